@@ -43,6 +43,8 @@ pub struct Backtest {
     /// changes, but there are fewer records.
     pub skips_idle_quotes: bool,
     pub stops_at_low: bool,
+    /// For training: the seed from which the learned allocator draws its sizes.
+    pub exploration: Option<u64>,
     /// A challenge ends as soon as it is passed or lost.
     pub mode: Mode,
     pub version: String,
@@ -64,6 +66,7 @@ impl Backtest {
             almanac: None,
             skips_idle_quotes: false,
             stops_at_low: false,
+            exploration: None,
             mode: Mode::Backtest,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             label: String::new(),
@@ -97,7 +100,8 @@ impl Backtest {
         }
         let start = tape.next_time()?.ok_or(Error::NoPrices)?;
 
-        let muscle = Engine::new(StreamId::new(Role::Muscle, nonce), Muscle::default());
+        let muscle = self.exploration.map_or_else(Muscle::default, Muscle::exploring);
+        let muscle = Engine::new(StreamId::new(Role::Muscle, nonce), muscle);
         let brain = self.almanac.map_or_else(Brain::default, Brain::with_almanac);
         let brain = Engine::new(StreamId::new(Role::Brain, nonce), brain);
         let brain = (self.signals.is_none() || self.scientist_manages).then_some(brain);
@@ -140,9 +144,7 @@ impl Backtest {
     /// Names the run's streams, so that the same backtest has the same trace ids every time.
     fn identity(&self) -> u64 {
         let digests: Vec<u64> = self.sources.iter().map(|source| source.digest).collect();
-        let cues = self.signals.iter().flatten();
-        let cues: Vec<_> =
-            cues.map(|cue| (cue.time, cue.symbol, cue.state, cue.confidence)).collect();
+        let cues = self.signals.as_deref().unwrap_or_default();
         let options = (self.from, self.to, self.stops_at_low, self.mode, &self.version);
         let mut bytes = Vec::new();
         binary::append(&(&self.config, digests, cues, &self.calendars, options), &mut bytes);

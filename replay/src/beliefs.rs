@@ -11,9 +11,9 @@ use rickbrain_audit::host_streams;
 use rickbrain_config::Config;
 use rickbrain_engine::Engine;
 use rickbrain_events::{
-    Account, ConfigHash, Event, Fusion, GateEvaluated, HaltKind, Lots, Money, PositionsReported,
-    Price, Record, RecordId, Role, Signal, Span, Standing, Strategy, Symbol, Tick, Ticket,
-    Timestamp, TraceId,
+    Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money,
+    PositionsReported, Price, Record, RecordId, Role, Signal, Span, Standing, Strategy, Symbol,
+    Tick, Ticket, Timestamp, TraceId,
 };
 use rickbrain_journal::Log;
 use rickbrain_muscle::Muscle;
@@ -76,9 +76,20 @@ pub struct Watched {
     /// Of the latest bar.
     pub trace_id: TraceId,
     pub gate: GateEvaluated,
+    /// None unless a learned gate was asked about it.
+    pub forecast: Option<Box<Forecast>>,
     /// None if the agents slept through that bar.
     pub fusion: Option<Fusion>,
     pub last_signal: Option<Signal>,
+}
+
+impl Watched {
+    /// What was made of the latest bar, in order.
+    pub fn judgements(&self) -> impl Iterator<Item = Event> {
+        let (forecast, fusion) = (self.forecast.clone(), self.fusion);
+        let later = forecast.map(Event::Forecast).into_iter().chain(fusion.map(Event::Fusion));
+        [Event::GateEvaluated(self.gate)].into_iter().chain(later)
+    }
 }
 
 impl Beliefs {
@@ -179,8 +190,18 @@ impl BrainView {
                     self.symbols.get_mut(&gate.symbol).and_then(|one| one.last_signal.take());
                 self.symbols.insert(
                     gate.symbol,
-                    Watched { trace_id: record.trace, gate, fusion: None, last_signal },
+                    Watched {
+                        trace_id: record.trace,
+                        gate,
+                        forecast: None,
+                        fusion: None,
+                        last_signal,
+                    },
                 );
+            }
+            Event::Forecast(forecast) => {
+                let watched = self.symbols.entry(forecast.symbol);
+                watched.and_modify(|one| one.forecast = Some(forecast.clone()));
             }
             Event::Fusion(fusion) => {
                 self.symbols.entry(fusion.symbol).and_modify(|one| one.fusion = Some(*fusion));

@@ -2,14 +2,30 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rickbrain_events::{ConfigHash, Signal, State, Strategy, Symbol, Timestamp};
+use rickbrain_events::{ConfigHash, Regime, Signal, State, Strategy, Symbol, Timestamp};
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Cue {
     pub time: Timestamp,
     pub symbol: Symbol,
     pub state: State,
     pub confidence: f64,
+    entropy: Option<f64>,
+    regime: Option<Regime>,
+}
+
+impl Cue {
+    pub fn new(time: Timestamp, symbol: Symbol, state: State, confidence: f64) -> Self {
+        Self { time, symbol, state, confidence, entropy: None, regime: None }
+    }
+}
+
+impl From<&Signal> for Cue {
+    fn from(signal: &Signal) -> Self {
+        let Signal { time, symbol, state, confidence, entropy, regime, .. } = *signal;
+        Self { time, symbol, state, confidence, entropy, regime }
+    }
 }
 
 #[derive(Default)]
@@ -51,14 +67,15 @@ impl Script {
         config_hash: ConfigHash,
     ) -> Vec<Signal> {
         self.due.sort_by(|a, b| a.time.cmp(&b.time).then(b.confidence.total_cmp(&a.confidence)));
-        let signal = |Cue { symbol, state, confidence, .. }| Signal {
+        let signal = |Cue { symbol, state, confidence, entropy, regime, .. }| Signal {
             symbol,
             state,
             confidence,
             time: now,
             strategy,
             config_hash,
-            entropy: None,
+            entropy,
+            regime,
             alias: None,
         };
         self.due.drain(..).map(signal).collect()

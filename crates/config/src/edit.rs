@@ -4,7 +4,7 @@ use rickbrain_events::{ConfigLoaded, Digest, Phase};
 use serde_json::{Value, json};
 
 use crate::config::{Keys, yaml};
-use crate::{Config, ConfigError, Model, THRESHOLDS_FILE, Thresholds};
+use crate::{Config, ConfigError, Model, ModelKind, THRESHOLDS_FILE, Thresholds};
 
 const KEY_PARTS_MAX: usize = 8;
 
@@ -19,6 +19,13 @@ impl Config {
         let (kind, mut text) = (Model::parse(model, file)?.kind(), self.text().clone());
         text.models.push(model.to_owned());
         Self::parse(&self.edited(text, &[(format!("models.{kind}"), json!(Digest::of(model)))])?)
+    }
+
+    /// With the plain rule in place of the model of this kind.
+    pub fn without_model(&self, kind: ModelKind) -> Result<Self, ConfigError> {
+        let mut models = self.thresholds.models.clone();
+        models.remove(&kind);
+        self.with(&[("models".to_owned(), json!(models))])
     }
 
     fn edited(

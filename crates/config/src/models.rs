@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{AgentName, Digest, Symbol, Timestamp};
+use rickbrain_networks::Policy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ConfigError;
 use crate::check::{Checked, require, within};
+use crate::{ConfigError, LearnedGate};
 
 pub const MODELS_FOLDER: &str = "models";
 /// The mean return, log downside deviation and Sortino ratio, at three half-lives.
@@ -31,6 +32,8 @@ pub const REGIME_FEATURES: usize = 9;
 pub enum ModelKind {
     Regime,
     Weights,
+    Gate,
+    Allocator,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +49,21 @@ pub enum Parameters {
     Regime(Box<TrainedRegime>),
     /// Each agent's reliability, which multiplies its weight. A coin's is 1.
     Weights(BTreeMap<AgentName, f64>),
+    Gate(Box<LearnedGate>),
+    Allocator(Box<Policy>),
+}
+
+/// A model as its file holds it.
+#[derive(Serialize, Deserialize)]
+struct Sealed<M> {
+    checksum: String,
+    #[serde(flatten)]
+    model: M,
+}
+
+/// Of a file's text without the checksum itself, and without white space, which editors change.
+fn checksum(text: &str, stated: &str) -> String {
+    Digest::of(text.replacen(stated, "", 1).split_whitespace().collect::<String>()).to_string()
 }
 
 /// What a model has seen, and so cannot be tested on.
@@ -93,22 +111,32 @@ impl Model {
 
     /// `file` is what an error calls it.
     pub fn parse(text: &str, file: &str) -> Result<Self, ConfigError> {
-        let model: Self = serde_json::from_str(text).map_err(|error| {
+        let sealed: Sealed<Self> = serde_json::from_str(text).map_err(|error| {
             ConfigError::new(file, None, format_args!("not a model from `lab train` ({error})"))
         })?;
+        if checksum(text, &sealed.checksum) != sealed.checksum {
+            let cause = "damaged or edited since `lab train` wrote it: its checksum does not match";
+            return Err(ConfigError::new(file, None, cause));
+        }
+        let model = sealed.model;
         model.check().map_err(|fault| fault.place(file, text))?;
         Ok(model)
     }
 
     /// The text of its file.
     pub fn text(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        let text = |checksum| {
+            serde_json::to_string_pretty(&Sealed { checksum, model: self }).unwrap_or_default()
+        };
+        text(checksum(&text(String::new()), "")) + "\n"
     }
 
     pub fn kind(&self) -> ModelKind {
         match self.parameters {
             Parameters::Regime(_) => ModelKind::Regime,
             Parameters::Weights(_) => ModelKind::Weights,
+            Parameters::Gate(_) => ModelKind::Gate,
+            Parameters::Allocator(_) => ModelKind::Allocator,
         }
     }
 
@@ -127,6 +155,11 @@ impl Model {
             Parameters::Weights(agents) => agents.iter().try_for_each(|(agent, &reliability)| {
                 within(&format!("parameters.{agent}"), reliability, 0.01..=2.0)
             }),
+            Parameters::Gate(gate) => gate.check(),
+            Parameters::Allocator(policy) => {
+                let is_sound = policy.scales.iter().all(|scale| scale.deviation >= 0.0);
+                require(is_sound, "parameters.scales", "no deviation can be below 0")
+            }
         }
     }
 }
@@ -147,7 +180,10 @@ impl Trained {
             let changed = "its content does not have the digest that names it; restore the file";
             let model = Model::parse(text.ok_or_else(|| refuse(changed.to_owned()))?, &file)?;
             if model.kind() != kind {
-                return Err(refuse(format!("a {} model cannot be `models.{kind}`", model.kind())));
+                return Err(refuse(format!(
+                    "its kind is {}, so it cannot be `models.{kind}`",
+                    model.kind()
+                )));
             }
             Ok(model)
         };
@@ -161,14 +197,28 @@ impl Trained {
     pub fn regime(&self) -> Option<&TrainedRegime> {
         self.0.iter().find_map(|model| match &model.parameters {
             Parameters::Regime(regime) => Some(&**regime),
-            Parameters::Weights(_) => None,
+            _ => None,
+        })
+    }
+
+    pub fn gate(&self) -> Option<&LearnedGate> {
+        self.0.iter().find_map(|model| match &model.parameters {
+            Parameters::Gate(gate) => Some(&**gate),
+            _ => None,
+        })
+    }
+
+    pub fn allocator(&self) -> Option<&Policy> {
+        self.0.iter().find_map(|model| match &model.parameters {
+            Parameters::Allocator(policy) => Some(&**policy),
+            _ => None,
         })
     }
 
     pub(crate) fn reliability(&self, agent: AgentName) -> f64 {
         let learnt = self.0.iter().find_map(|model| match &model.parameters {
             Parameters::Weights(agents) => agents.get(&agent).copied(),
-            Parameters::Regime(_) => None,
+            _ => None,
         });
         learnt.unwrap_or(1.0)
     }

@@ -30,6 +30,12 @@ impl Digest {
         hex::encode(&self.0[..6])
     }
 
+    /// From 0 up to 1, evenly spread over digests.
+    pub fn fraction(&self) -> f64 {
+        let [first, second, third, fourth, ..] = self.0;
+        f64::from(u32::from_le_bytes([first, second, third, fourth])) / (f64::from(u32::MAX) + 1.0)
+    }
+
     pub fn starts_with(&self, prefix: &str) -> bool {
         !prefix.is_empty() && self.to_string().starts_with(prefix)
     }

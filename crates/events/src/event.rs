@@ -71,6 +71,7 @@ events! {
     33 "signal" Signal(Signal),
     34 "positions_requested" PositionsRequested(PositionsRequested),
     35 "positions_reported" PositionsReported(PositionsReported),
+    36 "forecast" Forecast(Box<Forecast>),
 
     40 "signal_refused" SignalRefused(SignalRefused),
     41 "signal_ignored" SignalIgnored(SignalIgnored),
@@ -79,6 +80,7 @@ events! {
     44 "position_opened" PositionOpened(PositionOpened),
     45 "exit_planned" ExitPlanned(ExitPlanned),
     46 "position_closed" PositionClosed(PositionClosed),
+    47 "allocated" Allocated(Box<Allocated>),
 
     50 "order_requested" OrderRequested(OrderRequested),
     51 "order_result" OrderResult(OrderResult),
@@ -159,6 +161,8 @@ impl Event {
             | Self::PositionClosed(PositionClosed { symbol, .. })
             | Self::OrderRequested(OrderRequested { symbol, .. })
             | Self::SymbolSpecified(SymbolSpecified { symbol, .. }) => Some(*symbol),
+            Self::Forecast(forecast) => Some(forecast.symbol),
+            Self::Allocated(allocated) => Some(allocated.symbol),
             Self::Asked(asked) => Some(asked.symbol),
             Self::Replied(replied) => Some(replied.symbol),
             Self::Deal(deal) => deal.fill().map(|fill| fill.symbol),

@@ -11,8 +11,8 @@ payloads! {
         Long,
     }
 
-    #[derive(Copy, Eq, Default, strum::Display)]
-    #[strum(serialize_all = "snake_case")]
+    #[derive(Copy, Eq, Default, strum::Display, strum::EnumString)]
+    #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
     pub enum Regime {
         Bull,
         #[default]
@@ -149,6 +149,7 @@ payloads! {
         pub strategy: Strategy,
         pub config_hash: ConfigHash,
         pub entropy: Option<f64>,
+        pub regime: Option<Regime>,
         /// An outside caller's own trace id.
         pub alias: Option<String>,
     }

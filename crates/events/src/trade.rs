@@ -32,7 +32,7 @@ payloads! {
         pub atr_h1: Price,
         pub atr_h4: Price,
         pub equity: Money,
-        /// The share of equity that the allocator was willing to risk.
+        /// The share of equity that the sizing rule was willing to risk.
         pub risk_fraction: Factor,
         /// The loss at the stop, with commission.
         pub risk: Money,
@@ -63,6 +63,8 @@ payloads! {
         TargetMet,
         #[strum(to_string = "Kelly, which finds no edge")]
         NoEdge,
+        #[strum(to_string = "the learned allocator")]
+        Allocator,
     }
 
     /// No answer came, or one that leaves it open whether the order executed.

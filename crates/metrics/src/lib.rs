@@ -5,6 +5,7 @@ mod daily;
 mod intervals;
 mod normal;
 mod overfitting;
+mod ranking;
 mod returns;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use daily::DailyReturns;
 pub use intervals::{Interval, Intervals};
 pub use overfitting::{Moments, overfitting_probability};
+pub use ranking::auc;
 use returns::Returns;
 
 const YEAR_MS: f64 = 365.25 * 86_400_000.0;

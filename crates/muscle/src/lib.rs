@@ -30,6 +30,11 @@ pub struct Muscle {
 }
 
 impl Muscle {
+    /// See [`Bridge::exploring`].
+    pub fn exploring(seed: u64) -> Self {
+        Self { bridge: Bridge::exploring(seed), ..Self::default() }
+    }
+
     pub fn bridge(&self) -> &Bridge {
         &self.bridge
     }

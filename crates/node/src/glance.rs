@@ -19,7 +19,9 @@ impl Topic {
         match record.event {
             _ if record.origin != Origin::Decided => None,
             Event::Standing(_) => Some(Self::Account),
-            Event::GateEvaluated(_) | Event::Fusion(_) => record.event.symbol().map(Self::Bar),
+            Event::GateEvaluated(_) | Event::Forecast(_) | Event::Fusion(_) => {
+                record.event.symbol().map(Self::Bar)
+            }
             Event::SignalRefused(_)
             | Event::SignalIgnored(_)
             | Event::RiskApproved(_)

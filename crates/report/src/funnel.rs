@@ -33,6 +33,10 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
             count(funnel.swing_passed),
             count(funnel.expansion_passed),
         );
+        let awake = match funnel.shut_by_forecast {
+            0 => "they stay awake for a while".to_owned(),
+            shut => format!("they stay awake for a while; the learned gate shut {}", count(shut)),
+        };
         stages.extend([
             stage(
                 funnel.scouted,
@@ -40,11 +44,7 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
                 format!("{} while warming up", count(funnel.warming_up)),
             ),
             stage(funnel.gate_passed, "passed the gate", gate),
-            stage(
-                funnel.agents_consulted,
-                "put to the agents",
-                "they stay awake for a while".to_owned(),
-            ),
+            stage(funnel.agents_consulted, "put to the agents", awake),
             stage(funnel.entry_wanted, "agents for entry", listed("against", &funnel.objections)),
         ]);
     }

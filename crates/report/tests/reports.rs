@@ -34,7 +34,7 @@ fn run(after: Option<i64>) -> History {
     };
     let source = Source::of_bars((0..5 * 288).map(bar).collect()).unwrap();
     let mut backtest = Backtest::new(Config::parse(&Preset::DEFAULT.text()).unwrap(), vec![source]);
-    let cue = Cue { time: bought, symbol: BTC, state: State::Long, confidence: 1.0 };
+    let cue = Cue::new(bought, BTC, State::Long, 1.0);
     backtest.signals = Some(after.map(|_| cue).into_iter().collect());
     backtest.label = MARKUP.to_owned();
     let mut history = History::default();

@@ -129,8 +129,7 @@ mod tests {
         let (symbol, start) = (Symbol::literal("BTCUSD"), Synthetic::START);
         let source =
             Synthetic::new(symbol, 1, start, Price::new(60_000, 0)).until(start + Span::days(10));
-        let cue =
-            |(day, state)| Cue { time: start + Span::days(day), symbol, state, confidence: 1.0 };
+        let cue = |(day, state)| Cue::new(start + Span::days(day), symbol, state, 1.0);
         let mut backtest =
             Backtest::new(Config::parse(&Preset::DEFAULT.text()).unwrap(), vec![source]);
         backtest.signals =

@@ -53,6 +53,7 @@ impl Callers {
             strategy: STRATEGY,
             config_hash,
             entropy: None,
+            regime: None,
             alias: Some(self.signals.to_string()),
         };
         Request::Signal(self.last_signal.insert(signal).clone())

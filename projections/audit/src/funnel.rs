@@ -18,7 +18,9 @@ pub struct Funnel {
     pub swing_passed: u64,
     pub expansion_passed: u64,
     pub gate_passed: u64,
-    /// Bars that passed the gate, and those just after.
+    /// Bars on which a learned gate kept the agents from being asked.
+    pub shut_by_forecast: u64,
+    /// Bars that passed the gate, and those just after, less those.
     pub agents_consulted: u64,
     /// What spoke against an entry on those bars.
     pub objections: BTreeMap<&'static str, u64>,
@@ -48,6 +50,9 @@ impl Funnel {
                 self.swing_passed += count(gate.swing_distance.passed);
                 self.expansion_passed += count(gate.expansion.passed);
                 self.gate_passed += count(gate.agents == Wakefulness::Woken);
+            }
+            Event::Forecast(forecast) => {
+                self.shut_by_forecast += u64::from(!forecast.danger.passed)
             }
             Event::Fusion(fusion) if fusion.phase != Phase::Monitoring => {
                 self.agents_consulted += 1;

@@ -179,6 +179,7 @@ pub fn concerns_a_trade(record: &Record) -> bool {
         Event::Signal(_) => true,
         Event::SignalRefused(_)
         | Event::SignalIgnored(_)
+        | Event::Allocated(_)
         | Event::RiskApproved(_)
         | Event::OrderRequested(_)
         | Event::OrderResult(_)

@@ -85,7 +85,7 @@ fn is_told(record: &Record) -> bool {
         _ if record.origin == Origin::Peer => false,
         Event::BarClosed(closed) => closed.bar.timeframe == Timeframe::M5,
         Event::OrderResult(result) => result.retcode.outcome() != Outcome::Placed,
-        Event::GateEvaluated(_) | Event::Verdict(_) | Event::Fusion(_) => true,
+        Event::GateEvaluated(_) | Event::Forecast(_) | Event::Verdict(_) | Event::Fusion(_) => true,
         Event::Asked(_) | Event::Replied(_) => true,
         _ => concerns_a_trade(record),
     }

@@ -38,6 +38,10 @@ fn obstacle(event: &Event) -> Option<(u8, Option<String>)> {
             said(3, "a position was already open")
         }
         Event::GateEvaluated(gate) => said(1, &shut_gate(gate)),
+        Event::Forecast(forecast) if !forecast.danger.passed => {
+            let danger = missed("the danger of a sharp fall", forecast.danger, "may be at most");
+            said(1, &format!("the learned gate was shut, as {danger}"))
+        }
         Event::Asked(asked) if !asked.shadow => {
             said(2, &format!("this log shows no fusion after the question to {}", asked.service))
         }
@@ -65,19 +69,16 @@ fn shut_gate(gate: &GateEvaluated) -> String {
         ("volatility against its mean", gate.expansion, "must exceed"),
     ];
     let failed = conditions.into_iter().filter(|(_, reading, _)| !reading.passed);
-    let failed = failed.map(|(name, Reading { value, limit, .. }, relation)| match value {
-        None => format!("{name} was not known yet"),
-        Some(value) => {
-            format!(
-                "{name} was {value:.3} and {relation} {limit} (off by {:.3})",
-                (value - limit).abs()
-            )
-        }
-    });
+    let failed = failed.map(|(name, reading, relation)| missed(name, reading, relation));
     match failed.collect::<Vec<_>>().as_slice() {
         [] => "the gate was open, but no agent was asked".to_owned(),
         failed => format!("the gate was shut, as {}", failed.join("; and ")),
     }
+}
+
+fn missed(name: &str, Reading { value, limit, .. }: Reading, relation: &str) -> String {
+    let Some(value) = value else { return format!("{name} was not known yet") };
+    format!("{name} was {value:.3} and {relation} {limit} (off by {:.3})", (value - limit).abs())
 }
 
 fn held_back(fusion: &Fusion) -> String {

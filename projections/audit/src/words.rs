@@ -76,6 +76,7 @@ fn sentence(event: &Event) -> String {
             )
         }
         Event::GateEvaluated(gate) => strategy::gate(gate),
+        Event::Forecast(forecast) => strategy::forecast(forecast),
         Event::Verdict(verdict) => strategy::verdict(verdict),
         Event::Fusion(fusion) => strategy::fusion(fusion),
         Event::Signal(signal) => strategy::signal(signal),
@@ -94,6 +95,7 @@ fn sentence(event: &Event) -> String {
             };
             format!("Nothing to do for {}: {why}", ignored.symbol)
         }
+        Event::Allocated(allocated) => trading::allocation(allocated),
         Event::RiskApproved(approved) => trading::approval(approved),
         Event::OrderRequested(order) => trading::order(order),
         Event::OrderResult(result) => format!("Broker: {}", result.retcode),

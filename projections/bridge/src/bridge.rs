@@ -14,7 +14,7 @@ use rickbrain_events::{
 use serde::{Deserialize, Serialize};
 
 use self::resting::Resting;
-use crate::rules;
+use crate::rules::{self, Ruling};
 use crate::state::alerts::Alerts;
 use crate::state::book::{Book, Holding};
 use crate::state::calendar::News;
@@ -53,6 +53,9 @@ pub struct Bridge {
     pub(crate) reported: Option<PositionsReported>,
     /// Worked out when state changes, so that a tick need not.
     deadline: Option<Timestamp>,
+    /// Only training sets it, so no snapshot holds it.
+    #[serde(skip)]
+    pub(crate) exploration: Option<u64>,
 }
 
 /// One of our positions, as a status screen shows it.
@@ -79,6 +82,11 @@ pub struct StrategyStatus {
 }
 
 impl Bridge {
+    /// For training: the learned allocator draws each size by its chance, from this seed.
+    pub fn exploring(seed: u64) -> Self {
+        Self { exploration: Some(seed), ..Self::default() }
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -217,10 +225,12 @@ impl Projection for Bridge {
     }
 
     fn decide(&self, record: &Record, out: &mut Decisions) {
-        match rules::decide(self, record) {
-            Some(rules::Ruling { cause: Some(cause), event }) => out.emit_for(cause, event),
-            Some(rules::Ruling { cause: None, event }) => out.emit(event),
-            None => {}
+        let Some(Ruling { cause, grounds, event }) = rules::decide(self, record) else { return };
+        for event in grounds.map(Event::Allocated).into_iter().chain([event]) {
+            match cause {
+                Some(cause) => out.emit_for(cause, event),
+                None => out.emit(event),
+            }
         }
     }
 

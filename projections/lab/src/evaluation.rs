@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::drift::{Range, ranges};
 use crate::lab::Session;
+use crate::rivals::{Rival, foresight};
 use crate::statistics::{Score, Statistics, buy_and_hold, mean, quantile, returns, times};
+use crate::train::Foresight;
 use crate::trial::Purpose;
 use crate::{Change, Period, Result, Trial, controls, training_flags};
 
@@ -33,6 +35,9 @@ pub(crate) struct Evaluation {
     pub(crate) in_production: Score,
     pub(crate) signal_overlap: f64,
     pub(crate) without_entropy_gate: Score,
+    /// The simple rules in place of each learned model that is new to production.
+    pub(crate) rivals: Vec<(Rival, Score)>,
+    pub(crate) foresight: Option<Foresight>,
     pub(crate) random_entries: Option<RandomEntries>,
     /// Over the test windows and the days on which the candidate was chosen.
     pub(crate) unstressed: Score,
@@ -95,12 +100,17 @@ impl Evaluation {
             trials.iter().zip(&all).map(|(trial, outcome)| chance.gaps(trial, outcome, prices));
         let (gapped, gaps): (Vec<Trial>, Vec<usize>) = gapped.unzip();
         groups.push(gapped);
+        let rivals = Rival::of(&candidate.config, &production);
+        for rival in &rivals {
+            groups.push(tests.iter().map(|test| rival.in_place(test)).collect::<Result<_>>()?);
+        }
         for _ in 0..random_runs {
             let random = |(test, outcome)| chance.entries(test, outcome, prices);
             groups.push(tests.iter().zip(outcomes).map(random).collect::<Result<_>>()?);
         }
         let compared = run_groups(session, groups)?;
         let scores: Vec<Score> = compared.iter().map(|group| Score::of(group)).collect();
+        let (of_rivals, of_random_runs) = scores[4..].split_at(rivals.len());
 
         let out_of_sample = Statistics::of(outcomes, prices, study.seed);
         let in_sample: Vec<f64> =
@@ -123,7 +133,9 @@ impl Evaluation {
             in_production: scores[0],
             signal_overlap: overlap(outcomes, &compared[0]),
             without_entropy_gate: scores[1],
-            random_entries: RandomEntries::of(&scores[4..], &out_of_sample.score),
+            rivals: rivals.into_iter().zip(of_rivals.iter().copied()).collect(),
+            foresight: foresight(legs, &production, prices)?,
+            random_entries: RandomEntries::of(of_random_runs, &out_of_sample.score),
             unstressed: Score::of(&all),
             doubled_costs: scores[2],
             injected_gaps: scores[3],

@@ -35,7 +35,7 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
     let word = |holds: bool| if holds { "yes" } else { "no" };
     let reproduced = if is_untried { "not yet" } else { word(is_alike) };
 
-    let checks = vec![
+    let mut checks = vec![
         Check::new("Reproduced by this build", is_alike, reproduced, "yes")
             .too_early_if(is_untried),
         Check::new("Test days unseen in training", is_unseen, word(is_unseen), "yes"),
@@ -63,6 +63,9 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
             limits.signal_overlap_min,
         ),
     ];
+    let best_rival = found.rivals.iter().map(|(_, rival)| rival.sharpe_or_zero()).reduce(f64::max);
+    let name = "Sharpe against the best simple rule's";
+    checks.extend(best_rival.map(|theirs| Check::at_least(name, score.sharpe, theirs)));
     let passed = checks.iter().all(Check::passes);
     Ok(Some(Appraisal { passed, trials_counted, deflated_sharpe, checks }))
 }

@@ -19,8 +19,8 @@ const SAVE_EVERY: Span = Span::seconds(2);
 const COMMIT_TRIALS_MAX: usize = 64;
 
 pub trait Progress: Sync {
-    /// Of `trials`, the log already holds `known`.
-    fn begin(&self, _stage: &str, _trials: usize, _known: usize) {}
+    /// Steps are trials, of which the log already holds `known`, or rounds of training.
+    fn begin(&self, _stage: &str, _steps: usize, _known: usize) {}
     fn advance(&self) {}
     fn end(&self) {}
 }
@@ -151,6 +151,10 @@ struct Inbox {
 impl Session<'_> {
     fn report(&mut self) -> Result<String> {
         Ok(serde_json::to_string(&self.study.plan.conduct(self)?)?)
+    }
+
+    pub(crate) fn progress(&self) -> &dyn Progress {
+        &*self.lab.progress
     }
 
     pub(crate) fn trial(&self, config: &Config, period: Period, purpose: Purpose) -> Trial {

@@ -16,6 +16,7 @@ mod notebook;
 mod observer;
 mod prices;
 mod promotion;
+mod rivals;
 mod runner;
 mod search;
 mod shadow;
@@ -41,7 +42,7 @@ pub use shadow::{ShadowReport, shadow};
 pub use sheet::Sheet;
 pub use space::{Axis, Change, Space, change};
 pub use study::{Period, Plan, Report, Study, training_flags};
-pub use train::{Calls, Recipe, Train};
+pub use train::{Calls, Recipe, Recorded, Train};
 pub use trial::Trial;
 
 #[derive(Debug, thiserror::Error)]
@@ -59,6 +60,8 @@ pub enum Error {
     Ledger(#[from] rickbrain_approvals::Error),
     #[error(transparent)]
     Backtest(#[from] rickbrain_replay::Error),
+    #[error(transparent)]
+    Training(#[from] rickbrain_learn::Error),
     #[error("a run's record cannot be read by this build: {0}")]
     Record(#[from] serde_json::Error),
 }

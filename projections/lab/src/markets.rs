@@ -184,7 +184,7 @@ fn moved_vix(
 fn moved_cues(cues: &[Cue], blocks: &[(Period, Span)]) -> Vec<Cue> {
     let of_block = |&(block, later_by): &(Period, Span)| {
         let inside = cues.iter().filter(move |cue| block.contains(cue.time));
-        inside.map(move |cue| Cue { time: cue.time + later_by, ..*cue })
+        inside.map(move |cue| Cue::new(cue.time + later_by, cue.symbol, cue.state, cue.confidence))
     };
     blocks.iter().flat_map(of_block).collect()
 }

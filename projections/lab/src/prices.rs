@@ -140,6 +140,6 @@ impl Prices {
 }
 
 pub(crate) fn cues(dataset: &Dataset) -> Option<Vec<Cue>> {
-    let cue = |&(time, symbol, state, confidence)| Cue { time, symbol, state, confidence };
+    let cue = |&(time, symbol, state, confidence)| Cue::new(time, symbol, state, confidence);
     dataset.signals.as_ref().map(|rows| rows.iter().map(cue).collect())
 }

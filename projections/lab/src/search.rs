@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::evaluation::{Choice, Evaluation};
 use crate::lab::Session;
 use crate::statistics::{Score, Statistics, mean, returns, variance};
+use crate::train::Course;
 use crate::trial::Purpose;
 use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require, training_flags};
 
@@ -239,10 +240,12 @@ impl WalkForward {
     pub(crate) fn conduct(&self, session: &mut Session<'_>) -> Result<WalkForwardReport> {
         let (study, prices) = (session.study, session.prices);
         let (subject, (points, refused)) = (study.subject()?, points(&self.space, study)?);
+        let mut recipes = self.recipes.clone();
+        recipes.sort_by_key(|recipe| recipe.kind());
         let mut choose = |period: Period| {
             let mut base = subject.clone();
-            for recipe in &self.recipes {
-                let model = recipe.train(prices, &base, period, study.seed, None)?.model;
+            for recipe in &recipes {
+                let model = recipe.train(&Course::new(session, &base, period))?.model;
                 base = base.with_model(&model.text(), "the trained model")?;
             }
             search(session, &base, &points, period)

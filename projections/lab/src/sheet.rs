@@ -2,6 +2,7 @@
 
 mod comparison;
 mod findings;
+mod models;
 mod searches;
 mod shadow;
 

@@ -64,7 +64,8 @@ impl Trial {
         backtest.almanac = almanac;
         backtest.stops_at_low = matches!(self.market, Market::Gapped(_));
         if let Some(cues) = &self.cues {
-            let cue = |&(time, symbol, state, confidence)| Cue { time, symbol, state, confidence };
+            let cue =
+                |&(time, symbol, state, confidence)| Cue::new(time, symbol, state, confidence);
             backtest.signals = Some(cues.iter().map(cue).collect());
             backtest.scientist_manages = market.signals.is_none();
         }

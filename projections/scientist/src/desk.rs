@@ -1,11 +1,14 @@
 //! What the scientist holds for one symbol: its state, and how near that is to changing.
 
+use std::collections::VecDeque;
+
 use rickbrain_config::{Agents, Panel, Thresholds};
 use rickbrain_events::{
     AgentName, Asked, BarClosed, Cause, Change, Decision, Fusion, GateEvaluated, Heard, Judgement,
     Objection, Phase, Price, Reasoning, ServiceError, State, Symbol, Timeframe, Timestamp, Verdict,
     Wakefulness,
 };
+use rickbrain_indicators::{MODEL_HISTORY_BARS, Ohlcv};
 use serde::{Deserialize, Serialize};
 
 use crate::almanac::Gauge;
@@ -17,6 +20,8 @@ pub(crate) struct Desk {
     pub(crate) symbol: Symbol,
     gauge: Gauge,
     pub(crate) readings: Readings,
+    /// The M5 bars that a learned gate reads, kept without one so that a new one need not wait.
+    pub(crate) recent: VecDeque<Ohlcv>,
     panels: [Panel; 4],
     /// Whether each phase has a place for sentiment, seated or in shadow.
     hears_news: [bool; 4],
@@ -77,6 +82,7 @@ impl Desk {
             symbol,
             gauge,
             readings: Readings::default(),
+            recent: VecDeque::with_capacity(MODEL_HISTORY_BARS),
             panels,
             hears_news,
             held: State::Flat,
@@ -146,6 +152,10 @@ impl Desk {
             self.bar += 1;
             (self.bar_end, self.close) = (bar.end(), bar.close);
             self.round = None;
+            if self.recent.len() == MODEL_HISTORY_BARS {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(bar.into());
         }
     }
 

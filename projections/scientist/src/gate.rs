@@ -1,9 +1,11 @@
 //! The cheap test that decides whether a scout's agents are worth waking.
 
-use rickbrain_config::Thresholds;
-use rickbrain_events::{Bar, GateEvaluated, Reading, Wakefulness};
+use rickbrain_config::{Omens, Thresholds};
+use rickbrain_events::{Bar, Forecast, GateEvaluated, Reading, State, Wakefulness};
+use rickbrain_indicators::graphs;
 
 use crate::desk::Desk;
+use crate::readings::Readings;
 
 pub(crate) fn evaluate(desk: &Desk, bar: &Bar, thresholds: &Thresholds) -> GateEvaluated {
     let readings = &desk.readings;
@@ -23,6 +25,16 @@ pub(crate) fn evaluate(desk: &Desk, bar: &Bar, thresholds: &Thresholds) -> GateE
     };
     let (symbol, bar_end, regime) = (bar.symbol, bar.end(), readings.hourly.regime);
     GateEvaluated { symbol, bar_end, regime, entropy, swing_distance, expansion, agents }
+}
+
+/// A learned gate speaks only where an entry could follow. So it wakes nobody, and delays no exit.
+pub(crate) fn forecast(desk: &Desk, thresholds: &Thresholds) -> Option<Forecast> {
+    let could_enter = desk.round.is_some() && desk.held == State::Flat && !desk.managing;
+    let model = thresholds.trained.gate().filter(|_| could_enter)?;
+    let graphs = graphs(&Vec::from_iter(desk.recent.iter().copied()));
+    let Readings { entropy, expansion, .. } = desk.readings;
+    let danger = model.read(Omens { graphs: graphs.as_ref(), entropy, expansion });
+    Some(Forecast { symbol: desk.symbol, graphs, danger })
 }
 
 fn above(value: Option<f64>, limit: f64) -> Reading {

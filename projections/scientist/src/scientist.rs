@@ -112,6 +112,7 @@ impl Scientist {
                 }
             }
             Event::GateEvaluated(gate) => desk.pass_gate(gate, thresholds),
+            Event::Forecast(forecast) if !forecast.danger.passed => desk.round = None,
             Event::Verdict(verdict) => desk.count(verdict),
             Event::Asked(asked) => {
                 self.gateway.ask(asked, record);
@@ -189,15 +190,20 @@ impl Scientist {
     /// The next record in a bar's chain.
     fn deliberate(&self, desk: &Desk, record: &Record, out: &mut Decisions) {
         let deliberation = || self.deliberation(desk, record.at);
+        let open = |out: &mut Decisions| match deliberation() {
+            Some(deliberation) => deliberation.open(out),
+            None => self.send_signals(record.at, out),
+        };
         match &record.event {
             Event::BarClosed(closed) if self.may_decide_on(closed) => {
                 let gate = gate::evaluate(desk, &closed.bar, &self.config.thresholds);
                 out.emit(Event::GateEvaluated(gate));
             }
-            Event::GateEvaluated(_) => match deliberation() {
-                Some(deliberation) => deliberation.open(out),
-                None => self.send_signals(record.at, out),
+            Event::GateEvaluated(_) => match gate::forecast(desk, &self.config.thresholds) {
+                Some(forecast) => out.emit(Event::Forecast(Box::new(forecast))),
+                None => open(out),
             },
+            Event::Forecast(_) => open(out),
             Event::Verdict(verdict) => {
                 deliberation().inspect(|deliberation| deliberation.count(verdict.agent, out));
             }
@@ -258,6 +264,7 @@ impl Scientist {
                 strategy: Strategy::BRAIN,
                 config_hash: self.config.hash(),
                 entropy: gate.entropy.value,
+                regime: Some(gate.regime),
                 alias: None,
             };
             out.emit_for(*cause, Event::Signal(signal));

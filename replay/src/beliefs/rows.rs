@@ -83,10 +83,7 @@ fn of_brain(brain: &BrainView) -> Statement {
             symbol,
             format_args!("{} regime at the bar that ended {}", gate.regime, gate.bar_end),
         );
-        said.add("", describe(&Event::GateEvaluated(gate)));
-        if let Some(fusion) = watched.fusion {
-            said.add("", describe(&Event::Fusion(fusion)));
-        }
+        watched.judgements().for_each(|judgement| said.add("", describe(&judgement)));
         if let Some(signal) = &watched.last_signal {
             let told = describe(&Event::Signal(signal.clone()));
             said.add("", format_args!("At {}: {told}", signal.time));

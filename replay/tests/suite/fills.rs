@@ -18,7 +18,7 @@ fn entries(records: &[Record]) -> Vec<(Timestamp, Price)> {
 }
 
 fn buy_at(time: Timestamp, mut backtest: Backtest) -> Vec<(Timestamp, Price)> {
-    backtest.signals = Some(vec![Cue { time, symbol: BTC, state: State::Long, confidence: 0.9 }]);
+    backtest.signals = Some(vec![Cue::new(time, BTC, State::Long, 0.9)]);
     entries(&run(backtest))
 }
 

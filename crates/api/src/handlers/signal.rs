@@ -9,13 +9,14 @@ use rickbrain_events::{
 use rickbrain_muscle::{Reply, Request, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{DESYNC, claimed_hash};
 use crate::call::{Answered, Call, Problem};
 
 const ALIAS_BYTES_MAX: usize = 128;
 
-/// `regime`, `fusion_method` and `strategy_id` may be sent too, and change nothing: a strategy is
+/// `fusion_method` and `strategy_id` may be sent too, and change nothing: a strategy is
 /// known by its token's name.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Sent {
@@ -30,6 +31,8 @@ pub(crate) struct Sent {
     /// From 0 to 1. Also accepted as `entropy_factor`.
     #[serde(alias = "entropy_factor")]
     entropy: Option<f64>,
+    /// `bull`, `neutral` or `bear`, for the learned allocator. Anything else counts as unknown.
+    regime: Option<Value>,
     /// When it was decided, in RFC 3339. An old signal is refused.
     timestamp: Option<Timestamp>,
 }
@@ -82,6 +85,7 @@ impl Sent {
             strategy,
             config_hash: claimed_hash(&self.config_hash),
             entropy,
+            regime: self.regime.as_ref().and_then(Value::as_str).and_then(|name| name.parse().ok()),
             alias: Some(self.trace_id),
         }))
     }

@@ -229,7 +229,7 @@ fn cues(file: &Path, sources: &[Source]) -> Outcome<Vec<Cue>> {
             )));
         }
         let state = if row.long { State::Long } else { State::Flat };
-        Ok(Cue { time: row.time, symbol: row.symbol, state, confidence: row.confidence })
+        Ok(Cue::new(row.time, row.symbol, state, row.confidence))
     };
     read_signals(file, None)?.into_iter().map(cue).collect()
 }

@@ -3,6 +3,7 @@
 mod live;
 mod progress;
 mod promote;
+mod recipes;
 mod research;
 mod runs;
 mod shadow;
@@ -26,7 +27,7 @@ pub(crate) enum LabCommand {
     WalkForward(research::WalkForwardOptions),
     /// The odds of passing the firm's challenge
     Challenge(research::ChallengeOptions),
-    /// Fit the regime model, or the agents' weights
+    /// Fit a model: the regime, the agents' weights, the learned gate or the learned allocator
     Train(research::TrainOptions),
     /// List, show, compare, reproduce or export recorded runs
     Runs(runs::Options),
@@ -79,7 +80,7 @@ impl From<Error> for Failure {
             Error::Log(error) => error.into(),
             Error::Ledger(error) => error.into(),
             Error::Backtest(error) => error.into(),
-            Error::Failed(_) | Error::Record(_) => Self::run(error),
+            Error::Failed(_) | Error::Record(_) | Error::Training(_) => Self::run(error),
         }
     }
 }

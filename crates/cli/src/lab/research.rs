@@ -1,17 +1,14 @@
 //! The commands that start a run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use rickbrain_approvals::Ledger;
-use rickbrain_audit::host_streams;
-use rickbrain_events::{Digest, Role, Timestamp};
-use rickbrain_journal::Log;
-use rickbrain_lab::{
-    Axis, Calls, Challenge, Plan, Prices, Recipe, Run, Space, Study, Sweep, Train, WalkForward,
-};
+use rickbrain_events::Digest;
+use rickbrain_lab::{Axis, Challenge, Plan, Prices, Run, Space, Study, Sweep, Train, WalkForward};
 use rickbrain_scorecard::Standards;
 
+use super::recipes::{Fitting, Kind};
 use super::runs;
 use super::tracking::Tracking;
 use crate::args::ConfigOption;
@@ -122,40 +119,6 @@ pub(crate) struct TrainOptions {
     common: Common,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Kind {
-    /// The sparse jump model
-    #[value(aliases = ["jump", "jump-model"])]
-    Regime,
-    /// Each agent's reliability, from its verdicts
-    #[value(aliases = ["agents", "reliability"])]
-    Weights,
-}
-
-#[derive(Args)]
-struct Fitting {
-    /// Regime: what a change of regime costs
-    #[arg(long, value_name = "X", default_value_t = 50.0)]
-    jump_penalty: f64,
-    /// Regime: how many of the nine features may count in full
-    #[arg(long, value_name = "X", default_value_t = 4.0)]
-    features: f64,
-    /// Weights: how long after a verdict price is looked at
-    #[arg(long, value_name = "HOURS", default_value_t = 24)]
-    horizon_hours: u32,
-}
-
-impl Fitting {
-    fn recipe(&self, kind: Kind) -> Recipe {
-        match kind {
-            Kind::Regime => {
-                Recipe::Regime { jump_penalty: self.jump_penalty, features_max: self.features }
-            }
-            Kind::Weights => Recipe::Weights { horizon_hours: self.horizon_hours },
-        }
-    }
-}
-
 impl Search {
     /// With something else to test, no search is implied.
     fn space(&self, has_subject: bool) -> Space {
@@ -205,8 +168,7 @@ pub(super) fn train(options: &TrainOptions, out: &mut Output) -> Outcome {
     let TrainOptions { kind, out: place, fitting, common } = options;
     let is_folder = place.is_dir() || place.to_string_lossy().ends_with(std::path::is_separator);
     let claimed = (!is_folder).then(|| ResultFile::claim(place)).transpose()?;
-    let log = common.data.from_log.as_deref().filter(|_| *kind == Kind::Weights);
-    let recorded = log.map(recorded_calls).transpose()?.filter(|calls| !calls.is_empty());
+    let recorded = common.data.from_log.as_deref().map_or(Ok(None), |log| kind.recorded_in(log))?;
     let save = |run: &Run| {
         let model = run.report()?.model().unwrap_or_default();
         let named = place.join(format!("{}.json", Digest::of(&model)));
@@ -217,17 +179,6 @@ pub(super) fn train(options: &TrainOptions, out: &mut Output) -> Outcome {
         Ok(())
     };
     conduct(common, |_| Plan::Train(Train { recipe: fitting.recipe(*kind), recorded }), save, out)
-}
-
-fn recorded_calls(directory: &Path) -> Outcome<Calls> {
-    let (log, mut calls, mut bar_end) =
-        (Log::on_disk(directory), Calls::default(), Timestamp::EPOCH);
-    for stream in host_streams(&log)?.iter().filter(|name| name.id().role() == Role::Brain) {
-        for record in log.records(stream, 1)? {
-            calls.observe(&record?, &mut bar_end);
-        }
-    }
-    Ok(calls)
 }
 
 /// `plan` is told how many days there are.

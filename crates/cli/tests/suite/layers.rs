@@ -10,7 +10,7 @@ use serde_json::Value;
 const BINARY: &str = "rickbrain";
 const LAYERS: [&[&str]; 7] = [
     &["events"],
-    &["journal", "engine", "config", "indicators"],
+    &["journal", "engine", "config", "indicators", "networks"],
     &["data", "scientist", "bridge", "audit"],
     &["muscle", "brain"],
     &["replay"],
@@ -68,7 +68,7 @@ fn projections_meet_only_in_the_log() {
     let is_ours = |name: &&str| PACKAGES.iter().any(|package| short(&package["name"]) == *name);
     let common: Vec<_> =
         (&reach("scientist") & &reach("bridge")).into_iter().filter(is_ours).collect();
-    assert_eq!(common, ["config", "engine", "events", "indicators"]);
+    assert_eq!(common, ["config", "engine", "events", "indicators", "networks"]);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn what_decides_has_no_io_and_no_chance() {
     // Hosts reach their disk through the journal's storage trait, which a simulation replaces.
     assert_none_reaches(&["muscle", "brain"], &outside);
     let pure = ["engine", "data", "scientist", "bridge"];
-    assert_none_reaches(&pure, &[&outside[..], &["journal", "broker", "rand"]].concat());
+    assert_none_reaches(&pure, &[&outside[..], &["journal", "broker", "rand", "learn"]].concat());
 }
 
 #[test]
@@ -95,10 +95,11 @@ fn the_muscle_only_build_is_what_it_says() {
         String::from_utf8(output.stdout).unwrap()
     };
     let (full, muscle) = (crates(&[]), crates(&["--no-default-features"]));
-    for name in ["scientist", "brain", "lab", "console", "nats"] {
+    for name in ["scientist", "brain", "lab", "learn", "console", "nats"] {
         let has = |tree: &str| tree.contains(&format!("rickbrain-{name} "));
         assert!(has(&full) && !has(&muscle), "{name}");
     }
+    assert!(full.contains("candle-core ") && !muscle.contains("candle"));
 }
 
 #[test]
@@ -110,7 +111,13 @@ fn the_console_is_always_optional() {
 
 #[test]
 fn replaceable_libraries_have_one_user() {
-    for (library, user) in [("bincode", "events"), ("sled", "audit"), ("async-nats", "nats")] {
+    let libraries = [
+        ("bincode", "events"),
+        ("sled", "audit"),
+        ("async-nats", "nats"),
+        ("candle-core", "learn"),
+    ];
+    for (library, user) in libraries {
         let names = PACKAGES.iter().map(|package| short(&package["name"]));
         let users: Vec<_> = names.filter(|name| direct(name).any(|one| one == library)).collect();
         assert_eq!(users, [user]);

@@ -50,7 +50,8 @@ fn a_wrong_key_or_value_is_named() {
 fn a_model_is_loaded_by_its_digest_and_changes_the_hash() {
     let training = json!({ "symbols": [], "from": "2024-01-01", "to": "2025-01-01" });
     let model = json!({ "kind": "weights", "parameters": { "trend": 0.5 }, "training": training });
-    let (model, plain) = (format!("{model:#}\n"), changed(&[]).unwrap());
+    let model = serde_json::from_value::<Model>(model).unwrap().text();
+    let plain = changed(&[]).unwrap();
     let config = plain.with_model(&model, "m.json").unwrap();
     let weights = config.thresholds.panel(Symbol::literal("BTCUSD"), Phase::Discovery).weights;
     assert!(weights.contains(&(Agents::TREND, 0.15)) && weights.contains(&(Agents::REGIME, 0.35)));

@@ -156,8 +156,8 @@ fn decisions(brain: &BrainView) -> Markup {
             dt { (printable(symbol.as_str())) }
             dd {
                 a href=(trace_link(watched.trace_id)) { (short_time(watched.gate.bar_end)) }
-                ", " (watched.gate.regime) " regime. " (describe(&Event::GateEvaluated(watched.gate)))
-                @if let Some(fusion) = watched.fusion { br; (describe(&Event::Fusion(fusion))) }
+                ", " (watched.gate.regime) " regime. "
+                @for judgement in watched.judgements() { (describe(&judgement)) br; }
             }
         } }
     }

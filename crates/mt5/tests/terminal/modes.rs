@@ -112,6 +112,7 @@ impl Live {
             strategy: STRATEGY,
             config_hash: self.rig.config.hash(),
             entropy: None,
+            regime: None,
             alias: Some(format!("signal-{}", self.count).parse().unwrap()),
         }));
     }

@@ -246,6 +246,7 @@ impl Rig {
             strategy: Strategy::BRAIN,
             config_hash: self.config.hash(),
             entropy: None,
+            regime: None,
             alias: None,
         }));
     }

@@ -1,8 +1,8 @@
 //! The scientist's records in words.
 
 use rickbrain_events::{
-    Change, Decision, Fusion, GateEvaluated, Objection, PositionsReported, Reading, Reasoning,
-    Signal, State, Verdict, Wakefulness,
+    Change, Decision, Forecast, Fusion, GateEvaluated, Objection, PositionsReported, Reading,
+    Reasoning, Signal, State, Verdict, Wakefulness,
 };
 
 pub(super) fn gate(gate: &GateEvaluated) -> String {
@@ -18,6 +18,11 @@ pub(super) fn gate(gate: &GateEvaluated) -> String {
         reading(gate.swing_distance, "at most"),
         reading(gate.expansion, "above"),
     )
+}
+
+pub(super) fn forecast(Forecast { danger, .. }: &Forecast) -> String {
+    let outcome = if danger.passed { "open" } else { "shut" };
+    format!("Learned gate {outcome}: danger of a sharp fall {}", reading(*danger, "at most"))
 }
 
 fn reading(Reading { value, limit, passed }: Reading, relation: &str) -> String {

@@ -1,8 +1,8 @@
 //! The bridge's and the broker's records in words.
 
 use rickbrain_events::{
-    AccountOpened, Action, Deal, DealKind, DealReason, ExitPlanned, ExitReason, Lots, Money,
-    OrderRequested, PositionClosed, PositionOpened, RiskApproved, Side,
+    AccountOpened, Action, Allocated, Deal, DealKind, DealReason, ExitPlanned, ExitReason, Lots,
+    Money, OrderRequested, PositionClosed, PositionOpened, RiskApproved, Side,
 };
 
 pub fn exit_in_words(reason: ExitReason) -> &'static str {
@@ -23,6 +23,24 @@ pub fn exit_in_words(reason: ExitReason) -> &'static str {
         ExitReason::EndOfData => "the end of the data",
         ExitReason::Vanished => "no known deal",
     }
+}
+
+pub(super) fn allocation(Allocated { situation, multiplier, .. }: &Allocated) -> String {
+    let known = |value: Option<f64>| value.map_or("unknown".to_owned(), |one| format!("{one:.2}"));
+    format!(
+        "Learned allocator takes {:.0}% of the size: confidence {:.2}, regime {}, entropy {}, H1 \
+         ATR {:.2}% of the price, open risk {:.2}%, correlation {}, {:.1}% to the daily floor and \
+         {:.1}% to the overall",
+        100.0 * multiplier.to_f64(),
+        situation.confidence,
+        situation.regime.map_or("unknown".to_owned(), |regime| regime.to_string()),
+        known(situation.entropy),
+        100.0 * situation.volatility,
+        100.0 * situation.open_risk,
+        situation.correlation.map_or("none".to_owned(), |highest| format!("{highest:.2}")),
+        100.0 * situation.to_daily_floor,
+        100.0 * situation.to_overall_floor,
+    )
 }
 
 pub(super) fn approval(approved: &RiskApproved) -> String {

@@ -1,6 +1,7 @@
 //! What the bridge does, in order of urgency.
 
 mod alerts;
+mod allocator;
 mod checks;
 mod commands;
 mod day;
@@ -14,7 +15,7 @@ mod signals;
 mod sizing;
 pub(crate) mod standing;
 
-use rickbrain_events::{Cause, Event, Record, Span, Timestamp};
+use rickbrain_events::{Allocated, Cause, Event, Record, Span, Timestamp};
 
 use crate::Bridge;
 use crate::state::strategies::Watch;
@@ -23,18 +24,20 @@ use crate::state::trades::EntryStage;
 pub(crate) struct Ruling {
     /// The record that this answers, if not the one at hand.
     pub(crate) cause: Option<Cause>,
+    /// Recorded just before the event that it led to.
+    pub(crate) grounds: Option<Box<Allocated>>,
     pub(crate) event: Event,
 }
 
 impl From<Event> for Ruling {
     fn from(event: Event) -> Self {
-        Self { cause: None, event }
+        Self { cause: None, grounds: None, event }
     }
 }
 
 impl Ruling {
     fn answering(cause: Cause, event: Event) -> Self {
-        Self { cause: Some(cause), event }
+        Self { cause: Some(cause), ..event.into() }
     }
 }
 
@@ -85,7 +88,9 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
         // Nothing is decided between these and the start that follows them.
         Event::ConfigLoaded(_) | Event::ExecutionChosen(_) => return None,
         Event::BarClosed(closed) => return exits::trail(bridge, closed),
-        Event::Signal(signal) => Some(signals::answer(bridge, signal, now).into()),
+        Event::Signal(signal) => Some(signals::answer(bridge, signal, now)),
+        // Its answer is the next record, and must be acted on first.
+        Event::Allocated(_) => return None,
         Event::RiskApproved(approved) => Some(signals::buy(bridge, approved, now).into()),
         Event::Commanded(order) => commands::obey(bridge, order.command).map(Ruling::from),
         Event::LiftApproved(lift) => commands::lift_overall_halt(bridge, lift).map(Ruling::from),

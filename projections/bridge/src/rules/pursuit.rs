@@ -44,7 +44,7 @@ pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
             .or_else(|| move_stop(bridge, holding, trade?, now))?;
         let event =
             request(bridge, holding.symbol, action, trade.map(|ours| ours.opening.trace), now);
-        Some(Ruling { cause: trade.map(|ours| ours.plan), event })
+        Some(Ruling { cause: trade.map(|ours| ours.plan), grounds: None, event })
     });
     on_position.or_else(|| {
         let pending =

@@ -4,12 +4,12 @@ use rickbrain_events::{
     Action, Event, Refusal, RiskApproved, Signal, SignalIgnored, SignalRefused, State, Timestamp,
 };
 
-use super::{Ruling, checks, exits, pursuit, sizing};
+use super::{Ruling, allocator, checks, exits, pursuit, sizing};
 use crate::Bridge;
 use crate::state::trades::EntryStage;
 
 /// Every signal gets exactly one answer.
-pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Event {
+pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
     let Signal { symbol, state, strategy, .. } = *signal;
     let in_flight = bridge.trades.entry(symbol).is_some();
     let position_open = in_flight || bridge.book.open_holdings().any(|open| open.symbol == symbol);
@@ -19,21 +19,27 @@ pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Event 
         let mut own = bridge.trades.open.iter().map(|trade| (trade, trade.opened));
         let own = own.find(|(_, opened)| (opened.symbol, opened.strategy) == (symbol, strategy));
         if let Some((trade, _)) = own {
-            return exits::tighten(bridge, trade).unwrap_or(ignored);
+            return exits::tighten(bridge, trade).unwrap_or(ignored).into();
         }
     }
     let admitted = checks::sender(bridge, signal).and_then(|()| checks::rate(bridge, signal));
     match admitted.and_then(|()| checks::permission(bridge, signal)) {
-        Err(reason) => refusal(signal, reason),
-        Ok(()) if state == State::Flat || position_open => ignored,
+        Err(reason) => refusal(signal, reason).into(),
+        Ok(()) if state == State::Flat || position_open => ignored.into(),
         Ok(()) => approval(bridge, signal, now),
     }
 }
 
-fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Event {
-    checks::entry(bridge, signal, now)
-        .and_then(|terms| sizing::approve(bridge, signal, &terms))
-        .map_or_else(|reason| refusal(signal, reason), Event::RiskApproved)
+fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
+    let terms = match checks::entry(bridge, signal, now) {
+        Ok(terms) => terms,
+        Err(reason) => return refusal(signal, reason).into(),
+    };
+    let grounds = allocator::allocate(bridge, signal, &terms, now).map(Box::new);
+    let multiplier = grounds.as_ref().map(|allocated| allocated.multiplier);
+    let event = sizing::approve(bridge, signal, &terms, multiplier)
+        .map_or_else(|reason| refusal(signal, reason), Event::RiskApproved);
+    Ruling { cause: None, grounds, event }
 }
 
 fn refusal(signal: &Signal, reason: Refusal) -> Event {
@@ -52,16 +58,15 @@ pub(super) fn follow_entry(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     bridge.trades.entries.iter().find_map(|entry| {
         let signal = &entry.signal;
         let taken = bridge.book.open_holdings().any(|open| open.symbol == signal.symbol);
-        let event = match &entry.stage {
-            EntryStage::Failed(reason) => refusal(signal, reason.clone()),
-            EntryStage::Repricing(_) if entry.released || taken => {
-                refusal(signal, Refusal::NeverExecuted)
-            }
+        let refuse = |reason| refusal(signal, reason).into();
+        let ruling = match &entry.stage {
+            EntryStage::Failed(reason) => refuse(reason.clone()),
+            EntryStage::Repricing(_) if entry.released || taken => refuse(Refusal::NeverExecuted),
             EntryStage::Repricing(at) if *at <= now => checks::sender(bridge, signal)
                 .and_then(|()| checks::permission(bridge, signal))
-                .map_or_else(|reason| refusal(signal, reason), |()| approval(bridge, signal, now)),
+                .map_or_else(refuse, |()| approval(bridge, signal, now)),
             EntryStage::Approved | EntryStage::Sent(_) | EntryStage::Repricing(_) => return None,
         };
-        Some(Ruling::answering(entry.cause, event))
+        Some(Ruling { cause: Some(entry.cause), ..ruling })
     })
 }

@@ -1,4 +1,4 @@
-//! The capital allocator: where the stop goes, and how much to buy.
+//! Where the stop goes, and how much to buy.
 
 use rickbrain_config::Sizing;
 use rickbrain_events::{
@@ -16,6 +16,7 @@ pub(super) fn approve(
     bridge: &Bridge,
     signal: &Signal,
     terms: &Terms<'_>,
+    multiplier: Option<Factor>,
 ) -> Result<RiskApproved, Refusal> {
     let (symbol, rules, guard) = (signal.symbol, &bridge.config.rules, &bridge.guard);
     let market = bridge.markets.get(symbol).ok_or(Refusal::NoQuote)?;
@@ -43,6 +44,8 @@ pub(super) fn approve(
     let usual = rules.max_size_vs_median.zip(bridge.track_record.median_size(symbol));
     let caps = [
         by_risk,
+        // One cap among the others, so no weights can raise a size or lift a limit.
+        (SizeLimit::Allocator, by_risk.1.zip(multiplier).map(|(lots, share)| lots * share)),
         (SizeLimit::SymbolMaximum, Some(terms.volume_max)),
         (SizeLimit::Margin, Some(free_margin.buys(margin_per_lot))),
         (SizeLimit::OverallHeadroom, Some(headroom(guard.overall.kill).buys(loss_per_lot))),

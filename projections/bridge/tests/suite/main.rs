@@ -25,6 +25,7 @@ mod faulty_link;
 mod field_failures;
 mod inheritance;
 mod kill_switch;
+mod learned;
 mod orders;
 mod paper;
 mod people;

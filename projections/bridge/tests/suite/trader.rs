@@ -67,7 +67,17 @@ impl Desk {
     pub(crate) fn signal(&self, symbol: Symbol, state: State) -> Signal {
         let (time, strategy, config_hash) = (self.now, OUTSIDER, self.config.hash());
         let (confidence, entropy, alias) = (1.0, None, None);
-        Signal { symbol, state, confidence, time, strategy, config_hash, entropy, alias }
+        Signal {
+            symbol,
+            state,
+            confidence,
+            time,
+            strategy,
+            config_hash,
+            entropy,
+            regime: None,
+            alias,
+        }
     }
 
     /// Repeats the last quote, sends the signal and returns the refusal that it ended in, if any.

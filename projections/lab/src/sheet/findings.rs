@@ -1,11 +1,9 @@
 //! One run as a sheet, and the check for drift.
 
-use rickbrain_config::Model;
 use rickbrain_scorecard::{Check, Mark};
 
-use super::{DRIFTED, FAILED, Sheet, UNDEFINED, gain, percent};
+use super::{DRIFTED, FAILED, Sheet, UNDEFINED, percent};
 use crate::challenge::{ChallengeReport, Rate};
-use crate::train::{Fit, TrainReport};
 use crate::{Appraisal, Drift, Odds, Report, Result, Run};
 
 impl Sheet {
@@ -112,50 +110,6 @@ impl Sheet {
         };
         let heads = ["Risk", "Pass", "Halt", "Breach", "Undecided", "Days to pass", "Independent"];
         self.table(&heads, all.iter().map(row));
-    }
-
-    fn training(&mut self, TrainReport { digest, model, fit }: &TrainReport) {
-        self.heading(format!(
-            "A {} model; once promoted it is {}",
-            model.kind(),
-            Model::path(*digest)
-        ));
-        match fit {
-            Fit::Regime(fit) => {
-                self.text(format!(
-                    "{} hours, {} changes of regime, objective {:.1}",
-                    fit.hours, fit.jumps, fit.objective
-                ));
-                self.heading("Regimes, with hindsight");
-                let state = |&(regime, share, hourly): &(_, f64, f64)| {
-                    [format!("{regime}"), percent(share), gain(24.0 * hourly)]
-                };
-                self.table(
-                    &["<Regime", "Hours", "Return in 24 hours"],
-                    fit.states.iter().map(state),
-                );
-                self.heading("Features");
-                let weight =
-                    |(name, weight): &(String, f64)| [name.clone(), format!("{weight:.3}")];
-                self.table(&["<Feature", "Weight"], fit.weights.iter().map(weight));
-            }
-            Fit::Weights(fit) => {
-                let origin = if fit.from_recorded_verdicts { "the log's own" } else { "simulated" };
-                self.text(format!(
-                    "From {origin} verdicts. Reliability multiplies a weight; a coin's is 1."
-                ));
-                let rows = fit.agents.iter().map(|one| {
-                    let reliability = format!("{:.3}", one.reliability);
-                    [
-                        one.agent.to_string(),
-                        one.days.to_string(),
-                        percent(one.agreement),
-                        reliability,
-                    ]
-                });
-                self.table(&["<Agent", "Days", "Agreement", "Reliability"], rows);
-            }
-        }
     }
 
     pub fn of_drift(run: &Run, drift: &Drift) -> Self {

@@ -165,6 +165,8 @@ impl Sheet {
             ("The config in production", found.in_production),
             ("Without the entropy gate", found.without_entropy_gate),
         ];
+        let rivals: Vec<_> = found.rivals.iter().map(|(one, of)| (one.to_string(), *of)).collect();
+        rows.extend(rivals.iter().map(|(name, score)| (name.as_str(), *score)));
         rows.extend(
             found.random_entries.iter().map(|random| ("Random entries, median run", random.median)),
         );
@@ -180,6 +182,10 @@ impl Sheet {
                 "{} of {} runs of random entries did as well; nine in ten lay from {low} to {high}.",
                 random.as_good, random.runs
             ));
+        }
+        if let Some(foresight) = &found.foresight {
+            self.heading("What the learned gate foresaw, out of sample");
+            self.foresight(foresight);
         }
         self.heading("Stress, on those days and on the candidate's own");
         let gaps = format!("{} gaps, and stops at the low", found.gaps);

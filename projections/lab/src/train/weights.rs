@@ -6,7 +6,7 @@ use rickbrain_config::{Config, Parameters};
 use rickbrain_events::{AgentName, Decision, Event, Record, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Fit;
+use super::{Course, Fit, Recorded};
 use crate::statistics::mean;
 use crate::trial::backtest;
 use crate::{Period, Prices, Result, require};
@@ -66,14 +66,12 @@ impl Calls {
     }
 }
 
-pub(super) fn train(
-    prices: &Prices,
-    config: &Config,
-    period: Period,
-    horizon_hours: u32,
-    recorded: Option<&Calls>,
-) -> Result<(Parameters, Fit)> {
-    let calls = recorded.cloned().map_or_else(|| Calls::simulated(prices, config, period), Ok)?;
+pub(super) fn train(course: &Course<'_>, horizon_hours: u32) -> Result<(Parameters, Fit)> {
+    let Course { prices, config, period, .. } = *course;
+    let (calls, from_recorded_verdicts) = match course.recorded {
+        Some(Recorded::Verdicts(calls)) => (calls.clone(), true),
+        _ => (Calls::simulated(prices, config, period)?, false),
+    };
     let (horizon, symbols) = (Span::hours(horizon_hours), prices.symbols());
     // A verdict whose outcome lies beyond the period would carry the future into the model.
     let judged = Period { to: period.to - horizon, ..period };
@@ -106,8 +104,5 @@ pub(super) fn train(
     require(!agents.is_empty(), format!("no agent gave a verdict from {period}"))?;
     let parameters =
         Parameters::Weights(agents.iter().map(|one| (one.agent, one.reliability)).collect());
-    Ok((
-        parameters,
-        Fit::Weights(WeightsFit { from_recorded_verdicts: recorded.is_some(), agents }),
-    ))
+    Ok((parameters, Fit::Weights(WeightsFit { from_recorded_verdicts, agents })))
 }

@@ -18,12 +18,7 @@ fn odds(price: fn(f64) -> f64) -> Value {
         let (high, low) = (open.max(close) + wick, open.min(close) - wick);
         Bar { time, open, high, low, close, ..template }
     };
-    let cue = |hour| Cue {
-        time: START + Span::hours(hour),
-        symbol: BTC,
-        state: State::Long,
-        confidence: 1.0,
-    };
+    let cue = |hour| Cue::new(START + Span::hours(hour), BTC, State::Long, 1.0);
     let source = Source::of_bars((0..20 * 288).map(bar).collect()).unwrap();
     let prices =
         Prices::new(vec![source], Vec::new(), Some((72..480).step_by(6).map(cue).collect()))

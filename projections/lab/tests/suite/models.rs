@@ -10,7 +10,7 @@ const REGIME: Recipe = Recipe::Regime { jump_penalty: 10.0, features_max: 4.0 };
 const WEIGHTS: Recipe = Recipe::Weights { horizon_hours: 24 };
 const TRAINED_UNTIL: Timestamp = Timestamp::from_millis(START.millis() + Span::days(30).millis());
 
-fn model(prices: &Prices, recipe: Recipe, recorded: Option<Calls>) -> String {
+fn model(prices: &Prices, recipe: Recipe, recorded: Option<Recorded>) -> String {
     let mut study = study(prices, Plan::Train(Train { recipe, recorded }));
     study.period.to = TRAINED_UNTIL;
     lab(None).conduct(&study, prices).unwrap().report().unwrap().model().unwrap()
@@ -45,7 +45,11 @@ fn an_agent_that_was_right_gains_weight_and_one_that_was_wrong_loses_it() {
         json!({ "BTCUSD": (0..20).map(call).collect::<Vec<_>>() })
     };
     let recorded = json!({ "trend": calls(f64::from), "volume": calls(|rose| f64::from(!rose)), "regime": calls(|_| 0.5) });
-    let text = model(&prices(bars), WEIGHTS, serde_json::from_value(recorded).unwrap());
+    let text = model(
+        &prices(bars),
+        WEIGHTS,
+        Some(Recorded::Verdicts(serde_json::from_value(recorded).unwrap())),
+    );
     // Twenty days of evidence weigh as much as the twenty of the prior.
     let found: serde_json::Value = serde_json::from_str(&text).unwrap();
     assert_eq!(found["parameters"], json!({ "regime": 1.0, "trend": 1.5, "volume": 0.5 }));

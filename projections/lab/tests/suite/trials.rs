@@ -73,12 +73,7 @@ fn on_ticks() {
 
 #[test]
 fn on_signals_from_a_file() {
-    let cue = |hour: u32| Cue {
-        time: START + Span::minutes(61 * hour),
-        symbol: BTC,
-        state: State::Long,
-        confidence: 0.9,
-    };
+    let cue = |hour: u32| Cue::new(START + Span::minutes(61 * hour), BTC, State::Long, 0.9);
     let signals = (80..180).step_by(9).map(cue).collect();
     let sources = || vec![Source::of_bars(bars(BTC, 8)).unwrap()];
     assert_identical(sources, Some(signals), &["risk_per_trade_pct=0.005,0.01"]);

@@ -28,6 +28,7 @@ fn a_signal_carries_its_bar_score_entropy_and_config() {
         strategy: Strategy::BRAIN,
         config_hash: bench.config.hash(),
         entropy: Some(0.7),
+        regime: Some(rickbrain_events::Regime::Bull),
         alias: None,
     };
     assert_eq!(signals, [expected]);

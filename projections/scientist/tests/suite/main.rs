@@ -6,6 +6,7 @@ mod fusion;
 mod gate;
 mod gateway;
 mod hysteresis;
+mod learned_gate;
 mod level_two;
 mod modes;
 mod outside;
