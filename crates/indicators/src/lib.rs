@@ -24,7 +24,7 @@ pub use correlation::correlation;
 pub use gate::GateFeatures;
 pub use graphs::graphs;
 pub use jump::JumpDecoder;
-pub use model_inputs::{MODEL_HISTORY_BARS, ModelInputs, Ohlcv, model_inputs};
+pub use model_inputs::{MODEL_HISTORY_BARS, Ohlcv};
 pub use range::{Aroon, Choppiness, Vhf};
 pub use regime::RegimeFeatures;
 pub use swings::Swings;

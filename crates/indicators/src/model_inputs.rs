@@ -14,12 +14,12 @@ const DOWNSIDE_BARS: usize = 20;
 const LONGEST_RETURN_BARS: usize = 48;
 const PRICE_AND_VOLUME_FEATURES: usize = 5;
 
-/// The number of bars that [`model_inputs`] reads: 297.
+/// 297. Older bars are not read, so training and live trading agree however much history each holds.
 pub const MODEL_HISTORY_BARS: usize = LONGEST_RETURN_BARS + SCORE_BARS + ROWS - 1;
 
 /// 50 bars, oldest first, of: open, high, low, close, volume; log returns over 1, 3, 12 and 48
 /// bars; NATR, BBW, downside deviation; RSI, CMF, volume oscillator.
-pub type ModelInputs = [[f64; FEATURES]; ROWS];
+type ModelInputs = [[f64; FEATURES]; ROWS];
 
 /// One bar's inputs before they are scored.
 pub(crate) type Features = [Option<f64>; FEATURES];
@@ -38,14 +38,6 @@ impl From<&Bar> for Ohlcv {
         let Candle { high, low, close, volume } = bar.into();
         Self { open: bar.open.to_f64(), high, low, close, volume }
     }
-}
-
-/// Each value is a z-score over the 200 bars that end with its own; a constant or undefined
-/// feature gives 0. `None` with fewer than [`MODEL_HISTORY_BARS`] bars.
-///
-/// Older bars are not read, so training and live trading agree however much history each holds.
-pub fn model_inputs(bars: &[Ohlcv]) -> Option<ModelInputs> {
-    Some(z_scores(&raw_features(bars.last_chunk()?)))
 }
 
 /// One row for each bar that has the longest return.
@@ -79,6 +71,8 @@ pub(crate) fn raw_features(bars: &[Ohlcv; MODEL_HISTORY_BARS]) -> Vec<Features> 
     rows.split_off(LONGEST_RETURN_BARS)
 }
 
+/// Each over the 200 bars that end with its own; a constant or undefined feature gives 0.
+///
 /// Every row's window holds the middle rows, and reaches out to either side of them. Summing
 /// outwards costs one addition a row, and unlike a running sum takes nothing away again, so a
 /// spike leaves no residue and no later bar enters a score.

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use rickbrain_api::{Health, Status};
 use rickbrain_audit::{Summary, describe, printable};
-use rickbrain_events::{Event, Freshness, Outside, Span};
+use rickbrain_events::{Freshness, Outside, Span};
 use rickbrain_replay::{BrainView, MuscleView};
 use rickbrain_report::Period;
 use rickbrain_report::figures::{money, short_time, signed_money};

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use rickbrain_events::Graph;
 use rickbrain_indicators::{
     AllIndicators, Aroon, Atr, Candle, Choppiness, Directional, GateFeatures, JumpDecoder,
     MODEL_HISTORY_BARS, ObvFlow, RegimeFeatures, Swings, Vhf, model_inputs,
@@ -60,9 +61,9 @@ proptest! {
         for candle in &candles {
             prop_assert!(everything.update(candle).into_iter().flatten().all(f64::is_finite));
         }
-        let inputs = model_inputs(&ohlcv(&candles));
+        let inputs = graphs(&ohlcv(&candles));
         prop_assert_eq!(inputs.is_some(), candles.len() >= MODEL_HISTORY_BARS);
-        prop_assert!(inputs.into_iter().flatten().flatten().all(f64::is_finite));
+        prop_assert!(inputs.iter().flatten().flat_map(numbers).all(f32::is_finite));
     }
 
     #[test]
@@ -109,28 +110,34 @@ fn averages_that_decay_to_nothing_stay_finite() {
 }
 
 #[test]
-fn model_inputs_read_neither_later_bars_nor_older_history() {
+fn graphs_read_neither_later_bars_nor_older_history() {
     let mut bars = ohlcv(&market(4, &[(Spell::Normal, 400)]));
-    let inputs = model_inputs(&bars).unwrap();
-    assert_eq!(model_inputs(&bars[400 - 297..]), Some(inputs));
-    assert_eq!(model_inputs(&bars[400 - 296..]), None);
+    let before = graphs(&bars).unwrap();
+    assert_eq!(graphs(&bars[400 - 297..]), Some(before));
+    assert_eq!(graphs(&bars[400 - 296..]), None);
 
     bars[390..].copy_from_slice(&ohlcv(&market(5, &[(Spell::Normal, 10)])));
-    let altered = model_inputs(&bars).unwrap();
-    assert_eq!(altered[..40], inputs[..40]);
-    assert!(altered[40].iter().zip(inputs[40]).all(|(new, old)| *new != old));
+    let altered = graphs(&bars).unwrap();
+    assert_eq!(altered[..4], before[..4]);
+    assert!(numbers(&altered[4]).zip(numbers(&before[4])).all(|(new, old)| new != old));
+}
+
+fn numbers(graph: &Graph) -> impl Iterator<Item = f32> {
+    graph.nodes.into_iter().chain(graph.edges).chain(graph.context)
 }
 
 #[test]
-fn model_inputs_of_a_straight_line_and_of_a_standstill() {
+fn graphs_of_a_straight_line_and_of_a_standstill() {
     let line: Vec<_> = (1..300)
         .map(f64::from)
         .map(|price| Candle { high: price, low: price, close: price, volume: 0.1 })
         .collect();
     // The last of 200 consecutive integers is 99.5 above their mean; their variance is (200² − 1) / 12.
-    for row in model_inputs(&ohlcv(&line)).unwrap() {
-        assert_near(Some(row[3]), 99.5 / (39_999.0_f64 / 12.0).sqrt());
-        assert_eq!(row[4], 0.0);
+    for Graph { context, edges, .. } in graphs(&ohlcv(&line)).unwrap() {
+        assert_eq!(context[3..5], [(99.5 / (39_999.0_f64 / 12.0).sqrt()) as f32, 0.0]);
+        // Both BBW and NATR fall as 1 / price, and RSI stays at 100.
+        assert_eq!(edges[..2], [0.0, 0.0]);
+        assert!(edges[2] > 0.999, "{edges:?}");
     }
-    assert_eq!(model_inputs(&ohlcv(&market(0, &[(Spell::Flat, 300)]))), Some([[0.0; 15]; 50]));
+    assert_eq!(graphs(&ohlcv(&market(0, &[(Spell::Flat, 300)]))), Some(Default::default()));
 }

@@ -8,7 +8,7 @@ use rickbrain_networks::{Dense, Policy, Scale};
 
 use crate::desk::{COIN, Desk, START, TOKEN, config, v};
 
-fn with_policy(config: &Config, policy: Policy) -> Config {
+pub(crate) fn with_policy(config: &Config, policy: Policy) -> Config {
     let training = Training { symbols: vec![COIN], from: v("2024-01-01"), to: v("2025-01-01") };
     let model = Model { parameters: Parameters::Allocator(Box::new(policy)), training };
     config.with_model(&model.text(), "the policy").unwrap()

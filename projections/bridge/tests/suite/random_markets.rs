@@ -9,9 +9,12 @@ use rickbrain_events::*;
 
 use crate::checker::{Checker, Firm, Violation};
 use crate::desk::{BTC, Desk, Fate, GOLD, TOKEN, config, v};
+use crate::learned::{random_policy, with_policy};
 use crate::orders::only_timeouts;
 
 const RUNS: u64 = 72;
+/// After those, with a learned allocator of random weights.
+const LEARNED_RUNS: u64 = 12;
 const STEP: Span = Span::minutes(20);
 const STEPS: u32 = 6 * 72;
 /// The third is the one that the owner buys by hand.
@@ -40,7 +43,11 @@ impl Run {
         // Two of these take in a change of summer time.
         let start =
             ["2025-01-14", "2025-03-06", "2025-07-16", "2025-10-23"][random.random_range(0..4)];
-        let mut desk = Desk::new(config(firm.name, &changes), start);
+        let mut config = config(firm.name, &changes);
+        if seed >= RUNS {
+            config = with_policy(&config, random_policy(&mut random));
+        }
+        let mut desk = Desk::new(config, start);
         desk.start();
         let minute = |_| desk.now + Span::minutes(random.random_range(60..STEPS * 20));
         let releases: Vec<Timestamp> = (0..8).map(minute).collect();
@@ -121,7 +128,7 @@ impl Run {
 #[test]
 fn no_rule_is_broken_while_no_gap_is_larger_than_the_buffer() {
     let mut seen = BTreeMap::<String, u32>::new();
-    for seed in 0..RUNS {
+    for seed in 0..RUNS + LEARNED_RUNS {
         // The rest of the buffer pays for closing.
         let run = Run::play(seed, "", 0.5);
         let verdict = run.verdict();
