@@ -126,7 +126,7 @@ fn with_shuffled_rewards_ppo_does_no_better_than_one_size_for_all() {
     let earned = |sizes: [f64; 3]| (0..3).map(|kind| worth(kind, sizes[kind])).sum::<f64>() / 3.0;
     let (blind, best) = (earned([0.5; 3]), earned([0.0, 0.5, 1.0]));
     println!("sizes {found:.3?} earn {:.3}; blind {blind:.3}, best {best:.3}", earned(found));
-    assert!(earned(found) < blind + 0.25 * (best - blind), "{found:?}");
+    assert!(earned(found) < blind + 0.05 * (best - blind), "{found:?}");
 }
 
 #[test]

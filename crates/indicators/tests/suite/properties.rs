@@ -2,11 +2,11 @@ use proptest::prelude::*;
 use rickbrain_events::Graph;
 use rickbrain_indicators::{
     AllIndicators, Aroon, Atr, Candle, Choppiness, Directional, GateFeatures, JumpDecoder,
-    MODEL_HISTORY_BARS, ObvFlow, RegimeFeatures, Swings, Vhf, model_inputs,
+    MODEL_HISTORY_BARS, ObvFlow, RegimeFeatures, Swings, Vhf, graphs,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::market::{Spell, assert_near, market, ohlcv, rough_market, seeded};
+use crate::market::{Spell, market, ohlcv, rough_market, seeded};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Everything {

@@ -6,11 +6,11 @@ use rickbrain_networks::{Dense, Encoder};
 
 use crate::support::*;
 
-/// Sees more danger the higher the first model input lies in the last step.
+/// Sees more danger the higher the one-bar returns lie in the last step.
 fn encoder() -> Encoder {
     let only = |place: usize, count: usize| (0..count).map(|at| f32::from(at == place)).collect();
     Encoder {
-        step: Dense::new(only(40, 55 * 16), vec![0.0; 16]).unwrap(),
+        step: Dense::new(only(45, 55 * 16), vec![0.0; 16]).unwrap(),
         verdict: Dense::new(only(16, 32), vec![0.0]).unwrap(),
         ..Encoder::default()
     }
