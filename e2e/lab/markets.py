@@ -59,11 +59,10 @@ def planted_edge(path: Path, days: int, seed: int) -> Path:
     return write(path, days, seed, drift)
 
 
-def planted_precursor(path: Path, days: int, seed: int, shuffled: bool) -> Path:
-    """Falls 6% in some hours, and volume surges in the four before, or else before other hours."""
-    chance, hours = random.Random(seed), range(days * 24)
-    falls, others = (set(chance.sample(hours, days)) for _ in range(2))
-    surges = {hour - lead for hour in (others if shuffled else falls) for lead in range(1, 5)}
+def planted_precursor(path: Path, days: int, seed: int) -> Path:
+    """Falls 6% in some hours, and volume surges in the four before."""
+    falls = set(random.Random(seed).sample(range(days * 24), days))
+    surges = {hour - lead for hour in falls for lead in range(1, 5)}
     return write(
         path,
         days,

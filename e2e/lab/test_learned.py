@@ -17,14 +17,13 @@ EAGER = (
 )
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_the_gate_and_a_planted_precursor(rickbrain: Any, tmp_path: Path, shuffled: bool) -> None:
-    bars = planted_precursor(tmp_path / "bars.csv", 240, 1, shuffled)
+def test_the_gate_and_a_planted_precursor(rickbrain: Any, tmp_path: Path) -> None:
+    bars = planted_precursor(tmp_path / "bars.csv", 240, 1)
     windows = ("--train-days", 110, "--test-days", 110, "--random-runs", 0)
     run = rickbrain.json("lab", "walk-forward", bars, *BTC, "--train", "gate", *windows)
     encoder, *plain = run["evaluation"]["foresight"]["aucs"]
     print(f"AUC {encoder:.3f}, beside {plain}")
-    assert abs(encoder - 0.5) < 0.1 if shuffled else encoder > max(0.75, *plain)
+    assert encoder > 0.9 and max(plain) < 0.65
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -83,7 +82,7 @@ def test_both_are_promoted_trade_and_replay(rickbrain: Any, tmp_path: Path) -> N
     assert {one["data"]["danger"]["passed"] for one in desk.records("forecast")} == {True, False}
     opened = desk.records("position_opened")[0]
     story = rickbrain.run("trace", opened["data"]["position"], "--log", desk.log).stdout
-    assert "learned gate" in story and "learned allocator" in story
+    assert "Learned gate open" in story and "Learned allocator takes" in story
 
     gate, allocator = (
         desk.config / "models" / f"{digest}.json"

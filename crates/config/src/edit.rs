@@ -16,9 +16,12 @@ impl Config {
 
     /// With this model file in place of any other of its kind. `file` is what an error calls it.
     pub fn with_model(&self, model: &str, file: &str) -> Result<Self, ConfigError> {
-        let (kind, mut text) = (Model::parse(model, file)?.kind(), self.text().clone());
-        text.models.push(model.to_owned());
-        Self::parse(&self.edited(text, &[(format!("models.{kind}"), json!(Digest::of(model)))])?)
+        let (model, mut text) = (Model::parse(model, file)?, self.text().clone());
+        // Written afresh, so that an editor's white space does not give it another name.
+        let (key, written) = (format!("models.{}", model.kind()), model.text());
+        let digest = Digest::of(&written);
+        text.models.push(written);
+        Self::parse(&self.edited(text, &[(key, json!(digest))])?)
     }
 
     /// With the plain rule in place of the model of this kind.

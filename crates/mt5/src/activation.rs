@@ -39,7 +39,7 @@ pub enum Obstacle {
 
 /// Every precondition of `active` that can be known without the terminal. One that rests on the
 /// account's past must let an account that has traded start again, or it would block an exit.
-pub fn check_active(
+pub(crate) fn check_active(
     settings: &Settings,
     config: &Config,
     past: &Execution,

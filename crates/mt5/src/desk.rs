@@ -5,7 +5,8 @@ use rickbrain_events::{Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived}
 use rickbrain_muscle::{BrokerRequest, MuscleHost};
 use rickbrain_node::Now;
 
-use crate::{Gateway, Obstacle, Settings, Status, Wire, check_active};
+use crate::activation::check_active;
+use crate::{Gateway, Obstacle, Settings, Status, Wire};
 
 /// A few milliseconds' worth, after which callers and the link have their turn.
 const EVENTS_A_TURN: usize = 4_000;

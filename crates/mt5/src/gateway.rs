@@ -108,7 +108,7 @@ impl Gateway {
     }
 
     /// Why `active` turned away the terminal, if it has yet to meet one that it accepts.
-    pub fn wrong_terminal(&self) -> Option<&str> {
+    pub(crate) fn wrong_terminal(&self) -> Option<&str> {
         self.objection.as_deref().filter(|_| !self.has_met_terminal)
     }
 

@@ -15,7 +15,7 @@ mod reply;
 mod secret;
 mod wire;
 
-pub use activation::{Obstacle, check_active};
+pub use activation::Obstacle;
 pub use checkup::{Checkup, Finding, Grade, Trial};
 pub use desk::{Desk, DeskError};
 pub use expert::EXPERT_FILES;

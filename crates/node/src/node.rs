@@ -92,10 +92,6 @@ impl<H: Host> Node<H> {
         self.sequencer.tip()
     }
 
-    pub fn first_start(&self) -> Option<&Started> {
-        self.sequencer.marks.first_start.as_ref()
-    }
-
     pub fn is_started(&self) -> bool {
         self.is_started
     }

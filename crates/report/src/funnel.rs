@@ -35,7 +35,9 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
         );
         let awake = match funnel.shut_by_forecast {
             0 => "they stay awake for a while".to_owned(),
-            shut => format!("they stay awake for a while; the learned gate shut {}", count(shut)),
+            shut => {
+                format!("they stay awake for a while; the learned gate shut {} more", count(shut))
+            }
         };
         stages.extend([
             stage(

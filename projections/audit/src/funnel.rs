@@ -20,7 +20,7 @@ pub struct Funnel {
     pub gate_passed: u64,
     /// Bars on which a learned gate kept the agents from being asked.
     pub shut_by_forecast: u64,
-    /// Bars that passed the gate, and those just after, less those.
+    /// Bars that passed the gate, and those just after, unless a learned gate shut them.
     pub agents_consulted: u64,
     /// What spoke against an entry on those bars.
     pub objections: BTreeMap<&'static str, u64>,

@@ -45,7 +45,8 @@ pub(crate) fn make(options: &Options, out: &mut Output) -> Outcome {
     let extents = pack.verify(Trust::ChainOnly)?;
     ResultFile::claim(&options.out)?.write(|file| file.write_all(&pack.to_bytes()?))?;
 
-    let signers: Option<Vec<_>> = extents.iter().map(|extent| extent.signer).collect();
+    let mut signers: Option<Vec<_>> = extents.iter().map(|extent| extent.signer).collect();
+    signers.iter_mut().for_each(Vec::dedup);
     let file = printable(&options.out.to_string_lossy());
     let (verdict, trust) = match &signers {
         Some(keys) => ("signed", keys.iter().map(|key| format!(" --key {key}")).collect()),

@@ -5,4 +5,5 @@ mod demo;
 mod forensics;
 mod layers;
 mod refusals;
+mod stored;
 mod support;

@@ -70,3 +70,26 @@ fn a_model_is_loaded_by_its_digest_and_changes_the_hash() {
     write(&path, &model.replace("0.5", "0.6"));
     assert!(load().unwrap_err().contains("does not have the digest"));
 }
+
+#[test]
+fn a_model_file_may_be_laid_out_anew_but_not_changed_or_put_in_another_kinds_place() {
+    let parameters = Parameters::Allocator(Box::default());
+    let (from, to) = ("2024-01-01".parse().unwrap(), "2025-01-01".parse().unwrap());
+    let model = Model { parameters, training: Training { symbols: Vec::new(), from, to } }.text();
+    let read = |text: &str| {
+        changed(&[]).unwrap().with_model(text, "m.json").map_err(|error| error.to_string())
+    };
+    let config = read(&model).unwrap();
+    assert_eq!(read(&model.replace([' ', '\n'], "")).unwrap(), config);
+    for (damaged, cause) in [
+        (model.replacen("0.0", "0.1", 1), "its checksum does not match"),
+        (model.replacen("2025", "2024", 1), "its checksum does not match"),
+        (model[..model.len() / 2].to_owned(), "not a model from `lab train`"),
+        (model.replacen("0.0,\n        0.0,", "0.0,", 1), "127 weights and 16 biases where"),
+    ] {
+        let error = read(&damaged).unwrap_err();
+        assert!(error.starts_with("m.json") && error.contains(cause), "{error}");
+    }
+    let misplaced = config.with(&[("models.gate".to_owned(), json!(Digest::of(&model)))]);
+    assert!(misplaced.unwrap_err().to_string().contains("so it cannot be `models.gate`"));
+}

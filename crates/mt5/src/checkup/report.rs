@@ -5,8 +5,9 @@ use rickbrain_muscle::Execution;
 
 use super::Grade::{self, Fail, Pass, Warn};
 use super::{Checkup, Finding, spec};
+use crate::activation::check_active;
 use crate::reply::Terms;
-use crate::{Obstacle, Status, check_active};
+use crate::{Obstacle, Status};
 
 /// Bars close by this machine's clock, two seconds after their end.
 const TICK_DELAY_MAX: Span = Span::seconds(2);

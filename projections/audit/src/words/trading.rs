@@ -46,7 +46,7 @@ pub(super) fn allocation(Allocated { situation, multiplier, .. }: &Allocated) ->
 pub(super) fn approval(approved: &RiskApproved) -> String {
     let RiskApproved { volume, stop, risk, equity, limited_by, headroom, .. } = approved;
     format!(
-        "Risk check passed: {volume} lots with the stop at {stop} risk {risk:.2} ({:.2}% of \
+        "Risk check passed: {volume} lots with the stop at {stop}, risking {risk:.2} ({:.2}% of \
          equity); sized by {limited_by}; headroom {headroom:.2}",
         risk.ratio(*equity).to_f64() * 100.0
     )

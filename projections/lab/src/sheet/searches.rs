@@ -107,11 +107,10 @@ impl Sheet {
     pub(super) fn walk_forward(&mut self, report: &WalkForwardReport) {
         let (windows, evaluation) = (&report.windows, &report.evaluation);
         self.warn(&report.warnings);
-        self.heading(format!(
-            "{} test windows, each with the best of {} configs before it",
-            windows.len(),
-            report.configs
-        ));
+        self.heading(match report.configs {
+            1 => "Test windows, each with what was settled before it".to_owned(),
+            configs => format!("Test windows, each with the best of {configs} configs before it"),
+        });
         let keys = windows.first().map(|first| key_heads(&first.changes)).unwrap_or_default();
         let rows = windows.iter().map(|one| {
             let lead = vec![one.test.to_string(), ratio(one.in_sample.sharpe)];

@@ -48,7 +48,7 @@ pub(super) fn train(
     drawdown_penalty: f64,
 ) -> Result<(Parameters, Fit)> {
     let Course { prices, period, seed, progress, .. } = *course;
-    progress.begin(&format!("Training the allocator on {period}"), rounds as usize, 0);
+    progress.begin(&format!("Training the allocator on {period} (rounds)"), rounds as usize, 0);
     let (source, mut cues) = match (&prices.signals, course.recorded) {
         (Some(cues), _) => (Source::File, cues.clone()),
         (None, Some(Recorded::Signals(cues))) => (Source::Log, cues.clone()),

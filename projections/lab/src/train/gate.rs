@@ -62,7 +62,7 @@ pub(super) fn train(
     shuts: f64,
 ) -> Result<(Parameters, Fit)> {
     let Course { prices, period, seed, progress, .. } = *course;
-    progress.begin(&format!("Training the gate on {period}"), EPOCHS_MAX, 0);
+    progress.begin(&format!("Training the gate on {period} (epochs, at most)"), EPOCHS_MAX, 0);
     let config = course.config.without_model(ModelKind::Gate)?;
     let survey = Survey::of(prices, &config, period, sharp_fall)?;
     let (samples, let_through) = (survey.samples(), survey.samples_let_through());
