@@ -1,9 +1,17 @@
 //! Asks the learned allocator, if there is one, what share of the plain size to take.
 
-use rickbrain_events::{Allocated, Digest, Money, Signal, Situation, Timestamp};
+use rickbrain_events::{
+    Allocated, Digest, Money, RiskApproved, Signal, Situation, SizeLimit, Timestamp,
+};
 
 use crate::Bridge;
 use crate::state::markets::Terms;
+
+/// The smallest lot, taken on purpose, is left alone: without it Kelly's record could never
+/// recover, and a missing trading day never be made.
+pub(super) fn may_lower(plain: &RiskApproved) -> bool {
+    !matches!(plain.limited_by, SizeLimit::NoEdge | SizeLimit::TargetMet)
+}
 
 /// None without a model, and where the entry cannot be sized at all.
 pub(super) fn allocate(

@@ -35,11 +35,15 @@ fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
         Ok(terms) => terms,
         Err(reason) => return refusal(signal, reason).into(),
     };
-    let grounds = allocator::allocate(bridge, signal, &terms, now).map(Box::new);
-    let multiplier = grounds.as_ref().map(|allocated| allocated.multiplier);
-    let event = sizing::approve(bridge, signal, &terms, multiplier)
-        .map_or_else(|reason| refusal(signal, reason), Event::RiskApproved);
-    Ruling { cause: None, grounds, event }
+    // The plain rule speaks first, so that no model hides a refusal that calls for a halt.
+    let plain = sizing::approve(bridge, signal, &terms, None);
+    let open_to_choice = plain.as_ref().is_ok_and(allocator::may_lower);
+    let grounds =
+        open_to_choice.then(|| allocator::allocate(bridge, signal, &terms, now)).flatten();
+    let sized = grounds
+        .map_or(plain, |chosen| sizing::approve(bridge, signal, &terms, Some(chosen.multiplier)));
+    let event = sized.map_or_else(|reason| refusal(signal, reason), Event::RiskApproved);
+    Ruling { cause: None, grounds: grounds.map(Box::new), event }
 }
 
 fn refusal(signal: &Signal, reason: Refusal) -> Event {

@@ -112,3 +112,32 @@ fn it_is_not_asked_about_an_exit_or_an_entry_that_a_rule_has_refused() {
     assert!(desk.try_buy(COIN).is_some());
     assert_eq!(recorded!(desk, Allocated).len(), 1);
 }
+
+#[test]
+fn the_smallest_lot_that_keeps_kelly_or_the_trading_days_going_is_left_alone() {
+    let mut losing = desk("sizing: kelly\nkelly_min_trades: 2", always(0.5));
+    for _ in 0..2 {
+        losing.buy();
+        losing.price("9500");
+        losing.wait(Span::hours(4));
+        losing.bar("10000");
+    }
+    let mut passing = desk("", always(0.0));
+    passing.earn("10500");
+    for (mut desk, limit, asked) in
+        [(losing, SizeLimit::NoEdge, 2), (passing, SizeLimit::TargetMet, 0)]
+    {
+        desk.buy();
+        desk.assert_holds("0.01", "9500");
+        assert_eq!((desk.approval().limited_by, recorded!(desk, Allocated).len()), (limit, asked));
+    }
+}
+
+#[test]
+fn it_cannot_hide_that_no_headroom_is_left() {
+    let mut desk = desk("max_daily_loss_pct: 0.1\ndaily_loss_base: initial", always(0.0));
+    desk.earn("-8998");
+    assert_eq!(desk.halts(), []);
+    assert!(desk.try_buy(COIN).is_some());
+    assert_eq!(desk.halts(), [HaltKind::Overall]);
+}
