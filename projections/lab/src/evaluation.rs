@@ -112,6 +112,13 @@ impl Evaluation {
         let scores: Vec<Score> = compared.iter().map(|group| Score::of(group)).collect();
         let (of_rivals, of_random_runs) = scores[4..].split_at(rivals.len());
 
+        let has_allocator = |config: &Config| config.thresholds.trained.allocator().is_some();
+        let signal_overlap = if has_allocator(&candidate.config) || has_allocator(&production) {
+            overlap_without_allocators(session, tests, &production)?
+        } else {
+            overlap(outcomes, &compared[0])
+        };
+
         let out_of_sample = Statistics::of(outcomes, prices, study.seed);
         let in_sample: Vec<f64> =
             legs.iter().map(|(choice, _)| choice.score.sharpe_or_zero()).collect();
@@ -131,7 +138,7 @@ impl Evaluation {
             sharpe_variance: 0.0,
             saw_its_test_days: legs.iter().any(is_seen),
             in_production: scores[0],
-            signal_overlap: overlap(outcomes, &compared[0]),
+            signal_overlap,
             without_entropy_gate: scores[1],
             rivals: rivals.into_iter().zip(of_rivals.iter().copied()).collect(),
             foresight: foresight(legs, &production, prices)?,
@@ -179,6 +186,20 @@ fn overlap(ours: &[TrialOutcome], theirs: &[TrialOutcome]) -> f64 {
         all += one.spells.len();
     }
     if all == 0 { 1.0 } else { shared as f64 / all as f64 }
+}
+
+/// An entry that an allocator declines was signalled all the same.
+fn overlap_without_allocators(
+    session: &mut Session<'_>,
+    tests: &[Trial],
+    production: &Config,
+) -> Result<f64> {
+    let theirs: Vec<Trial> = tests.iter().map(|test| test.with_config(production)).collect();
+    let plain =
+        |trials: &[Trial]| trials.iter().map(|one| Rival::NoAllocator.in_place(one)).collect();
+    let groups = [tests, &theirs].into_iter().map(plain).collect::<Result<_>>()?;
+    let sides = run_groups(session, groups)?;
+    Ok(overlap(&sides[0], &sides[1]))
 }
 
 impl RandomEntries {
