@@ -53,9 +53,9 @@ def test_the_allocator_and_planted_signals(rickbrain: Any, tmp_path: Path, shuff
 
 
 def test_an_allocator_with_an_edge_passes_the_evidence_gate(rickbrain: Any, tmp_path: Path) -> None:
-    desk, (bars, signals) = Desk(rickbrain, tmp_path), planted_signals(tmp_path, 240, 1, False)
+    desk, (bars, signals) = Desk(rickbrain, tmp_path), planted_signals(tmp_path, 360, 1, False)
     data = (bars, *BTC, "--signals", signals, "--set=risk_per_trade_pct=0.005", "--log", desk.log)
-    options = ("--train", "allocator", "--rounds", 15, "--test-days", 120, "--random-runs", 0)
+    options = ("--train", "allocator", "--rounds", 15, "--test-days", 180, "--random-runs", 0)
     run = desk.json("lab", "walk-forward", *data, *options)
     assert run["evaluation"]["signal_overlap"] == 1
     assert desk.json("lab", "promote", run["run"])["gate"]["passed"]

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -116,6 +117,18 @@ class Nats:
         self.url = ",".join(f"nats://127.0.0.1:{port}" for port in self.clients)
         self.nodes: dict[int, Process] = {}
         self.start(0, 1, 2)
+        until(self.is_whole)
+
+    def is_whole(self) -> bool:
+        """At a first start, two servers now and then elect a leader and leave the third out."""
+        for _ in range(50):
+            reports = [fetch(monitor, "/jsz") or {} for monitor in self.monitors]
+            if any(len(one.get("meta_cluster", {}).get("replicas", [])) == 2 for one in reports):
+                return True
+            time.sleep(0.1)
+        self.kill(0, 1, 2)
+        self.start(0, 1, 2)
+        return False
 
     def start(self, *nodes: int) -> None:
         routes = ", ".join(f"nats://127.0.0.1:{port}" for port in self.routes)
