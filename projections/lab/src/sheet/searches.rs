@@ -198,9 +198,11 @@ impl Sheet {
             "Candidate: config {}, chosen on {}",
             candidate.config_hash, candidate.chosen_on
         ));
-        self.table(
-            &["<", "<"],
-            candidate.changes.iter().map(|(key, value)| [key.clone(), plain(value)]),
-        );
+        if candidate.changes.is_empty() {
+            self.text("Models aside, it changes no key.");
+        } else {
+            let change = |(key, value): &(String, _)| [key.clone(), plain(value)];
+            self.table(&["<", "<"], candidate.changes.iter().map(change));
+        }
     }
 }
