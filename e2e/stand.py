@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import urllib.request
 from collections.abc import Callable, Iterable
@@ -106,6 +107,10 @@ class Stand:
 
     def tell(self, command: str) -> None:
         self.now_ms = self.ask(command)
+
+    def shown_ms(self) -> int:
+        """The terminal's time, even while it follows."""
+        return int.from_bytes((self.root / "clock").read_bytes(), sys.byteorder)
 
     def tape(self, symbol: str, ticks: Iterable[Tick]) -> None:
         path = self.root / "tape"

@@ -4,9 +4,12 @@ These need the terminal that `mql5/test` builds; `.ci/suites/50-terminal` builds
 """
 
 import csv
+import hmac
 import json
 import socket
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,17 @@ from typing import Any
 import pyarrow.parquet
 import pytest
 from conftest import Rickbrain, path_from_environment
-from stand import BAR_MS, HOUR_MS, SECOND_MS, Stand, Tick, milliseconds, rfc3339, wait_until
+from stand import (
+    BAR_MS,
+    HOUR_MS,
+    PATIENCE_SECONDS,
+    SECOND_MS,
+    Stand,
+    Tick,
+    milliseconds,
+    rfc3339,
+    wait_until,
+)
 
 ACCOUNT = {"login": 5001, "server": "Test Broker-Demo"}
 BTC_TERMS = "symbol BTCUSD commission_share 0.000325 slippage 5 swap_points -8000"
@@ -177,6 +190,10 @@ def test_every_real_tick_arrives_once_through_two_kills(
     stand.tell("kill")
     stand.tell(f"start {stand.terminal_port}")
     stand.follow(ticks[-1][0] + BAR_MS, BAR_MS)
+    # A muscle that stops leaves unread ticks for its next start.
+    last = ("log", "show", "--log", stand.home / "log", "--type", "tick", "--json", "--from")
+    newest = rfc3339(ticks[-1][0])
+    wait_until(lambda: newest[:23] in stand.run(*last, newest), "the last tick")
     stand.stop(muscle)
 
     recorded = [(milliseconds(one["time"]), one["bid"], one["ask"]) for one in data(stand, "tick")]
@@ -185,6 +202,33 @@ def test_every_real_tick_arrives_once_through_two_kills(
     assert len(data(stand, "terminal_connected")) == 3
     assert stand.ask("state")["requests"] == []
     assert_replays(rickbrain, stand.home / "log")
+
+
+def test_the_terminals_clock_waits_for_the_answer_to_its_heartbeat(stand: Stand) -> None:
+    """If it went on at any other command, it would leave a muscle on a slow disk hours behind."""
+    secret = (stand.root / "MQL5/Files/RickBrain/secret.txt").read_bytes().strip()
+    start_ms = milliseconds("2025-06-03T10:00:00Z")
+    stand.open_terminal(start_ms)
+    stand.tell(f"start {stand.terminal_port}")
+    address = ("127.0.0.1", stand.terminal_port)
+    with ThreadPoolExecutor() as pool, socket.create_server(address) as server:
+        server.settimeout(PATIENCE_SECONDS)
+        following = pool.submit(stand.follow, start_ms + HOUR_MS, BAR_MS)
+        connection, _ = server.accept()
+        connection.settimeout(PATIENCE_SECONDS)
+        with connection, connection.makefile() as lines:
+            _, _, nonce = lines.readline().split()
+            proof = hmac.new(secret, f"muscle {nonce} 1".encode(), "sha256").hexdigest()
+            connection.sendall(f"CHALLENGE 1 {proof}\n".encode())
+            assert "BEAT\n" in lines
+            beat_ms = stand.shown_ms()
+            connection.sendall(b"CALENDAR 0 1\n")
+            time.sleep(0.5)
+            assert stand.shown_ms() == beat_ms
+            connection.sendall(b"BEAT\n")
+            assert "BEAT\n" in lines
+            assert (stand.shown_ms() - beat_ms) // BAR_MS == 1
+    following.result()
 
 
 def doctor(stand: Stand, *arguments: object) -> dict[str, Any]:

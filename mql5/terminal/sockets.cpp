@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <random>
 
 #include "world.h"
@@ -52,6 +53,17 @@ void note_sent(Socket &socket, char byte) {
   std::string &line = socket.line_sent;
   if (byte == '\n') socket.reply_is_due |= line == "BEAT" || line == "HELLO", line.clear();
   else if (line.size() < 5) line += byte;
+}
+
+// Only these show that the peer has read all that we sent. It sends other commands unasked.
+bool holds_reply(const Socket &socket) {
+  std::string unread(waiting(socket), '\0');
+  recv(socket.descriptor, unread.data(), unread.size(), MSG_PEEK | MSG_DONTWAIT);
+  unread.insert(0, "\n");
+  for (const char *reply : {"\nCHALLENGE ", "\nBEAT\n", "\nSYNC ", "\nIDLE\n"}) {
+    if (unread.find(reply) != unread.npos) return true;
+  }
+  return false;
 }
 }  // namespace
 
@@ -137,10 +149,13 @@ bool has_unread_bytes() {
 
 // In real time, so that the simulated clock does not run away from another process.
 void await_reply() {
-  constexpr int PATIENCE_MS = 20'000;
+  using Steady = std::chrono::steady_clock;
+  const auto deadline = Steady::now() + std::chrono::seconds(20);
   for (auto &[handle, socket] : sockets) {
-    pollfd watched{socket.descriptor, POLLIN, 0};
-    if (std::exchange(socket.reply_is_due, false)) poll(&watched, 1, PATIENCE_MS);
+    if (!std::exchange(socket.reply_is_due, false)) continue;
+    while (!holds_reply(socket) && !is_ready(socket, POLLRDHUP) && Steady::now() < deadline) {
+      usleep(100);
+    }
   }
 }
 
