@@ -141,7 +141,7 @@ def test_a_cut_link_suspends_mails_panics_and_heals(
     for side in inside.values():
         run(*side, "nft", rule)
     suspended = trading.wait_for("suspended")
-    assert status()["suspend_active"]
+    until(lambda: status()["suspend_active"])
     # The first try finds no mail server, and trading does not wait for one.
     trading.wait_for("mail_failed")
     mail_server()

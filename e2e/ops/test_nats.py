@@ -113,7 +113,7 @@ def test_a_follower_equals_the_source_through_a_failover_and_an_outage(
     nats.kill(*nats.nodes)
     seen = len(host.lines)
     host.wait_for("position_closed", host.lines.index(host.wait_for("position_opened", seen)))
-    assert host.status()["health"] == "healthy"
+    host.wait_for_status(lambda status: status["health"] == "healthy")
     host.stop()
     source = client.verified(home.log)
     assert client.verified(copy) != source
