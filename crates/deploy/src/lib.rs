@@ -12,6 +12,8 @@ mod probation;
 mod process;
 mod proposal;
 mod release;
+#[cfg(test)]
+mod stored;
 mod watchdog;
 
 use std::io;

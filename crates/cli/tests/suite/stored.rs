@@ -65,3 +65,20 @@ fn its_models_give_the_same_answers() {
     scratch.exits(0, &format!("{BACKTEST} --config home --log outside"));
     assert_eq!(first("outside", "allocated")["multiplier"], 0.65);
 }
+
+#[test]
+fn its_pruned_log_verifies_and_keeps_all_but_the_quotes() {
+    let scratch = stored();
+    let muscle = scratch.json("log verify --log pruned")["streams"][0].take();
+    assert_eq!((&muscle["pruned_through"], &muscle["records"]), (&48.into(), &7_913.into()));
+    let count = |kind: &str| {
+        let show = format!("log show --log pruned --to 2025-01-01T10:21:00Z --type {kind} --json");
+        scratch.exits(0, &show).out.lines().count()
+    };
+    assert_eq!((count("bar_closed"), count("path_quote")), (4, 0));
+}
+
+#[test]
+fn its_lab_run_is_reproduced_from_the_prices_kept_with_it() {
+    assert_eq!(stored().json("lab runs reproduce f015 --log research")["identical"], true);
+}
