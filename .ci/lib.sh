@@ -6,8 +6,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 export RICKBRAIN_SHARED=${RICKBRAIN_SHARED:-$(dirname "$PWD")/shared}
 export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0}
-export PYTHONDONTWRITEBYTECODE=1
 TOOLS=$PWD/target/ci
+# Python compiles only the modules that it imports, once each, and leaves nothing in the tree.
+export PYTHONPYCACHEPREFIX=$TOOLS/pycache
+unset PYTHONDONTWRITEBYTECODE
 
 fail() {
   echo "error: $*" >&2
@@ -40,9 +42,10 @@ apt_install() {
 
 # pip_install ARGUMENT...: into one virtual environment, which goes first on PATH.
 pip_install() {
-  alone pip test -x "$TOOLS/venv/bin/pip" || alone pip python3 -m venv "$TOOLS/venv"
   export PATH=$TOOLS/venv/bin:$PATH
-  alone pip pip install --quiet "$@"
+  alone pip test -x "$TOOLS/venv/bin/pip" || alone pip python3 -m venv "$TOOLS/venv"
+  alone pip test -x "$TOOLS/venv/bin/uv" || alone pip pip install --quiet uv==0.13.15
+  uv pip install --quiet --python "$TOOLS/venv" "$@"
 }
 
 # conda_install NAME[=VERSION]: into $TOOLS/NAME, whose programs go last on PATH.
