@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 export RICKBRAIN_SHARED=${RICKBRAIN_SHARED:-$(dirname "$PWD")/shared}
 export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0}
+# With huge pages the compiler takes a third of the page faults.
+export MALLOC_CONF=thp:always,metadata_thp:always
 TOOLS=$PWD/target/ci
 # Python compiles only the modules that it imports, once each, and leaves nothing in the tree.
 export PYTHONPYCACHEPREFIX=$TOOLS/pycache
@@ -51,7 +53,8 @@ pip_install() {
 # conda_install NAME[=VERSION]: into $TOOLS/NAME, whose programs go last on PATH.
 conda_install() {
   local prefix=$TOOLS/${1%%=*}
-  [[ -d $prefix/conda-meta ]] || micromamba create --quiet -y -p "$prefix" -c conda-forge "$1"
+  [[ -d $prefix/conda-meta ]] ||
+    alone conda micromamba create --quiet -y -p "$prefix" -c conda-forge "$1"
   export PATH=$PATH:$prefix/bin
 }
 
