@@ -190,4 +190,15 @@ mod tests {
         assert_eq!(mails("uddddddddduu"), ["2 is down", "8 is down", "10 is up again"]);
         assert_eq!(mails("dDddUuu"), ["2 is down", "5 is up again"]);
     }
+
+    /// State that cannot be read counts as none, so an outage would end without its mail.
+    #[test]
+    fn outages_that_the_first_release_remembered_are_read() {
+        let state = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/v1/watchdog.json");
+        let outages: BTreeMap<String, Outage> = files::recall(&state);
+        let at = |text: &str| text.parse::<Timestamp>().unwrap();
+        let read = |name: &str| (outages[name].since, outages[name].mailed_at);
+        assert_eq!(read("backup"), (at("2025-01-02T03:10:00Z"), None));
+        assert_eq!(read("muscle"), (at("2025-01-02T03:04:05Z"), Some(at("2025-01-02T03:06:05Z"))));
+    }
 }
