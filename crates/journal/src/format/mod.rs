@@ -7,7 +7,7 @@ pub(crate) mod seal;
 /// The largest payload of one commit.
 pub const MAX_COMMIT_BYTES: usize = 16 << 20;
 /// The most that one append takes, counting up to 9 bytes of framing for each commit.
-pub const MAX_APPEND_BYTES: usize = 64 << 20;
+pub(crate) const MAX_APPEND_BYTES: usize = 64 << 20;
 /// The most commits that one append takes.
 pub const MAX_APPEND_COMMITS: usize = 1 << 20;
 
