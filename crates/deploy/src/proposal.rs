@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rickbrain_daemon::HOST_FILE;
-use rickbrain_events::{Digest, Span};
+use rickbrain_events::{Digest, Span, counted};
 
 use crate::deployment::{Deployment, Past, QUIET_AFTER_ROLLBACK};
 use crate::files::{self, READABLE};
@@ -187,8 +187,8 @@ impl Deployment {
         let answer: serde_json::Value = serde_json::from_str(&out).unwrap_or_default();
         match (answer["identical"].as_bool(), complaint) {
             (Some(true), None) => proposal.changes.push(format!(
-                "The new build decides the last day alike: {} records.",
-                answer["records"]
+                "The new build decides the last day alike: {}.",
+                counted(&answer["records"], "record")
             )),
             (Some(false), _) => {
                 proposal.changes.push(self.run_replay(&proposal.candidate, from, &[]).out);

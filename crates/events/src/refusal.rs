@@ -58,7 +58,9 @@ impl fmt::Display for Refusal {
             Self::ConfigMismatch { ours, theirs } => {
                 write!(out, "the sender's config is {theirs} and the muscle's is {ours}")
             }
-            Self::RateLimit { per_minute } => write!(out, "over {per_minute} signals a minute"),
+            Self::RateLimit { per_minute } => {
+                write!(out, "over {} a minute", crate::counted(per_minute, "signal"))
+            }
             Self::Halted(kind) => write!(out, "halted by {kind}"),
             Self::Suspended => write!(out, "suspended until the strategy's heartbeat returns"),
             Self::StaleSignal { age, limit } => {

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use rickbrain_events::counted;
+
 use crate::error::{Fault, FileError, Place};
 use crate::header::{Header, Names};
 use crate::limits::{COLUMNS_MAX, HEAD_LINES_MAX};
@@ -143,8 +145,8 @@ impl<'a> Table<'a> {
         } else {
             return Ok(());
         };
-        let cells = if found == 1 { "cell" } else { "cells" };
-        Err(Fault::new(format!("the row has {found} {cells} instead of {expected}; {advice}")))
+        let cells = counted(found, "cell");
+        Err(Fault::new(format!("the row has {cells} instead of {expected}; {advice}")))
     }
 
     /// Reads one cell, naming its column in any fault.

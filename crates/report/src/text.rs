@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use rickbrain_audit::{History, Summary, SymbolHistory, printable};
-use rickbrain_events::{Factor, HaltKind, LlmMode, Money, Span};
+use rickbrain_events::{Factor, HaltKind, LlmMode, Money, Span, counted};
 
 use crate::figures::{count, distance, minute, money, percent, signed_money, signed_percent};
 use crate::funnel;
@@ -141,7 +141,7 @@ pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
             "none given: no entry in the first 60 hours (--from gives some)".to_owned()
         }
         0 => "none given: no entry in the first 168 hours (--from gives some)".to_owned(),
-        bars => format!("{} earlier bars, which never trade", count(bars)),
+        bars => format!("{}, never traded", counted(count(bars), "earlier bar")),
     };
     rows.push(row("Warm-up", warm_up));
     rows.push(row(
@@ -163,13 +163,13 @@ pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
 }
 
 fn outside(history: &History, summary: &Summary) -> Rows {
-    let values = count(summary.context_values as u64);
+    let values = counted(count(summary.context_values as u64), "value");
     let vix = match (summary.context_values, summary.context_expiries) {
         // A file of signals stands in for every agent.
         _ if summary.funnel.scouted == 0 => return Vec::new(),
         (0, 0) => "none, so no macro agent (--vix gives it)".to_owned(),
-        (_, 0) => format!("{values} values, each from when it was known"),
-        (_, times) => format!("{values} values; spells without one, with smaller entries: {times}"),
+        (_, 0) => format!("{values}, each from when it was known"),
+        (_, times) => format!("{values}; spells without one, with smaller entries: {times}"),
     };
     let thresholds = &history.config.thresholds;
     let has_services = thresholds.llm.mode == LlmMode::Active || !thresholds.agents.own.is_empty();

@@ -2,7 +2,7 @@
 
 use rickbrain_events::{
     Change, Event, Fusion, GateEvaluated, Objection, Reading, Record, State, Symbol, Timeframe,
-    Wakefulness,
+    Wakefulness, counted,
 };
 
 use crate::printable;
@@ -102,7 +102,7 @@ fn held_back(fusion: &Fusion) -> String {
             )
         }
         (None, Change::CoolingDown { bars_left }) => {
-            format!("the cooldown had {bars_left} more bars to run")
+            format!("the cooldown had {} to run", counted(bars_left, "more bar"))
         }
         (None, Change::Frozen) => "entries were frozen by a halt or the rate limit".to_owned(),
         (None, Change::None) => "the scientist already wanted to be long".to_owned(),

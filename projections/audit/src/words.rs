@@ -4,7 +4,7 @@ mod outside;
 mod strategy;
 mod trading;
 
-use rickbrain_events::{Bar, Event, Imported, Tick};
+use rickbrain_events::{Bar, Event, Imported, Tick, counted};
 
 pub use trading::exit_in_words;
 
@@ -37,7 +37,7 @@ fn sentence(event: &Event) -> String {
         Event::ConfigLoaded(_) => "Config loaded".to_owned(),
         Event::Timer(_) => "Timer".to_owned(),
         Event::Imported(Imported { symbol, rows, first, last, .. }) => {
-            format!("Imported {rows} rows of {symbol}, {first} to {last}")
+            format!("Imported {} of {symbol}, {first} to {last}", counted(rows, "row"))
         }
         Event::PeerNoted(note) => format!("The peer's stream is here through {}", note.through),
         Event::Mailed(mailed) => format!("Mail about {} is sent", mailed.about),
@@ -69,8 +69,8 @@ fn sentence(event: &Event) -> String {
         }
         Event::Calendar(calendar) => {
             format!(
-                "Calendar: {} releases, {} to {}",
-                calendar.releases.len(),
+                "Calendar: {}, {} to {}",
+                counted(calendar.releases.len(), "release"),
                 calendar.from,
                 calendar.until
             )
@@ -130,7 +130,11 @@ fn sentence(event: &Event) -> String {
         Event::DatasetStored(data) => format!("A dataset of {} series", data.series.len()),
         Event::RunStarted(run) => format!("Run {} starts: {}", run.run.short(), run.kind),
         Event::TrialFinished(done) => {
-            format!("A trial of config {} made {} trades", done.config_hash, done.outcome.trades)
+            format!(
+                "A trial of config {} made {}",
+                done.config_hash,
+                counted(done.outcome.trades, "trade")
+            )
         }
         Event::RunFinished(done) => format!("Run {} is finished", done.run.short()),
         Event::RunReproduced(again) => {

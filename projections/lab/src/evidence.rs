@@ -1,5 +1,6 @@
 //! The evidence gate. It is worked out afresh each time, since later trials count against a run.
 
+use rickbrain_events::counted;
 use rickbrain_scorecard::{Check, EvidenceLimits};
 use serde::Serialize;
 
@@ -47,7 +48,7 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
             share * found.in_sample_sharpe,
         ),
         Check::at_least(
-            &format!("Deflated Sharpe, {trials_counted} trials"),
+            &format!("Deflated Sharpe, {}", counted(trials_counted, "trial")),
             deflated_sharpe,
             limits.deflated_sharpe_min,
         ),

@@ -3,7 +3,7 @@
 use std::slice;
 
 use rickbrain_config::Config;
-use rickbrain_events::{ConfigHash, Money, Span, TrialOutcome};
+use rickbrain_events::{ConfigHash, Money, Span, TrialOutcome, counted};
 use rickbrain_metrics::{Moments, overfitting_probability};
 use serde::{Deserialize, Serialize};
 
@@ -163,9 +163,9 @@ impl Sweep {
                 part.days() >= f64::from(WINDOW_DAYS_MIN) && prices.has_rows_in(part)
             };
             let cause = format!(
-                "{:.0} days do not leave {WINDOW_DAYS_MIN} days of prices on either side of the \
-                 gap; give more data, a shorter --gap-days, or --holdout 0",
-                study.period.days()
+                "{} cannot leave {WINDOW_DAYS_MIN} days of prices on either side of the gap; give \
+                 more data, a shorter --gap-days, or --holdout 0",
+                counted(study.period.days().round(), "day")
             );
             require(is_enough(train) && is_enough(test), cause)?;
         }
@@ -224,9 +224,9 @@ impl WalkForward {
         check_random_runs(self.random_runs)?;
         let windows = self.windows(study.period, prices);
         let cause = format!(
-            "{:.0} days are too few for {} of training, a gap of {} and a test; give more data, or \
-             a shorter --train-days",
-            study.period.days(),
+            "{} cannot hold {} of training, a gap of {} and a test; give more data, or a shorter \
+             --train-days",
+            counted(study.period.days().round(), "day"),
             self.train_days,
             self.gap_days
         );

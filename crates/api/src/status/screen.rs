@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use rickbrain_audit::printable;
-use rickbrain_events::{LlmMode, LossLimit, Span, Standing};
+use rickbrain_events::{LlmMode, LossLimit, Span, Standing, counted};
 
 use super::{LinkStatus, OpenPosition, Status, StrategyState};
 
@@ -80,7 +80,9 @@ impl Display for LinkStatus {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match (self.connected, self.lag_ms, &self.problem) {
             (true, Some(lag), _) => write!(out, "connected, lag {}", Span::from_millis(lag))?,
-            (true, None, _) => write!(out, "connected, {} records behind", self.behind_records)?,
+            (true, None, _) => {
+                write!(out, "connected, {} behind", counted(self.behind_records, "record"))?
+            }
             (false, _, Some(problem)) => write!(out, "DOWN: {problem}")?,
             (false, _, None) => write!(out, "not connected")?,
         }

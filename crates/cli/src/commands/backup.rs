@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use rickbrain_archive::Copied;
 use rickbrain_audit::printable;
+use rickbrain_events::counted;
 use rickbrain_journal::Log;
 use serde_json::json;
 
@@ -64,9 +65,9 @@ fn report(streams: &[Copied], name: &str, out: &mut Output) -> Outcome {
     let failure = main.filter_map(|one| one.error.as_ref()).next();
     let added: u64 = streams.iter().map(|one| one.records_added).sum();
     let verdict = if failure.is_none() { "is verified" } else { "is INCOMPLETE" };
-    let mut text = format!("{name} {verdict}: {added} records added.");
+    let mut text = format!("{name} {verdict}: {} added.", counted(added, "record"));
     for Copied { stream, records, records_added, set_aside_as, error, .. } in streams {
-        text += &format!("\n  {stream}: {records} records, {records_added} new");
+        text += &format!("\n  {stream}: {}, {records_added} new", counted(records, "record"));
         text.extend(
             set_aside_as.iter().map(|aside| format!("; the earlier copy is kept as {aside}")),
         );

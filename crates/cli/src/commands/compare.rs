@@ -2,6 +2,7 @@
 
 use clap::Args;
 use rickbrain_audit::printable;
+use rickbrain_events::counted;
 use rickbrain_replay::{Blame, Comparison, Rerun};
 use rickbrain_report::figures::{short_time, signed_money};
 use serde_json::json;
@@ -39,9 +40,9 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     }
     out.line("The recording against a backtest of its own prices, in closed trades")?;
     for (label, amount, remark) in [
-        ("Live", found.live_profit, format!("{} trades", found.live_trades)),
-        ("Backtest", found.backtest_profit, format!("{} trades", found.backtest_trades)),
-        ("Difference", difference, format!("{} trades are in both", found.matched_trades)),
+        ("Live", found.live_profit, counted(found.live_trades, "trade")),
+        ("Backtest", found.backtest_profit, counted(found.backtest_trades, "trade")),
+        ("Difference", difference, format!("{} in both", counted(found.matched_trades, "trade"))),
     ] {
         out.line(format_args!("  {label:<12}{:>12}  {remark}", signed_money(amount)))?;
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_config::Config;
-use rickbrain_events::{Imported, Symbol, Zone};
+use rickbrain_events::{Imported, Symbol, Zone, counted};
 use rickbrain_journal::Installed;
 use rickbrain_market_files::{Market, Rows};
 use serde_json::{Value, json};
@@ -60,12 +60,11 @@ fn import(files: &[PathBuf], options: &Options, config: &Config) -> Outcome<(Val
         "symbol": symbol, "rows": rows, "timeframe": timeframe, "first": first, "last": last,
         "last_price": last_price, "stream": stream, "new": is_new, "zones": zones, "notes": notes,
     });
-    let verb = if is_new { "Imported" } else { "Nothing added: the log already has these" };
+    let verb = if is_new { "Imported" } else { "Nothing added: the log already has" };
     let price = last_price.unwrap_or_default();
+    let rows = counted(rows, &format!("{timeframe} row"));
     Ok((
         value,
-        format!(
-            "{verb} {rows} {timeframe} rows of {symbol}, {first} to {last}, last price {price}, as {stream}"
-        ),
+        format!("{verb} {rows} of {symbol}, {first} to {last}, last price {price}, as {stream}"),
     ))
 }

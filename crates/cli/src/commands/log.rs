@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use rickbrain_access::Secrets;
 use rickbrain_audit::describe;
-use rickbrain_events::{Record, Role};
+use rickbrain_events::{Record, Role, counted};
 use rickbrain_journal::{Log, PublicKey, StreamName, Verified};
 use rickbrain_link::branches;
 use serde::Serialize;
@@ -84,7 +84,7 @@ impl Verification {
 impl fmt::Display for Verification {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verdict = if self.ok { "The log is verified" } else { "The log FAILS" };
-        write!(out, "{verdict}: {} sound records.", self.records)?;
+        write!(out, "{verdict}: {}.", counted(self.records, "sound record"))?;
         for StreamVerification { stream, found, error } in &self.streams {
             let (Some(found), None) = (found, error) else {
                 let aside = if branches::is_damaged(stream) { "set aside earlier: " } else { "" };
@@ -93,8 +93,10 @@ impl fmt::Display for Verification {
             };
             write!(
                 out,
-                "\n  {stream}: {} records, {} bytes, head {:.16}",
-                found.records, found.bytes, found.head.hash
+                "\n  {stream}: {}, {} bytes, head {:.16}",
+                counted(found.records, "record"),
+                found.bytes,
+                found.head.hash
             )?;
             match found.signers.first() {
                 None => write!(out, ", unsigned")?,
@@ -103,7 +105,11 @@ impl fmt::Display for Verification {
                 }
             }
             if !found.signers.is_empty() && found.sealed_seq < found.records {
-                write!(out, "; the last {} are not sealed yet", found.records - found.sealed_seq)?;
+                write!(
+                    out,
+                    "; no seal yet on the last {}",
+                    counted(found.records - found.sealed_seq, "record")
+                )?;
             }
             if found.pruned_through > 0 {
                 write!(out, "; ticks are pruned through record {}", found.pruned_through)?;
@@ -111,8 +117,8 @@ impl fmt::Display for Verification {
             if found.incomplete_tail_bytes > 0 {
                 write!(
                     out,
-                    "; {} bytes of an unfinished commit follow",
-                    found.incomplete_tail_bytes
+                    "; then {} of an unfinished commit",
+                    counted(found.incomplete_tail_bytes, "byte")
                 )?;
             }
         }

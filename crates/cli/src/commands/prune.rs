@@ -7,7 +7,7 @@ use clap::Args;
 use rickbrain_approvals::{Draft, Ledger, Register, Setback, manifest};
 use rickbrain_archive::backed_up_through;
 use rickbrain_audit::host_streams;
-use rickbrain_events::{Digest, Manifest, Privilege, PrunedStream, Role, Span};
+use rickbrain_events::{Digest, Manifest, Privilege, PrunedStream, Role, Span, counted};
 use rickbrain_journal::{Log, Pruning, StreamName};
 use serde_json::json;
 
@@ -60,8 +60,8 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     }
     if streams.is_empty() {
         let text = format!(
-            "Nothing to prune: no closed segment is both over {} days old and in that backup.",
-            options.keep_days
+            "Nothing to prune: no closed segment is both over {} old and in that backup.",
+            counted(options.keep_days, "day")
         );
         return out.either(&json!({ "segments": 0 }), text);
     }
@@ -74,7 +74,8 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         manifest: Manifest { results, ..watched },
         findings: vec![
             format!(
-                "{segments} segments of {gone:.1} MB go; {kept:.1} MB of records other than ticks stay"
+                "{} of {gone:.1} MB will go; {kept:.1} MB of records other than ticks stay",
+                counted(segments, "segment")
             ),
             "from then on only the backup can replay those days, or seed a new mirror".to_owned(),
         ],

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use rickbrain_audit::describe;
-use rickbrain_events::Record;
+use rickbrain_events::{Record, counted};
 use rickbrain_node::snapshot::Build;
 use rickbrain_replay::{Difference, Replayed, replay_period};
 use serde_json::{Value, json};
@@ -82,8 +82,8 @@ pub(crate) fn as_text(replayed: &Replayed) -> String {
     };
     let mut text = match &replayed.first_difference {
         None => format!(
-            "Replay is identical: {} records, with every decision made again.",
-            replayed.records
+            "Replay is identical: {}, with every decision made again.",
+            counted(replayed.records, "record")
         ),
         Some(Difference { place, recorded, replayed }) => {
             format!(

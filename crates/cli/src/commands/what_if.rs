@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rickbrain_audit::{Summary, Trade, describe, printable};
 use rickbrain_config::Config;
-use rickbrain_events::{LlmMode, Money, Record, Timestamp};
+use rickbrain_events::{LlmMode, Money, Record, Timestamp, counted};
 use rickbrain_journal::Log;
 use rickbrain_replay::{Course, Rerun, Reuse};
 use rickbrain_report::figures::{money, percent, short_time, signed_money};
@@ -104,9 +104,9 @@ pub(crate) fn run(
     let thresholds = &config.thresholds;
     if reused + missing > 0 {
         out.line(format_args!(
-            "Of {} questions to outside services, {reused} had a recorded reply. On the other \
+            "Of {} to outside services, {reused} had a recorded reply. On the other \
              {missing} the agent abstained.",
-            reused + missing
+            counted(reused + missing, "question")
         ))?;
     } else if thresholds.llm.mode != LlmMode::Off || !thresholds.agents.own.is_empty() {
         out.line("No outside service was asked: none was due, or the recorded brain had none.")?;

@@ -10,6 +10,7 @@ use rickbrain_api::{Health, Status};
 use rickbrain_audit::printable;
 use rickbrain_config::Config;
 use rickbrain_daemon::{Postman, Settings};
+use rickbrain_events::counted;
 use rickbrain_journal::{Log, PublicKey};
 use rickbrain_link::Side;
 use serde::Serialize;
@@ -133,7 +134,9 @@ fn log(settings: &Settings) -> Finding {
     let records = records.map(|name| Ok(log.verify(&name)?.records)).sum::<Outcome<u64>>()?;
     match settings.free_mb_if_low(&path) {
         Some(free_mb) => found(Verdict::Failed, format_args!("{place} has only {free_mb} MB free")),
-        None => found(Verdict::Ok, format_args!("{place} holds {records} sound records")),
+        None => {
+            found(Verdict::Ok, format_args!("{place} holds {}", counted(records, "sound record")))
+        }
     }
 }
 

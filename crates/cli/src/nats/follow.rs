@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rickbrain_archive::Copied;
+use rickbrain_events::counted;
 use rickbrain_journal::{Log, PublicKey};
 use rickbrain_nats::{Account, Cluster, Follower};
 use serde_json::json;
@@ -72,7 +73,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     }
     let added = || followers.iter().map(|(account, one)| (account, one.records_added()));
     let rows = added().map(|(name, added)| (name.to_string(), json!({ "records_added": added })));
-    let lines = added().map(|(name, added)| format!("{name}: {added} records added."));
+    let lines = added().map(|(name, added)| format!("{name}: {} added.", counted(added, "record")));
     let accounts: serde_json::Value = rows.collect();
     let value = json!({ "ok": failures.is_empty(), "accounts": accounts });
     out.either(&value, lines.collect::<Vec<_>>().join("\n"))?;

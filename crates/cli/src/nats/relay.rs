@@ -1,6 +1,7 @@
 //! `rickbrain relay`
 
 use clap::Args;
+use rickbrain_events::counted;
 use rickbrain_nats::{Account, Relay};
 use serde_json::json;
 
@@ -33,7 +34,8 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         if options.once {
             let added = relay.records_added();
             let value = json!({ "account": account.to_string(), "records_added": added });
-            return out.either(&value, format_args!("{account}: {added} records added."));
+            return out
+                .either(&value, format_args!("{account}: {} added.", counted(added, "record")));
         }
         std::thread::sleep(PERIOD);
     }

@@ -2,6 +2,7 @@
 
 use rickbrain_events::{
     AgentName, Asked, ContextFeed, Decision, Fact, Found, Heard, Polled, Replied, ServicesChosen,
+    counted,
 };
 
 const FACTS_SHOWN: usize = 4;
@@ -21,8 +22,10 @@ pub(super) fn polled(Polled { feed, found }: &Polled) -> String {
     let said = match (found, feed) {
         (Found::Unchanged, _) => "unchanged".to_owned(),
         (Found::Failed(fault), _) => format!("the poll failed: {fault}"),
-        (Found::Facts(facts), ContextFeed::News) => format!("{} headlines", facts.len()),
-        (Found::Facts(facts), ContextFeed::Calendar) => format!("{} releases ahead", facts.len()),
+        (Found::Facts(facts), ContextFeed::News) => counted(facts.len(), "headline"),
+        (Found::Facts(facts), ContextFeed::Calendar) => {
+            format!("{} ahead", counted(facts.len(), "release"))
+        }
         (Found::Facts(facts), _) => {
             facts.iter().filter_map(figure).take(FACTS_SHOWN).collect::<Vec<_>>().join(", ")
         }

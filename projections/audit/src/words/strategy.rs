@@ -2,7 +2,7 @@
 
 use rickbrain_events::{
     Change, Decision, Forecast, Fusion, GateEvaluated, Objection, PositionsReported, Reading,
-    Reasoning, Signal, State, Verdict, Wakefulness,
+    Reasoning, Signal, State, Verdict, Wakefulness, counted,
 };
 
 pub(super) fn gate(gate: &GateEvaluated) -> String {
@@ -76,7 +76,9 @@ pub(super) fn fusion(fusion: &Fusion) -> String {
     let change = match fusion.change {
         Change::None => "no change".to_owned(),
         Change::Confirming { bars, required } => format!("bar {bars} of {required} to confirm"),
-        Change::CoolingDown { bars_left } => format!("cooling down for {bars_left} more bars"),
+        Change::CoolingDown { bars_left } => {
+            format!("cooling down for {}", counted(bars_left, "more bar"))
+        }
         Change::Frozen => "entries are frozen".to_owned(),
         Change::Confirmed => "confirmed".to_owned(),
     };

@@ -1,5 +1,6 @@
 //! One run as a sheet, and the check for drift.
 
+use rickbrain_events::counted;
 use rickbrain_scorecard::{Check, Mark};
 
 use super::{DRIFTED, FAILED, Sheet, UNDEFINED, percent};
@@ -60,11 +61,11 @@ impl Sheet {
     fn challenge(&mut self, report: &ChallengeReport) {
         self.warn(&report.warnings);
         self.heading(format!(
-            "At a risk of {} a trade, {} of attempts made {} within {} days",
+            "At a risk of {} a trade, {} of attempts made {} within {}",
             risk(report.risk_per_trade),
             percent(report.pass_rate),
             percent(report.profit_target),
-            report.days_allowed
+            counted(report.days_allowed, "day")
         ));
         self.text(
             "A halt is our overall loss guard ending the attempt; a breach is the firm's floor.",
@@ -77,8 +78,8 @@ impl Sheet {
         }
         if let Some(first) = report.bootstrapped.first() {
             self.heading(format!(
-                "In {} markets made of four-week blocks of that history",
-                first.attempts
+                "In {} made of four-week blocks of that history",
+                counted(first.attempts, "market")
             ));
             self.odds(&report.bootstrapped);
             self.text("These intervals take that history to be typical of the future.");

@@ -1,6 +1,7 @@
 //! Trained models on a sheet.
 
 use rickbrain_config::{Model, SharpFall};
+use rickbrain_events::counted;
 
 use super::{Sheet, UNDEFINED, gain, percent, ratio};
 use crate::train::{AllocatorFit, Fit, Foresight, GateFit, TrainReport};
@@ -15,8 +16,10 @@ impl Sheet {
         match fit {
             Fit::Regime(fit) => {
                 self.text(format!(
-                    "{} hours, {} changes of regime, objective {:.1}",
-                    fit.hours, fit.jumps, fit.objective
+                    "{} hours, {} of regime, objective {:.1}",
+                    fit.hours,
+                    counted(fit.jumps, "change"),
+                    fit.objective
                 ));
                 self.heading("Regimes, with hindsight");
                 let state = |&(regime, share, hourly): &(_, f64, f64)| {
@@ -54,9 +57,9 @@ impl Sheet {
 
     fn learned_gate(&mut self, fit: &GateFit) {
         self.text(format!(
-            "Taught on {} bars for {} epochs. It shuts {} of those that the plain gate let through.",
+            "Taught on {} bars for {}. It shuts {} of those that the plain gate let through.",
             fit.taught,
-            fit.epoch,
+            counted(fit.epoch, "epoch"),
             percent(fit.shuts)
         ));
         self.agreement(fit.disagreement);
@@ -67,8 +70,9 @@ impl Sheet {
     pub(super) fn foresight(&mut self, foresight: &Foresight) {
         let Foresight { sharp_fall: SharpFall { hours, atrs }, samples, falls, aucs } = *foresight;
         self.text(format!(
-            "{falls} of {samples} sampled bars came before a fall of {atrs} H1 ATRs within {hours} \
-             hours."
+            "{falls} of {samples} sampled bars came before a fall of {} within {}.",
+            counted(atrs, "H1 ATR"),
+            counted(hours, "hour")
         ));
         let names = ["The encoder", "Low entropy", "High volatility"];
         let area = |auc: Option<f64>| auc.map_or(UNDEFINED.to_owned(), |auc| format!("{auc:.3}"));
@@ -78,7 +82,10 @@ impl Sheet {
 
     fn allocator(&mut self, fit: &AllocatorFit) {
         let AllocatorFit { source, entries, rounds, .. } = fit;
-        self.text(format!("{rounds} rounds on {entries} entry signals from the {source}."));
+        self.text(format!(
+            "{} on {entries} entry signals from the {source}.",
+            counted(rounds, "round")
+        ));
         self.agreement(fit.disagreement);
         self.heading("On the days that it was trained on, which flatter it");
         let ([first, last], [low, median, high]) = (fit.rewards, fit.multipliers.map(ratio));

@@ -1,5 +1,6 @@
 //! Sweeps and walk-forwards on a sheet.
 
+use rickbrain_events::counted;
 use rickbrain_metrics::Interval;
 use serde_json::Value;
 
@@ -27,7 +28,7 @@ pub(super) const FIGURES: [(&str, Figure); 16] = [
     ("Drawdown by day", |all| {
         percent(all.metrics.max_drawdown) + &between(all.intervals.max_drawdown, percent)
     }),
-    ("Longest drawdown", |all| format!("{} days", all.longest_drawdown_days)),
+    ("Longest drawdown", |all| counted(all.longest_drawdown_days, "day")),
     ("Daily value at risk, 95%", |all| gain(all.metrics.value_at_risk_95)),
     ("Expected shortfall, 95%", |all| gain(all.expected_shortfall_95)),
     ("Skew, excess kurtosis", |all| {
@@ -83,7 +84,11 @@ impl Sheet {
     pub(super) fn sweep(&mut self, report: &SweepReport) {
         self.warn(&report.warnings);
         let (all, shown) = (report.trials.len(), report.trials.len().min(TRIALS_SHOWN));
-        self.heading(format!("The best {shown} of {all} trials, in sample, {}", report.searched));
+        self.heading(format!(
+            "The best {shown} of {}, in sample, {}",
+            counted(all, "trial"),
+            report.searched
+        ));
         let keys = report.trials.first().map(|best| key_heads(&best.changes)).unwrap_or_default();
         let rows = report.trials[..shown]
             .iter()
@@ -126,8 +131,8 @@ impl Sheet {
     fn search_remarks(&mut self, refused: &Refused, overfitting: Option<f64>) {
         if let Some(cause) = &refused.first_cause {
             self.warn(&[format!(
-                "{} combinations are no valid config, and were left out: {cause}",
-                refused.count
+                "{} gave no valid config, and did not run: {cause}",
+                counted(refused.count, "combination")
             )]);
         }
         if let Some(chance) = overfitting {
@@ -178,8 +183,9 @@ impl Sheet {
         if let Some(random) = &found.random_entries {
             let [low, high] = random.sharpe_range.map(ratio);
             self.text(format!(
-                "{} of {} runs of random entries did as well; nine in ten lay from {low} to {high}.",
-                random.as_good, random.runs
+                "{} of {} of random entries did as well; nine in ten lay from {low} to {high}.",
+                random.as_good,
+                counted(random.runs, "run")
             ));
         }
         if let Some(foresight) = &found.foresight {
@@ -187,7 +193,7 @@ impl Sheet {
             self.foresight(foresight);
         }
         self.heading("Stress, on those days and on the candidate's own");
-        let gaps = format!("{} gaps, and stops at the low", found.gaps);
+        let gaps = format!("{}, and stops at the low", counted(found.gaps, "gap"));
         self.scores(&[
             ("As it was", found.unstressed),
             ("Doubled costs", found.doubled_costs),

@@ -1,6 +1,6 @@
 //! The report on an LLM's recorded answers.
 
-use rickbrain_events::{AgentName, Fusion, Objection, Span};
+use rickbrain_events::{AgentName, Fusion, Objection, Span, counted};
 use rickbrain_report::figures::{count, money, short_time, signed_money};
 
 use super::{Sheet, UNDEFINED, percent};
@@ -22,15 +22,15 @@ impl Sheet {
 
         sheet.heading("With the LLM active");
         sheet.text(format_args!(
-            "Of {} questions, {} had a recorded reply to the same prompt. On the other {} the LLM \
+            "Of {}, {} had a recorded reply to the same prompt. On the other {} the LLM \
              abstained.",
-            count(answers.reused + answers.missing),
+            counted(count(answers.reused + answers.missing), "question"),
             count(answers.reused),
             count(answers.missing),
         ));
         sheet.text(format_args!(
-            "Of {} bars judged from the same state, {} had another score, and {} another wish.",
-            count(report.bars_compared),
+            "Of {} judged from the same state, {} had another score, and {} another wish.",
+            counted(count(report.bars_compared), "bar"),
             count(report.scores_changed),
             count(changes.len() as u64),
         ));

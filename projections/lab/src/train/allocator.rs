@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use rickbrain_config::{Config, ModelKind, Parameters};
-use rickbrain_events::{Event, Origin, Span, State};
+use rickbrain_events::{Event, Origin, Span, State, counted};
 use rickbrain_learn::{Step, TrainedPolicy, train_policy};
 use rickbrain_networks::Policy;
 use rickbrain_replay::Cue;
@@ -58,8 +58,8 @@ pub(super) fn train(
     cues.retain(|cue| period.contains(cue.time) && symbols.contains(&cue.symbol));
     let entries = cues.iter().filter(|cue| cue.state == State::Long).count();
     let cause = format!(
-        "the {source} gave {entries} entry signals from {period}, and training takes \
-         {ENTRIES_MIN} or more"
+        "the {source} gave {} from {period}, and training takes {ENTRIES_MIN} or more",
+        counted(entries, "entry signal")
     );
     require(entries >= ENTRIES_MIN, cause)?;
 

@@ -1,7 +1,7 @@
 //! Trains the learned gate, and measures how well it foresees a sharp fall.
 
 use rickbrain_config::{Judge, LearnedGate, ModelKind, Parameters, SharpFall};
-use rickbrain_events::Span;
+use rickbrain_events::{Span, counted};
 use rickbrain_learn::{EPOCHS_MAX, Example, TrainedEncoder, train_encoder};
 use rickbrain_metrics::auc;
 use rickbrain_networks::Encoder;
@@ -69,11 +69,12 @@ pub(super) fn train(
     let (taught, held_out) = split(&samples, sharp_fall);
     for part in [taught, held_out] {
         let (SharpFall { hours, atrs }, all) = (sharp_fall, part.len());
+        let (atrs, hours) = (counted(atrs, "ATR"), counted(hours, "hour"));
         let falls = part.iter().filter(|sample| sample.fell).count();
         let cause = format!(
             "in one part of {period}, {falls} of {all} sampled bars came before a fall of {atrs} \
-             ATRs within {hours} hours, and training takes {OUTCOMES_MIN} of each outcome; give \
-             more data, or another --fall-atrs"
+             within {hours}, and training takes {OUTCOMES_MIN} of each outcome; give more data, \
+             or another --fall-atrs"
         );
         require(falls.min(all - falls) >= OUTCOMES_MIN, cause)?;
     }
