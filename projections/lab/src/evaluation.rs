@@ -108,7 +108,7 @@ impl Evaluation {
             let random = |(test, outcome)| chance.entries(test, outcome, prices);
             groups.push(tests.iter().zip(outcomes).map(random).collect::<Result<_>>()?);
         }
-        let compared = run_groups(session, groups)?;
+        let compared = run_groups(session, "Controls and stress", groups)?;
         let scores: Vec<Score> = compared.iter().map(|group| Score::of(group)).collect();
         let (of_rivals, of_random_runs) = scores[4..].split_at(rivals.len());
 
@@ -158,11 +158,12 @@ impl Evaluation {
 /// All at once, so that they share their indicators and every core has work.
 fn run_groups(
     session: &mut Session<'_>,
+    stage: &str,
     groups: Vec<Vec<Trial>>,
 ) -> Result<Vec<Vec<TrialOutcome>>> {
     let compared = |trial: &Trial| Trial { purpose: Purpose::Comparison, ..trial.clone() };
     let trials: Vec<_> = groups.iter().flatten().map(compared).collect();
-    let mut outcomes = session.run("Controls and stress", &trials)?.into_iter();
+    let mut outcomes = session.run(stage, &trials)?.into_iter();
     Ok(groups.iter().map(|group| outcomes.by_ref().take(group.len()).collect()).collect())
 }
 
@@ -198,7 +199,7 @@ fn overlap_without_allocators(
     let plain =
         |trials: &[Trial]| trials.iter().map(|one| Rival::NoAllocator.in_place(one)).collect();
     let groups = [tests, &theirs].into_iter().map(plain).collect::<Result<_>>()?;
-    let sides = run_groups(session, groups)?;
+    let sides = run_groups(session, "Overlap of signals", groups)?;
     Ok(overlap(&sides[0], &sides[1]))
 }
 

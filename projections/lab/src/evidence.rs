@@ -27,7 +27,7 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
     let drawdown = score.max_drawdown.min(found.candidate.score.max_drawdown).abs();
     let stressed = [found.unstressed, found.doubled_costs, found.injected_gaps];
     let breaches: u32 = stressed.iter().map(|score| score.breaches).sum();
-    let share = limits.out_of_sample_ratio_min;
+    let (share, own_trades) = (limits.out_of_sample_ratio_min, found.candidate.score.trades);
 
     let mut by_this_build =
         run.reproductions.iter().filter(|one| one.version == lab.version()).peekable();
@@ -52,6 +52,8 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
             deflated_sharpe,
             limits.deflated_sharpe_min,
         ),
+        // One that sits still passes every other check on the strength of earlier windows' choices.
+        Check::new("Trades of the candidate itself", own_trades > 0, own_trades, "at least 1"),
         Check::count_at_most("Breaches under stress", breaches as usize, 0),
         Check::at_least(
             "Sharpe against production's",

@@ -77,7 +77,7 @@ fn put(
     manifest.results =
         files.into_iter().map(|(path, text)| (path, Some(Digest::of(text)))).collect();
     let model = |model: &Model| {
-        format!("uses a {} model trained up to {}", model.kind(), model.training.to)
+        format!("uses the {} model trained up to {}", model.kind(), model.training.to)
     };
     Ok(Draft {
         privilege: Privilege::Promote(Promoted { run, from: production.hash(), to: staged.hash() }),

@@ -29,8 +29,8 @@ pub(super) const FIGURES: [(&str, Figure); 16] = [
         percent(all.metrics.max_drawdown) + &between(all.intervals.max_drawdown, percent)
     }),
     ("Longest drawdown", |all| counted(all.longest_drawdown_days, "day")),
-    ("Daily value at risk, 95%", |all| gain(all.metrics.value_at_risk_95)),
-    ("Expected shortfall, 95%", |all| gain(all.expected_shortfall_95)),
+    ("Value at risk, 95%, if normal", |all| gain(all.metrics.value_at_risk_95)),
+    ("Mean of the worst 5% of days", |all| gain(all.expected_shortfall_95)),
     ("Skew, excess kurtosis", |all| {
         format!("{}, {}", ratio(all.metrics.skew), ratio(all.metrics.excess_kurtosis))
     }),
@@ -204,6 +204,7 @@ impl Sheet {
             "Candidate: config {}, chosen on {}",
             candidate.config_hash, candidate.chosen_on
         ));
+        self.scores(&[("On those days, which flatter it", candidate.score)]);
         if candidate.changes.is_empty() {
             self.text("Models aside, it changes no key.");
         } else {

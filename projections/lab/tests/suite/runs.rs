@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rickbrain_approvals::Ledger;
-use rickbrain_events::Span;
+use rickbrain_events::{Bar, Span};
 use rickbrain_lab::*;
 use rickbrain_scorecard::EvidenceLimits;
 
@@ -73,18 +73,40 @@ fn later_trials_on_the_same_days_deflate_an_earlier_run_even_from_a_trimmed_file
     assert!(counted.deflated_sharpe < alone.deflated_sharpe && !counted.passed);
 }
 
-#[test]
-fn test_windows_follow_each_other_and_keep_their_distance_from_training() {
-    let prices = prices(bars(BTC, 23));
-    let plan = WalkForward {
+fn week_by_week() -> Plan {
+    Plan::WalkForward(WalkForward {
         space: space(&[]),
         recipes: Vec::new(),
         train_days: 7,
         gap_days: 2,
         test_days: 7,
         random_runs: 0,
+    })
+}
+
+#[test]
+fn a_candidate_that_never_trades_fails_though_the_test_windows_traded() {
+    let trades_itself = |bars: Vec<Bar>| {
+        let (mut lab, prices) = (lab(None), prices(bars));
+        let run = lab.conduct(&study(&prices, week_by_week()), &prices).unwrap();
+        let found = serde_json::json!(run.report().unwrap());
+        assert_ne!(found["evaluation"]["out_of_sample"]["score"]["trades"].as_u64().unwrap(), 0);
+        let checks = appraise(&lab, &run, &EvidenceLimits::default()).unwrap().unwrap().checks;
+        checks.iter().find(|one| one.name == "Trades of the candidate itself").unwrap().passes()
     };
-    let found = report(&study(&prices, Plan::WalkForward(plan)), &prices);
+    let mut market = bars(BTC, 23);
+    assert!(trades_itself(market.clone()));
+    let still = market[15 * 288].open;
+    for bar in &mut market[15 * 288..] {
+        (bar.open, bar.high, bar.low, bar.close) = (still, still, still, still);
+    }
+    assert!(!trades_itself(market));
+}
+
+#[test]
+fn test_windows_follow_each_other_and_keep_their_distance_from_training() {
+    let prices = prices(bars(BTC, 23));
+    let found = report(&study(&prices, week_by_week()), &prices);
     let days = |from, to| {
         serde_json::json!(Period { from: START + Span::days(from), to: START + Span::days(to) })
     };
