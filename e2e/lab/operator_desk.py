@@ -39,5 +39,11 @@ class Desk:
     def config_hash(self) -> str:
         return str(self.json("config", "hash")["config_hash"])
 
+    def seen_by_git(self) -> set[str]:
+        git = ["git", "-C", str(self.config)]
+        subprocess.run([*git, "init", "-q"], check=True)
+        files = subprocess.check_output([*git, "ls-files", "-o", "--exclude-standard"], text=True)
+        return {path.split("/")[0] for path in files.splitlines()}
+
     def records(self, kind: str) -> list[Any]:
         return list(self.rickbrain.json_lines("log", "show", "--log", self.log, "--type", kind))

@@ -17,7 +17,7 @@ use crate::output::Output;
 
 /// The hashed files are shared through Git. These belong to one machine.
 const GIT_IGNORE: &str =
-    "/host.toml\n/peers.toml\n/secrets/\n/tokens/\n/log/\n/MQL5/\n/.*-address\n";
+    "/host.toml\n/peers.toml\n/secrets/\n/tokens/\n/log/\n/staging/\n/MQL5/\n/.*-address\n";
 
 #[derive(Args)]
 pub(crate) struct Options {
