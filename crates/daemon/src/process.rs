@@ -156,6 +156,8 @@ fn stop_signal() -> std::io::Result<impl Future<Output = Option<()>> + use<>> {
 #[cfg(windows)]
 fn stop_signal() -> std::io::Result<impl Future<Output = Option<()>> + use<>> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+    // A signal that has no listener kills the process, so a second one would cut the stop short.
+    std::mem::forget((ctrl_c()?, ctrl_break()?, ctrl_close()?, ctrl_shutdown()?));
     let (mut interrupt, mut interrupt_hard) = (ctrl_c()?, ctrl_break()?);
     let (mut close, mut shutdown) = (ctrl_close()?, ctrl_shutdown()?);
     Ok(async move {
