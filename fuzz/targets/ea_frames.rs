@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use hmac::{Hmac, Mac};
 use rickbrain_config::{Config, Preset};
-use rickbrain_engine::{Engine, Outbox};
+use rickbrain_events::engine::{Engine, Outbox};
 use rickbrain_events::{
     Account, Event, ExecutionMode, Mode, Role, Span, Started, StreamId, Symbol, Timestamp,
 };

@@ -12,7 +12,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rickbrain_events::Symbol;
 use rickbrain_fuzz::{join, sow};
-use rickbrain_market_files::{ReadOptions, Rows, read_calendar, read_market, read_signals};
+use rickbrain_market_data::files::{ReadOptions, Rows, read_calendar, read_market, read_signals};
 use tempfile::NamedTempFile;
 
 /// The first byte chooses the reader and, for prices, the zone.

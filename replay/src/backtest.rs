@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use rickbrain_brain::{Almanac, Brain};
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_config::Config;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Calendar, ContextFeed, Event, Mode, Polled, Record, Role, ServicesChosen, Span, Started,
     Strategy, StreamId, Tick, Timestamp, binary,
 };
-use rickbrain_feed::{Play, Source, Tape, Window};
 use rickbrain_journal::{Log, RecordWriter, WriterOptions};
+use rickbrain_market_data::{Play, Source, Tape, Window};
 use rickbrain_muscle::Muscle;
+use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::hosts::{Hosts, Sink};
 use crate::script::Script;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_audit::host_streams;
 use rickbrain_config::Config;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money,
     PositionsReported, Price, Record, RecordId, Role, Signal, Span, Standing, Strategy, Symbol,

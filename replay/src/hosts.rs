@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rickbrain_brain::Brain;
-use rickbrain_broker::SimulatedBroker;
-use rickbrain_engine::{Engine, Runaway};
+use rickbrain_events::engine::{Engine, Runaway};
 use rickbrain_events::{Cause, Event, HaltKind, Polled, Record, Tick, Timestamp};
-use rickbrain_feed::Play;
+use rickbrain_market_data::Play;
 use rickbrain_muscle::Muscle;
+use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::Error;
 use crate::answers::Answers;

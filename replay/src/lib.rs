@@ -35,7 +35,7 @@ pub enum Error {
     #[error(transparent)]
     Log(#[from] rickbrain_journal::Error),
     #[error(transparent)]
-    Runaway(#[from] rickbrain_engine::Runaway),
+    Runaway(#[from] rickbrain_events::engine::Runaway),
     #[error("there are no prices in the period asked for")]
     NoPrices,
     #[error("the log's early ticks are pruned; give --from {0} or later, or use the backup")]

@@ -6,11 +6,11 @@ use std::ops::Range;
 use rickbrain_audit::pruned_until;
 #[cfg(feature = "brain")]
 use rickbrain_brain::Brain;
-use rickbrain_engine::{Engine, Projection};
+use rickbrain_events::engine::{Engine, Projection};
 use rickbrain_events::{Cause, Event, Origin, Record, RecordId, Role, Span, Timestamp};
 use rickbrain_journal::{Log, RecordReader, StreamName};
-use rickbrain_link::branches;
 use rickbrain_muscle::Muscle;
+use rickbrain_node::link::branches;
 use rickbrain_node::snapshot::{self, Build};
 use serde::de::DeserializeOwned;
 

@@ -13,13 +13,13 @@ use std::sync::Arc;
 
 use rickbrain_audit::{Timeline, host_streams};
 use rickbrain_brain::Brain;
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_config::Config;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{Bar, Event, Mode, Origin, Record, Role, Span, Symbol, Timestamp};
-use rickbrain_feed::{Source, Tape, Window};
 use rickbrain_journal::{Log, StreamName};
+use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
+use rickbrain_sim_broker::SimulatedBroker;
 
 pub use course::Course;
 pub(crate) use course::Outage;

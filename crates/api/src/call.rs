@@ -8,7 +8,7 @@ use axum::Json;
 use axum::extract::{FromRequestParts, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use rickbrain_access::{Scope, TokenId, Tokens};
+use rickbrain_auth::{Scope, TokenId, Tokens};
 use rickbrain_events::Strategy;
 use rickbrain_muscle::Reply;
 use schemars::JsonSchema;

@@ -12,11 +12,11 @@ mod status;
 use std::sync::Arc;
 
 use axum::extract::ws::WebSocket;
-use rickbrain_access::Tokens;
+use rickbrain_auth::Tokens;
 use rickbrain_config::Config;
 use rickbrain_journal::Log;
-use rickbrain_link::Side;
 use rickbrain_muscle::{Reply, Request};
+use rickbrain_node::link::Side;
 use tokio::sync::{oneshot, watch};
 
 pub use call::Admission;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use rickbrain_access::TokenId;
+use rickbrain_auth::TokenId;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 

@@ -1,6 +1,6 @@
 //! The table of routes as an OpenAPI 3.1 document.
 
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};

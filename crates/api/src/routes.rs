@@ -9,9 +9,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use rickbrain_access::Scope;
+use rickbrain_auth::Scope;
 use rickbrain_events::{Command, RecordView};
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::call::{Answered, Api, Call, Problem};

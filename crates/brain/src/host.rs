@@ -3,7 +3,7 @@
 use rickbrain_events::{
     Alert, Event, Found, Outside, Record, RecordId, Role, ServicesChosen, Timestamp,
 };
-use rickbrain_link::{Comparison, Link, Side, branches};
+use rickbrain_node::link::{Comparison, Link, Side, branches};
 use rickbrain_node::{Error, Host, Node, Now, Setup};
 use rickbrain_scientist::Scientist;
 

@@ -3,7 +3,7 @@
 mod calls;
 mod host;
 
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{Cause, Event, Heartbeat, Origin, Record, Strategy, Timestamp};
 pub use rickbrain_scientist::Almanac;
 use rickbrain_scientist::Scientist;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use rickbrain_audit::{TraceError, printable};
 use rickbrain_config::ConfigError;
-use rickbrain_market_files::FileError;
+use rickbrain_market_data::files::FileError;
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -84,9 +84,9 @@ impl From<rickbrain_replay::Error> for Failure {
     }
 }
 
-impl From<rickbrain_archive::Error> for Failure {
-    fn from(error: rickbrain_archive::Error) -> Self {
-        use rickbrain_archive::Error::*;
+impl From<rickbrain_operations::archive::Error> for Failure {
+    fn from(error: rickbrain_operations::archive::Error) -> Self {
+        use rickbrain_operations::archive::Error::*;
         match error {
             Log(error) => error.into(),
             NoStreams | OtherLog(_) | WouldOverwrite(_) | NothingToPack { .. } | PackTooLarge => {
@@ -97,11 +97,11 @@ impl From<rickbrain_archive::Error> for Failure {
     }
 }
 
-impl From<rickbrain_export::Error> for Failure {
-    fn from(error: rickbrain_export::Error) -> Self {
+impl From<rickbrain_report::export::Error> for Failure {
+    fn from(error: rickbrain_report::export::Error) -> Self {
         match error {
-            rickbrain_export::Error::Log(error) => error.into(),
-            rickbrain_export::Error::Write { .. } => Self::run(error),
+            rickbrain_report::export::Error::Log(error) => error.into(),
+            rickbrain_report::export::Error::Write { .. } => Self::run(error),
         }
     }
 }

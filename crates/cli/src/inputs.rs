@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use rickbrain_audit::printable;
 use rickbrain_config::{Config, SymbolSpec};
 use rickbrain_events::{Imported, Symbol, Timeframe, Zone};
-use rickbrain_feed::Source;
-use rickbrain_market_files::{Market, ReadOptions, Rows, read_market};
+use rickbrain_market_data::Source;
+use rickbrain_market_data::files::{Market, ReadOptions, Rows, read_market};
 
 use crate::failure::{Failure, Outcome};
 

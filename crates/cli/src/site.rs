@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rickbrain_approvals::Ledger;
+use rickbrain_auth::approvals::Ledger;
 use rickbrain_daemon::Settings;
 use rickbrain_events::Timestamp;
-use rickbrain_scorecard::Standards;
+use rickbrain_lab::Standards;
 
 use crate::failure::{Failure, Outcome};
 

@@ -1,7 +1,7 @@
 //! The learned gate's model: what it foresees, and how much danger shuts it.
 
 use rickbrain_events::{Graphs, Reading};
-use rickbrain_networks::Encoder;
+use rickbrain_indicators::networks::Encoder;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, within};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{AgentName, Digest, Symbol, Timestamp};
-use rickbrain_networks::Policy;
+use rickbrain_indicators::networks::Policy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

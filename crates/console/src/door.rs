@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, header};
-use rickbrain_access::{Scope, TokenId, Tokens, random};
+use rickbrain_auth::{Scope, TokenId, Tokens, random};
 
 const COOKIE: &str = "rickbrain_console";
 /// Beyond this the oldest browser must sign in again.
@@ -136,7 +136,7 @@ fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use rickbrain_access::Grant;
+    use rickbrain_auth::Grant;
     use rickbrain_events::Strategy;
     use secrecy::ExposeSecret;
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
 use rickbrain_events::{Event, Origin, Record, Role, Span, StreamId, Symbol, Timeframe, Timestamp};
-use rickbrain_lab::Notebook;
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
+use rickbrain_research::Notebook;
 use tokio::time::Instant;
 
 pub(crate) const DAY: Span = Span::days(1);

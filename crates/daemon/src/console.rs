@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use rickbrain_access::Tokens;
 use rickbrain_api::Published;
+use rickbrain_auth::Tokens;
 use rickbrain_config::ConfigError;
 use rickbrain_console::{Console, Door};
 use rickbrain_journal::Log;

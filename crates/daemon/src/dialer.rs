@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rickbrain_link::{FRAME_BYTES_MAX, Trust};
+use rickbrain_node::link::{FRAME_BYTES_MAX, Trust};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use rickbrain_api::{Health, Published, Stage, Status, StreamEnd};
 use rickbrain_events::{Alert, Event, Span, Timestamp};
-use rickbrain_link::{Comparison, Side};
+use rickbrain_muscle::paper::Progress;
+use rickbrain_node::link::{Comparison, Side};
 use rickbrain_node::{Now, Setup};
-use rickbrain_paper::Progress;
 use tracing::{error, info, warn};
 
 use crate::Error;

@@ -8,10 +8,10 @@ mod muscle;
 use rickbrain_api::{LastDecision, Status};
 use rickbrain_audit::describe;
 use rickbrain_events::Event;
-use rickbrain_link::Link;
+use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Reply, Request};
+use rickbrain_node::link::Link;
 use rickbrain_node::{Host, Node, Now};
-use rickbrain_paper::Progress;
 use tokio::sync::oneshot;
 
 #[cfg(feature = "brain")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rickbrain_events::{Asked, ContextFeed, Event, FeedStanding, RecordId, Span, Timestamp};
 use rickbrain_node::Now;
-use rickbrain_services::Services;
+use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 

@@ -6,8 +6,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
 use rickbrain_events::Event;
-use rickbrain_link::{ConnectionId, Frame, Trust};
 use rickbrain_muscle::{Reply, Request};
+use rickbrain_node::link::{ConnectionId, Frame, Trust};
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use crate::Wake;

@@ -1,7 +1,7 @@
 //! Approvals to lift an overall halt. They reach the muscle through its own log, never by a route,
 //! so no token can stand in for one.
 
-use rickbrain_approvals::Register;
+use rickbrain_auth::approvals::Register;
 use rickbrain_events::{Event, HaltKind, Span, Timestamp};
 use rickbrain_muscle::MuscleHost;
 use tracing::warn;

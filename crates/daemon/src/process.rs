@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use tokio::runtime::Runtime;
 use tracing::warn;
 

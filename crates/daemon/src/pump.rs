@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use axum::extract::ws::CloseFrame as ServerClose;
 use futures_util::{Sink, SinkExt, Stream, StreamExt};
-use rickbrain_link::{ConnectionId, Frame, SILENCE_MAX, Trust};
+use rickbrain_node::link::{ConnectionId, Frame, SILENCE_MAX, Trust};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_tungstenite::tungstenite::protocol::CloseFrame as ClientClose;
 
@@ -66,7 +66,7 @@ pub(crate) async fn pump<M: Wire, E: Display>(
     static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
     let id = ConnectionId(CONNECTIONS.fetch_add(1, Ordering::Relaxed));
     let (outlet, frames) = mpsc::channel(FRAMES_QUEUED_MAX);
-    match rickbrain_access::random() {
+    match rickbrain_auth::random() {
         Ok(nonce) => door.post(Message::Connected { id, trust, nonce, outlet }),
         Err(error) => return error.to_string(),
     };

@@ -4,10 +4,10 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use reqwest::Url;
-use rickbrain_access::read_toml;
+use rickbrain_auth::read_toml;
 use rickbrain_config::ConfigError;
 use rickbrain_events::Account;
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use serde::{Deserialize, Deserializer};
 
 use crate::terminal::TerminalSection;
@@ -33,7 +33,7 @@ pub struct Settings {
 }
 
 #[cfg(feature = "brain")]
-type ServicesSection = rickbrain_services::Settings;
+type ServicesSection = rickbrain_outside::Settings;
 /// A muscle calls none of them, and may share its file with a brain.
 #[cfg(not(feature = "brain"))]
 type ServicesSection = serde::de::IgnoredAny;
@@ -100,8 +100,8 @@ impl Settings {
     pub fn services(
         &self,
         thresholds: &rickbrain_config::Thresholds,
-    ) -> Result<rickbrain_services::Services, ConfigError> {
-        rickbrain_services::Services::new(&self.services, thresholds, &|name| {
+    ) -> Result<rickbrain_outside::Services, ConfigError> {
+        rickbrain_outside::Services::new(&self.services, thresholds, &|name| {
             std::env::var(name).ok()
         })
         .map_err(|cause| ConfigError::new(self.directory.join(HOST_FILE).display(), None, cause))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::Timestamp;
-use rickbrain_link::{ConnectionId, Frame, Link};
+use rickbrain_node::link::{ConnectionId, Frame, Link};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::mpsc::error::TrySendError;
 

@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rickbrain_access::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_api::{Admission, Backend, Published, Status};
+use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_journal::{Log, PublicKey, SigningKey, WriterOptions};
-use rickbrain_link::{Side, Trust};
 use rickbrain_node::Setup;
+use rickbrain_node::link::{Side, Trust};
 use rickbrain_node::snapshot::Build;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rickbrain_api::Status;
-use rickbrain_approvals::Register;
+use rickbrain_auth::approvals::Register;
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::{Account, ExecutionMode, Span, Standing, Timestamp};
 use rickbrain_mt5::{Checkup, Desk, DeskError, Finding, Trial};
 use rickbrain_muscle::MuscleHost;
+use rickbrain_muscle::paper::Progress;
 use rickbrain_node::Now;
-use rickbrain_paper::Progress;
 use tracing::{info, warn};
 
 pub(crate) use self::settings::TerminalSection;

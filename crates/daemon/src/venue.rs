@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rickbrain_api::Status;
 use rickbrain_events::Timestamp;
 use rickbrain_muscle::MuscleHost;
+use rickbrain_muscle::paper::{PaperFeed, Programme, Progress};
 use rickbrain_node::Now;
-use rickbrain_paper::{PaperFeed, Programme, Progress};
 
 use crate::Error;
 

@@ -20,6 +20,7 @@ mod broker;
 mod codec;
 mod context;
 mod digest;
+pub mod engine;
 mod event;
 mod host;
 mod ids;

@@ -11,6 +11,7 @@ mod gate;
 mod graphs;
 mod jump;
 mod model_inputs;
+pub mod networks;
 mod oscillators;
 mod range;
 mod regime;

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rickbrain_events::{Graph, Graphs};
-use rickbrain_networks::Encoder;
+use rickbrain_indicators::networks::Encoder;
 
 use crate::layer::{Layer, optimizer, rows, values};
 use crate::{Error, Result, disagreement};

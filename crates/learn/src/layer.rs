@@ -4,7 +4,7 @@ use candle_core::{DType, Device, Tensor, Var};
 use candle_nn::{AdamW, Optimizer, ParamsAdamW};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use rickbrain_networks::Dense;
+use rickbrain_indicators::networks::Dense;
 
 use crate::{Error, Result};
 

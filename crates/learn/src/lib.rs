@@ -3,6 +3,7 @@
 //! Everything drawn at random comes from the seed, so one machine always finds the same weights.
 
 mod encoder;
+pub mod jump;
 mod layer;
 mod ppo;
 

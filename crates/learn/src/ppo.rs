@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rickbrain_events::{Factor, Situation};
-use rickbrain_networks::{Policy, Scale};
+use rickbrain_indicators::networks::{Policy, Scale};
 
 use crate::layer::{Layer, optimizer, rows, values};
 use crate::{Error, Result, disagreement};

@@ -1,9 +1,9 @@
 //! A live muscle's dealings with its terminal, in each execution mode.
 
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_events::{Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived};
 use rickbrain_muscle::{BrokerRequest, MuscleHost};
 use rickbrain_node::Now;
+use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::activation::check_active;
 use crate::{Gateway, Obstacle, Settings, Status, Wire};

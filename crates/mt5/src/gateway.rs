@@ -5,7 +5,7 @@ mod listen;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use rickbrain_config::Config;
-use rickbrain_engine::Committed;
+use rickbrain_events::engine::Committed;
 use rickbrain_events::{
     Account, Action, Alert, BrokerQueried, Event, ExecutionMode, LossLimit, OrderRequested,
     OrderResult, Retcode, Span, Symbol, Timestamp,

@@ -6,11 +6,11 @@ mod start;
 use std::collections::VecDeque;
 
 use rickbrain_bridge::Bridge;
-use rickbrain_engine::Committed;
+use rickbrain_events::engine::Committed;
 use rickbrain_events::{
     BrokerQueried, Event, OrderRequested, Record, Span, Strategy, Suspended, Timestamp,
 };
-use rickbrain_link::{Comparison, Link};
+use rickbrain_node::link::{Comparison, Link};
 use rickbrain_node::{Error, Node, Now, Setup};
 
 use crate::callers::Callers;

@@ -7,11 +7,12 @@ mod host;
 mod liveness;
 mod mailbox;
 mod memo;
+pub mod paper;
 mod seen;
 
 use rickbrain_bridge::Bridge;
 use rickbrain_data::Data;
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{Cause, Event, Origin, Record, Timestamp};
 use serde::{Deserialize, Serialize};
 

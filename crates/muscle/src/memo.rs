@@ -1,10 +1,10 @@
 //! What the live muscle remembers of its stream beside the projections. It survives as they do.
 
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_config::Config;
 use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Timestamp};
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use rickbrain_node::{Host, Memo};
+use rickbrain_sim_broker::SimulatedBroker;
 use serde::{Deserialize, Serialize};
 
 use crate::answers::Answers;

@@ -1,8 +1,8 @@
 //! Reading the partner's stream from this host's own disk, whole commits at a time.
 
+use crate::link::Tip;
 use rickbrain_events::{PeerNoted, Record};
 use rickbrain_journal::{Error, Head, Log, RecordReader};
-use rickbrain_link::Tip;
 
 /// A backlog is taken in portions of a few milliseconds, so that it never holds up the kill switch.
 const READ_MAX: usize = 50_000;

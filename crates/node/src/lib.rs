@@ -4,17 +4,18 @@
 
 mod glance;
 mod intake;
+pub mod link;
 mod marks;
 mod node;
 mod sequencer;
 pub mod snapshot;
 mod tail;
 
+use crate::link::Side;
 use rickbrain_config::Config;
-use rickbrain_engine::{Projection, Runaway};
+use rickbrain_events::engine::{Projection, Runaway};
 use rickbrain_events::{Record, Role, StreamId, Timestamp};
 use rickbrain_journal::{Log, SigningKey};
-use rickbrain_link::Side;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -1,11 +1,11 @@
 //! One host's stream, its link, and the order in which they are served.
 
-use rickbrain_engine::{Committed, Engine};
+use crate::link::{Identity, Link, Pulse, Tip, branches};
+use rickbrain_events::engine::{Committed, Engine};
 use rickbrain_events::{
     Event, Heartbeat, Mode, PeerNoted, Record, RecordId, Role, Span, Started, StreamId, Timestamp,
 };
 use rickbrain_journal::{Log, PublicKey, StreamName};
-use rickbrain_link::{Identity, Link, Pulse, Tip, branches};
 
 use crate::intake::Intake;
 use crate::sequencer::Sequencer;

@@ -1,9 +1,9 @@
 //! The engine joined to its stream: inputs go in, and records come out once they are on disk.
 
-use rickbrain_engine::{Committed, Engine, Outbox};
+use crate::link::Tip;
+use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::{Cause, Event, Record, Span, StreamId, Timestamp};
 use rickbrain_journal::{Log, RecordWriter, StreamName, WriterOptions};
-use rickbrain_link::Tip;
 
 use crate::marks::Marks;
 use crate::snapshot::{self, Build};

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{Span, StreamId, Timestamp, binary};
 use rickbrain_journal::{Head, Log, StreamName};
 use serde::Serialize;
@@ -63,7 +63,7 @@ fn names(log: &Log, stream: StreamId) -> Vec<Name> {
 }
 
 /// Keeps the last snapshot of each day, and none of another build.
-pub(crate) fn save<P: rickbrain_engine::Projection + Serialize>(
+pub(crate) fn save<P: rickbrain_events::engine::Projection + Serialize>(
     log: &Log,
     build: Build,
     head: Head,

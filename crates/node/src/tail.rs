@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::link::branches;
 use rickbrain_events::{ParseError, Record, RecordId, Role, StreamId};
 use rickbrain_journal::{Error, Log, RecordReader};
-use rickbrain_link::branches;
 
 /// The last record of each stream that a consumer has had. A stream that is not named starts at 1.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

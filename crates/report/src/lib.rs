@@ -1,6 +1,7 @@
 //! A run's results for people: a summary for the terminal, trades for a spreadsheet, and a page.
 
 mod chart;
+pub mod export;
 pub mod figures;
 mod funnel;
 pub mod html;

@@ -7,6 +7,7 @@ mod funnel;
 mod history;
 mod index;
 mod market;
+pub mod metrics;
 mod search;
 mod story;
 mod summary;

@@ -1,8 +1,8 @@
 //! A run's results in figures. This is what `backtest --json` prints.
 
+use crate::metrics::Metrics;
 use chrono::Datelike;
 use rickbrain_events::{ConfigHash, HaltKind, Money, Price, Span, Standing, Symbol, Timestamp};
-use rickbrain_metrics::Metrics;
 use serde::Serialize;
 
 use crate::{Costs, Funnel, Halt, History, Trade};

@@ -5,7 +5,7 @@ mod resting;
 mod valuation;
 
 use rickbrain_config::Config;
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Account, BrokerSnapshot, Cause, Checkpoint, Deal, Event, HaltKind, LiftApproved, Lots, Mode,
     Money, OrderRequested, PositionOpened, PositionsReported, Price, Record, Refusal, Signal,

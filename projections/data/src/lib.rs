@@ -5,7 +5,7 @@ mod grader;
 mod series;
 
 use rickbrain_config::Config;
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{BarClosed, Event, Origin, Record, Symbol, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! One bar's way from the gate to its fusion, which may wait for answers from outside.
 
 use rickbrain_config::{Agents, Thresholds};
-use rickbrain_engine::Decisions;
+use rickbrain_events::engine::Decisions;
 use rickbrain_events::{
     AgentName, Asked, Decision, Event, Fusion, Heard, LlmMode, Objection, Prompt, Reasoning,
     Replied, ServiceError, Span, Timestamp,

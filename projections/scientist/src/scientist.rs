@@ -1,7 +1,7 @@
 //! The projection: routes records to each symbol's desk, and sends their signals.
 
 use rickbrain_config::Config;
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Alert, Asked, BarClosed, Cause, ContextFeed, Event, Fact, Found, Heartbeat, LlmMode, Outside,
     Polled, PositionsReported, PositionsRequested, Record, RecordId, Refusal, Replied,

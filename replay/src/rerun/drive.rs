@@ -2,7 +2,7 @@
 
 use rickbrain_config::Config;
 use rickbrain_events::{BrokerQueried, Event, Heartbeat, Record, Role, Timestamp};
-use rickbrain_feed::{Move, Tape};
+use rickbrain_market_data::{Move, Tape};
 
 use crate::Error;
 use crate::hosts::Hosts;

@@ -1,7 +1,7 @@
 //! Which price an order gets, and when trading starts and stops.
 
 use rickbrain_events::*;
-use rickbrain_feed::Source;
+use rickbrain_market_data::Source;
 use rickbrain_replay::{Backtest, Cue, Error};
 
 use crate::support::*;

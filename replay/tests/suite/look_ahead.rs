@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rickbrain_events::{DealReason, Event, Record, Span, Timestamp};
-use rickbrain_feed::Source;
+use rickbrain_market_data::Source;
 use rickbrain_replay::Backtest;
 
 use crate::support::*;

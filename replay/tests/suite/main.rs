@@ -1,8 +1,11 @@
 #![cfg(test)]
 
+mod audit;
 mod context;
 mod fills;
 mod look_ahead;
 mod replaying;
+mod reports;
 mod reruns;
+mod scorecard;
 mod support;

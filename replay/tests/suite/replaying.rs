@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use rickbrain_brain::Brain;
-use rickbrain_engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::*;
-use rickbrain_feed::{Source, stored};
+use rickbrain_market_data::{Source, stored};
 use rickbrain_muscle::Muscle;
 use rickbrain_replay::{Backtest, Difference, replay, replay_stream};
 

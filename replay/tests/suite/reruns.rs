@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use rickbrain_config::Config;
 use rickbrain_events::*;
-use rickbrain_feed::Source;
 use rickbrain_journal::{Log, MemoryStorage, RecordWriter, WriterOptions};
+use rickbrain_market_data::Source;
 use rickbrain_replay::{Backtest, Beliefs, Blame, Comparison, Course, Error, Rerun, replay_period};
 
 use crate::support::*;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
-use rickbrain_feed::{Source, Synthetic};
 use rickbrain_journal::{Log, MemoryStorage, StreamName};
+use rickbrain_market_data::{Source, Synthetic};
 use rickbrain_replay::{Backtest, Recorder};
 
 pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");

@@ -7,7 +7,7 @@ use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use futures_util::stream::SplitSink;
 use futures_util::{SinkExt, StreamExt};
 use rickbrain_events::{Event, RECEIVED, Record, RecordId, RecordView, Symbol};
-use rickbrain_link::FRAME_BYTES_MAX;
+use rickbrain_node::link::FRAME_BYTES_MAX;
 use rickbrain_node::{Position, Tail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,14 +1,14 @@
 //! Requests about the account, made from what the muscle's stream says of it.
 
-use rickbrain_approvals::{Draft, Register, SIGNERS_FILE, Setback, manifest};
 use rickbrain_audit::host_streams;
+use rickbrain_auth::approvals::{Draft, Register, SIGNERS_FILE, Setback, manifest};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, THRESHOLDS_FILE};
 use rickbrain_daemon::Settings;
 use rickbrain_events::{
     Account, Event, HaltKind, Manifest, Money, Privilege, Record, RecordId, Role, Standing,
 };
 use rickbrain_journal::Log;
-use rickbrain_scorecard::{PaperTrading, STANDARDS_FILE, Scorecard};
+use rickbrain_lab::{PaperTrading, STANDARDS_FILE, Scorecard};
 use serde_json::json;
 
 use super::{Lifetime, request};

@@ -5,11 +5,11 @@ mod account;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use rickbrain_approvals::{
+use rickbrain_audit::printable;
+use rickbrain_auth::approvals::{
     Approval, Draft, Error, Ledger, NAMESPACE, Register, Setback, Stage, arm, claim,
     install_staged, write_atomically,
 };
-use rickbrain_audit::printable;
 use rickbrain_config::read_text;
 use rickbrain_events::{ApprovalArmed, Event, Money, Privilege, Span};
 use serde_json::{Value, json};

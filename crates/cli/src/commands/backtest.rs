@@ -7,12 +7,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rickbrain_audit::History;
 use rickbrain_config::{Config, read_text};
 use rickbrain_events::{Role, Span, State, Symbol, Timestamp, Zone};
-use rickbrain_feed::{Source, Stored, stored};
 use rickbrain_journal::Log;
-use rickbrain_lab::{Change, Period, training_flags};
-use rickbrain_market_files::{read_calendar, read_signals, read_vix};
+use rickbrain_market_data::files::{read_calendar, read_signals, read_vix};
+use rickbrain_market_data::{Source, Stored, stored};
 use rickbrain_replay::{Backtest, Cue, Recorder};
 use rickbrain_report::{html, summary_text, write_trades};
+use rickbrain_research::{Change, Period, training_flags};
 
 use crate::args::ConfigOption;
 use crate::failure::{Failure, Outcome};
@@ -80,7 +80,7 @@ pub(crate) struct DataOptions {
 #[derive(Args)]
 pub(crate) struct Variation {
     /// Change a key of either config file, as in gate.awake_bars=6; may be repeated
-    #[arg(long, value_name = "KEY=VALUE", value_parser = rickbrain_lab::change)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = rickbrain_research::change)]
     pub(crate) set: Vec<Change>,
     /// Use this model from `lab train`; may be repeated
     #[arg(long, value_name = "FILE")]
@@ -220,7 +220,7 @@ fn period(backtest: &Backtest) -> (Timestamp, Timestamp) {
 }
 
 fn cues(file: &Path, sources: &[Source]) -> Outcome<Vec<Cue>> {
-    let cue = |row: rickbrain_market_files::SignalRow| {
+    let cue = |row: rickbrain_market_data::files::SignalRow| {
         if sources.iter().all(|source| source.about.symbol != row.symbol) {
             let place = format!("{}, line {}", file.display(), row.line);
             return Err(Failure::input(format_args!(

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rickbrain_archive::Copied;
 use rickbrain_audit::printable;
 use rickbrain_events::counted;
 use rickbrain_journal::Log;
+use rickbrain_operations::archive::Copied;
 use serde_json::json;
 
 use crate::args::LogOption;
@@ -30,14 +30,14 @@ pub(crate) struct RestoreOptions {
     /// Restore this relayed account; --from is then the NATS servers' URL
     #[cfg(feature = "nats")]
     #[arg(long, value_name = "NAME")]
-    account: Option<rickbrain_nats::Account>,
+    account: Option<rickbrain_operations::nats::Account>,
     #[command(flatten)]
     log: LogOption,
 }
 
 pub(crate) fn backup(options: &BackupOptions, out: &mut Output) -> Outcome {
     let (source, target) = open_both(&options.log.log, &options.to)?;
-    report(&rickbrain_archive::backup(&source, &target)?, "The backup", out)
+    report(&rickbrain_operations::archive::backup(&source, &target)?, "The backup", out)
 }
 
 pub(crate) fn restore(options: &RestoreOptions, out: &mut Output) -> Outcome {
@@ -48,7 +48,7 @@ pub(crate) fn restore(options: &RestoreOptions, out: &mut Output) -> Outcome {
         return report(&restored, "The restored log", out);
     }
     let (source, target) = open_both(&options.from, &options.log.log)?;
-    report(&rickbrain_archive::restore(&source, &target)?, "The restored log", out)
+    report(&rickbrain_operations::archive::restore(&source, &target)?, "The restored log", out)
 }
 
 fn open_both(source: &Path, target: &Path) -> Outcome<(Log, Log)> {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_access::Tokens;
+use rickbrain_auth::Tokens;
 use rickbrain_console::{Console, Door};
 use serde_json::json;
 use tokio::net::TcpListener;

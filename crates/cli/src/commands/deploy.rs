@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_audit::printable;
-use rickbrain_deploy::{Deployment, Ending, Error, Plan, Request};
+use rickbrain_operations::deploy::{Deployment, Ending, Error, Plan, Request};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};

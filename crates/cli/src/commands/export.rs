@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use rickbrain_audit::printable;
 use rickbrain_events::Symbol;
-use rickbrain_export::{Error, Export, Filter, Format, Written};
+use rickbrain_report::export::{Error, Export, Filter, Format, Written};
 use serde_json::json;
 
 use crate::args::{LogOption, PeriodOptions};

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_data::Data;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{Bar, Event, Role, StreamId, Symbol, Timeframe, Timestamp, Zone};
 use rickbrain_indicators::{AllIndicators, Candle};
-use rickbrain_market_files::Rows;
+use rickbrain_market_data::files::Rows;
 use serde_json::{Map, Value, json};
 
 use crate::args::ConfigOption;

@@ -6,7 +6,7 @@ use clap::Args;
 use rickbrain_config::Config;
 use rickbrain_events::{Imported, Symbol, Zone, counted};
 use rickbrain_journal::Installed;
-use rickbrain_market_files::{Market, Rows};
+use rickbrain_market_data::files::{Market, Rows};
 use serde_json::{Value, json};
 
 use crate::args::{ConfigOption, LogOption};
@@ -54,7 +54,7 @@ fn import(files: &[PathBuf], options: &Options, config: &Config) -> Outcome<(Val
     let source = inputs::source(rows)?;
     let timeframe = inputs::timeframe_name(&source.about);
     let Imported { symbol, rows, first, last, .. } = source.about;
-    let (stream, installed) = rickbrain_feed::import(source, &options.log.open())?;
+    let (stream, installed) = rickbrain_market_data::import(source, &options.log.open())?;
     let is_new = installed == Installed::New;
     let value = json!({
         "symbol": symbol, "rows": rows, "timeframe": timeframe, "first": first, "last": last,

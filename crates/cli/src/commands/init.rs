@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rickbrain_access::{Credential, Secrets};
+use rickbrain_auth::{Credential, Secrets};
 use rickbrain_config::{COMPLIANCE_FILE, Config, Preset, THRESHOLDS_FILE};
 use rickbrain_daemon::{HOST_FILE, HOST_TEMPLATE};
 use rickbrain_mt5::EXPERT_FILES;

@@ -5,11 +5,11 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_access::Secrets;
 use rickbrain_audit::describe;
+use rickbrain_auth::Secrets;
 use rickbrain_events::{Record, Role, counted};
 use rickbrain_journal::{Log, PublicKey, StreamName, Verified};
-use rickbrain_link::branches;
+use rickbrain_node::link::branches;
 use serde::Serialize;
 use serde_json::json;
 

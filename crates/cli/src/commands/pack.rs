@@ -4,10 +4,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use rickbrain_archive::{Extent, Pack, Subject, Trust};
 use rickbrain_audit::{Gathering, concerns_a_trade, describe, printable, trace};
 use rickbrain_events::{Event, Origin, Record, Span, Timestamp};
 use rickbrain_journal::PublicKey;
+use rickbrain_operations::archive::{Extent, Pack, Subject, Trust};
 use serde_json::{Value, json};
 
 use crate::args::{LogOption, day};

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rickbrain_approvals::{Draft, Ledger, Register, Setback, manifest};
-use rickbrain_archive::backed_up_through;
 use rickbrain_audit::host_streams;
+use rickbrain_auth::approvals::{Draft, Ledger, Register, Setback, manifest};
 use rickbrain_events::{Digest, Manifest, Privilege, PrunedStream, Role, Span, counted};
 use rickbrain_journal::{Log, Pruning, StreamName};
+use rickbrain_operations::archive::backed_up_through;
 use serde_json::json;
 
 use crate::approvals::{Lifetime, current_account, request};

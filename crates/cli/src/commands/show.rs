@@ -2,9 +2,9 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use rickbrain_archive::Trust;
 use rickbrain_audit::Timeline;
 use rickbrain_events::{Event, RECEIVED, Record, Symbol};
+use rickbrain_operations::archive::Trust;
 
 use crate::args::{LogOption, PeriodOptions};
 use crate::commands::log::print_record;

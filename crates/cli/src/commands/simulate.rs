@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use rickbrain_simulator::{Fault, Honest, Tally, Violation, simulate};
+use rickbrain_fault_sim::{Fault, Honest, Tally, Violation, simulate};
 use serde::Serialize;
 use strum::VariantArray;
 

@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use rickbrain_deploy::{About, Edition};
+use rickbrain_operations::deploy::{About, Edition};
 
 use crate::VERSION;
 use crate::failure::{Failure, Outcome};

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_audit::printable;
-use rickbrain_deploy::{Finding, Watchdog, Watched};
 use rickbrain_events::Span;
+use rickbrain_operations::deploy::{Finding, Watchdog, Watched};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};

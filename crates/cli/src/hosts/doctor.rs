@@ -5,14 +5,14 @@ mod terminal;
 use std::fmt::Display;
 
 use clap::Args;
-use rickbrain_access::{Peers, Secrets};
 use rickbrain_api::{Health, Status};
 use rickbrain_audit::printable;
+use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::Config;
 use rickbrain_daemon::{Postman, Settings};
 use rickbrain_events::counted;
 use rickbrain_journal::{Log, PublicKey};
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use serde::Serialize;
 use serde_json::json;
 

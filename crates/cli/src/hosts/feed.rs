@@ -6,9 +6,9 @@ use clap::Args;
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_daemon::Market;
 use rickbrain_events::{Price, Span, Symbol, Timestamp, Zone};
-use rickbrain_feed::{BACKFILL, Source, Synthetic, Window};
-use rickbrain_market_files::read_calendar;
-use rickbrain_paper::Programme;
+use rickbrain_market_data::files::read_calendar;
+use rickbrain_market_data::{BACKFILL, Source, Synthetic, Window};
+use rickbrain_muscle::paper::Programme;
 
 use crate::failure::{Failure, Outcome};
 use crate::inputs;

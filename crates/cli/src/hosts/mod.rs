@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use rickbrain_events::Command;
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;

@@ -1,11 +1,11 @@
 //! `rickbrain status`, `halt`, `resume`, `flatten` and `account`: requests to a running host.
 
 use clap::{Args, Subcommand};
-use rickbrain_access::{Credential, Peers, Secrets};
 use rickbrain_api::Status;
+use rickbrain_auth::{Credential, Peers, Secrets};
 use rickbrain_daemon::{Client, Settings};
 use rickbrain_events::{Command, HaltKind};
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -1,9 +1,9 @@
 //! `rickbrain pair`
 
 use clap::Args;
-use rickbrain_access::Code;
+use rickbrain_auth::Code;
 use rickbrain_daemon::Settings;
-use rickbrain_link::Side;
+use rickbrain_node::link::Side;
 use serde_json::json;
 
 use super::Home;

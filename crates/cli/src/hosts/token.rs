@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rickbrain_access::{Grant, Scope, TokenId, Tokens};
+use rickbrain_auth::{Grant, Scope, TokenId, Tokens};
 use rickbrain_config::Config;
 use rickbrain_events::Strategy;
 use secrecy::ExposeSecret;

@@ -4,7 +4,7 @@ use clap::Args;
 use rickbrain_audit::Timeline;
 use rickbrain_config::Config;
 use rickbrain_events::{ConfigHash, Event};
-use rickbrain_lab::{Notebook, Observer, Sheet};
+use rickbrain_research::{Notebook, Observer, Sheet};
 
 use crate::approvals::paper_scorecard;
 use crate::failure::{Failure, Outcome};
@@ -41,7 +41,7 @@ pub(super) fn drift(DriftOptions { run, site }: &DriftOptions, out: &mut Output)
         Some(id) => notebook.find(id)?,
         None => notebook.promoted_by(live).ok_or_else(unknown)?,
     };
-    let found = rickbrain_lab::drift(run, &observer.outcome())?;
+    let found = rickbrain_research::drift(run, &observer.outcome())?;
     out.either(&found, Sheet::of_drift(run, &found))?;
     (!found.drifted).then_some(()).ok_or(Failure::run("live trading has drifted"))
 }

@@ -10,9 +10,9 @@ mod shadow;
 mod tracking;
 
 use clap::Subcommand;
-use rickbrain_approvals::Ledger;
-use rickbrain_lab::{Error, Lab};
+use rickbrain_auth::approvals::Ledger;
 use rickbrain_node::snapshot::Build;
+use rickbrain_research::{Error, Lab};
 
 use crate::VERSION;
 use crate::failure::{Failure, Outcome};

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rickbrain_lab::Progress;
+use rickbrain_research::Progress;
 
 const LINE_EVERY_SECONDS: u64 = 15;
 

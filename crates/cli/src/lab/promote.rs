@@ -1,8 +1,8 @@
 //! `rickbrain lab promote`
 
 use clap::Args;
-use rickbrain_approvals::Signers;
-use rickbrain_lab::{Sheet, appraise, stage, stage_way_back};
+use rickbrain_auth::approvals::Signers;
+use rickbrain_research::{Sheet, appraise, stage, stage_way_back};
 use serde_json::json;
 
 use crate::approvals::{Lifetime, current_account, request};

@@ -7,8 +7,8 @@ use rickbrain_audit::host_streams;
 use rickbrain_config::SharpFall;
 use rickbrain_events::{Event, Record, Role, Timestamp};
 use rickbrain_journal::Log;
-use rickbrain_lab::{Calls, Recipe, Recorded};
 use rickbrain_replay::Cue;
+use rickbrain_research::{Calls, Recipe, Recorded};
 
 use crate::failure::Outcome;
 

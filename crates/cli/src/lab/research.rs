@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_approvals::Ledger;
+use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::Digest;
-use rickbrain_lab::{Axis, Challenge, Plan, Prices, Run, Space, Study, Sweep, Train, WalkForward};
-use rickbrain_scorecard::Standards;
+use rickbrain_lab::Standards;
+use rickbrain_research::{
+    Axis, Challenge, Plan, Prices, Run, Space, Study, Sweep, Train, WalkForward,
+};
 
 use super::recipes::{Fitting, Kind};
 use super::runs;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use rickbrain_lab::{Lab, Run, Sheet, appraise};
-use rickbrain_scorecard::Standards;
+use rickbrain_lab::Standards;
+use rickbrain_research::{Lab, Run, Sheet, appraise};
 use serde_json::{Map, Value, json};
 
 use super::tracking::{Tracking, export};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_lab::Sheet;
+use rickbrain_research::Sheet;
 
 use crate::args::PeriodOptions;
 use crate::failure::Outcome;
@@ -24,7 +24,7 @@ pub(crate) struct Options {
 pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let (ledger, (from, to)) = (options.site.ledger()?, options.period.bounds()?);
     let page = options.report.as_deref().map(ResultFile::claim).transpose()?;
-    let report = rickbrain_lab::shadow(ledger.log(), from..to)?;
+    let report = rickbrain_research::shadow(ledger.log(), from..to)?;
     let sheet = Sheet::of_shadow(&report);
     if let Some(file) = page {
         file.write(|file| file.write_all(sheet.html().as_bytes()))?;

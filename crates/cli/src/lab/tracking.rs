@@ -5,9 +5,9 @@ use std::path::Path;
 use clap::Args;
 use rickbrain_daemon::Settings;
 use rickbrain_events::{Event, RunExported};
-use rickbrain_lab::{Lab, Run, Sheet, appraise};
-use rickbrain_mlflow::Tracker;
-use rickbrain_scorecard::Standards;
+use rickbrain_lab::Standards;
+use rickbrain_research::mlflow::Tracker;
+use rickbrain_research::{Lab, Run, Sheet, appraise};
 
 use crate::failure::{Failure, Outcome};
 
@@ -52,14 +52,18 @@ pub(super) fn export(
     Ok(sent)
 }
 
-fn describe(lab: &Lab, run: &Run, standards: &Standards) -> Outcome<rickbrain_mlflow::Run> {
+fn describe(
+    lab: &Lab,
+    run: &Run,
+    standards: &Standards,
+) -> Outcome<rickbrain_research::mlflow::Run> {
     let appraisal = appraise(lab, run, &standards.evidence)?;
     let (ended, report) = run.finished.clone().unwrap_or_default();
     let page = Sheet::of_run(run, appraisal.as_ref())?.html();
     let files =
         [("report.html", page), ("report.json", report), ("study.json", run.started.study.clone())];
     let model = run.report()?.model().map(|text| ("model.json", text));
-    Ok(rickbrain_mlflow::Run {
+    Ok(rickbrain_research::mlflow::Run {
         id: run.id().to_string(),
         name: format!("{} {}", run.started.kind, run.id().short()),
         start_ms: run.started_at.millis(),

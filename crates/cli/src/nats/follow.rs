@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rickbrain_archive::Copied;
 use rickbrain_events::counted;
 use rickbrain_journal::{Log, PublicKey};
-use rickbrain_nats::{Account, Cluster, Follower};
+use rickbrain_operations::archive::Copied;
+use rickbrain_operations::nats::{Account, Cluster, Follower};
 use serde_json::json;
 
 use super::{PERIOD, Server};
@@ -89,7 +89,7 @@ pub(crate) fn restore(servers: &str, account: &Account, target: &Path) -> Outcom
     let mut follower = Follower::open(&cluster, account, copy.path(), &[])?;
     while follower.turn()? {}
     drop(follower);
-    Ok(rickbrain_archive::restore(&Log::on_disk(copy.path()), &Log::on_disk(target))?)
+    Ok(rickbrain_operations::archive::restore(&Log::on_disk(copy.path()), &Log::on_disk(target))?)
 }
 
 fn require_relayed(cluster: &Cluster, wanted: &[Account]) -> Outcome {

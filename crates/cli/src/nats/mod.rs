@@ -6,8 +6,8 @@ pub(crate) mod relay;
 use std::time::Duration;
 
 use clap::Args;
-use rickbrain_lab::Runner;
-use rickbrain_nats::{Cluster, Error, Patience, Workers};
+use rickbrain_operations::nats::{Cluster, Error, Patience, Workers};
+use rickbrain_research::Runner;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::say;

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use rickbrain_events::counted;
-use rickbrain_nats::{Account, Relay};
+use rickbrain_operations::nats::{Account, Relay};
 use serde_json::json;
 
 use super::{PERIOD, Server};

@@ -5,8 +5,8 @@
 use std::fs;
 use std::path::Path;
 
-use rickbrain_access::Peers;
-use rickbrain_link::Side;
+use rickbrain_auth::Peers;
+use rickbrain_node::link::Side;
 use serde_json::Value;
 
 use crate::support::{BACKTEST, Scratch};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rickbrain_events::{Bar, Price, Symbol};
-use rickbrain_feed::Synthetic;
+use rickbrain_market_data::Synthetic;
 use serde_json::Value;
 use tempfile::TempDir;
 

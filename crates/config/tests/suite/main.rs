@@ -4,6 +4,7 @@ mod edits;
 mod errors;
 mod files;
 mod meaning;
+mod shared_data;
 
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::ConfigLoaded;

@@ -3,8 +3,8 @@
 use axum::http::StatusCode;
 use maud::{Markup, html};
 use rickbrain_audit::printable;
-use rickbrain_lab::{Run, Sheet};
 use rickbrain_report::figures::short_time;
+use rickbrain_research::{Run, Sheet};
 use serde::Deserialize;
 
 use super::{Page, Scene};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rickbrain_api::Status;
 use rickbrain_brain::BrainHost;
 use rickbrain_events::{Event, Span};
-use rickbrain_link::Link;
+use rickbrain_muscle::paper::Progress;
+use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
-use rickbrain_paper::Progress;
-use rickbrain_services::Services;
+use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
 use super::{Duty, describe_node};

@@ -2,9 +2,9 @@
 
 use rickbrain_api::Status;
 use rickbrain_events::Span;
-use rickbrain_link::{Identity, Link, Side};
+use rickbrain_muscle::paper::Progress;
+use rickbrain_node::link::{Identity, Link, Side};
 use rickbrain_node::{Now, Setup};
-use rickbrain_paper::Progress;
 
 use super::Duty;
 use crate::Error;

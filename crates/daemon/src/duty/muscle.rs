@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rickbrain_api::{OpenPosition, Status, StrategyState};
 use rickbrain_events::{Event, Strategy};
-use rickbrain_link::Link;
+use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
+use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
-use rickbrain_paper::Progress;
 use tokio::sync::oneshot;
 
 use super::{Duty, describe_node};

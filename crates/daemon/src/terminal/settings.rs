@@ -3,7 +3,7 @@
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::Path;
 
-use rickbrain_access::{Credential, Secrets};
+use rickbrain_auth::{Credential, Secrets};
 use rickbrain_config::ConfigError;
 use rickbrain_events::{Account, ExecutionMode, Symbol};
 use secrecy::ExposeSecret;

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use rickbrain_access::random;
+use rickbrain_auth::random;
 use rickbrain_events::Timestamp;
 use rickbrain_mt5::Wire;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};

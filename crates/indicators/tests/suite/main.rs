@@ -4,3 +4,4 @@ mod entropy;
 mod examples;
 mod market;
 mod properties;
+mod shared_data;

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use rickbrain_config::{Config, Preset};
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 use rickbrain_mt5::{Gateway, Settings};
 use rickbrain_muscle::{Muscle, Seen};

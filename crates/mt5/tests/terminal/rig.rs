@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use rickbrain_config::{Config, Preset};
-use rickbrain_engine::{Committed, Engine, Outbox};
+use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::*;
 use rickbrain_mt5::{Gateway, Settings};
 use rickbrain_muscle::{Muscle, MuscleMemo, Seen};

@@ -1,7 +1,7 @@
 //! A caller's request as a record. The reply comes as an effect, after the commit.
 
 use rickbrain_events::{Commanded, Event, Heartbeat, Signal, State};
-use rickbrain_link::Comparison;
+use rickbrain_node::link::Comparison;
 use rickbrain_node::{Error, Now};
 
 use crate::{MuscleHost, Reply, Request, RequestId};

@@ -5,7 +5,7 @@ use rickbrain_events::{
     Timestamp,
 };
 use rickbrain_journal::StreamName;
-use rickbrain_link::{Comparison, branches};
+use rickbrain_node::link::{Comparison, branches};
 use rickbrain_node::{Error, Now, fold};
 
 use crate::{Muscle, MuscleHost};

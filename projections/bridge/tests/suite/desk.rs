@@ -5,10 +5,10 @@ use std::fmt::Debug;
 use std::str::FromStr;
 
 use rickbrain_bridge::Bridge;
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_config::{Config, Preset};
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
+use rickbrain_sim_broker::SimulatedBroker;
 
 pub(crate) const STREAM: StreamId = StreamId::new(Role::Muscle, 1);
 /// A Tuesday morning.

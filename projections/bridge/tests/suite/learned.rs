@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rickbrain_config::{Config, Model, Parameters, Training};
 use rickbrain_events::*;
-use rickbrain_networks::{Dense, Policy, Scale};
+use rickbrain_indicators::networks::{Dense, Policy, Scale};
 
 use crate::desk::{COIN, Desk, START, TOKEN, config, v};
 

@@ -1,7 +1,7 @@
 //! A paper account is the simulated broker rebuilt from the log, wherever the log ends.
 
-use rickbrain_broker::SimulatedBroker;
 use rickbrain_events::*;
+use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::desk::{BTC, COIN, Desk, GOLD, v};
 

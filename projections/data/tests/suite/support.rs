@@ -1,7 +1,7 @@
 //! The projection on an engine that records its timers, as a host does.
 
 use rickbrain_data::Data;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 
 pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");

@@ -2,7 +2,7 @@
 
 use rickbrain_config::{Judge, LearnedGate, Model, Parameters, SharpFall, Training};
 use rickbrain_events::*;
-use rickbrain_networks::{Dense, Encoder};
+use rickbrain_indicators::networks::{Dense, Encoder};
 
 use crate::support::*;
 

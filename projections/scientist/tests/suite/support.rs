@@ -1,7 +1,7 @@
 //! The scientist on an engine, fed either prices or dictated readings.
 
 use rickbrain_config::Config;
-use rickbrain_engine::Engine;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 use rickbrain_scientist::Scientist;
 

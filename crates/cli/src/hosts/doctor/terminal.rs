@@ -1,8 +1,8 @@
 //! The doctor's steps for MetaTrader 5.
 
 use clap::Args;
-use rickbrain_access::{Peers, random};
 use rickbrain_api::Status;
+use rickbrain_auth::{Peers, random};
 use rickbrain_config::Config;
 use rickbrain_daemon::{Settings, Terminal};
 use rickbrain_mt5::{Grade, Trial};

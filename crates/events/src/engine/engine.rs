@@ -1,0 +1,192 @@
+//! One step: an input, and everything that it causes.
+
+use crate::{Cause, Event, Origin, Record, RecordId, StreamId, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::engine::projection::link;
+use crate::engine::{Decisions, Projection};
+
+/// Far more than flattening the largest account takes.
+const STEP_RECORDS_MAX: usize = 20_000;
+
+/// Projections kept answering each other. That is a bug, and nothing of the step may be kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("input {0} caused more than {STEP_RECORDS_MAX} records; this is a bug in rickbrain")]
+pub struct Runaway(RecordId);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Engine<P> {
+    state: P,
+    last: RecordId,
+    now: Timestamp,
+    #[serde(skip)]
+    step: Vec<Record>,
+    #[serde(skip)]
+    decisions: Decisions,
+}
+
+impl<P: Projection> Engine<P> {
+    pub fn new(stream: StreamId, state: P) -> Self {
+        let last = RecordId { stream, seq: 0 };
+        let decisions = Decisions::default();
+        Self { state, last, now: Timestamp::EPOCH, step: Vec::new(), decisions }
+    }
+
+    pub fn state(&self) -> &P {
+        &self.state
+    }
+
+    pub fn last(&self) -> RecordId {
+        self.last
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    pub fn deadline(&self) -> Option<Timestamp> {
+        self.state.deadline(self.now)
+    }
+
+    /// The timer that must be recorded before an input at `at`, if there is one.
+    pub fn due(&self, at: Timestamp) -> Option<Timestamp> {
+        self.deadline().filter(|&deadline| deadline <= at)
+    }
+
+    /// Folds in a stored record without deciding, so that no order is ever made twice.
+    pub fn restore(&mut self, record: &Record) {
+        self.state.evolve(record);
+        self.last = record.id;
+        self.now = record.at;
+    }
+
+    /// Records an input, and returns it with all that it caused. They must commit together.
+    pub fn input(&mut self, at: Timestamp, event: Event) -> Result<&[Record], Runaway> {
+        self.input_with(at, || event)
+    }
+
+    /// As [`Engine::input`], but the event is built where it is to stay, and not copied there.
+    #[inline(always)]
+    pub fn input_with(
+        &mut self,
+        at: Timestamp,
+        event: impl FnOnce() -> Event,
+    ) -> Result<&[Record], Runaway> {
+        self.begin(at, event);
+        if let Some(cause) = self.state.cause_of(&self.step[0].event) {
+            link(&mut self.step[0], cause);
+        }
+        self.run()
+    }
+
+    /// As [`Engine::input`], for a record of the other host's.
+    #[inline(always)]
+    pub fn receive(
+        &mut self,
+        at: Timestamp,
+        original: Cause,
+        event: Event,
+    ) -> Result<&[Record], Runaway> {
+        self.begin(at, || event);
+        self.step[0].origin = Origin::Peer;
+        link(&mut self.step[0], original);
+        self.run()
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, at: Timestamp, event: impl FnOnce() -> Event) {
+        self.now = self.now.max(at);
+        self.last.seq += 1;
+        self.step.clear();
+        let (id, now) = (self.last, self.now);
+        self.step.extend(std::iter::once_with(|| Record::root(id, now, event())));
+    }
+
+    fn run(&mut self) -> Result<&[Record], Runaway> {
+        self.state.evolve(&self.step[0]);
+        let mut offered = 0;
+        while let Some(record) = self.step.get(offered) {
+            offered += 1;
+            self.state.decide(record, &mut self.decisions);
+            if self.decisions.0.is_empty() {
+                continue;
+            }
+            for decided in &mut self.decisions.0 {
+                self.last.seq += 1;
+                (decided.id, decided.at, decided.origin) = (self.last, self.now, Origin::Decided);
+                if decided.cause.is_none() {
+                    link(decided, record.as_cause());
+                }
+                self.state.evolve(decided);
+            }
+            self.step.append(&mut self.decisions.0);
+            if self.step.len() > STEP_RECORDS_MAX {
+                return Err(Runaway(self.step[0].id));
+            }
+        }
+        Ok(&self.step)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{FlatConfirmed, PositionsRequested, Role};
+
+    use super::*;
+
+    const ASK: Event = Event::PositionsRequested(PositionsRequested {});
+    const ANSWER: Event = Event::FlatConfirmed(FlatConfirmed {});
+
+    /// Asks twice on a timer, and answers a question while fewer than `wanted` are answered.
+    struct Toy {
+        answers: usize,
+        wanted: usize,
+    }
+
+    impl Projection for Toy {
+        fn evolve(&mut self, record: &Record) {
+            self.answers += usize::from(record.event == ANSWER);
+        }
+
+        fn decide(&self, record: &Record, out: &mut Decisions) {
+            if record.event == Event::TIMER {
+                out.emit(ASK);
+                out.emit(ASK);
+            } else if self.answers < self.wanted {
+                out.emit(ANSWER);
+            }
+        }
+
+        fn deadline(&self, _: Timestamp) -> Option<Timestamp> {
+            None
+        }
+    }
+
+    fn engine(wanted: usize) -> Engine<Toy> {
+        Engine::new(StreamId::new(Role::Muscle, 1), Toy { answers: 0, wanted })
+    }
+
+    #[test]
+    fn a_decision_sees_what_was_emitted_ahead_of_it() {
+        let mut engine = engine(1);
+        let step = engine.input(Timestamp::EPOCH, Event::TIMER).unwrap();
+        let events: Vec<_> = step.iter().map(|record| record.event.clone()).collect();
+        assert_eq!(events, [Event::TIMER, ASK, ASK, ANSWER]);
+        let causes: Vec<_> = step.iter().map(|record| record.cause.map(|id| id.seq)).collect();
+        assert_eq!(causes, [None, Some(1), Some(1), Some(2)]);
+        assert!(step.iter().all(|record| record.trace.root() == step[0].id));
+    }
+
+    #[test]
+    fn the_clock_never_runs_backwards() {
+        let mut engine = engine(0);
+        let late = Timestamp::from_millis(9);
+        engine.input(late, ASK).unwrap();
+        assert_eq!(engine.input(Timestamp::EPOCH, ASK).unwrap()[0].at, late);
+    }
+
+    #[test]
+    fn an_endless_exchange_is_stopped() {
+        assert!(engine(usize::MAX).input(Timestamp::EPOCH, Event::TIMER).is_err());
+    }
+}

@@ -1,0 +1,163 @@
+//! One computer: its disk, its clock, and the host that runs on it, if one does.
+
+use std::sync::Arc;
+
+use rickbrain_brain::BrainHost;
+use rickbrain_config::Config;
+use rickbrain_events::{Span, Timestamp};
+use rickbrain_journal::{Log, MemoryStorage, SigningKey};
+use rickbrain_mt5::{Desk, DeskError};
+use rickbrain_muscle::MuscleHost;
+use rickbrain_node::link::{Identity, Link, Side};
+use rickbrain_node::snapshot::Build;
+use rickbrain_node::{Now, Setup};
+
+use crate::dice::Dice;
+use crate::setting::terminal_settings;
+use crate::{Fault, Tamper};
+
+pub(crate) const BUILD: Build = Build(1);
+
+pub(crate) enum Process {
+    Muscle(Box<MuscleHost>, Box<Desk>),
+    Brain(Box<BrainHost>),
+    Mirror(Box<Link>),
+}
+
+impl Process {
+    pub(crate) fn link(&self) -> &Link {
+        match self {
+            Self::Muscle(host, _) => host.node().link(),
+            Self::Brain(host) => host.node().link(),
+            Self::Mirror(link) => link,
+        }
+    }
+
+    pub(crate) fn link_mut(&mut self) -> &mut Link {
+        match self {
+            Self::Muscle(host, _) => host.link_mut(),
+            Self::Brain(host) => host.link_mut(),
+            Self::Mirror(link) => link,
+        }
+    }
+
+    /// The slow chores. Says whether the host must be opened again.
+    pub(crate) fn upkeep(&mut self) -> Result<bool, rickbrain_node::Error> {
+        match self {
+            Self::Muscle(host, _) if host.must_reopen() => Ok(true),
+            Self::Brain(host) if host.must_reopen() => Ok(true),
+            Self::Muscle(host, _) => host.upkeep().map(|()| false),
+            Self::Brain(host) => host.upkeep().map(|()| false),
+            Self::Mirror(_) => Ok(false),
+        }
+    }
+}
+
+pub(crate) struct Machine {
+    pub(crate) side: Side,
+    pub(crate) key: SigningKey,
+    pub(crate) disk: MemoryStorage,
+    pub(crate) config: Config,
+    pub(crate) process: Option<Process>,
+    pub(crate) starts_at: Timestamp,
+    pub(crate) dials_at: Timestamp,
+    /// How far its clock is from the truth.
+    pub(crate) skew: Span,
+    /// The fault that its disk is about to show.
+    pub(crate) failing: Option<Fault>,
+    pub(crate) full_until: Timestamp,
+    pub(crate) backup: Option<MemoryStorage>,
+    segment_bytes: u64,
+}
+
+impl Machine {
+    pub(crate) fn new(side: Side, config: Config, dice: &mut Dice) -> Self {
+        Self {
+            side,
+            key: SigningKey::from_bytes(&dice.bytes()),
+            disk: MemoryStorage::new(dice.number()),
+            config,
+            process: None,
+            starts_at: Timestamp::EPOCH,
+            dials_at: Timestamp::EPOCH,
+            skew: Span::ZERO,
+            failing: None,
+            full_until: Timestamp::EPOCH,
+            backup: None,
+            segment_bytes: dice.within(8_000..120_000),
+        }
+    }
+
+    pub(crate) fn now(&self, truth: Timestamp) -> Now {
+        Now { at: truth + self.skew, wall: truth }
+    }
+
+    pub(crate) fn log(&self) -> Log {
+        Log::new(Arc::new(self.disk.clone()))
+    }
+
+    /// What would be left of the log after the worst power loss.
+    pub(crate) fn durable_log(&self) -> Log {
+        Log::new(Arc::new(self.disk.synced_copy()))
+    }
+
+    pub(crate) fn start(
+        &mut self,
+        truth: Timestamp,
+        dice: &mut Dice,
+        tamper: &mut dyn Tamper,
+    ) -> Result<(), DeskError> {
+        tamper.before_start(&self.disk);
+        if truth < self.full_until {
+            self.failing = Some(Fault::FullDisk);
+            self.disk.fail_after(1);
+        }
+        let setup = Setup {
+            log: Log::new(tamper.storage(self.disk.clone())),
+            key: self.key.clone(),
+            config: self.config.clone(),
+            version: "simulated".to_owned(),
+            build: BUILD,
+            nonce: dice.number(),
+            shares_log: false,
+            is_paired: true,
+            segment_bytes: self.segment_bytes,
+        };
+        self.process = Some(match self.side {
+            Side::Muscle => {
+                let host = MuscleHost::open(setup, false, truth)?;
+                let settings = terminal_settings().ok_or(rickbrain_mt5::Obstacle::NoAccount)?;
+                let desk = Desk::new(settings, &host, self.now(truth))?;
+                Process::Muscle(Box::new(host), Box::new(desk))
+            }
+            Side::Brain => Process::Brain(Box::new(BrainHost::open(setup)?)),
+            Side::Mirror => {
+                let link =
+                    Link::open(setup.log, Identity { side: self.side, key: setup.key }, false);
+                Process::Mirror(Box::new(link.map_err(rickbrain_node::Error::from)?))
+            }
+        });
+        Ok(())
+    }
+
+    pub(crate) fn muscle(&self) -> Option<&MuscleHost> {
+        match &self.process {
+            Some(Process::Muscle(host, _)) => {
+                Some(host).filter(|host| host.node().is_started()).map(|host| &**host)
+            }
+            _ => None,
+        }
+    }
+
+    /// Every segment of a stream that is in use.
+    pub(crate) fn segments(&self) -> Vec<String> {
+        let log = self.log();
+        let streams = log.streams().unwrap_or_default();
+        let of_stream = |name: &rickbrain_journal::StreamName| {
+            let files = log.storage().list(&name.to_string()).unwrap_or_default();
+            files.into_iter().map(|file| format!("{name}/{}", file.name)).collect::<Vec<_>>()
+        };
+        let paths = streams.iter().filter(|name| name.branch().is_none()).flat_map(of_stream);
+        paths.filter(|path| path.ends_with(".seg")).collect()
+    }
+}

@@ -1,0 +1,4 @@
+#![cfg(test)]
+
+mod planted;
+mod shared_data;

@@ -1,0 +1,173 @@
+//! ForexFactory's calendar: its history as CSV, and its weekly feed as JSON or CSV.
+//!
+//! A release that went missing could cost an account, so one bad row refuses the file.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use chrono::{Datelike, Days, NaiveDate, NaiveTime};
+use rickbrain_events::{Calendar, Currency, Release, Span, Timestamp, Zone};
+use serde::Deserialize;
+
+use crate::files::date::DayOrder;
+use crate::files::error::{Fault, FileError, Place, shortened};
+use crate::files::header::Names;
+use crate::files::limits::CALENDAR_JSON_BYTES_MAX;
+use crate::files::row::Row;
+use crate::files::spelling::{Spelling, TIME, TimeColumns};
+use crate::files::stamp::{Stamp, StampReader};
+use crate::files::table::{Table, Wanted};
+use crate::files::text::Text;
+
+const CURRENCY: Names = &["currency", "country"];
+const IMPACT: Names = &["impact"];
+const TITLE: Names = &["event", "title"];
+const NEEDED: &str = "a calendar has the columns DateTime, Currency, Impact, Event, or Title, \
+                      Country, Date, Time, Impact";
+const CALENDAR: Wanted =
+    Wanted { columns: &[TIME, CURRENCY, IMPACT, TITLE], needed: NEEDED, layout: |_| None };
+const TITLE_CHARACTERS_MAX: usize = 200;
+const DAY: Span = Span::days(1);
+
+/// One row of any impact: lesser ones still show which period the file covers.
+struct Entry {
+    release: Release,
+    is_high: bool,
+    /// The start of its day, by the file's clock.
+    day_start: Timestamp,
+}
+
+/// The high-impact releases, sorted, and the period that the file vouches for.
+pub fn read_calendar(path: &Path) -> Result<Calendar, FileError> {
+    let is_json = matches!(Text::open(path)?.start(512)?.trim_ascii(), [b'[' | b'{', ..]);
+    let (mut entries, is_weekly) = if is_json { (read_json(path)?, true) } else { read_csv(path)? };
+    entries.sort_by(|one, other| one.release.cmp(&other.release));
+    let week = week(&entries).filter(|_| is_weekly);
+    let Some((from, until)) = week.or_else(|| days(&entries)) else {
+        return Err(FileError::new(path, "the calendar has no events; download it again"));
+    };
+    let high = entries.into_iter().filter(|entry| entry.is_high);
+    let mut releases: Vec<Release> = high.map(|entry| entry.release).collect();
+    releases.dedup();
+    Ok(Calendar { from, until, releases })
+}
+
+fn days(entries: &[Entry]) -> Option<(Timestamp, Timestamp)> {
+    let starts = entries.iter().map(|entry| entry.day_start);
+    Some((starts.clone().min()?, starts.max()? + DAY))
+}
+
+/// The feed's week runs from Sunday to Sunday in New York. `None` if the rows span more than one.
+fn week(sorted: &[Entry]) -> Option<(Timestamp, Timestamp)> {
+    let new_york: Zone = "America/New_York".parse().ok()?;
+    let middle = &sorted.get(sorted.len() / 2)?.release;
+    let date = new_york.date(middle.latest);
+    let sunday: NaiveDate = date - Days::new(date.weekday().num_days_from_sunday().into());
+    let (from, until) = (new_york.start_of(sunday), new_york.start_of(sunday + Days::new(7)));
+    let is_near = |entry: &Entry| (from - DAY..until + DAY).contains(&entry.release.time);
+    sorted.iter().all(is_near).then_some((from, until))
+}
+
+fn read_json(path: &Path) -> Result<Vec<Entry>, FileError> {
+    #[derive(Deserialize)]
+    struct Event {
+        title: String,
+        country: String,
+        date: String,
+        impact: String,
+    }
+    let text = Text::open(path)?.start(CALENDAR_JSON_BYTES_MAX + 1)?;
+    if text.len() as u64 > CALENDAR_JSON_BYTES_MAX {
+        let limit = CALENDAR_JSON_BYTES_MAX >> 20;
+        return Err(FileError::new(
+            path,
+            format_args!("it is over {limit} MiB; give a weekly feed"),
+        ));
+    }
+    let events: Vec<Event> = serde_json::from_slice(&text).map_err(|error| {
+        let cause = shortened(&error.to_string(), 120);
+        let cause = format!("this is not ForexFactory's weekly feed ({cause}); download it again");
+        let line = u32::try_from(error.line()).unwrap_or(u32::MAX);
+        FileError::at(path, Place::Line(line), &Fault::new(cause))
+    })?;
+    let mut stamps = StampReader::new(None);
+    let mut read_event = |event: &Event| {
+        let stamp = stamps.read(event.date.trim()).map_err(|fault| fault.in_field("date"))?;
+        let currency = read_currency(&event.country).map_err(|fault| fault.in_field("country"))?;
+        let is_high = read_impact(&event.impact).map_err(|fault| fault.in_field("impact"))?;
+        Ok(entry(stamp, currency, is_high, &event.title))
+    };
+    let entries = events.iter().zip(1..).map(|(event, number)| {
+        read_event(event).map_err(|fault| FileError::at(path, Place::Event(number), &fault))
+    });
+    entries.collect()
+}
+
+fn read_csv(path: &Path) -> Result<(Vec<Entry>, bool), FileError> {
+    let table = Table::open(path, &CALENDAR)?;
+    let refuse_header = |fault| table.refuse_header(&fault);
+    let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
+    let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;
+    let (currency, impact, title) = (require(CURRENCY)?, require(IMPACT)?, require(TITLE)?);
+    let is_weekly = table.header.find(&["country"]).is_some();
+    let Spelling { order, date_mark, .. } = Spelling::survey(&table, times, &[])?;
+    // The feed writes 07-10-2022. Any other mark comes from a spreadsheet, in its owner's order.
+    let feed_order = (is_weekly && date_mark == Some('-')).then_some(DayOrder::MonthFirst);
+    let mut stamps = StampReader::new(order.or(feed_order));
+    let mut entries = Vec::new();
+    let mut read_row = |row: &Row| {
+        table.check_width(row)?;
+        let stamp = match times.date.filter(|_| is_untimed(row.text(times.time))) {
+            Some(date) => table.cell(row, date, |text| stamps.read(text))?,
+            None => times.read(&table, row, &mut stamps)?,
+        };
+        let currency = table.cell(row, currency, read_currency)?;
+        entries.push(entry(
+            stamp,
+            currency,
+            table.cell(row, impact, read_impact)?,
+            row.text(title),
+        ));
+        Ok(ControlFlow::Continue(()))
+    };
+    let columns: Vec<usize> = times.indexes().chain([currency, impact, title]).collect();
+    table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    Ok((entries, is_weekly))
+}
+
+fn entry(stamp: Stamp, currency: Currency, is_high: bool, title: &str) -> Entry {
+    let offset = stamp.offset.unwrap_or(Span::ZERO);
+    let at = |time| Timestamp::from(stamp.wall.date().and_time(time).and_utc()) - offset;
+    let (day_start, stated) = (at(NaiveTime::MIN), at(stamp.wall.time()));
+    // The history file writes 23:59:59 where no time is known.
+    let (time, latest) = if stamp.is_date_only || stated + Span::seconds(1) == day_start + DAY {
+        (day_start, day_start + DAY - Span::from_millis(1))
+    } else {
+        (stated, stated)
+    };
+    let title = shortened(title.trim(), TITLE_CHARACTERS_MAX);
+    Entry { release: Release { time, latest, currency, title }, is_high, day_start }
+}
+
+fn is_untimed(text: &str) -> bool {
+    let text = text.to_lowercase();
+    matches!(text.as_str(), "" | "all day" | "tentative") || text.starts_with("day ")
+}
+
+fn read_currency(text: &str) -> Result<Currency, Fault> {
+    let code = text.trim().to_ascii_uppercase();
+    if code.len() == 3 && code.bytes().all(|letter| letter.is_ascii_uppercase()) {
+        Ok(Currency::literal(&code))
+    } else {
+        Err(Fault::of(text, "is not a currency; write a code such as USD, or All"))
+    }
+}
+
+/// Whether it is high. An unknown word is refused, because it might mean high.
+fn read_impact(text: &str) -> Result<bool, Fault> {
+    match text.split_whitespace().next().unwrap_or_default().to_lowercase().as_str() {
+        "high" => Ok(true),
+        "medium" | "low" | "holiday" | "non-economic" | "none" => Ok(false),
+        _ => Err(Fault::of(text, "is not an impact; write High, Medium, Low or Holiday")),
+    }
+}

@@ -1,0 +1,115 @@
+//! Numbers with a decimal point or a decimal comma, with or without marks between thousands.
+
+use std::borrow::Cow;
+
+use rickbrain_events::Factor;
+
+use crate::files::error::Fault;
+
+/// Spaces of three widths, and the Swiss apostrophe.
+const OTHER_GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// What the last digit is worth in hundred-millionths, by the number of decimals.
+const SCALES: [i64; 9] = [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+
+/// One file has one decimal mark.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    /// The value in hundred-millionths, which is how every exact type counts.
+    pub(crate) fn read(self, text: &str) -> Result<i64, Fault> {
+        let exact = || Some(self.plain(text)?.parse::<Factor>().ok()?.raw());
+        self.read_short(text).or_else(exact).ok_or_else(|| self.not_a_number(text))
+    }
+
+    pub(crate) fn read_f64(self, text: &str) -> Result<f64, Fault> {
+        let number = self.plain(text).and_then(|plain| plain.parse().ok());
+        number.ok_or_else(|| self.not_a_number(text))
+    }
+
+    fn not_a_number(self, text: &str) -> Fault {
+        let example = if self == Self::Point { "1234.5" } else { "1234,5" };
+        Fault::of(text, format_args!("is not a number such as {example}, below 92 billion"))
+    }
+
+    /// Nearly every cell is a few digits that need no rounding, and reading those is most of the work.
+    fn read_short(self, text: &str) -> Option<i64> {
+        let mark = if self == Self::Point { b'.' } else { b',' };
+        if text.len() > 18 || !text.as_bytes().first()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut digits, mut decimals) = (0_i64, None);
+        for (index, byte) in text.bytes().enumerate() {
+            if byte.is_ascii_digit() {
+                digits = digits * 10 + i64::from(byte - b'0');
+            } else if byte != mark || decimals.replace(text.len() - index - 1).is_some() {
+                return None;
+            }
+        }
+        digits.checked_mul(*SCALES.get(decimals.unwrap_or(0))?)
+    }
+
+    /// The number as Rust spells it, if its marks are where they belong.
+    fn plain(self, text: &str) -> Option<Cow<'_, str>> {
+        let (decimal, group) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let is_plain = |byte: u8| byte.is_ascii_digit() || b".+-eE".contains(&byte);
+        if self == Self::Point && text.bytes().all(is_plain) {
+            return Some(text.into());
+        }
+        let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+        let is_group_mark = |mark| mark == group || OTHER_GROUP_MARKS.contains(&mark);
+        let mut groups = whole.split(is_group_mark);
+        let mut plain = groups.next()?.to_owned();
+        let first = plain.trim_start_matches('-');
+        let may_be_grouped = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        for digits in groups {
+            (may_be_grouped && digits.len() == 3).then(|| plain.push_str(digits))?;
+        }
+        if !fraction.is_empty() {
+            plain.extend([".", fraction]);
+        }
+        plain.bytes().all(is_plain).then_some(plain.into())
+    }
+}
+
+/// What a file's numbers say about its decimal mark.
+#[derive(Default)]
+pub(crate) struct MarkVotes {
+    point: u32,
+    comma: u32,
+    /// The first value like `1,234`, with its row and column.
+    doubtful: Option<(u32, Fault)>,
+}
+
+impl MarkVotes {
+    pub(crate) fn add(&mut self, text: &str, row_number: u32, field: &str) {
+        match (DecimalMark::Point.read(text).is_ok(), DecimalMark::Comma.read(text).is_ok()) {
+            (true, false) => self.point += 1,
+            (false, true) => self.comma += 1,
+            (true, true) if text.contains(',') && self.doubtful.is_none() => {
+                let complaint = "may have a decimal comma or a thousands comma, and no other \
+                                 number tells which; save the file with decimal points";
+                self.doubtful = Some((row_number, Fault::of(text, complaint).in_field(field)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether no number has shown that a point is a decimal point.
+    pub(crate) fn point_is_unproven(&self) -> bool {
+        self.point == 0 && self.comma == 0
+    }
+
+    /// `150.123` alone is a yen price, as every trading program writes it.
+    pub(crate) fn decide(self) -> Result<DecimalMark, (u32, Fault)> {
+        match self.doubtful {
+            _ if self.comma > self.point => Ok(DecimalMark::Comma),
+            Some(doubtful) if self.point == 0 => Err(doubtful),
+            _ => Ok(DecimalMark::Point),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! An outside strategy's signals. Each one may move money, so one bad row refuses the file.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use rickbrain_events::{Symbol, Timestamp, Zone};
+
+use crate::files::clock::Clock;
+use crate::files::error::{Fault, FileError};
+use crate::files::header::Names;
+use crate::files::layout::SYMBOL;
+use crate::files::number::DecimalMark;
+use crate::files::row::Row;
+use crate::files::sequence::{Placed, Sequence, Timed};
+use crate::files::spelling::{Spelling, TIME, TimeColumns};
+use crate::files::stamp::StampReader;
+use crate::files::table::{Table, Wanted};
+
+const STATE: Names = &["state"];
+const CONFIDENCE: Names = &["confidence"];
+const NEEDED: &str = "start the file with the header timestamp,symbol,state,confidence";
+const SIGNALS: Wanted =
+    Wanted { columns: &[TIME, SYMBOL, STATE, CONFIDENCE], needed: NEEDED, layout: |_| None };
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct SignalRow {
+    /// Where it is in the file, counting from one.
+    pub line: u64,
+    pub time: Timestamp,
+    pub symbol: Symbol,
+    /// State 1; state 0 is flat.
+    pub long: bool,
+    /// From 0 to 1.
+    pub confidence: f64,
+}
+
+impl Timed for SignalRow {
+    fn time(&self) -> Timestamp {
+        self.time
+    }
+
+    fn set_time(&mut self, time: Timestamp) {
+        self.time = time;
+    }
+}
+
+/// Reads `timestamp,symbol,state,confidence`, sorted by time; rows of one time keep their order.
+/// `zone` says what the clock digits mean, whatever they are labelled.
+pub fn read_signals(path: &Path, zone: Option<Zone>) -> Result<Vec<SignalRow>, FileError> {
+    let table = Table::open(path, &SIGNALS)?;
+    let refuse_header = |fault| table.refuse_header(&fault);
+    let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
+    let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;
+    let (symbol, state, confidence) = (require(SYMBOL)?, require(STATE)?, require(CONFIDENCE)?);
+    let Spelling { mark, order, .. } = Spelling::survey(&table, times, &[state, confidence])?;
+    let (mut stamps, mut clock) = (StampReader::new(order), Clock::new(zone, None));
+    let mut signals = Sequence::new();
+    let mut read_row = |row: &Row| {
+        table.check_width(row)?;
+        let instants = clock.instants(times.read(&table, row, &mut stamps)?);
+        let (time, last) =
+            instants.map_err(|fault| fault.in_field(table.header.title(times.time)))?;
+        let value = SignalRow {
+            line: row.number.into(),
+            time,
+            symbol: table.cell(row, symbol, read_symbol)?,
+            long: table.cell(row, state, |text| read_state(text, mark))?,
+            confidence: table.cell(row, confidence, |text| read_confidence(text, mark))?,
+        };
+        signals.push(Placed { value, number: row.number, file_index: 0 }, last);
+        Ok(ControlFlow::Continue(()))
+    };
+    let columns: Vec<usize> = times.indexes().chain([symbol, state, confidence]).collect();
+    table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    let mut signals: Vec<SignalRow> = signals.oldest_first().iter().map(|row| row.value).collect();
+    signals.sort_by_key(|signal| (signal.time, signal.line));
+    Ok(signals)
+}
+
+fn read_symbol(text: &str) -> Result<Symbol, Fault> {
+    text.parse().map_err(|_| Fault::of(text, "is not a symbol of 1 to 31 printable characters"))
+}
+
+fn read_state(text: &str, mark: DecimalMark) -> Result<bool, Fault> {
+    match mark.read_f64(text) {
+        Ok(1.0) => Ok(true),
+        Ok(0.0) => Ok(false),
+        Ok(-1.0) => {
+            Err(Fault::new("short_not_supported: state -1 would sell short; use 0 for flat"))
+        }
+        _ => Err(Fault::of(text, "is not a state; use 1 for long or 0 for flat")),
+    }
+}
+
+fn read_confidence(text: &str, mark: DecimalMark) -> Result<f64, Fault> {
+    let confidence = mark.read_f64(text).ok().filter(|value| (0.0..=1.0).contains(value));
+    let example = if mark == DecimalMark::Point { "0.8" } else { "0,8" };
+    confidence
+        .ok_or_else(|| Fault::of(text, format_args!("is not from 0 to 1; write 80% as {example}")))
+}

@@ -1,0 +1,21 @@
+//! Prices for the simulated broker: stored, imported or synthetic.
+//!
+//! A [`Source`] is one symbol's rows. A [`Tape`] plays any number of them in order of time, and
+//! turns each bar into quotes along its assumed path.
+
+pub mod files;
+mod import;
+mod merge;
+mod rows;
+mod series;
+mod source;
+mod stored;
+mod synthetic;
+mod tape;
+
+pub use import::import;
+pub use series::Series;
+pub use source::{Row, Source};
+pub use stored::{Stored, stored};
+pub use synthetic::Synthetic;
+pub use tape::{BACKFILL, Levels, Move, Play, Tape, Window};

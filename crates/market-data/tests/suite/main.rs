@@ -1,0 +1,5 @@
+#![cfg(test)]
+
+mod files;
+mod shared_data;
+mod tape;

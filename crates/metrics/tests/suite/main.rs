@@ -1,4 +1,0 @@
-#![cfg(test)]
-
-mod chance;
-mod examples;

@@ -1,0 +1,198 @@
+//! All of a host's connections, and what they have established about its partner.
+
+mod receive;
+
+use std::collections::BTreeMap;
+
+use rickbrain_events::{Role, StreamId, Timestamp};
+use rickbrain_journal::{Error, Head, Log};
+
+use crate::link::copies::Copies;
+use crate::link::handshake::Hello;
+use crate::link::message::Message;
+use crate::link::session::{Session, Trouble};
+use crate::link::{Breach, Identity, Pulse, Side, Tip, Trust};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ConnectionId(pub u64);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Frame {
+    Data(Vec<u8>),
+    /// The link has forgotten the connection.
+    Close(Breach),
+}
+
+/// How this host's own stream compares with its partner's copy of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Pending,
+    /// The copy is a prefix of the stream.
+    Agreed,
+    /// The copy has records that the stream lacks, and is being fetched up to this head.
+    Recovering(Head),
+    /// The copy is here. The host must start again to take it up.
+    Recovered,
+}
+
+#[derive(Debug, Clone)]
+pub struct Partner {
+    connection: ConnectionId,
+    /// Known once the partner has found its own stream in agreement with our copy.
+    pub stream: Option<StreamId>,
+    pub pulse: Option<Pulse>,
+    pub clock: Timestamp,
+}
+
+pub struct Link {
+    log: Log,
+    identity: Identity,
+    /// The partner writes into this same log, so its stream needs no copy.
+    shares_log: bool,
+    copies: Copies,
+    sessions: BTreeMap<ConnectionId, Session>,
+    pulse: Pulse,
+    partner: Option<Partner>,
+    comparison: Comparison,
+}
+
+impl Link {
+    pub fn open(log: Log, identity: Identity, shares_log: bool) -> Result<Self, Error> {
+        let others = [Role::Muscle, Role::Brain].into_iter();
+        let copied = others.filter(|&role| !shares_log && Some(role) != identity.side.role());
+        Ok(Self {
+            copies: Copies::open(log.clone(), copied)?,
+            log,
+            identity,
+            shares_log,
+            sessions: BTreeMap::new(),
+            pulse: Pulse::default(),
+            partner: None,
+            comparison: Comparison::Pending,
+        })
+    }
+
+    pub fn partner(&self) -> Option<&Partner> {
+        self.partner.as_ref()
+    }
+
+    pub fn comparison(&self) -> Comparison {
+        self.comparison
+    }
+
+    /// The durable end of the partner's stream here, once both hosts have compared heads.
+    pub fn joined(&self) -> Option<Tip> {
+        let stream =
+            self.partner.as_ref()?.stream.filter(|_| self.comparison == Comparison::Agreed)?;
+        self.others().find(|tip| tip.stream == stream)
+    }
+
+    /// The durable end of each stream in this log.
+    pub fn tips(&self) -> Vec<Tip> {
+        self.pulse.tip.into_iter().chain(self.others()).collect()
+    }
+
+    fn others(&self) -> impl Iterator<Item = Tip> {
+        let shared = self.partner.as_ref().filter(|_| self.shares_log);
+        self.copies.tips().chain(shared.and_then(|partner| partner.pulse.as_ref()?.tip))
+    }
+
+    /// The sides of those who have proved their keys.
+    pub fn connected(&self) -> impl Iterator<Item = Side> {
+        self.sessions.values().filter_map(Session::side)
+    }
+
+    /// Whether each partner holds all that the other has written.
+    pub fn is_drained(&self) -> bool {
+        let Some((theirs, copy)) =
+            self.partner.as_ref().and_then(|one| one.pulse.as_ref()).zip(self.joined())
+        else {
+            return self.partner.is_none();
+        };
+        let is_out = |own: Tip| {
+            theirs.stored_seq == own.head.seq && self.sessions.values().all(|one| one.has_sent(own))
+        };
+        theirs.tip == Some(copy) && self.pulse.tip.is_none_or(is_out)
+    }
+
+    /// Says where this host stands. Its tip must be durable: followers are sent all up to it.
+    pub fn announce(&mut self, pulse: Pulse) {
+        self.pulse = pulse;
+    }
+
+    pub fn connect(&mut self, id: ConnectionId, trust: Trust, nonce: [u8; 32], wall: Timestamp) {
+        self.sessions.insert(id, Session::new(Hello::new(&self.identity, nonce), trust, wall));
+    }
+
+    pub fn disconnect(&mut self, id: ConnectionId) {
+        self.sessions.remove(&id);
+        self.forget_partner_on(id);
+    }
+
+    fn forget_partner_on(&mut self, id: ConnectionId) {
+        let was_partner = self.partner.take_if(|partner| partner.connection == id).is_some();
+        if was_partner && self.comparison != Comparison::Recovered {
+            self.comparison = Comparison::Pending;
+        }
+    }
+
+    /// Fails only if this host's own disk does. The other end's faults close the connection.
+    pub fn receive(
+        &mut self,
+        id: ConnectionId,
+        frame: &[u8],
+        wall: Timestamp,
+    ) -> Result<(), Error> {
+        let Some(mut session) = self.sessions.remove(&id) else { return Ok(()) };
+        let mut outcome = Ok(());
+        if session.breach.is_none() {
+            match self.take_frame(id, &mut session, frame, wall) {
+                Ok(()) => {}
+                Err(Trouble::Log(error)) => outcome = Err(error),
+                Err(Trouble::Breach(breach)) => {
+                    session.breach = Some(breach);
+                    self.forget_partner_on(id);
+                }
+            }
+        }
+        self.sessions.insert(id, session);
+        outcome
+    }
+
+    /// A connection that cannot take a frame must still be found dead.
+    pub fn is_silent(&self, id: ConnectionId, wall: Timestamp) -> bool {
+        self.sessions.get(&id).is_some_and(|session| session.is_silent(wall))
+    }
+
+    /// Ask only when the connection can take a frame: that is all the flow control there is.
+    pub fn next_frame(&mut self, id: ConnectionId, wall: Timestamp) -> Option<Frame> {
+        match self.compose(id, wall) {
+            Ok(frame) => frame.map(Frame::Data),
+            Err(breach) => {
+                self.disconnect(id);
+                Some(Frame::Close(breach))
+            }
+        }
+    }
+
+    fn compose(&mut self, id: ConnectionId, wall: Timestamp) -> Result<Option<Vec<u8>>, Breach> {
+        let tips = self.tips();
+        self.pulse.stored_seq = self.joined().map_or(0, |copy| copy.head.seq);
+        let Some(session) = self.sessions.get_mut(&id) else { return Ok(None) };
+        if session.is_silent(wall) {
+            return Err(Breach::Silent);
+        }
+        if let Some(frame) = session.next_queued() {
+            return Ok(Some(frame));
+        }
+        session.breach.take().map_or(Ok(()), Err)?;
+        let Some(side) = session.side() else { return Ok(None) };
+        let own = self.pulse.tip.filter(|_| self.comparison == Comparison::Agreed);
+        let on_offer = if side == Side::Mirror { &tips } else { own.as_slice() };
+        if let Some(tip) = on_offer.iter().find(|tip| !session.offered.contains(&tip.stream)) {
+            session.offered.push(tip.stream);
+            return Ok(Some(Message::Offer(tip.stream).encode()));
+        }
+        Ok(session.next_due(&self.log, &tips, &self.pulse, wall)?.as_ref().map(Message::encode))
+    }
+}

@@ -1,0 +1,187 @@
+//! One connection: its handshake, its liveness, and what is flowing over it.
+
+use std::collections::VecDeque;
+
+use rickbrain_events::{Span, StreamId, Timestamp, binary};
+use rickbrain_journal::{Error, Head, Log, StreamName};
+
+use crate::link::handshake::Hello;
+use crate::link::message::Message;
+use crate::link::sending::Sending;
+use crate::link::{Identity, PROTOCOL, Pulse, Side, Tip, Trust};
+
+/// A connection that has said nothing for this long is dead, whatever TCP believes.
+pub const SILENCE_MAX: Span = Span::seconds(10);
+const PULSE_PERIOD: Span = Span::seconds(1);
+/// Two streams, each started over once. Every `Follow` costs a search of the log.
+const FOLLOWS_MAX: u32 = 4;
+
+/// Why a connection is closed. The words are sent to the other end, so they fit a close frame.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Breach {
+    #[error("a frame was malformed or out of turn")]
+    Malformed,
+    #[error("the hosts speak link protocols {PROTOCOL} and {theirs}; run one release on both")]
+    Protocol { theirs: u16 },
+    #[error("the {}'s host key is not the paired one; run `rickbrain pair`", .0.name())]
+    NotPaired(Side),
+    #[error("the host key was not proved")]
+    FalseProof,
+    #[error("another brain is connected")]
+    SecondBrain,
+    #[error("one log has {0} and the other {1}; give one host an empty log")]
+    OtherStream(StreamId, StreamId),
+    #[error("the commits sent do not continue {0}")]
+    BrokenChain(StreamId),
+    #[error("{0} cannot be read here; run `rickbrain log verify`")]
+    Unreadable(StreamId),
+    #[error("nothing was heard for {SILENCE_MAX}")]
+    Silent,
+}
+
+/// The other end's fault closes a connection. Our own disk's stops the host.
+pub(crate) enum Trouble {
+    Breach(Breach),
+    Log(Error),
+}
+
+impl From<Breach> for Trouble {
+    fn from(breach: Breach) -> Self {
+        Self::Breach(breach)
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        Self::Log(error)
+    }
+}
+
+enum Stage {
+    AwaitingHello(Trust),
+    AwaitingProof(Hello),
+    Open(Side),
+}
+
+pub(crate) struct Session {
+    hello: Hello,
+    stage: Stage,
+    pub(crate) breach: Option<Breach>,
+    queue: VecDeque<Vec<u8>>,
+    heard_at: Timestamp,
+    pulsed: Option<(Pulse, Timestamp)>,
+    pub(crate) offered: Vec<StreamId>,
+    sending: Vec<Sending>,
+    follows: u32,
+    /// Where each stream that was asked for is stored.
+    pub(crate) following: Vec<StreamName>,
+}
+
+impl Session {
+    pub(crate) fn new(hello: Hello, trust: Trust, wall: Timestamp) -> Self {
+        Self {
+            hello,
+            stage: Stage::AwaitingHello(trust),
+            breach: None,
+            queue: [hello.encode()].into(),
+            heard_at: wall,
+            pulsed: None,
+            offered: Vec::new(),
+            sending: Vec::new(),
+            follows: 0,
+            following: Vec::new(),
+        }
+    }
+
+    /// The other end's side, once it has proved its key.
+    pub(crate) fn side(&self) -> Option<Side> {
+        match self.stage {
+            Stage::Open(side) => Some(side),
+            Stage::AwaitingHello(_) | Stage::AwaitingProof(_) => None,
+        }
+    }
+
+    pub(crate) fn send(&mut self, message: &Message) {
+        self.queue.push_back(message.encode());
+    }
+
+    /// Handles the handshake, and passes on its last message and all that follow.
+    pub(crate) fn read(
+        &mut self,
+        frame: &[u8],
+        identity: &Identity,
+        wall: Timestamp,
+    ) -> Result<Option<Message>, Breach> {
+        self.heard_at = wall;
+        if let Stage::AwaitingHello(trust) = &self.stage {
+            let other = self.hello.admit(frame, trust)?;
+            self.send(&Message::Proof { signature: self.hello.prove(&other, &identity.key) });
+            self.stage = Stage::AwaitingProof(other);
+            return Ok(None);
+        }
+        let message = binary::decode(frame).map_err(|_| Breach::Malformed)?;
+        match (&self.stage, &message) {
+            (Stage::AwaitingProof(other), Message::Proof { signature }) => {
+                if !other.has_proved(&self.hello, signature) {
+                    return Err(Breach::FalseProof);
+                }
+                self.stage = Stage::Open(other.side);
+            }
+            (Stage::Open(_), Message::Proof { .. }) => return Err(Breach::Malformed),
+            (Stage::Open(_), _) => {}
+            _ => return Err(Breach::Malformed),
+        }
+        Ok(Some(message))
+    }
+
+    pub(crate) fn ask_for(&mut self, name: StreamName, after: Head) {
+        self.send(&Message::Follow { stream: name.id(), after });
+        self.following.retain(|known| known.id() != name.id());
+        self.following.push(name);
+    }
+
+    pub(crate) fn serve(&mut self, stream: StreamId, after: Head) -> Result<(), Breach> {
+        self.follows += 1;
+        self.sending.retain(|sending| sending.stream != stream);
+        self.sending.push(Sending::new(stream, after));
+        if self.follows > FOLLOWS_MAX { Err(Breach::Malformed) } else { Ok(()) }
+    }
+
+    pub(crate) fn has_sent(&self, tip: Tip) -> bool {
+        self.sending.iter().all(|sending| sending.stream != tip.stream || sending.is_caught_up(tip))
+    }
+
+    pub(crate) fn is_silent(&self, wall: Timestamp) -> bool {
+        wall - self.heard_at >= SILENCE_MAX
+    }
+
+    /// What was queued before a breach still goes out: our hello tells the other end our version.
+    pub(crate) fn next_queued(&mut self) -> Option<Vec<u8>> {
+        self.queue.pop_front()
+    }
+
+    /// Commits go before a pulse that has changed, since it speaks of them.
+    pub(crate) fn next_due(
+        &mut self,
+        log: &Log,
+        tips: &[Tip],
+        pulse: &Pulse,
+        wall: Timestamp,
+    ) -> Result<Option<Message>, Breach> {
+        let overdue = self.pulsed.as_ref().is_none_or(|&(_, at)| wall - at >= PULSE_PERIOD);
+        for sending in self.sending.iter_mut().filter(|_| !overdue) {
+            let Some(&tip) = tips.iter().find(|tip| tip.stream == sending.stream) else { continue };
+            let next = sending.next(log, tip, pulse.clock);
+            if let Some(message) = next.map_err(|_| Breach::Unreadable(tip.stream))? {
+                return Ok(Some(message));
+            }
+        }
+        let changed = self.pulsed.as_ref().is_none_or(|(last, _)| !last.says_the_same(pulse));
+        let with_mirror = self.side() == Some(Side::Mirror) || self.hello.side == Side::Mirror;
+        if !overdue && (with_mirror || !changed) {
+            return Ok(None);
+        }
+        self.pulsed = Some((pulse.clone(), wall));
+        Ok(Some(Message::Pulse(pulse.clone())))
+    }
+}

@@ -1,0 +1,102 @@
+//! What reaches the other host's log.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use rickbrain_node::link::{Breach, Side};
+
+use crate::support::*;
+
+#[test]
+fn each_host_copies_the_others_commits_and_seals() {
+    let (mut muscle, mut brain) = joined();
+    muscle.seal();
+    muscle.write("tick");
+    brain.write("signal");
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    for name in [Side::Muscle, Side::Brain].map(|side| stream_of(side).into()) {
+        let [one, other] = [&muscle, &brain].map(|host| host.log.verify(&name).unwrap());
+        assert_eq!((one.records, one.head, one.signers), (4, other.head, other.signers));
+    }
+    assert!(muscle.link.is_drained() && brain.link.is_drained());
+}
+
+#[test]
+fn a_tampered_batch_stores_nothing_and_comes_again() {
+    let (mut muscle, mut brain) = joined();
+    let before = muscle.head_of(Side::Brain);
+    brain.write("sound");
+    brain.write("flat");
+    let mut frames = brain.speak(FIRST, NOW);
+    let place = find(&frames[0], "flat").unwrap();
+    frames[0][place..place + 4].copy_from_slice(b"long");
+    muscle.hear(FIRST, &frames, NOW);
+    muscle.speak(FIRST, NOW);
+    assert_eq!(muscle.breach, Some(Breach::BrokenChain(stream_of(Side::Brain))));
+    assert_eq!(muscle.head_of(Side::Brain), before);
+
+    brain.link.disconnect(FIRST);
+    meet(&mut muscle, &mut brain, SECOND);
+    assert_eq!(muscle.head_of(Side::Brain), brain.head_of(Side::Brain));
+}
+
+#[test]
+fn a_new_connection_resumes_after_the_last_record_stored() {
+    let (mut muscle, mut brain) = joined();
+    brain.write("delivered");
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    brain.write("lost on the way");
+    brain.speak(FIRST, NOW);
+    muscle.link.disconnect(FIRST);
+    brain.link.disconnect(FIRST);
+    brain.write("written apart");
+
+    let speech = meet(&mut muscle, &mut brain, SECOND).concat();
+    let sent = ["delivered", "lost on the way", "written apart"].map(|text| find(&speech, text));
+    assert_eq!(sent.map(|place| place.is_some()), [false, true, true]);
+    assert_eq!(muscle.head_of(Side::Brain), brain.head_of(Side::Brain));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        cases: 256,
+        ..ProptestConfig::default()
+    })]
+
+    /// Nonces are fixed here, so that what was said once can be said again.
+    #[test]
+    fn damaged_frames_stop_no_host_and_leave_only_a_prefix(
+        edits in prop::collection::vec(
+            (any::<[Index; 2]>(), prop::collection::vec(any::<u8>(), 0..3)),
+            1..3,
+        ),
+        repeated in any::<Option<Index>>(),
+    ) {
+        let mut brain = Host::new(Side::Brain);
+        brain.seal();
+        brain.write("signal");
+        let mut speech = meet(&mut Host::new(Side::Muscle), &mut brain, FIRST);
+        for ([frame, place], bytes) in edits {
+            let frame = frame.get_mut(&mut speech);
+            let place = place.index(frame.len().max(1));
+            frame.splice(place..frame.len().min(place + 1), bytes);
+        }
+        speech.extend(repeated.map(|frame| frame.get(&speech).clone()));
+
+        let mut muscle = Host::new(Side::Muscle);
+        let own = muscle.head_of(Side::Muscle);
+        muscle.connect(FIRST);
+        for frame in speech {
+            muscle.hear(FIRST, &[frame], NOW);
+            muscle.speak(FIRST, NOW);
+        }
+        prop_assert_eq!(muscle.head_of(Side::Muscle), own);
+        let copied = stream_of(Side::Brain).into();
+        if muscle.log.streams().unwrap().contains(&copied) {
+            let head = muscle.head_of(Side::Brain);
+            prop_assert_eq!(brain.log.head_at(&copied, head.seq).unwrap(), Some(head));
+        }
+    }
+}

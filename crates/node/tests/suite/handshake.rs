@@ -1,0 +1,84 @@
+//! Who is let in, and for how long.
+
+use rickbrain_events::Span;
+use rickbrain_journal::SigningKey;
+use rickbrain_node::link::{Breach, PROTOCOL, SILENCE_MAX, Side};
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_turned_away(muscle: &Host, breach: Breach) {
+    assert_eq!(muscle.breach, Some(breach));
+    assert_eq!(muscle.link.connected().count(), 0);
+    assert_eq!(muscle.log.streams().unwrap(), [stream_of(Side::Muscle).into()]);
+}
+
+#[test]
+fn a_key_that_is_not_paired_is_sent_nothing_but_the_hello() {
+    let mut stranger = Host::with_key(Side::Brain, SigningKey::from_bytes(&[99; 32]));
+    let mut muscle = Host::new(Side::Muscle);
+    assert_eq!(meet(&mut stranger, &mut muscle, FIRST).len(), 1);
+    assert_turned_away(&muscle, Breach::NotPaired(Side::Brain));
+}
+
+#[test]
+fn a_muscle_does_not_talk_to_a_muscle() {
+    let mut muscle = Host::new(Side::Muscle);
+    meet(&mut muscle, &mut Host::new(Side::Muscle), FIRST);
+    assert_turned_away(&muscle, Breach::NotPaired(Side::Muscle));
+}
+
+#[test]
+fn a_proof_from_another_connection_is_false() {
+    let overheard = meet(&mut Host::new(Side::Muscle), &mut Host::new(Side::Brain), FIRST);
+    let mut muscle = Host::new(Side::Muscle);
+    muscle.connect(SECOND);
+    muscle.hear(SECOND, &overheard, NOW);
+    muscle.speak(SECOND, NOW);
+    assert_turned_away(&muscle, Breach::FalseProof);
+}
+
+#[test]
+fn nothing_is_heard_in_place_of_the_proof() {
+    let mut speech = meet(&mut Host::new(Side::Muscle), &mut Host::new(Side::Brain), FIRST);
+    speech.remove(1);
+    let mut muscle = Host::new(Side::Muscle);
+    muscle.connect(FIRST);
+    muscle.hear(FIRST, &speech, NOW);
+    muscle.speak(FIRST, NOW);
+    assert_turned_away(&muscle, Breach::Malformed);
+}
+
+#[test]
+fn another_protocol_is_named_and_told_ours() {
+    let hello = |version: u16| [b"rickbrain-link", &version.to_le_bytes()[..]].concat();
+    let mut muscle = Host::new(Side::Muscle);
+    muscle.connect(FIRST);
+    muscle.hear(FIRST, &[hello(PROTOCOL + 1)], NOW);
+    assert!(muscle.speak(FIRST, NOW)[0].starts_with(&hello(PROTOCOL)));
+    assert_turned_away(&muscle, Breach::Protocol { theirs: PROTOCOL + 1 });
+}
+
+#[test]
+fn a_second_brain_is_refused_and_the_first_goes_on() {
+    let (mut muscle, mut brain) = joined();
+    meet(&mut muscle, &mut Host::new(Side::Brain), SECOND);
+    assert_eq!(muscle.breach, Some(Breach::SecondBrain));
+    brain.write("signal");
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    assert_eq!(muscle.link.joined().unwrap().head, brain.head_of(Side::Brain));
+}
+
+#[test]
+fn pulses_keep_an_idle_link_open_and_silence_closes_it() {
+    let (mut muscle, mut brain) = joined();
+    let last_heard = NOW + Span::seconds(30);
+    for second in 1..=30 {
+        talk(&mut muscle, &mut brain, FIRST, NOW + Span::seconds(second));
+    }
+    muscle.speak(FIRST, last_heard + SILENCE_MAX - Span::from_millis(1));
+    assert!(muscle.breach.is_none() && muscle.link.joined().is_some());
+    muscle.speak(FIRST, last_heard + SILENCE_MAX);
+    assert_eq!(muscle.breach, Some(Breach::Silent));
+    assert!(muscle.link.partner().is_none());
+}

@@ -1,0 +1,89 @@
+//! A program with a config: what a deploy puts in place, or puts back.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rickbrain_config::{COMPLIANCE_FILE, MODELS_FOLDER, THRESHOLDS_FILE};
+use serde::{Deserialize, Serialize};
+
+use crate::deploy::files::{self, READABLE, RUNNABLE};
+use crate::deploy::process::{self, BRIEFLY};
+use crate::deploy::{Error, Result, at};
+
+pub(crate) const HASHED_FILES: [&str; 2] = [COMPLIANCE_FILE, THRESHOLDS_FILE];
+
+/// What `rickbrain version` prints. Older builds read it, so fields are only ever added.
+#[derive(Serialize, Deserialize)]
+pub struct About {
+    pub version: String,
+    pub edition: Edition,
+    pub platform: String,
+    /// It writes this one, and reads every earlier one.
+    pub log_format: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Edition {
+    Full,
+    Muscle,
+}
+
+#[derive(Clone)]
+pub(crate) struct Release {
+    pub(crate) program: PathBuf,
+    pub(crate) config: PathBuf,
+}
+
+impl Release {
+    pub(crate) fn in_folder(folder: &Path) -> Self {
+        Self { program: folder.join(format!("rickbrain{EXE_SUFFIX}")), config: folder.to_owned() }
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = process::command(&self.program);
+        command.args(arguments);
+        command
+    }
+
+    pub(crate) fn about(&self) -> Result<About> {
+        let what = "the build does not say what it is";
+        let printed = process::run(&mut self.command(&["version", "--json"]), BRIEFLY);
+        serde_json::from_str(&printed.or_fail(what)?)
+            .map_err(|cause| Error::Failed(format!("{what}: {cause}")))
+    }
+
+    /// The config's hash, if this program accepts it.
+    pub(crate) fn check(&self) -> Result<String> {
+        let what = "the build refuses the config";
+        let mut check = self.command(&["config", "check", "--json", "--config", "."]);
+        // From inside, so that an error names the file as the repository does.
+        let printed = process::run(check.current_dir(&self.config), BRIEFLY).or_fail(what)?;
+        let answer: serde_json::Value = serde_json::from_str(&printed).unwrap_or_default();
+        let hash = answer["config_hash"].as_str().map(str::to_owned);
+        hash.ok_or_else(|| Error::Failed(format!("{what}: it gives no hash")))
+    }
+
+    /// Models are named by their content, so none is ever removed, and they go first.
+    pub(crate) fn copy_to(&self, target: &Self) -> Result<()> {
+        let (folder, mut names) = (self.config.join(MODELS_FOLDER), Vec::new());
+        if folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            for entry in fs::read_dir(&folder).map_err(at(&folder))? {
+                names.push(Path::new(MODELS_FOLDER).join(entry.map_err(at(&folder))?.file_name()));
+            }
+        }
+        names.retain(|name| name.extension().is_some_and(|ending| ending == "json"));
+        for name in names.into_iter().chain(HASHED_FILES.map(PathBuf::from)) {
+            let source = self.config.join(&name);
+            // A link in a repository could have any file of this machine published.
+            if source.is_symlink() {
+                return Err(Error::Input(format!("{} must be a file, not a link", name.display())));
+            }
+            files::replace(&target.config.join(name), &files::read(&source)?, READABLE)?;
+        }
+        files::replace(&target.program, &files::read(&self.program)?, RUNNABLE)
+    }
+}

@@ -1,0 +1,74 @@
+//! Research on the live code. Its job is to keep a trader from being fooled by a backtest.
+//!
+//! A [`Study`] describes a run, and its digest is the run's id. Conducting it breaks it into
+//! [`Trial`]s, each a backtest that any [`Runner`] can do from its description alone. The lab's
+//! stream records all of it, and a [`Notebook`] reads that back.
+
+mod challenge;
+mod controls;
+mod drift;
+mod evaluation;
+mod evidence;
+mod jobs;
+mod lab;
+mod markets;
+pub mod mlflow;
+mod notebook;
+mod observer;
+mod prices;
+mod promotion;
+mod rivals;
+mod runner;
+mod search;
+mod shadow;
+mod sheet;
+mod space;
+mod statistics;
+mod study;
+mod train;
+mod trial;
+
+pub use challenge::{Challenge, Odds};
+pub use drift::{Drift, drift};
+pub use evidence::{Appraisal, appraise};
+pub use jobs::{Job, Pieces};
+pub use lab::{Lab, Progress};
+pub use notebook::{Notebook, Run};
+pub use observer::Observer;
+pub use prices::Prices;
+pub use promotion::{stage, stage_way_back};
+pub use runner::{AllCores, Done, Runner};
+pub use search::{Sweep, WalkForward};
+pub use shadow::{ShadowReport, shadow};
+pub use sheet::Sheet;
+pub use space::{Axis, Change, Space, change};
+pub use study::{Period, Plan, Report, Study, training_flags};
+pub use train::{Calls, Recipe, Recorded, Train};
+pub use trial::Trial;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// What was asked for cannot be done as it stands.
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error(transparent)]
+    Config(#[from] rickbrain_config::ConfigError),
+    #[error(transparent)]
+    Log(#[from] rickbrain_journal::Error),
+    #[error(transparent)]
+    Ledger(#[from] rickbrain_auth::approvals::Error),
+    #[error(transparent)]
+    Backtest(#[from] rickbrain_replay::Error),
+    #[error(transparent)]
+    Training(#[from] rickbrain_learn::Error),
+    #[error("a run's record cannot be read by this build: {0}")]
+    Record(#[from] serde_json::Error),
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn require(holds: bool, cause: impl ToString) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Input(cause.to_string())) }
+}

@@ -1,0 +1,89 @@
+//! Staging a config, and saying what a signature would then put into production.
+
+use std::fs;
+use std::path::Path;
+
+use rickbrain_auth::approvals::{Draft, SIGNERS_FILE, STAGING, manifest, write_atomically};
+use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, THRESHOLDS_FILE};
+use rickbrain_events::{ConfigLoaded, Digest, Event, Privilege, Promoted, Staged};
+use rickbrain_lab::{Check, STANDARDS_FILE};
+
+use crate::{Appraisal, Error, Lab, Result, Run, require};
+
+/// All that could change what a promotion means, or who may approve it.
+const WATCHED: [&str; 6] =
+    [COMPLIANCE_FILE, THRESHOLDS_FILE, MODELS_FOLDER, STAGING, STANDARDS_FILE, SIGNERS_FILE];
+
+/// Stages the run's candidate in the config directory. Checks that failed go into the request.
+pub fn stage(lab: &mut Lab, run: &Run, appraisal: &Appraisal, directory: &Path) -> Result<Draft> {
+    let (production, report) = (Config::load(directory)?, run.report()?);
+    let untested = || Error::Input("the run tested nothing out of sample".to_owned());
+    let candidate = &report.evaluation().ok_or_else(untested)?.candidate;
+    let (ours, theirs) = (production.hash(), run.started.config_hash);
+    require(candidate.config_hash != ours, format!("config {ours} is in production already"))?;
+    // Promoting it would also undo whatever has been edited since, the firm's rules included.
+    let cause = format!(
+        "the run started from config {theirs}, and production is {ours}; run it again with this --config"
+    );
+    require(ours == theirs, cause)?;
+
+    let mut draft = put(lab, Some(run.id()), &production, &candidate.config, directory)?;
+    let (passed, failed): (Vec<_>, Vec<_>) = appraisal.checks.iter().partition(|one| one.passes());
+    let changes = candidate.changes.iter().map(|(key, value)| format!("{key} becomes {value}"));
+    draft.findings.extend(changes.chain(passed.into_iter().map(Check::to_string)));
+    draft.failures = failed.into_iter().map(Check::to_string).collect();
+    Ok(draft)
+}
+
+/// Stages what production's config replaced. Going back needs a signature, but no evidence.
+pub fn stage_way_back(lab: &mut Lab, directory: &Path) -> Result<Draft> {
+    let production = Config::load(directory)?;
+    let earlier = lab.notebook().replaced_by(production.hash()).cloned().ok_or_else(|| {
+        let hash = production.hash();
+        Error::Input(format!(
+            "config {hash} did not come by a promotion in this log, or has been edited since"
+        ))
+    })?;
+    put(lab, None, &production, &earlier, directory)
+}
+
+fn put(
+    lab: &mut Lab,
+    run: Option<Digest>,
+    production: &Config,
+    next: &ConfigLoaded,
+    directory: &Path,
+) -> Result<Draft> {
+    let (staged, staging) = (Config::parse(next)?, directory.join(STAGING));
+    let failed = |cause| Error::Failed(format!("cannot write {}: {cause}", staging.display()));
+    // Models come first, so that thresholds never name one that is not there yet.
+    let models = next.models.iter().map(|text| (Model::path(Digest::of(text)), text));
+    let hashed = [(COMPLIANCE_FILE, &next.compliance), (THRESHOLDS_FILE, &next.thresholds)];
+    let files: Vec<_> = models.chain(hashed.map(|(name, text)| (name.to_owned(), text))).collect();
+    if staging.exists() {
+        fs::remove_dir_all(&staging).map_err(failed)?;
+    }
+    for (path, text) in &files {
+        write_atomically(&staging.join(path), text.as_bytes()).map_err(failed)?;
+    }
+    let replaces = production.text().clone();
+    lab.record(vec![Event::Staged(Box::new(Staged {
+        run,
+        config_hash: staged.hash(),
+        replaces,
+    }))])?;
+
+    let mut manifest = manifest(directory, WATCHED.map(String::from).into())?;
+    manifest.results =
+        files.into_iter().map(|(path, text)| (path, Some(Digest::of(text)))).collect();
+    let model = |model: &Model| {
+        format!("uses the {} model trained up to {}", model.kind(), model.training.to)
+    };
+    Ok(Draft {
+        privilege: Privilege::Promote(Promoted { run, from: production.hash(), to: staged.hash() }),
+        account: None,
+        manifest,
+        findings: staged.thresholds.trained.all().iter().map(model).collect(),
+        failures: Vec::new(),
+    })
+}

@@ -1,0 +1,185 @@
+//! The broker alone: what it refuses, and what it never does twice. Its costs and its restoring
+//! are tested with the bridge, whose records it is restored from.
+#![cfg(test)]
+
+use std::fmt::Debug;
+use std::str::FromStr;
+
+use rickbrain_config::{Config, Preset};
+use rickbrain_events::*;
+use rickbrain_sim_broker::SimulatedBroker;
+
+const GOLD: Symbol = Symbol::literal("XAUUSD");
+const FIRST: Ticket = Ticket(100_001);
+
+fn v<T: FromStr<Err: Debug>>(text: &str) -> T {
+    text.parse().unwrap()
+}
+
+fn buy(volume: &str, stop: &str) -> Action {
+    Action::Buy { volume: v(volume), price: v("2700"), stop: v(stop) }
+}
+
+struct Client {
+    broker: SimulatedBroker,
+    now: Timestamp,
+    orders: u64,
+}
+
+impl Client {
+    /// On a Friday, with gold at 2,700, a leverage of 9 and a stop level of 1.
+    fn new() -> Self {
+        let mut text = Preset::DEFAULT.text();
+        text.compliance += "symbols:\n  XAUUSD: { stops_level: 1 }\n";
+        let broker = SimulatedBroker::new(Config::parse(&text).unwrap());
+        let mut client = Self { broker, now: v("2025-01-17T10:00:00Z"), orders: 0 };
+        client.quote("2700");
+        client
+    }
+
+    fn replies(&mut self) -> Vec<Event> {
+        std::iter::from_fn(|| self.broker.next_reply()).collect()
+    }
+
+    fn quote(&mut self, bid: &str) -> Vec<Event> {
+        self.broker.quote(&Tick { symbol: GOLD, time: self.now, bid: v(bid), ask: v(bid) });
+        self.replies()
+    }
+
+    fn order(&mut self, action: Action) -> OrderRequested {
+        self.orders += 1;
+        let (intent, expires) = (IntentId::new(0, self.orders), self.now + Span::seconds(10));
+        OrderRequested {
+            intent,
+            symbol: GOLD,
+            action,
+            market_time: self.now,
+            expires,
+            opened_by: None,
+        }
+    }
+
+    /// Sends the order, quotes 2,700 and returns the last word on it.
+    fn send(&mut self, order: &OrderRequested) -> u32 {
+        self.broker.request(self.now, order);
+        let mut codes = self.quote("2700").into_iter().filter_map(|reply| match reply {
+            Event::OrderResult(result) => Some(result.retcode.0),
+            _ => None,
+        });
+        codes.next_back().unwrap()
+    }
+
+    fn act(&mut self, action: Action) -> u32 {
+        let order = self.order(action);
+        self.send(&order)
+    }
+
+    fn positions(&mut self) -> Vec<(Ticket, Lots)> {
+        self.broker.query(self.now, &BrokerQueried { deals_since: self.now, in_doubt: vec![] });
+        let Some(Event::BrokerSnapshot(shown)) = self.replies().pop() else {
+            panic!("no snapshot")
+        };
+        shown.positions.iter().map(|open| (open.ticket, open.volume)).collect()
+    }
+}
+
+fn exit_of(replies: &[Event]) -> Option<(DealReason, Price)> {
+    replies.iter().find_map(|reply| match reply {
+        Event::Deal(Deal { kind: DealKind::Exit(fill), .. }) => Some((fill.reason, fill.price)),
+        _ => None,
+    })
+}
+
+#[test]
+fn requests_get_the_terminal_s_return_codes() {
+    let mut client = Client::new();
+    let close = |position, volume| Action::Close { position, volume: v(volume) };
+    let stop = |stop| Action::MoveStop { position: FIRST, stop: v(stop) };
+    for (action, code) in [
+        (buy("0", "2600"), 10_014),
+        (buy("0.015", "2600"), 10_014),
+        (buy("100.01", "2600"), 10_014),
+        (buy("1", "0"), 10_016),
+        (buy("1", "2699.01"), 10_016),
+        (buy("1", "2600.005"), 10_016),
+        // A lot takes 30,001 of margin.
+        (buy("3.34", "2600"), 10_019),
+        (buy("3.33", "2600"), 10_009),
+        (buy("0.01", "2600"), 10_019),
+        (stop("2600"), 10_025),
+        (stop("2699.50"), 10_016),
+        (stop("2699"), 10_009),
+        (close(FIRST, "3.34"), 10_038),
+        (close(Ticket(5), "1"), 10_036),
+        (close(FIRST, "3.33"), 10_009),
+        (close(FIRST, "3.33"), 10_036),
+    ] {
+        assert_eq!(client.act(action), code, "{action:?}");
+    }
+    assert_eq!(client.positions(), []);
+}
+
+#[test]
+fn an_intent_executes_once_however_often_it_is_delivered() {
+    let mut client = Client::new();
+    let order = client.order(buy("1", "2600"));
+    client.broker.request(client.now, &order);
+    for _ in 0..3 {
+        assert_eq!(client.send(&order), 10_009);
+    }
+    assert_eq!(client.positions(), [(FIRST, Lots::ONE)]);
+}
+
+#[test]
+fn an_expired_or_voided_intent_never_executes() {
+    let mut client = Client::new();
+    let [late, voided] = [buy("1", "2600"); 2].map(|action| client.order(action));
+    client.broker.request(client.now, &voided);
+    let query = BrokerQueried { deals_since: client.now, in_doubt: vec![voided.intent] };
+    client.broker.query(client.now, &query);
+    assert!(
+        client.replies().contains(&Event::IntentVoided(IntentVoided { intent: voided.intent }))
+    );
+    assert_eq!(client.send(&voided), 10_022);
+    client.now = client.now + Span::seconds(11);
+    assert_eq!(client.send(&late), 10_022);
+    assert_eq!(client.positions(), []);
+}
+
+#[test]
+fn closing_one_of_two_leaves_exactly_the_other() {
+    let mut client = Client::new();
+    client.act(buy("1", "2600"));
+    client.act(buy("2", "2600"));
+    client.act(Action::Close { position: FIRST, volume: Lots::ONE });
+    assert_eq!(client.positions(), [(Ticket(100_003), v("2"))]);
+}
+
+#[test]
+fn a_closed_market_takes_no_order_and_its_gap_fills_a_stop_at_the_first_price() {
+    let mut client = Client::new();
+    client.act(buy("1", "2600"));
+    client.now = v("2025-01-18T10:00:00Z");
+    assert_eq!(client.act(Action::Close { position: FIRST, volume: Lots::ONE }), 10_018);
+    assert_eq!(exit_of(&client.quote("2590")), None);
+    client.now = v("2025-01-19T23:05:00Z");
+    assert_eq!(exit_of(&client.quote("2550")), Some((DealReason::StopLoss, v("2549.90"))));
+}
+
+#[test]
+fn a_late_or_impossible_quote_fires_no_stop() {
+    let mut client = Client::new();
+    client.act(buy("1", "2600"));
+    assert_eq!(client.quote("0"), []);
+    client.now = client.now - Span::seconds(1);
+    assert_eq!(client.quote("2500"), []);
+}
+
+#[test]
+fn the_server_closes_a_position_at_half_its_margin() {
+    let mut client = Client::new();
+    client.act(buy("3", "1"));
+    // The margin is 90,003, so 55,000 may be lost: 183.30 an ounce.
+    assert_eq!(exit_of(&client.quote("2517")), None);
+    assert_eq!(exit_of(&client.quote("2516")), Some((DealReason::StopOut, v("2515.90"))));
+}

@@ -1,0 +1,52 @@
+//! A whole run's figures must add up, and agree with its records.
+
+use rickbrain_events::{Event, Money, Origin, Role};
+
+use crate::audit::{RUN, history_of};
+
+fn sum(amounts: impl Iterator<Item = Money>) -> Money {
+    amounts.fold(Money::ZERO, |sum, amount| sum + amount)
+}
+
+#[test]
+fn trades_months_and_deals_each_add_up_to_the_profit() {
+    let (summary, trades) = (RUN.history.summary(), RUN.history.trades());
+    let deals = RUN.records.iter().filter_map(|record| match record.event {
+        Event::Deal(deal) => Some(deal.net()),
+        _ => None,
+    });
+    assert_eq!(sum(deals), summary.profit);
+    assert_eq!(sum(trades.iter().map(|trade| trade.net_profit)), summary.profit);
+    assert_eq!(sum(RUN.history.months().iter().map(|month| month.profit)), summary.profit);
+    assert_eq!(sum(trades.iter().map(|trade| trade.costs.total())), summary.costs.total());
+}
+
+#[test]
+fn each_trade_pays_the_spread_once_and_slippage_twice() {
+    for trade in RUN.history.trades() {
+        let expected = (15.0 + 2.0 * 5.0) * trade.volume.to_f64();
+        assert!((trade.costs.spread_and_slippage.to_f64() - expected).abs() < 0.03, "{trade:?}");
+    }
+}
+
+#[test]
+fn the_funnel_accounts_for_every_bar_and_signal() {
+    let funnel = &RUN.history.funnel;
+    let own = RUN.records.iter().filter(|record| record.origin != Origin::Peer);
+    let opened = own.filter(|record| matches!(record.event, Event::PositionOpened(_))).count();
+    assert_eq!((funnel.bars, funnel.trades), (40 * 288, opened as u64));
+    let objections: u64 = funnel.objections.values().sum();
+    assert_eq!(funnel.agents_consulted, objections + funnel.entry_wanted);
+    let refused: u64 = funnel.refusals.values().sum();
+    assert_eq!(funnel.entry_signals, refused + funnel.already_open + funnel.trades);
+    assert!(funnel.gate_passed <= funnel.swing_passed && funnel.scouted < funnel.bars);
+}
+
+#[test]
+fn the_order_in_which_streams_are_read_changes_nothing() {
+    let of = |role| RUN.records.iter().filter(move |record| record.id.stream.role() == role);
+    let apart = history_of(of(Role::Brain).chain(of(Role::Muscle)));
+    assert_eq!(apart.summary(), RUN.history.summary());
+    assert_eq!(apart.symbols[0].gates.len(), RUN.history.symbols[0].gates.len());
+    assert_eq!(apart.symbols[0].prices.len(), 40 * 24);
+}

@@ -1,0 +1,89 @@
+use rickbrain_audit::History;
+use rickbrain_config::{Config, Preset};
+use rickbrain_events::{Bar, Price, Span, State, Symbol, Timeframe, Timestamp, Volume};
+use rickbrain_market_data::Source;
+use rickbrain_replay::{Backtest, Cue};
+use rickbrain_report::{as_text, html, summary_text, write_trades};
+
+const BTC: Symbol = Symbol::literal("BTCUSD");
+/// Monday, 2030-01-07.
+const START: Timestamp = Timestamp::from_millis(1_893_974_400_000);
+const MARKUP: &str = "<script>alert(1)</script>\u{1b}[2J";
+
+/// Five level days at 60,000 and a buy on the fourth. An hour later the price gaps to `after`.
+fn run(after: Option<i64>) -> History {
+    let bought = START + Span::hours(84);
+    let bar = |index| {
+        let time = START + Timeframe::M5.span().times(index);
+        let level = after.filter(|_| time >= bought + Span::hours(1)).unwrap_or(60_000);
+        let [low, open, high] = [-200, 0, 200].map(|by| Price::new(level + by, 0));
+        let (volume, spread) = (Volume::new(1, 0), Price::ZERO);
+        Bar {
+            symbol: BTC,
+            timeframe: Timeframe::M5,
+            time,
+            open,
+            high,
+            low,
+            close: open,
+            volume,
+            spread,
+        }
+    };
+    let source = Source::of_bars((0..5 * 288).map(bar).collect()).unwrap();
+    let mut backtest = Backtest::new(Config::parse(&Preset::DEFAULT.text()).unwrap(), vec![source]);
+    let cue = Cue::new(bought, BTC, State::Long, 1.0);
+    backtest.signals = Some(after.map(|_| cue).into_iter().collect());
+    backtest.label = MARKUP.to_owned();
+    let mut history = History::default();
+    let ran = backtest.run(|step| {
+        step.iter().for_each(|record| history.observe(record));
+        Ok(())
+    });
+    ran.map(|()| history).unwrap()
+}
+
+#[test]
+fn a_halt_is_told_from_a_breach() {
+    let (halted, breached) = (run(Some(56_100)), run(Some(50_000)));
+    let (page, text) = (html(&halted), summary_text(&halted));
+    assert!(page.contains("mark halt") && !page.contains("mark breach"), "{text}");
+    assert!(!page.contains("The account is lost") && text.contains("Breaches        none"));
+    let (page, text) = (html(&breached), summary_text(&breached));
+    assert!(page.contains("mark breach") && page.contains("The account is lost"));
+    assert!(text.contains("THE ACCOUNT IS LOST") && text.contains("below at the closest"));
+}
+
+#[test]
+fn a_run_without_trades_or_records_still_has_a_page() {
+    for history in [run(None), History::default()] {
+        let page = html(&history);
+        assert!(page.contains("No trades.") && !page.contains("NaN") && !page.contains("inf%"));
+    }
+}
+
+#[test]
+fn markup_stays_text() {
+    let history = run(None);
+    assert!(html(&history).contains("&lt;script&gt;") && !html(&history).contains("<script"));
+    assert!(!summary_text(&history).contains('\u{1b}'));
+    for formula in ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1"] {
+        assert_eq!(as_text(formula), format!("'{formula}"));
+    }
+    assert_eq!(as_text("US100.cash"), "US100.cash");
+}
+
+#[test]
+fn the_trades_file_has_the_figures_of_the_fills() {
+    let mut bytes = Vec::new();
+    write_trades(run(Some(50_000)).trades(), &mut bytes).unwrap();
+    let mut file = csv::Reader::from_reader(bytes.as_slice());
+    let rows: Vec<std::collections::BTreeMap<String, String>> =
+        file.deserialize().map(Result::unwrap).collect();
+    let [row] = rows.as_slice() else { panic!("{rows:?}") };
+    let number = |column: &str| row[column].parse::<f64>().unwrap();
+    assert_eq!(row["opened_at"], "2030-01-10T12:00:00Z");
+    assert_eq!((number("entry_price"), number("exit_price")), (60_020.0, 49_995.0));
+    let net = -10_025.0 * number("volume") - number("commission");
+    assert!((number("net_profit") - net).abs() < 0.005, "{row:?}");
+}
