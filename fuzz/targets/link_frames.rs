@@ -6,16 +6,16 @@ use std::sync::{Arc, LazyLock};
 use rickbrain_events::{Span, StreamId, Timestamp, binary};
 use rickbrain_fuzz::{join, pieces, sow};
 use rickbrain_journal::{Commit, Head, Log, MemoryStorage, PublicKey, SigningKey, WriterOptions};
-use rickbrain_node::link::{ConnectionId, Frame, Identity, Link, Pulse, Side, Tip};
+use rickbrain_node::link::{ConnectionId, Frame, Identity, Link, Pulse, HostKind, Tip};
 
 const ID: ConnectionId = ConnectionId(1);
 const START: Timestamp = Timestamp::from_millis(1_768_298_410_000);
 /// Who listens, and who speaks.
-const PAIRS: [(Side, Side); 4] = [
-    (Side::Muscle, Side::Brain),
-    (Side::Brain, Side::Muscle),
-    (Side::Muscle, Side::Mirror),
-    (Side::Mirror, Side::Muscle),
+const PAIRS: [(HostKind, HostKind); 4] = [
+    (HostKind::Muscle, HostKind::Brain),
+    (HostKind::Brain, HostKind::Muscle),
+    (HostKind::Muscle, HostKind::Mirror),
+    (HostKind::Mirror, HostKind::Muscle),
 ];
 /// In the first byte, above the pair.
 const AFTER_HANDSHAKE: u8 = 1 << 2;
@@ -35,7 +35,7 @@ struct Host {
 }
 
 static HOSTS: LazyLock<[Host; 3]> =
-    LazyLock::new(|| [Side::Muscle, Side::Brain, Side::Mirror].map(Host::new));
+    LazyLock::new(|| [HostKind::Muscle, HostKind::Brain, HostKind::Mirror].map(Host::new));
 static SPEECHES: LazyLock<[Vec<Vec<u8>>; 4]> = LazyLock::new(|| PAIRS.map(converse));
 
 libfuzzer_sys::fuzz_target!(init: sow("link_frames", seeds()), |input: &[u8]| {
@@ -54,7 +54,7 @@ fn seeds() -> Vec<Vec<u8>> {
 }
 
 impl Host {
-    fn new(side: Side) -> Self {
+    fn new(side: HostKind) -> Self {
         let (key, storage) = (SigningKey::from_bytes(&[side as u8; 32]), MemoryStorage::new(0));
         let tip = side.role().map(|role| {
             let (stream, log) = (StreamId::new(role, 1), Log::new(Arc::new(storage.clone())));
@@ -67,7 +67,7 @@ impl Host {
         Self { public_key: (&key).into(), identity: Identity { side, key }, storage, tip }
     }
 
-    fn connect(side: Side) -> (Link, Log) {
+    fn connect(side: HostKind) -> (Link, Log) {
         let host = &HOSTS[side as usize];
         let log = Log::new(Arc::new(host.storage.deep_copy()));
         let mut link = Link::open(log.clone(), host.identity.clone(), false).unwrap();
@@ -87,7 +87,7 @@ fn frames_of(link: &mut Link, now: Timestamp) -> Vec<Vec<u8>> {
 }
 
 /// All that a real speaker says until both have caught up.
-fn converse((listener, speaker): (Side, Side)) -> Vec<Vec<u8>> {
+fn converse((listener, speaker): (HostKind, HostKind)) -> Vec<Vec<u8>> {
     let (mut listener, mut speaker) = (Host::connect(listener).0, Host::connect(speaker).0);
     let mut speech = Vec::new();
     for _ in 0..10 {

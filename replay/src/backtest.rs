@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rickbrain_brain::{Almanac, Brain};
+use rickbrain_brain::{Brain, IndicatorCache};
 use rickbrain_config::Config;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
@@ -16,7 +16,7 @@ use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::hosts::{Hosts, Sink};
 use crate::script::Script;
-use crate::{Cue, Error};
+use crate::{Error, ScriptedSignal};
 
 const FILE: Strategy = Strategy::literal("signals-file");
 /// A file's value stands over a long weekend, as a live poll would go on giving it.
@@ -34,11 +34,11 @@ pub struct Backtest {
     /// For the macro agent: each value with the time at which it became known, oldest first.
     pub vix: Vec<(Timestamp, f64)>,
     /// Replaces the scientist.
-    pub signals: Option<Vec<Cue>>,
+    pub signals: Option<Vec<ScriptedSignal>>,
     /// The scientist stays, and manages what the signals open as if it had opened it.
     pub scientist_manages: bool,
     /// Spares the scientist its indicators. It must be of these prices and thresholds.
-    pub almanac: Option<Almanac>,
+    pub indicator_cache: Option<IndicatorCache>,
     /// While nothing is open or due, bars are not quoted until a price is wanted. No decision
     /// changes, but there are fewer records.
     pub skips_idle_quotes: bool,
@@ -63,7 +63,7 @@ impl Backtest {
             vix: Vec::new(),
             signals: None,
             scientist_manages: false,
-            almanac: None,
+            indicator_cache: None,
             skips_idle_quotes: false,
             stops_at_low: false,
             exploration: None,
@@ -102,7 +102,7 @@ impl Backtest {
 
         let muscle = self.exploration.map_or_else(Muscle::default, Muscle::exploring);
         let muscle = Engine::new(StreamId::new(Role::Muscle, nonce), muscle);
-        let brain = self.almanac.map_or_else(Brain::default, Brain::with_almanac);
+        let brain = self.indicator_cache.map_or_else(Brain::default, Brain::with_indicator_cache);
         let brain = Engine::new(StreamId::new(Role::Brain, nonce), brain);
         let brain = (self.signals.is_none() || self.scientist_manages).then_some(brain);
         let mut hosts = Hosts::new(muscle, brain, SimulatedBroker::new(self.config.clone()), sink);
@@ -144,10 +144,13 @@ impl Backtest {
     /// Names the run's streams, so that the same backtest has the same trace ids every time.
     fn identity(&self) -> u64 {
         let digests: Vec<u64> = self.sources.iter().map(|source| source.digest).collect();
-        let cues = self.signals.as_deref().unwrap_or_default();
+        let scripted_signals = self.signals.as_deref().unwrap_or_default();
         let options = (self.from, self.to, self.stops_at_low, self.mode, &self.version);
         let mut bytes = Vec::new();
-        binary::append(&(&self.config, digests, cues, &self.calendars, options), &mut bytes);
+        binary::append(
+            &(&self.config, digests, scripted_signals, &self.calendars, options),
+            &mut bytes,
+        );
         self.vix.iter().for_each(|value| binary::append(value, &mut bytes));
         let mut identity = [0; 8];
         blake3::Hasher::new().update(&bytes).finalize_xof().fill(&mut identity);

@@ -4,7 +4,7 @@ use rickbrain_audit::{Trade, exit_in_words};
 use rickbrain_events::{Money, Span, Symbol, Timestamp};
 use serde::Serialize;
 
-use crate::Course;
+use crate::RunOutcome;
 use crate::rerun::Outage;
 
 /// Entries or exits that are less than a bar apart are the same one.
@@ -59,9 +59,9 @@ fn is_near(one: Timestamp, other: Timestamp) -> bool {
 
 impl Comparison {
     /// Trades that closed before `since` are the same in both.
-    pub fn of(live: &Course, backtest: &Course, since: Timestamp) -> Self {
+    pub fn of(live: &RunOutcome, backtest: &RunOutcome, since: Timestamp) -> Self {
         let mut result = Self::default();
-        let mut settled = |ours: &Course, theirs: &Course| -> Vec<Trade> {
+        let mut settled = |ours: &RunOutcome, theirs: &RunOutcome| -> Vec<Trade> {
             let is_settled = |trade: &Trade| {
                 let mut held = theirs.open.iter().filter(|open| open.symbol == trade.symbol);
                 !held.any(|open| is_near(open.time, trade.opened_at))
@@ -117,7 +117,7 @@ impl Comparison {
         self.differences.iter().filter(|gap| gap.cause == cause).map(|gap| gap.amount).sum()
     }
 
-    fn explain_single(&mut self, course: &Course, trade: Trade, is_live: bool) {
+    fn explain_single(&mut self, course: &RunOutcome, trade: Trade, is_live: bool) {
         let Trade { symbol, opened_at, net_profit, .. } = trade;
         let has_failed = |&(at, of): &(Timestamp, Symbol)| of == symbol && is_near(at, opened_at);
         let (cause, why) = match outage(course, opened_at - RUN_UP, opened_at + Span::seconds(1)) {
@@ -134,7 +134,7 @@ impl Comparison {
         self.differences.push(Gap { symbol, opened_at, cause, amount, detail, live, backtest });
     }
 
-    fn explain_pair(&mut self, course: &Course, live: Trade, backtest: Trade) {
+    fn explain_pair(&mut self, course: &RunOutcome, live: Trade, backtest: Trade) {
         self.matched_trades += 1;
         let charges = |trade: Trade| trade.costs.commission + trade.costs.swap;
         let exit = |trade: Trade| {
@@ -177,7 +177,7 @@ impl Comparison {
 }
 
 /// The longest outage that touches the period, in words.
-fn outage(course: &Course, from: Timestamp, to: Timestamp) -> Option<String> {
+fn outage(course: &RunOutcome, from: Timestamp, to: Timestamp) -> Option<String> {
     let touching = course
         .outages
         .iter()

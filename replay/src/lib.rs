@@ -24,11 +24,11 @@ pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watch
 pub use compare::{Blame, Comparison, Gap};
 pub use replay::{Difference, Replayed, replay, replay_period, replay_stream};
 #[cfg(feature = "brain")]
-pub use rerun::{Course, Rerun};
+pub use rerun::{Rerun, RunOutcome};
 #[cfg(feature = "brain")]
-pub use rickbrain_brain::Almanac;
+pub use rickbrain_brain::IndicatorCache;
 #[cfg(feature = "brain")]
-pub use script::Cue;
+pub use script::ScriptedSignal;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,8 +4,8 @@
 //! the link are simulated, so there are no outages. Outside services are not called: a question
 //! gets the recorded answer to the same prompt, or none.
 
-mod course;
 mod drive;
+mod outcome;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -21,9 +21,9 @@ use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
-pub use course::Course;
-pub(crate) use course::Outage;
 use drive::{feed, fire_timers, mend, play};
+pub(crate) use outcome::Outage;
+pub use outcome::RunOutcome;
 
 use crate::Error;
 use crate::answers::Answers;
@@ -36,7 +36,7 @@ pub struct Rerun<'a> {
     log: &'a Log,
     streams: Vec<StreamName>,
     /// What really happened, to the end of the period.
-    pub recorded: Course,
+    pub recorded: RunOutcome,
     /// The simulation starts here, from the recorded account. None is the very beginning.
     pub takeover: Option<Timestamp>,
     to: Timestamp,
@@ -52,7 +52,7 @@ struct Past {
     muscle: Engine<Muscle>,
     brain: Option<Engine<Brain>>,
     broker: SimulatedBroker,
-    course: Course,
+    course: RunOutcome,
 }
 
 impl<'a> Rerun<'a> {
@@ -72,7 +72,7 @@ impl<'a> Rerun<'a> {
             return Err(Error::Pruned(whole));
         }
         let (mut muscle, mut recorded) =
-            (Engine::new(muscle, Muscle::default()), Course::default());
+            (Engine::new(muscle, Muscle::default()), RunOutcome::default());
         let (mut bars, mut made_up) = (BTreeMap::<_, Vec<Bar>>::new(), BTreeSet::new());
         let mut answers = Answers::default();
         for record in Timeline::open(log, &streams, Timestamp::EPOCH, period.end)? {
@@ -118,7 +118,7 @@ impl<'a> Rerun<'a> {
     }
 
     /// Without `config`, each recorded config holds from when it was loaded.
-    pub fn simulate(&self, config: Option<&Config>) -> Result<Course, Error> {
+    pub fn simulate(&self, config: Option<&Config>) -> Result<RunOutcome, Error> {
         self.simulate_watched(config, |_| {})
     }
 
@@ -127,7 +127,7 @@ impl<'a> Rerun<'a> {
         &self,
         config: Option<&Config>,
         mut watch: impl FnMut(&Record),
-    ) -> Result<Course, Error> {
+    ) -> Result<RunOutcome, Error> {
         let Past { muscle, brain, broker, mut course } = self.past(config)?;
         let recorded_config = muscle.state().bridge().config().clone();
         let mut observe = |step: &[Record]| {
@@ -200,7 +200,7 @@ impl<'a> Rerun<'a> {
             muscle: Engine::new(self.streams[0].id(), Muscle::default()),
             brain: self.streams.get(1).map(|name| Engine::new(name.id(), Brain::default())),
             broker: SimulatedBroker::new(first_config.clone()),
-            course: Course::default(),
+            course: RunOutcome::default(),
         };
         let until = self.takeover.unwrap_or(Timestamp::EPOCH);
         for record in Timeline::open(self.log, &self.streams, Timestamp::EPOCH, until)? {

@@ -6,7 +6,7 @@ use rickbrain_events::{ConfigHash, Regime, Signal, State, Strategy, Symbol, Time
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Cue {
+pub struct ScriptedSignal {
     pub time: Timestamp,
     pub symbol: Symbol,
     pub state: State,
@@ -15,13 +15,13 @@ pub struct Cue {
     regime: Option<Regime>,
 }
 
-impl Cue {
+impl ScriptedSignal {
     pub fn new(time: Timestamp, symbol: Symbol, state: State, confidence: f64) -> Self {
         Self { time, symbol, state, confidence, entropy: None, regime: None }
     }
 }
 
-impl From<&Signal> for Cue {
+impl From<&Signal> for ScriptedSignal {
     fn from(signal: &Signal) -> Self {
         let Signal { time, symbol, state, confidence, entropy, regime, .. } = *signal;
         Self { time, symbol, state, confidence, entropy, regime }
@@ -30,29 +30,30 @@ impl From<&Signal> for Cue {
 
 #[derive(Default)]
 pub(crate) struct Script {
-    waiting: BTreeMap<Symbol, VecDeque<Cue>>,
-    due: Vec<Cue>,
+    waiting: BTreeMap<Symbol, VecDeque<ScriptedSignal>>,
+    due: Vec<ScriptedSignal>,
 }
 
 impl Script {
-    pub(crate) fn new(mut cues: Vec<Cue>, from: Timestamp) -> Self {
-        cues.sort_by_key(|cue| cue.time);
+    pub(crate) fn new(mut scripted_signals: Vec<ScriptedSignal>, from: Timestamp) -> Self {
+        scripted_signals.sort_by_key(|scripted| scripted.time);
         let mut script = Self::default();
-        for cue in cues.into_iter().filter(|cue| cue.time >= from) {
-            script.waiting.entry(cue.symbol).or_default().push_back(cue);
+        for scripted in scripted_signals.into_iter().filter(|scripted| scripted.time >= from) {
+            script.waiting.entry(scripted.symbol).or_default().push_back(scripted);
         }
         script
     }
 
     pub(crate) fn reach(&mut self, symbol: Symbol, time: Timestamp) {
         if let Some(waiting) = self.waiting.get_mut(&symbol) {
-            self.due.extend(waiting.drain(..waiting.partition_point(|cue| cue.time <= time)));
+            self.due
+                .extend(waiting.drain(..waiting.partition_point(|scripted| scripted.time <= time)));
         }
     }
 
     pub(crate) fn next_time(&self) -> Timestamp {
         let next = self.waiting.values().filter_map(VecDeque::front).chain(&self.due);
-        next.map(|cue| cue.time).min().unwrap_or(Timestamp::NEVER)
+        next.map(|scripted| scripted.time).min().unwrap_or(Timestamp::NEVER)
     }
 
     pub(crate) fn has_due(&self) -> bool {
@@ -67,7 +68,7 @@ impl Script {
         config_hash: ConfigHash,
     ) -> Vec<Signal> {
         self.due.sort_by(|a, b| a.time.cmp(&b.time).then(b.confidence.total_cmp(&a.confidence)));
-        let signal = |Cue { symbol, state, confidence, entropy, regime, .. }| Signal {
+        let signal = |ScriptedSignal { symbol, state, confidence, entropy, regime, .. }| Signal {
             symbol,
             state,
             confidence,

@@ -16,7 +16,7 @@ use rickbrain_auth::Tokens;
 use rickbrain_config::Config;
 use rickbrain_journal::Log;
 use rickbrain_muscle::{Reply, Request};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use tokio::sync::{oneshot, watch};
 
 pub use call::Admission;
@@ -27,7 +27,7 @@ pub use status::*;
 
 /// What the API needs of the process around it.
 pub struct Backend {
-    pub side: Side,
+    pub side: HostKind,
     pub config: Config,
     pub tokens: Tokens,
     pub log: Log,

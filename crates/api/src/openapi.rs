@@ -1,6 +1,6 @@
 //! The table of routes as an OpenAPI 3.1 document.
 
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -24,7 +24,7 @@ pub fn openapi() -> Value {
         let method = if route.body.is_some() { "post" } else { "get" };
         (route.path.to_owned(), json!({ method: operation(&route, &mut generator) }))
     };
-    let paths: Map<String, Value> = routes(Side::Muscle).map(path).collect();
+    let paths: Map<String, Value> = routes(HostKind::Muscle).map(path).collect();
     json!({
         "openapi": "3.1.0",
         "info": {

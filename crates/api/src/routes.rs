@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use rickbrain_auth::Scope;
 use rickbrain_events::{Command, RecordView};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::call::{Answered, Api, Call, Problem};
@@ -196,8 +196,8 @@ fn trading() -> [Route; 8] {
     ]
 }
 
-pub(crate) fn routes(side: Side) -> impl Iterator<Item = Route> {
-    reading().into_iter().chain(trading().into_iter().filter(move |_| side == Side::Muscle))
+pub(crate) fn routes(side: HostKind) -> impl Iterator<Item = Route> {
+    reading().into_iter().chain(trading().into_iter().filter(move |_| side == HostKind::Muscle))
 }
 
 pub(crate) fn router(backend: Backend) -> Router {
@@ -230,7 +230,7 @@ mod tests {
 
     #[test]
     fn every_route_but_health_names_a_scope() {
-        for side in [Side::Muscle, Side::Brain, Side::Mirror] {
+        for side in [HostKind::Muscle, HostKind::Brain, HostKind::Mirror] {
             let public = routes(side).filter(|route| matches!(route.handler, Handler::Public(_)));
             assert_eq!(public.map(|route| route.path).collect::<Vec<_>>(), ["/health"]);
         }
@@ -238,7 +238,8 @@ mod tests {
 
     #[test]
     fn whatever_takes_a_body_needs_more_than_the_read_scope() {
-        let posts: Vec<Route> = routes(Side::Muscle).filter(|route| route.body.is_some()).collect();
+        let posts: Vec<Route> =
+            routes(HostKind::Muscle).filter(|route| route.body.is_some()).collect();
         assert!(!posts.is_empty());
         for route in posts {
             let acts = matches!(route.handler, Handler::Scoped(Scope::Signal | Scope::Operate, _));

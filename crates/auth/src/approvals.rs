@@ -13,7 +13,7 @@ mod signers;
 
 use std::path::PathBuf;
 
-pub use claim::{Claim, Setback, claim};
+pub use claim::{Claim, EffectFailure, claim};
 pub use install::{STAGING, install_staged, write_atomically};
 pub use ledger::{Ledger, Locked};
 pub use manifest::manifest;

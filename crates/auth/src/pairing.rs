@@ -7,7 +7,7 @@ use std::str::FromStr;
 use rickbrain_config::ConfigError;
 use rickbrain_events::{ParseError, Strategy, binary};
 use rickbrain_journal::PublicKey;
-use rickbrain_node::link::{Side, Trust};
+use rickbrain_node::link::{HostKind, Trust};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
@@ -21,13 +21,13 @@ const CHECK_BYTES: usize = 4;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Code {
     /// From a brain or a mirror, for the muscle.
-    Request { side: Side, key: [u8; 32], token_id: [u8; 32] },
+    Request { side: HostKind, key: [u8; 32], token_id: [u8; 32] },
     /// From the muscle, for the host that asked.
     Reply { key: [u8; 32], address: String },
 }
 
 impl Code {
-    pub fn request(config_directory: &Path, side: Side) -> Result<Self, ConfigError> {
+    pub fn request(config_directory: &Path, side: HostKind) -> Result<Self, ConfigError> {
         let secrets = Secrets::of(config_directory);
         let token_id = TokenId::of(secrets.read(Credential::LinkToken)?.expose_secret()).0;
         Ok(Self::Request { side, key: *PublicKey::from(&secrets.host_key()?).as_bytes(), token_id })
@@ -53,7 +53,7 @@ impl Code {
             }
             Self::Request { side, token_id, .. } => {
                 let tokens = Tokens::of(config_directory);
-                let name = if *side == Side::Brain {
+                let name = if *side == HostKind::Brain {
                     peers.brain = Some(peer);
                     "paired-brain".to_owned()
                 } else {
@@ -130,19 +130,19 @@ impl Peers {
     }
 
     /// Whether a host of this side has its counterpart on another machine.
-    pub fn is_paired(&self, side: Side) -> bool {
-        if side == Side::Muscle { self.brain.is_some() } else { self.muscle.is_some() }
+    pub fn is_paired(&self, side: HostKind) -> bool {
+        if side == HostKind::Muscle { self.brain.is_some() } else { self.muscle.is_some() }
     }
 
     /// Where nobody is paired, the host's own key serves: one directory can play every part.
     pub fn trust(&self, own: PublicKey) -> Trust {
         let key = |peer: &Peer| PublicKey::from_bytes(peer.key);
         let mut trust = vec![
-            (Side::Muscle, self.muscle.as_ref().map_or(own, key)),
-            (Side::Brain, self.brain.as_ref().map_or(own, key)),
-            (Side::Mirror, own),
+            (HostKind::Muscle, self.muscle.as_ref().map_or(own, key)),
+            (HostKind::Brain, self.brain.as_ref().map_or(own, key)),
+            (HostKind::Mirror, own),
         ];
-        trust.extend(self.mirrors.iter().map(|mirror| (Side::Mirror, key(mirror))));
+        trust.extend(self.mirrors.iter().map(|mirror| (HostKind::Mirror, key(mirror))));
         trust
     }
 }

@@ -3,7 +3,7 @@
 use rickbrain_events::{
     Alert, Event, Found, Outside, Record, RecordId, Role, ServicesChosen, Timestamp,
 };
-use rickbrain_node::link::{Comparison, Link, Side, branches};
+use rickbrain_node::link::{Comparison, HostKind, Link, branches};
 use rickbrain_node::{Error, Host, Node, Now, Setup};
 use rickbrain_scientist::Scientist;
 
@@ -11,9 +11,9 @@ use crate::Brain;
 use crate::calls::Stopwatches;
 
 impl Host for Brain {
-    const SIDE: Side = Side::Brain;
+    const SIDE: HostKind = HostKind::Brain;
     const ROLE: Role = Role::Brain;
-    type Memo = ();
+    type Bookkeeping = ();
 
     fn subscribes_to(record: &Record) -> bool {
         Self::subscribes_to(record)

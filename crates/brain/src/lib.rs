@@ -5,7 +5,7 @@ mod host;
 
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{Cause, Event, Heartbeat, Origin, Record, Strategy, Timestamp};
-pub use rickbrain_scientist::Almanac;
+pub use rickbrain_scientist::IndicatorCache;
 use rickbrain_scientist::Scientist;
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,8 @@ pub struct Brain {
 
 impl Brain {
     /// For a backtest that shares its indicators with others.
-    pub fn with_almanac(almanac: Almanac) -> Self {
-        Self { scientist: Scientist::with_almanac(almanac) }
+    pub fn with_indicator_cache(indicator_cache: IndicatorCache) -> Self {
+        Self { scientist: Scientist::with_indicator_cache(indicator_cache) }
     }
 
     /// Whether the brain takes this record of the muscle's as an input. It never takes a tick.

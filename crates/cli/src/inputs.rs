@@ -6,7 +6,7 @@ use rickbrain_audit::printable;
 use rickbrain_config::{Config, SymbolSpec};
 use rickbrain_events::{Imported, Symbol, Timeframe, Zone};
 use rickbrain_market_data::Source;
-use rickbrain_market_data::files::{Market, ReadOptions, Rows, read_market};
+use rickbrain_market_data::files::{PriceSeries, ReadOptions, Rows, read_market};
 
 use crate::failure::{Failure, Outcome};
 
@@ -16,7 +16,7 @@ pub(crate) fn read(
     symbol: Symbol,
     zone: Option<Zone>,
     config: &Config,
-) -> Outcome<Market> {
+) -> Outcome<PriceSeries> {
     let point = config.spec(symbol).map(SymbolSpec::point);
     let market = read_market(
         files,

@@ -35,7 +35,7 @@ pub enum Judge {
 
 /// What a judge may go by at a bar's close.
 #[derive(Debug, Clone, Copy)]
-pub struct Omens<'a> {
+pub struct GateInputs<'a> {
     pub graphs: Option<&'a Graphs>,
     pub entropy: Option<f64>,
     pub expansion: Option<f64>,
@@ -45,19 +45,19 @@ impl Judge {
     pub const ALL: [Self; 3] = [Self::Encoder, Self::Entropy, Self::Volatility];
 
     /// Higher is worse. None while warming up.
-    pub fn danger(self, encoder: &Encoder, omens: Omens<'_>) -> Option<f64> {
+    pub fn danger(self, encoder: &Encoder, inputs: GateInputs<'_>) -> Option<f64> {
         match self {
-            Self::Encoder => omens.graphs.map(|graphs| encoder.danger(graphs)),
-            Self::Entropy => omens.entropy.map(|entropy| 1.0 - entropy),
-            Self::Volatility => omens.expansion,
+            Self::Encoder => inputs.graphs.map(|graphs| encoder.danger(graphs)),
+            Self::Entropy => inputs.entropy.map(|entropy| 1.0 - entropy),
+            Self::Volatility => inputs.expansion,
         }
     }
 }
 
 impl LearnedGate {
     /// Nothing passes while the danger is unknown.
-    pub fn read(&self, omens: Omens<'_>) -> Reading {
-        let value = self.judge.danger(&self.encoder, omens);
+    pub fn read(&self, inputs: GateInputs<'_>) -> Reading {
+        let value = self.judge.danger(&self.encoder, inputs);
         let limit = self.limits[self.judge as usize];
         Reading { value, limit, passed: value.is_some_and(|danger| danger <= limit) }
     }

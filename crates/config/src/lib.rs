@@ -40,7 +40,7 @@ pub use check::{ConfigError, read_text};
 pub use clock::DailyHours;
 pub use compliance::*;
 pub use config::{COMPLIANCE_FILE, Config, THRESHOLDS_FILE};
-pub use learned_gate::{Judge, LearnedGate, Omens, SharpFall};
+pub use learned_gate::{GateInputs, Judge, LearnedGate, SharpFall};
 pub use models::*;
 pub use outside::{ContextRules, LlmRules};
 pub use presets::Preset;

@@ -3,7 +3,7 @@
 //! One thread follows the log into a model in memory, and pages are drawn from that. It takes no
 //! lock of the log's and writes nothing, so a host cannot tell that it is being watched.
 
-mod door;
+mod access;
 mod follow;
 mod model;
 mod pages;
@@ -16,13 +16,13 @@ use rickbrain_journal::Log;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-pub use door::{Door, Exposure};
+pub use access::{AccessControl, Exposure};
 
 use crate::model::Model;
 
 pub struct Console {
     pub log: Log,
-    pub door: Door,
+    pub access: AccessControl,
     /// What the process that serves the console says of itself, if that is a host.
     pub host: Option<watch::Receiver<Published>>,
 }

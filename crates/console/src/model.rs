@@ -6,7 +6,7 @@ use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
 use rickbrain_events::{Event, Origin, Record, Role, Span, StreamId, Symbol, Timeframe, Timestamp};
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
-use rickbrain_research::Notebook;
+use rickbrain_research::LabState;
 use tokio::time::Instant;
 
 pub(crate) const DAY: Span = Span::days(1);
@@ -26,7 +26,7 @@ pub(crate) struct Model {
     fine: BTreeMap<Symbol, Series>,
     /// The latest first.
     pub(crate) alerts: VecDeque<Record>,
-    pub(crate) notebook: Notebook,
+    pub(crate) notebook: LabState,
     /// Whether the end of the log has been reached once.
     pub(crate) is_loaded: bool,
     /// When the log last grew after that.

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
 use crate::Console;
-use crate::door::Denial;
+use crate::access::Denial;
 use crate::model::Model;
 use crate::pages::{self, Page, Scene};
 
@@ -62,7 +62,7 @@ pub(crate) fn router(console: Console, model: Arc<RwLock<Model>>) -> Router {
 }
 
 async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
-    let mut response = match shared.console.door.check_place(request.headers()) {
+    let mut response = match shared.console.access.check_place(request.headers()) {
         Ok(()) => next.run(request).await,
         Err(denial) => refuse(denial),
     };
@@ -79,7 +79,7 @@ async fn require_token(
     request: Request,
     next: Next,
 ) -> Response {
-    match shared.console.door.check_token(request.headers()) {
+    match shared.console.access.check_token(request.headers()) {
         Ok(()) => next.run(request).await,
         Err(denial) => refuse(denial),
     }
@@ -113,7 +113,7 @@ struct SignIn {
 }
 
 async fn sign_in(State(shared): State<Arc<Shared>>, Form(form): Form<SignIn>) -> Response {
-    match shared.console.door.sign_in(&form.token) {
+    match shared.console.access.sign_in(&form.token) {
         Ok(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response(),
         Err(denial) => refuse(denial),
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rickbrain_api::Published;
 use rickbrain_auth::Tokens;
 use rickbrain_config::ConfigError;
-use rickbrain_console::{Console, Door};
+use rickbrain_console::{AccessControl, Console};
 use rickbrain_journal::Log;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -23,9 +23,9 @@ pub(crate) fn serve(
 ) -> Result<(), ConfigError> {
     let (directory, section) = (settings.directory(), &settings.console);
     let Some(address) = section.listen else { return Ok(()) };
-    let door = Door::new(address, &section.allow_hosts, Some(Tokens::of(directory)))
+    let access = AccessControl::new(address, &section.allow_hosts, Some(Tokens::of(directory)))
         .map_err(|cause| ConfigError::new(directory.join(HOST_FILE).display(), None, cause))?;
-    let console = Console { log: Log::on_disk(log), door, host: Some(host) };
+    let console = Console { log: Log::on_disk(log), access, host: Some(host) };
     let served = async move {
         let listener = TcpListener::bind(address).await?;
         let url = format!("http://{}/", listener.local_addr()?);

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, http::Uri};
 
-use crate::inbox::{Door, Message};
+use crate::inbox::{InboxSender, Message};
 use crate::pump::pump;
 
 const CONNECT_TIME_MAX: Duration = Duration::from_secs(5);
@@ -32,11 +32,11 @@ pub(crate) fn link_uri(address: &str) -> Option<Uri> {
 }
 
 impl Dialer {
-    pub(crate) async fn keep_connected(self, door: Door) {
+    pub(crate) async fn keep_connected(self, sender: InboxSender) {
         let mut pause = PAUSE_MIN;
         loop {
             let began = Instant::now();
-            door.post(Message::LinkProblem(self.connect(&door).await));
+            sender.post(Message::LinkProblem(self.connect(&sender).await));
             pause = if began.elapsed() > REFUSAL_TIME_MAX { PAUSE_MIN } else { pause };
             sleep(pause).await;
             pause = PAUSE_MAX.min(pause * 2);
@@ -44,7 +44,7 @@ impl Dialer {
     }
 
     /// Says why the connection ended, or could not be made.
-    async fn connect(&self, door: &Door) -> String {
+    async fn connect(&self, sender: &InboxSender) -> String {
         let request = ClientRequestBuilder::new(self.uri.clone())
             .with_header("Authorization", format!("Bearer {}", self.token.expose_secret()));
         let limits = WebSocketConfig::default()
@@ -53,7 +53,7 @@ impl Dialer {
         let connecting = tokio_tungstenite::connect_async_with_config(request, Some(limits), true);
         let address = self.uri.authority().map_or("", |authority| authority.as_str());
         match timeout(CONNECT_TIME_MAX, connecting).await {
-            Ok(Ok((socket, _))) => pump(socket, door, self.trust.clone()).await,
+            Ok(Ok((socket, _))) => pump(socket, sender, self.trust.clone()).await,
             Ok(Err(tungstenite::Error::Http(answer))) if answer.status() == 401 => {
                 format!("the muscle at {address} does not know our token; run `rickbrain pair`")
             }

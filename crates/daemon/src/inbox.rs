@@ -32,26 +32,26 @@ pub(crate) enum Message {
 }
 
 #[derive(Clone)]
-pub(crate) struct Door {
+pub(crate) struct InboxSender {
     sender: SyncSender<Message>,
     stop: Arc<AtomicBool>,
 }
 
 pub(crate) struct Inbox {
     receiver: Receiver<Message>,
-    pub(crate) door: Door,
+    pub(crate) sender: InboxSender,
 }
 
-impl Door {
+impl InboxSender {
     /// Never waits. False if the host is stuck or gone.
     pub(crate) fn post(&self, message: Message) -> bool {
         self.sender.try_send(message).is_ok()
     }
 
     pub(crate) fn bell(&self) -> Wake {
-        let door = self.clone();
+        let sender = self.clone();
         // A full inbox wakes the host as well.
-        Arc::new(move || _ = door.post(Message::Wake))
+        Arc::new(move || _ = sender.post(Message::Wake))
     }
 
     /// A flag rather than a message, so that a full inbox cannot lose it.
@@ -64,11 +64,11 @@ impl Door {
 impl Inbox {
     pub(crate) fn new() -> Self {
         let (sender, receiver) = sync_channel(MESSAGES_MAX);
-        Self { receiver, door: Door { sender, stop: Arc::default() } }
+        Self { receiver, sender: InboxSender { sender, stop: Arc::default() } }
     }
 
     pub(crate) fn must_stop(&self) -> bool {
-        self.door.stop.load(Ordering::Relaxed)
+        self.sender.stop.load(Ordering::Relaxed)
     }
 
     /// Waits for the first message only.

@@ -7,21 +7,21 @@ mod client;
 mod clock;
 #[cfg(feature = "console")]
 mod console;
+mod context;
 mod dead_man;
 mod dialer;
 mod driver;
-mod duty;
-#[cfg(feature = "brain")]
-mod errands;
 mod inbox;
 mod lifts;
 mod logging;
 mod mail;
+#[cfg(feature = "brain")]
+mod outside_calls;
 mod process;
 mod pump;
 mod settings;
 mod sockets;
-mod station;
+mod task;
 mod terminal;
 mod venue;
 
@@ -30,13 +30,13 @@ use std::io;
 use rickbrain_config::ConfigError;
 
 pub use client::{Client, ClientError};
-pub use mail::Postman;
+pub use mail::Mailer;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]
 pub use process::{run_both, run_brain};
 pub use settings::{HOST_FILE, HOST_TEMPLATE, Settings};
 pub use terminal::Terminal;
-pub use venue::{Market, Venue, Wake};
+pub use venue::{Venue, VenueSource, Wake};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

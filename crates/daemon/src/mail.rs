@@ -1,6 +1,6 @@
 //! Sending the muscle's letters, off its thread and until they are taken.
 
-mod postman;
+mod mailer;
 mod words;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -14,9 +14,9 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tracing::warn;
 
-pub use postman::Postman;
+pub use mailer::Mailer;
 
-use crate::inbox::{Door, Message};
+use crate::inbox::{InboxSender, Message};
 
 const LETTERS_MAX: usize = 256;
 const PAUSE_MIN: Duration = Duration::from_secs(1);
@@ -25,15 +25,15 @@ const PAUSE_MAX: Duration = Duration::from_secs(60);
 const REPEAT_QUIET: Duration = Duration::from_secs(15 * 60);
 
 /// Stops when dropped. The next opening of the host hands out whatever is still unsent.
-pub(crate) struct Mailer {
+pub(crate) struct MailQueue {
     letters: mpsc::Sender<Letter>,
     task: JoinHandle<()>,
 }
 
-impl Mailer {
-    pub(crate) fn start(runtime: &Runtime, postman: Postman, door: Door) -> Self {
+impl MailQueue {
+    pub(crate) fn start(runtime: &Runtime, mailer: Mailer, sender: InboxSender) -> Self {
         let (letters, received) = mpsc::channel(LETTERS_MAX);
-        Self { letters, task: runtime.spawn(deliver(postman, received, door)) }
+        Self { letters, task: runtime.spawn(deliver(mailer, received, sender)) }
     }
 
     pub(crate) fn post(&self, letter: Letter) {
@@ -43,13 +43,13 @@ impl Mailer {
     }
 }
 
-impl Drop for Mailer {
+impl Drop for MailQueue {
     fn drop(&mut self) {
         self.task.abort();
     }
 }
 
-async fn deliver(postman: Postman, mut received: mpsc::Receiver<Letter>, door: Door) {
+async fn deliver(mailer: Mailer, mut received: mpsc::Receiver<Letter>, sender: InboxSender) {
     let mut waiting = VecDeque::new();
     let mut sent_at: BTreeMap<String, Instant> = BTreeMap::new();
     let mut pause = PAUSE_MIN;
@@ -67,7 +67,7 @@ async fn deliver(postman: Postman, mut received: mpsc::Receiver<Letter>, door: D
         // By its id a mail program knows a letter that a crash made us send twice.
         let id = letter.about.to_string().replace(':', ".");
         if !sent_at.contains_key(&subject)
-            && let Err(error) = postman.send(Some(&id), &subject, body).await
+            && let Err(error) = mailer.send(Some(&id), &subject, body).await
         {
             warn!(event = "mail_failed", "A letter was not sent, and will be tried again: {error}");
             waiting.push_back(letter);
@@ -76,7 +76,7 @@ async fn deliver(postman: Postman, mut received: mpsc::Receiver<Letter>, door: D
             continue;
         }
         sent_at.entry(subject).or_insert_with(Instant::now);
-        door.post(Message::Input(Event::Mailed(Mailed { about: letter.about })));
+        sender.post(Message::Input(Event::Mailed(Mailed { about: letter.about })));
         pause = PAUSE_MIN;
     }
 }

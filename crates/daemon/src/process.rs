@@ -4,16 +4,16 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use tokio::runtime::Runtime;
 use tracing::warn;
 
+use crate::context::HostContext;
 use crate::driver::drive;
-use crate::duty::{Duty, MirrorDuty, MuscleDuty};
-use crate::inbox::Door;
-use crate::mail::Mailer;
-use crate::station::Station;
-use crate::{Error, Market, Postman, logging};
+use crate::inbox::InboxSender;
+use crate::mail::MailQueue;
+use crate::task::{HostTask, MirrorTask, MuscleTask};
+use crate::{Error, Mailer, VenueSource, logging};
 
 /// A service manager kills after 15 s. Leaving without a seal loses nothing that was acknowledged.
 const STOP_TIME_MAX: Duration = Duration::from_secs(14);
@@ -26,43 +26,44 @@ pub struct Launch {
     pub version: String,
 }
 
-pub fn run_muscle(launch: &Launch, market: &mut dyn Market) -> Result<(), Error> {
+pub fn run_muscle(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Error> {
     in_process(|runtime| {
-        let (muscle, postman) = (Station::new(launch, Side::Muscle, false)?, Postman::from_env()?);
-        stop_on_signal(runtime, muscle.inbox.door.clone())?;
+        let (muscle, mailer) =
+            (HostContext::new(launch, HostKind::Muscle, false)?, Mailer::from_env()?);
+        stop_on_signal(runtime, muscle.inbox.sender.clone())?;
         muscle.listen(runtime, launch.listen)?;
-        drive_muscle(runtime, &muscle, market, postman)
+        drive_muscle(runtime, &muscle, market, mailer)
     })
 }
 
 #[cfg(feature = "brain")]
 pub fn run_brain(launch: &Launch, muscle: Option<&str>) -> Result<(), Error> {
-    run_dialling(launch, Side::Brain, muscle, Station::brain_opener)
+    run_dialling(launch, HostKind::Brain, muscle, HostContext::brain_opener)
 }
 
 pub fn run_mirror(launch: &Launch, muscle: Option<&str>) -> Result<(), Error> {
-    run_dialling(launch, Side::Mirror, muscle, |_, _| Ok(MirrorDuty::open))
+    run_dialling(launch, HostKind::Mirror, muscle, |_, _| Ok(MirrorTask::open))
 }
 
 /// Both hosts, with one log. They talk over the same link as two machines would.
 #[cfg(feature = "brain")]
-pub fn run_both(launch: &Launch, market: &mut dyn Market) -> Result<(), Error> {
+pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Error> {
     in_process(|runtime| {
-        let (mut muscle, postman) =
-            (Station::new(launch, Side::Muscle, true)?, Postman::from_env()?);
-        let brain = Station::new(launch, Side::Brain, true)?;
+        let (mut muscle, mailer) =
+            (HostContext::new(launch, HostKind::Muscle, true)?, Mailer::from_env()?);
+        let brain = HostContext::new(launch, HostKind::Brain, true)?;
         let open_brain = brain.brain_opener(runtime)?;
         muscle.beside = Some(brain.status.subscribe());
-        stop_on_signal(runtime, muscle.inbox.door.clone())?;
+        stop_on_signal(runtime, muscle.inbox.sender.clone())?;
         brain.dial(runtime, Some(&muscle.listen(runtime, launch.listen)?.to_string()))?;
         #[cfg(feature = "console")]
         brain.serve_console(runtime)?;
-        let brain_door = brain.inbox.door.clone();
+        let brain_sender = brain.inbox.sender.clone();
         std::thread::scope(|scope| {
             // If the brain fails the muscle goes on guarding, as it would on a machine of its own.
             let thinking = scope.spawn(move || drive(&brain, open_brain));
-            let stops_the_brain = StopOnDrop(brain_door);
-            let traded = drive_muscle(runtime, &muscle, market, postman);
+            let stops_the_brain = StopOnDrop(brain_sender);
+            let traded = drive_muscle(runtime, &muscle, market, mailer);
             drop(stops_the_brain);
             traded.and(thinking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
@@ -71,7 +72,7 @@ pub fn run_both(launch: &Launch, market: &mut dyn Market) -> Result<(), Error> {
 
 /// Even a panic of the muscle's must end the process, so that it is started again.
 #[cfg(feature = "brain")]
-struct StopOnDrop(Door);
+struct StopOnDrop(InboxSender);
 
 #[cfg(feature = "brain")]
 impl Drop for StopOnDrop {
@@ -80,39 +81,39 @@ impl Drop for StopOnDrop {
     }
 }
 
-fn run_dialling<D: Duty, Open: FnMut(rickbrain_node::Setup) -> Result<D, Error>>(
+fn run_dialling<D: HostTask, Open: FnMut(rickbrain_node::Setup) -> Result<D, Error>>(
     launch: &Launch,
-    side: Side,
+    side: HostKind,
     muscle: Option<&str>,
-    opener: fn(&Station, &Runtime) -> Result<Open, Error>,
+    opener: fn(&HostContext, &Runtime) -> Result<Open, Error>,
 ) -> Result<(), Error> {
     in_process(|runtime| {
-        let station = Station::new(launch, side, false)?;
-        let open = opener(&station, runtime)?;
-        stop_on_signal(runtime, station.inbox.door.clone())?;
-        station.listen(runtime, launch.listen)?;
+        let context = HostContext::new(launch, side, false)?;
+        let open = opener(&context, runtime)?;
+        stop_on_signal(runtime, context.inbox.sender.clone())?;
+        context.listen(runtime, launch.listen)?;
         #[cfg(feature = "console")]
-        station.serve_console(runtime)?;
-        station.dial(runtime, muscle)?;
-        station.ping_dead_man(runtime);
-        drive(&station, open)
+        context.serve_console(runtime)?;
+        context.dial(runtime, muscle)?;
+        context.ping_dead_man(runtime);
+        drive(&context, open)
     })
 }
 
 fn drive_muscle(
     runtime: &Runtime,
-    station: &Station,
-    market: &mut dyn Market,
-    postman: Option<Postman>,
+    context: &HostContext,
+    market: &mut dyn VenueSource,
+    mailer: Option<Mailer>,
 ) -> Result<(), Error> {
-    if postman.is_none() {
+    if mailer.is_none() {
         warn!(event = "no_mail", "SMTP_SERVER is not set, so alerts are recorded but not mailed");
     }
-    station.ping_dead_man(runtime);
-    drive(station, |setup| {
-        let start = |postman| Mailer::start(runtime, postman, station.inbox.door.clone());
-        let wake = station.inbox.door.bell();
-        MuscleDuty::open(setup, market, postman.clone().map(start), wake, station.clock.now())
+    context.ping_dead_man(runtime);
+    drive(context, |setup| {
+        let start = |mailer| MailQueue::start(runtime, mailer, context.inbox.sender.clone());
+        let wake = context.inbox.sender.bell();
+        MuscleTask::open(setup, market, mailer.clone().map(start), wake, context.clock.now())
     })
 }
 
@@ -127,12 +128,12 @@ fn in_process(run: impl FnOnce(&Runtime) -> Result<(), Error>) -> Result<(), Err
     outcome
 }
 
-fn stop_on_signal(runtime: &Runtime, door: Door) -> Result<(), Error> {
+fn stop_on_signal(runtime: &Runtime, sender: InboxSender) -> Result<(), Error> {
     let _inside = runtime.enter();
     let signalled = stop_signal().map_err(Error::system("listen for signals"))?;
     runtime.spawn(async move {
         signalled.await;
-        door.ask_to_stop();
+        sender.ask_to_stop();
         tokio::time::sleep(STOP_TIME_MAX).await;
         std::process::exit(1);
     });

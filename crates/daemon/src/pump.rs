@@ -13,7 +13,7 @@ use rickbrain_node::link::{ConnectionId, Frame, SILENCE_MAX, Trust};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_tungstenite::tungstenite::protocol::CloseFrame as ClientClose;
 
-use crate::inbox::{Door, Message};
+use crate::inbox::{InboxSender, Message};
 
 /// In each direction. Beyond these, TCP holds the sender back.
 const FRAMES_QUEUED_MAX: usize = 4;
@@ -60,20 +60,20 @@ wire!(tokio_tungstenite::tungstenite::Message, ClientClose, POLICY_VIOLATION.int
 /// Serves one connection, and says why it ended.
 pub(crate) async fn pump<M: Wire, E: Display>(
     socket: impl Stream<Item = Result<M, E>> + Sink<M, Error = E>,
-    door: &Door,
+    sender: &InboxSender,
     trust: Trust,
 ) -> String {
     static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
     let id = ConnectionId(CONNECTIONS.fetch_add(1, Ordering::Relaxed));
     let (outlet, frames) = mpsc::channel(FRAMES_QUEUED_MAX);
     match rickbrain_auth::random() {
-        Ok(nonce) => door.post(Message::Connected { id, trust, nonce, outlet }),
+        Ok(nonce) => sender.post(Message::Connected { id, trust, nonce, outlet }),
         Err(error) => return error.to_string(),
     };
     let (sink, stream) = socket.split();
     let Err(reason) = tokio::select! {
-        ended = write(sink, frames, door) => ended,
-        ended = read(stream, id, door) => ended,
+        ended = write(sink, frames, sender) => ended,
+        ended = read(stream, id, sender) => ended,
     };
     reason
 }
@@ -81,7 +81,7 @@ pub(crate) async fn pump<M: Wire, E: Display>(
 async fn write<M: Wire>(
     sink: impl Sink<M, Error: Display>,
     mut frames: mpsc::Receiver<Frame>,
-    door: &Door,
+    sender: &InboxSender,
 ) -> Result<Infallible, String> {
     let mut sink = pin!(sink);
     let patience = Duration::from_millis(SILENCE_MAX.millis().unsigned_abs());
@@ -98,7 +98,7 @@ async fn write<M: Wire>(
         outcome.map_err(|_| "the other host takes nothing")?.map_err(|error| error.to_string())?;
         // The host stops composing when the queue is full, and hears of room only from here.
         if sent.is_multiple_of(FRAMES_QUEUED_MAX / 2) {
-            door.post(Message::Wake);
+            sender.post(Message::Wake);
         }
     }
     Err(HOST_AWAY.into())
@@ -107,7 +107,7 @@ async fn write<M: Wire>(
 async fn read<M: Wire, E: Display>(
     stream: impl Stream<Item = Result<M, E>>,
     id: ConnectionId,
-    door: &Door,
+    sender: &InboxSender,
 ) -> Result<Infallible, String> {
     let mut stream = pin!(stream);
     let room = Arc::new(Semaphore::new(FRAMES_QUEUED_MAX));
@@ -116,7 +116,7 @@ async fn read<M: Wire, E: Display>(
         let message = stream.next().await.ok_or("the other host has hung up")?;
         let message = message.map_err(|error| format!("the other host is gone: {error}"))?;
         if let Some(bytes) = message.read().transpose()?
-            && !door.post(Message::Frame(id, bytes, permit))
+            && !sender.post(Message::Frame(id, bytes, permit))
         {
             return Err(HOST_AWAY.into());
         }

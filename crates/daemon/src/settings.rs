@@ -7,7 +7,7 @@ use reqwest::Url;
 use rickbrain_auth::read_toml;
 use rickbrain_config::ConfigError;
 use rickbrain_events::Account;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde::{Deserialize, Deserializer};
 
 use crate::terminal::TerminalSection;
@@ -116,20 +116,24 @@ impl Settings {
         (free_mb < self.low_disk_mb).then_some(free_mb)
     }
 
-    fn section(&self, side: Side) -> (&Section, u16) {
+    fn section(&self, side: HostKind) -> (&Section, u16) {
         match side {
-            Side::Muscle => (&self.muscle, 8080),
-            Side::Brain => (&self.brain, 8081),
-            Side::Mirror => (&self.mirror, 8082),
+            HostKind::Muscle => (&self.muscle, 8080),
+            HostKind::Brain => (&self.brain, 8081),
+            HostKind::Mirror => (&self.mirror, 8082),
         }
     }
 
-    pub(crate) fn dead_man_url(&self, side: Side) -> Option<Url> {
+    pub(crate) fn dead_man_url(&self, side: HostKind) -> Option<Url> {
         self.section(side).0.dead_man_url.clone()
     }
 
     /// Where to listen, unless the command line says otherwise.
-    pub fn listen(&self, side: Side, given: Option<SocketAddr>) -> Result<SocketAddr, ConfigError> {
+    pub fn listen(
+        &self,
+        side: HostKind,
+        given: Option<SocketAddr>,
+    ) -> Result<SocketAddr, ConfigError> {
         let (section, port) = self.section(side);
         let address = given.or(section.listen).unwrap_or((Ipv4Addr::LOCALHOST, port).into());
         if address.ip().to_canonical().is_unspecified() && !self.allow_wildcard {
@@ -142,23 +146,23 @@ impl Settings {
         Ok(address)
     }
 
-    fn address_file(&self, side: Side) -> PathBuf {
+    fn address_file(&self, side: HostKind) -> PathBuf {
         self.directory.join(format!(".{}-address", side.name()))
     }
 
     /// Lets `status` and its like find a host that was started with `--listen`.
-    pub(crate) fn note_address(&self, side: Side, bound: SocketAddr) {
+    pub(crate) fn note_address(&self, side: HostKind, bound: SocketAddr) {
         // A read-only directory is fine: they then go by host.toml.
         let _ = std::fs::write(self.address_file(side), reachable(bound).to_string());
     }
 
     /// Where the host of this side last listened, if one has run from this directory.
-    pub fn noted_address(&self, side: Side) -> Option<SocketAddr> {
+    pub fn noted_address(&self, side: HostKind) -> Option<SocketAddr> {
         std::fs::read_to_string(self.address_file(side)).ok()?.parse().ok()
     }
 
     /// Where a program on this machine reaches the host.
-    pub fn local_address(&self, side: Side) -> Result<SocketAddr, ConfigError> {
+    pub fn local_address(&self, side: HostKind) -> Result<SocketAddr, ConfigError> {
         self.noted_address(side).map_or_else(|| self.listen(side, None).map(reachable), Ok)
     }
 }
@@ -193,7 +197,7 @@ mod tests {
         assert_eq!(defaults, Settings::default());
         assert_eq!((shown.log(), shown.low_disk_mb), (defaults.log(), defaults.low_disk_mb));
         assert_eq!(shown.terminal, defaults.terminal);
-        for side in [Side::Muscle, Side::Brain, Side::Mirror] {
+        for side in [HostKind::Muscle, HostKind::Brain, HostKind::Mirror] {
             assert_eq!(shown.section(side).0.listen, defaults.listen(side, None).ok());
         }
     }
@@ -202,8 +206,10 @@ mod tests {
     fn a_wildcard_address_needs_a_setting() {
         for text in ["0.0.0.0:9", "[::]:9", "[::ffff:0.0.0.0]:9"] {
             let address = text.parse().ok();
-            assert!(load("").unwrap().listen(Side::Muscle, address).is_err(), "{text}");
-            assert!(load("allow_wildcard = true").unwrap().listen(Side::Muscle, address).is_ok());
+            assert!(load("").unwrap().listen(HostKind::Muscle, address).is_err(), "{text}");
+            assert!(
+                load("allow_wildcard = true").unwrap().listen(HostKind::Muscle, address).is_ok()
+            );
         }
     }
 

@@ -10,7 +10,7 @@ use rickbrain_api::Status;
 use rickbrain_auth::approvals::Register;
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::{Account, ExecutionMode, Span, Standing, Timestamp};
-use rickbrain_mt5::{Checkup, Desk, DeskError, Finding, Trial};
+use rickbrain_mt5::{Checkup, DriverError, Finding, TerminalDriver, Trial};
 use rickbrain_muscle::MuscleHost;
 use rickbrain_muscle::paper::Progress;
 use rickbrain_node::Now;
@@ -19,7 +19,7 @@ use tracing::{info, warn};
 pub(crate) use self::settings::TerminalSection;
 use self::socket::Socket;
 use crate::clock::Clock;
-use crate::{Error, HOST_FILE, Market, Settings, Venue, Wake};
+use crate::{Error, HOST_FILE, Settings, Venue, VenueSource, Wake};
 
 /// The socket wakes the host, so this only paces deadlines.
 const PERIOD: Span = Span::from_millis(100);
@@ -83,7 +83,7 @@ impl Terminal {
     }
 }
 
-impl Market for Terminal {
+impl VenueSource for Terminal {
     fn has_own_clock(&self) -> bool {
         false
     }
@@ -94,20 +94,23 @@ impl Market for Terminal {
         }
         let (mode, file, port) = (self.settings.mode, self.file.clone(), self.port);
         let is_approved = self.is_active() && self.is_approved(host);
-        let desk =
-            Desk::new(rickbrain_mt5::Settings { is_approved, ..self.settings.clone() }, host, now);
-        let desk = desk.map_err(|obstacle| ConfigError::new(file.display(), None, obstacle))?;
-        if let Ok(Some(obstacle)) = desk.held_back(host) {
+        let driver = TerminalDriver::new(
+            rickbrain_mt5::Settings { is_approved, ..self.settings.clone() },
+            host,
+            now,
+        );
+        let driver = driver.map_err(|obstacle| ConfigError::new(file.display(), None, obstacle))?;
+        if let Ok(Some(obstacle)) = driver.held_back(host) {
             warn!(event = "held_back", "Waiting for the brain's copy of the log, since {obstacle}");
         }
         let socket = Socket::listen(port, wake)?;
         info!(event = "awaiting_terminal", "Mode {mode}: the Expert Advisor may dial port {port}");
-        Ok(Box::new(TerminalVenue { desk, socket, mode, file, is_behind: false, shown: None }))
+        Ok(Box::new(TerminalVenue { driver, socket, mode, file, is_behind: false, shown: None }))
     }
 }
 
 struct TerminalVenue {
-    desk: Desk,
+    driver: TerminalDriver,
     socket: Socket,
     mode: ExecutionMode,
     file: PathBuf,
@@ -149,12 +152,12 @@ impl Venue for TerminalVenue {
     }
 
     fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<Progress, Error> {
-        let has_read = !self.is_behind && self.socket.read(now.wall, self.desk.wire())?;
-        let advanced = self.desk.advance(host, now);
-        self.socket.write(self.desk.wire());
+        let has_read = !self.is_behind && self.socket.read(now.wall, self.driver.wire())?;
+        let advanced = self.driver.advance(host, now);
+        self.socket.write(self.driver.wire());
         let was_behind = self.is_behind;
         self.is_behind = advanced.map_err(|error| match error {
-            DeskError::Host(error) => Error::Host(error),
+            DriverError::Host(error) => Error::Host(error),
             refusal => ConfigError::new(self.file.display(), None, refusal).into(),
         })?;
         self.announce_floors(host);
@@ -163,7 +166,7 @@ impl Venue for TerminalVenue {
     }
 
     fn describe(&self, status: &mut Status) {
-        let terminal = self.desk.status();
+        let terminal = self.driver.status();
         status.terminal = terminal.map(|terminal| {
             let Account { login, server } = &terminal.account;
             format!("login {login} at {server}; the Expert Advisor is {}", terminal.guard)

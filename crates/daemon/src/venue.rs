@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rickbrain_api::Status;
 use rickbrain_events::Timestamp;
 use rickbrain_muscle::MuscleHost;
-use rickbrain_muscle::paper::{PaperFeed, Programme, Progress};
+use rickbrain_muscle::paper::{PaperFeed, PaperSetup, Progress};
 use rickbrain_node::Now;
 
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::Error;
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
 /// Outlives the host, which is opened again after its log has been restored.
-pub trait Market {
+pub trait VenueSource {
     /// Whether records carry this market's time rather than the world's.
     fn has_own_clock(&self) -> bool;
 
@@ -38,7 +38,7 @@ pub trait Venue {
 }
 
 /// A paper market is whatever can give its programme, as often as it is asked.
-impl<F: FnMut() -> Result<Programme, Error>> Market for F {
+impl<F: FnMut() -> Result<PaperSetup, Error>> VenueSource for F {
     fn has_own_clock(&self) -> bool {
         true
     }

@@ -6,9 +6,9 @@ use rickbrain_brain::BrainHost;
 use rickbrain_config::Config;
 use rickbrain_events::{Span, Timestamp};
 use rickbrain_journal::{Log, MemoryStorage, SigningKey};
-use rickbrain_mt5::{Desk, DeskError};
+use rickbrain_mt5::{DriverError, TerminalDriver};
 use rickbrain_muscle::MuscleHost;
-use rickbrain_node::link::{Identity, Link, Side};
+use rickbrain_node::link::{HostKind, Identity, Link};
 use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Now, Setup};
 
@@ -19,7 +19,7 @@ use crate::{Fault, Tamper};
 pub(crate) const BUILD: Build = Build(1);
 
 pub(crate) enum Process {
-    Muscle(Box<MuscleHost>, Box<Desk>),
+    Muscle(Box<MuscleHost>, Box<TerminalDriver>),
     Brain(Box<BrainHost>),
     Mirror(Box<Link>),
 }
@@ -54,7 +54,7 @@ impl Process {
 }
 
 pub(crate) struct Machine {
-    pub(crate) side: Side,
+    pub(crate) side: HostKind,
     pub(crate) key: SigningKey,
     pub(crate) disk: MemoryStorage,
     pub(crate) config: Config,
@@ -71,7 +71,7 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn new(side: Side, config: Config, dice: &mut Dice) -> Self {
+    pub(crate) fn new(side: HostKind, config: Config, dice: &mut Dice) -> Self {
         Self {
             side,
             key: SigningKey::from_bytes(&dice.bytes()),
@@ -106,7 +106,7 @@ impl Machine {
         truth: Timestamp,
         dice: &mut Dice,
         tamper: &mut dyn Tamper,
-    ) -> Result<(), DeskError> {
+    ) -> Result<(), DriverError> {
         tamper.before_start(&self.disk);
         if truth < self.full_until {
             self.failing = Some(Fault::FullDisk);
@@ -124,14 +124,14 @@ impl Machine {
             segment_bytes: self.segment_bytes,
         };
         self.process = Some(match self.side {
-            Side::Muscle => {
+            HostKind::Muscle => {
                 let host = MuscleHost::open(setup, false, truth)?;
                 let settings = terminal_settings().ok_or(rickbrain_mt5::Obstacle::NoAccount)?;
-                let desk = Desk::new(settings, &host, self.now(truth))?;
-                Process::Muscle(Box::new(host), Box::new(desk))
+                let driver = TerminalDriver::new(settings, &host, self.now(truth))?;
+                Process::Muscle(Box::new(host), Box::new(driver))
             }
-            Side::Brain => Process::Brain(Box::new(BrainHost::open(setup)?)),
-            Side::Mirror => {
+            HostKind::Brain => Process::Brain(Box::new(BrainHost::open(setup)?)),
+            HostKind::Mirror => {
                 let link =
                     Link::open(setup.log, Identity { side: self.side, key: setup.key }, false);
                 Process::Mirror(Box::new(link.map_err(rickbrain_node::Error::from)?))

@@ -10,7 +10,7 @@ const SPREAD_CENTS: i64 = 200;
 const STEP_CENTS: i64 = 1_800;
 const BAR_CENTS: i64 = 20_000;
 
-pub(crate) struct Market {
+pub(crate) struct RandomWalk {
     pub(crate) history: Vec<Bar>,
     pub(crate) ticks: Vec<Tick>,
     bid_cents: i64,
@@ -22,7 +22,7 @@ fn price(cents: i64) -> Price {
     Price::new(cents, 2)
 }
 
-impl Market {
+impl RandomWalk {
     /// `start` is the end of a bar.
     pub(crate) fn new(start: Timestamp, dice: &mut Dice) -> Self {
         let mut bid_cents = 6_000_000;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use rickbrain_events::{Span, Timestamp};
-use rickbrain_node::link::{ConnectionId, Frame, Link, Side};
+use rickbrain_node::link::{ConnectionId, Frame, HostKind, Link};
 
 /// Beyond this a sender is held back.
 const FRAMES_IN_TRANSIT_MAX: usize = 8;
@@ -23,7 +23,7 @@ struct Connection {
 }
 
 struct End {
-    side: Side,
+    side: HostKind,
     is_open: bool,
     /// Each frame with the time at which it arrives. None is the other end's goodbye.
     incoming: VecDeque<(Timestamp, Option<Vec<u8>>)>,
@@ -31,7 +31,7 @@ struct End {
 
 impl Connection {
     /// The open end of this side, and the other.
-    fn seen_from(&mut self, side: Side) -> Option<(ConnectionId, &mut End, &mut End)> {
+    fn seen_from(&mut self, side: HostKind) -> Option<(ConnectionId, &mut End, &mut End)> {
         let [first, second] = &mut self.ends;
         let (near, far) = if first.side == side { (first, second) } else { (second, first) };
         (near.side == side && near.is_open).then_some((self.id, near, far))
@@ -43,21 +43,21 @@ impl Network {
         now < self.cut_until
     }
 
-    pub(crate) fn is_connected(&mut self, side: Side) -> bool {
+    pub(crate) fn is_connected(&mut self, side: HostKind) -> bool {
         self.connections.iter_mut().any(|connection| connection.seen_from(side).is_some())
     }
 
-    pub(crate) fn dial(&mut self, from: Side) -> ConnectionId {
+    pub(crate) fn dial(&mut self, from: HostKind) -> ConnectionId {
         self.connections.retain(|connection| connection.ends.iter().any(|end| end.is_open));
         self.dials += 1;
         let id = ConnectionId(self.dials);
         let end = |side| End { side, is_open: true, incoming: VecDeque::new() };
-        self.connections.push(Connection { id, ends: [end(from), end(Side::Muscle)] });
+        self.connections.push(Connection { id, ends: [end(from), end(HostKind::Muscle)] });
         id
     }
 
     /// Closes a side's ends. A machine that loses its power says no goodbye.
-    pub(crate) fn hang_up(&mut self, side: Side, says_goodbye: bool) {
+    pub(crate) fn hang_up(&mut self, side: HostKind, says_goodbye: bool) {
         for (_, near, far) in self.connections.iter_mut().filter_map(|one| one.seen_from(side)) {
             near.is_open = false;
             far.incoming.extend(says_goodbye.then_some((Timestamp::EPOCH, None)));
@@ -73,7 +73,7 @@ impl Network {
 
     pub(crate) fn deliver(
         &mut self,
-        side: Side,
+        side: HostKind,
         link: &mut Link,
         now: Timestamp,
         wall: Timestamp,
@@ -101,7 +101,7 @@ impl Network {
     /// Returns why any connection was closed.
     pub(crate) fn collect(
         &mut self,
-        side: Side,
+        side: HostKind,
         link: &mut Link,
         now: Timestamp,
         wall: Timestamp,

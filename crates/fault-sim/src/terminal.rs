@@ -14,7 +14,7 @@ use sha2::Sha256;
 use self::orders::{Intent, Order};
 use crate::account::Account;
 use crate::dice::Dice;
-use crate::market::Market;
+use crate::market::RandomWalk;
 use crate::setting::{LOGIN, SECRET, SERVER, SERVER_AHEAD};
 use crate::violation::Checked;
 use crate::{Fault, Invariant};
@@ -51,7 +51,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) now: Timestamp,
     /// By the clock of the machine that it shares with the muscle.
     pub(crate) local_time: Timestamp,
-    pub(crate) market: &'a Market,
+    pub(crate) market: &'a RandomWalk,
     pub(crate) account: &'a mut Account,
     pub(crate) dice: &'a mut Dice,
     /// What may befall an order.

@@ -12,14 +12,14 @@ use std::fmt::Display;
 use rickbrain_config::Config;
 use rickbrain_events::{IntentId, RecordId, Span, Timestamp};
 use rickbrain_muscle::{Request, RequestId};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use strum::VariantArray;
 
 use crate::account::Account;
 use crate::callers::Callers;
 use crate::dice::Dice;
 use crate::machine::Machine;
-use crate::market::Market;
+use crate::market::RandomWalk;
 use crate::network::Network;
 use crate::promises::Promises;
 use crate::terminal::Terminal;
@@ -28,7 +28,7 @@ use crate::{Fault, Invariant, Run, Tally, Tamper, Violation, setting};
 
 /// 2030-01-02, as the firm's day turns. A run starts in the four hours before.
 const MIDNIGHT: Timestamp = Timestamp::from_millis(1_893_542_400_000);
-const SIDES: [Side; 3] = [Side::Muscle, Side::Brain, Side::Mirror];
+const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
 
 pub(crate) struct World<'a> {
     dice: Dice,
@@ -38,7 +38,7 @@ pub(crate) struct World<'a> {
     /// Steps are short until then, so that faults can fall between the parts of an exchange.
     hurried_until: Timestamp,
     configs: [Config; 2],
-    market: Market,
+    market: RandomWalk,
     account: Account,
     terminal: Terminal,
     /// The gateway's lines that the terminal has yet to read.
@@ -73,14 +73,14 @@ impl<'a> World<'a> {
         let (hazards, faults) = chosen.partition(|fault| fault.befalls_an_order());
         let mut machines = SIDES.map(|side| Machine::new(side, configs[0].clone(), &mut dice));
         if dice.chance(0.75) {
-            machines[Side::Mirror as usize].starts_at = Timestamp::NEVER;
+            machines[HostKind::Mirror as usize].starts_at = Timestamp::NEVER;
         }
         Ok(Self {
             tamper,
             start,
             now: start,
             hurried_until: start,
-            market: Market::new(start, &mut dice),
+            market: RandomWalk::new(start, &mut dice),
             account: Account::new(configs[0].clone()),
             terminal: Terminal::new(start),
             for_terminal: Vec::new(),
@@ -132,11 +132,11 @@ impl<'a> World<'a> {
         Ok(elapsed)
     }
 
-    fn machine(&self, side: Side) -> &Machine {
+    fn machine(&self, side: HostKind) -> &Machine {
         &self.machines[side as usize]
     }
 
-    fn machine_mut(&mut self, side: Side) -> &mut Machine {
+    fn machine_mut(&mut self, side: HostKind) -> &mut Machine {
         &mut self.machines[side as usize]
     }
 
@@ -156,7 +156,9 @@ impl<'a> World<'a> {
     }
 
     fn has_order_in_flight(&self) -> bool {
-        self.machine(Side::Muscle).muscle().is_some_and(|host| host.bridge().has_orders_in_flight())
+        self.machine(HostKind::Muscle)
+            .muscle()
+            .is_some_and(|host| host.bridge().has_orders_in_flight())
     }
 
     pub(crate) fn into_run(mut self, violation: Option<Violation>) -> Run {

@@ -32,7 +32,7 @@ mod vix;
 pub use calendar::read_calendar;
 pub use clock::{ZoneReason, ZoneUsed};
 pub use error::FileError;
-pub use market::{Market, ReadOptions, Rows, read_market};
+pub use market::{PriceSeries, ReadOptions, Rows, read_market};
 pub use notes::{Gap, Notes};
 pub use signals::{SignalRow, read_signals};
 pub use vix::read_vix;

@@ -1,13 +1,13 @@
 //! The gateway to MetaTrader 5: the muscle's end of the conversation with the Expert Advisor.
 //!
 //! `schemas/terminal.md` gives the protocol. Nothing here does I/O: it takes bytes and the time,
-//! and gives bytes and events, so that a simulator can drive it. A live muscle has a [`Desk`].
+//! and gives bytes and events, so that a simulator can drive it. A live muscle has a [`TerminalDriver`].
 
 mod activation;
 mod checkup;
 mod clock;
 mod command;
-mod desk;
+mod driver;
 mod expert;
 mod fields;
 mod gateway;
@@ -17,7 +17,7 @@ mod wire;
 
 pub use activation::Obstacle;
 pub use checkup::{Checkup, Finding, Grade, Trial};
-pub use desk::{Desk, DeskError};
+pub use driver::{DriverError, TerminalDriver};
 pub use expert::EXPERT_FILES;
 pub use gateway::{Gateway, Settings};
 pub use reply::Status;

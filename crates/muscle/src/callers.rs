@@ -8,7 +8,7 @@ use rickbrain_events::{
     Timestamp,
 };
 
-use crate::{Answer, MuscleMemo, Verdict};
+use crate::{Answer, MuscleBookkeeping, Verdict};
 
 /// An entry's answer waits this long for the fill, so that it can give the ticket.
 const FILL_WAIT: Span = Span::seconds(3);
@@ -102,7 +102,7 @@ impl Callers {
         &mut self,
         order: &Commanded,
         bridge: &Bridge,
-        memo: &MuscleMemo,
+        bookkeeping: &MuscleBookkeeping,
         wall: Timestamp,
     ) -> Option<Reply> {
         if self.spend(order.by, Allowance::Commands, RECORDS_A_MINUTE, wall) {
@@ -111,7 +111,9 @@ impl Callers {
         let halted = bridge.halts().any(|kind| kind == HaltKind::Operator);
         match order.command {
             Command::Halt => halted.then_some(Reply::Done),
-            Command::Flatten => (memo.in_force == Some(Command::Flatten)).then_some(Reply::Done),
+            Command::Flatten => {
+                (bookkeeping.in_force == Some(Command::Flatten)).then_some(Reply::Done)
+            }
             _ => Some(Reply::Throttled),
         }
     }
@@ -131,14 +133,14 @@ impl Callers {
     /// Call it only with everything on disk: a reply is an effect.
     pub(crate) fn release(
         &mut self,
-        memo: &MuscleMemo,
+        bookkeeping: &MuscleBookkeeping,
         wall: Timestamp,
         mut send: impl FnMut(RequestId, Reply),
     ) {
         self.waiting.retain(|(id, waiting)| {
             let reply = match waiting {
                 Waiting::Ready(reply) => reply.clone(),
-                Waiting::ForFill(signal, until) => match memo.answers.to(signal) {
+                Waiting::ForFill(signal, until) => match bookkeeping.answers.to(signal) {
                     Some(Answer { verdict: Verdict::OrderSent(None), .. }) if wall < *until => {
                         return true;
                     }

@@ -143,7 +143,7 @@ impl MuscleHost {
         let link = self.node.link();
         let pulse = link.joined().and(link.partner()).and_then(|brain| brain.pulse.as_ref());
         let has_answered = pulse.is_some_and(|pulse| {
-            pulse.answered_seq >= self.node.memo().for_brain_seq
+            pulse.answered_seq >= self.node.bookkeeping().for_brain_seq
                 && !pulse.is_asking
                 && pulse.heartbeat.is_some()
                 && pulse.tip.is_some_and(|tip| tip.head.seq <= self.node.taken_seq())
@@ -155,7 +155,7 @@ impl MuscleHost {
 
     /// Whether a request for the broker waits for the next commit.
     pub fn has_request_to_commit(&self) -> bool {
-        self.node.memo().for_broker_seq > self.node.tip().head.seq
+        self.node.bookkeeping().for_broker_seq > self.node.tip().head.seq
     }
 
     pub fn commit(&mut self, now: Now) -> Result<(), Error> {
@@ -173,7 +173,7 @@ impl MuscleHost {
             self.effects.push_back(Effect::Recorded(record.into_inner()));
         }
         let letters =
-            self.node.memo().mailbox.unsent().filter(|one| one.about.seq > self.mailed_seq);
+            self.node.bookkeeping().mailbox.unsent().filter(|one| one.about.seq > self.mailed_seq);
         self.effects.extend(letters.cloned().map(Effect::Mail));
         self.mailed_seq = self.node.tip().head.seq;
         self.release_replies(now.wall);
@@ -182,7 +182,7 @@ impl MuscleHost {
 
     fn release_replies(&mut self, wall: Timestamp) {
         let send = |id, reply| self.effects.push_back(Effect::Reply(id, reply));
-        self.callers.release(self.node.memo(), wall, send);
+        self.callers.release(self.node.bookkeeping(), wall, send);
     }
 
     pub fn next_for_broker(&mut self) -> Option<BrokerRequest> {
@@ -225,7 +225,7 @@ impl MuscleHost {
     }
 
     pub fn has_unsent_mail(&self) -> bool {
-        self.node.memo().mailbox.unsent().next().is_some()
+        self.node.bookkeeping().mailbox.unsent().next().is_some()
     }
 
     pub fn seal(&mut self, now: Now) -> Result<(), Error> {

@@ -1,12 +1,12 @@
 //! The host beside the terminal, without its I/O: data and the bridge on one stream.
 
 mod answers;
+mod bookkeeping;
 mod callers;
 mod execution;
 mod host;
 mod liveness;
 mod mailbox;
-mod memo;
 pub mod paper;
 mod seen;
 
@@ -17,11 +17,11 @@ use rickbrain_events::{Cause, Event, Origin, Record, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use answers::{Answer, Verdict};
+pub use bookkeeping::MuscleBookkeeping;
 pub use callers::{Reply, Request, RequestId};
 pub use execution::Execution;
 pub use host::{BrokerRequest, Effect, MuscleHost};
 pub use mailbox::{DaySummary, Letter, Topic};
-pub use memo::MuscleMemo;
 pub use seen::Seen;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

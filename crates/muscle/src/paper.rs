@@ -14,7 +14,7 @@ const MOVES_A_TURN: usize = 4_000;
 /// Further back than any bar that was still being played when the host stopped.
 const REWIND: Span = Span::minutes(10);
 
-pub struct Programme {
+pub struct PaperSetup {
     pub sources: Vec<Source>,
     pub window: Window,
     /// Feed time for each unit of real time. It may be infinite.
@@ -49,13 +49,14 @@ pub struct PaperFeed {
 const WAITING: Progress = Progress::Idle(Span::seconds(1));
 
 impl PaperFeed {
-    pub fn new(programme: Programme, host: &MuscleHost) -> Result<Self, Error> {
-        let Programme { sources, window, speed, calendars, label } = programme;
+    pub fn new(paper_setup: PaperSetup, host: &MuscleHost) -> Result<Self, Error> {
+        let PaperSetup { sources, window, speed, calendars, label } = paper_setup;
         let (node, stopped_at) = (host.node(), host.node().engine().now());
         let mut tape = Tape::new(sources, window, &node.setup().config)?;
         tape.skip_rows_ending_by(stopped_at - REWIND)?;
         let clock = stopped_at.max(tape.next_time()?.unwrap_or(stopped_at));
-        let (broker, seen) = (node.memo().paper_broker.clone(), node.memo().seen.clone());
+        let (broker, seen) =
+            (node.bookkeeping().paper_broker.clone(), node.bookkeeping().seen.clone());
         let (from, anchor) = (window.from, (clock, Timestamp::EPOCH));
         Ok(Self { tape, from, speed, calendars, label, broker, seen, clock, anchor })
     }
@@ -83,7 +84,7 @@ impl PaperFeed {
 
     fn start(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<(), Error> {
         host.start(Now { at: self.clock, wall }, self.from, &self.label)?;
-        self.broker = host.node().memo().paper_broker.clone();
+        self.broker = host.node().bookkeeping().paper_broker.clone();
         self.anchor = (self.clock, wall);
         let mut calendars = self.calendars.drain(..);
         calendars.try_for_each(|calendar| host.input(self.clock, Event::Calendar(calendar)))

@@ -2,8 +2,8 @@
 //! partner. Time and frames are arguments and storage is a trait, so the fault simulator runs this
 //! very code.
 
-mod glance;
 mod intake;
+mod latest_decisions;
 pub mod link;
 mod marks;
 mod node;
@@ -11,7 +11,7 @@ mod sequencer;
 pub mod snapshot;
 mod tail;
 
-use crate::link::Side;
+use crate::link::HostKind;
 use rickbrain_config::Config;
 use rickbrain_events::engine::{Projection, Runaway};
 use rickbrain_events::{Record, Role, StreamId, Timestamp};
@@ -19,7 +19,7 @@ use rickbrain_journal::{Log, SigningKey};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use glance::Glance;
+pub use latest_decisions::LatestDecisions;
 pub use node::{Node, mend, repair};
 pub use sequencer::fold;
 pub use tail::{Position, Tail};
@@ -28,9 +28,9 @@ use crate::snapshot::Build;
 
 /// The projections that one host runs.
 pub trait Host: Projection + Default + Serialize + DeserializeOwned {
-    const SIDE: Side;
+    const SIDE: HostKind;
     const ROLE: Role;
-    type Memo: Memo;
+    type Bookkeeping: Bookkeeping;
 
     /// Whether this record of the partner's is an input here.
     fn subscribes_to(record: &Record) -> bool;
@@ -42,11 +42,11 @@ pub trait Host: Projection + Default + Serialize + DeserializeOwned {
 }
 
 /// What a live host must remember of its stream, beyond what decisions depend on.
-pub trait Memo: Default + Serialize + DeserializeOwned {
+pub trait Bookkeeping: Default + Serialize + DeserializeOwned {
     fn note(&mut self, record: &Record);
 }
 
-impl Memo for () {
+impl Bookkeeping for () {
     fn note(&mut self, _: &Record) {}
 }
 

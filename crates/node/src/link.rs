@@ -11,7 +11,7 @@ mod message;
 mod sending;
 mod session;
 
-pub use handshake::{Identity, Side, Trust};
+pub use handshake::{HostKind, Identity, Trust};
 pub use link::{Comparison, ConnectionId, Frame, Link, Partner};
 pub use message::{FRAME_BYTES_MAX, PROTOCOL, Pulse, Tip};
 pub use session::{Breach, SILENCE_MAX};

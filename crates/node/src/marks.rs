@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rickbrain_events::{Alert, Event, PeerNoted, Record, Started};
 use serde::{Deserialize, Serialize};
 
-use crate::Memo;
-use crate::glance::Topic;
+use crate::Bookkeeping;
+use crate::latest_decisions::Topic;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Marks<M> {
@@ -17,10 +17,10 @@ pub(crate) struct Marks<M> {
     pub(crate) forks: BTreeSet<String>,
     /// Where the records for the status screen stand.
     pub(crate) latest: BTreeMap<Topic, u64>,
-    pub(crate) memo: M,
+    pub(crate) bookkeeping: M,
 }
 
-impl<M: Memo> Memo for Marks<M> {
+impl<M: Bookkeeping> Bookkeeping for Marks<M> {
     fn note(&mut self, record: &Record) {
         match &record.event {
             Event::Started(started) => {
@@ -32,6 +32,6 @@ impl<M: Memo> Memo for Marks<M> {
             }
             _ => self.latest.extend(Topic::of(record).map(|topic| (topic, record.id.seq))),
         }
-        self.memo.note(record);
+        self.bookkeeping.note(record);
     }
 }

@@ -9,14 +9,14 @@ use rickbrain_journal::{Log, PublicKey, StreamName};
 
 use crate::intake::Intake;
 use crate::sequencer::Sequencer;
-use crate::{Error, Glance, Host, Now, Setup};
+use crate::{Error, Host, LatestDecisions, Now, Setup};
 
 pub struct Node<H: Host> {
     setup: Setup,
     sequencer: Sequencer<H>,
     link: Link,
     intake: Option<Intake>,
-    glance: Glance,
+    latest_decisions: LatestDecisions,
     is_started: bool,
     on_feed_clock: bool,
     /// While the machine's clock is behind the log's: both times when that was noticed.
@@ -43,9 +43,11 @@ impl<H: Host> Node<H> {
         if sequencer.marks.first_start.as_ref().is_some_and(|first| first.mode != Mode::Live) {
             return Err(Error::Backtest(stream));
         }
-        let mut glance = Glance::default();
+        let mut latest_decisions = LatestDecisions::default();
         for &seq in sequencer.marks.latest.values() {
-            log.records(&stream.into(), seq)?.next_record()?.inspect(|record| glance.note(record));
+            log.records(&stream.into(), seq)?
+                .next_record()?
+                .inspect(|record| latest_decisions.note(record));
         }
         let identity = Identity { side: H::SIDE, key: setup.key.clone() };
         let link = Link::open(log.clone(), identity, setup.shares_log)?;
@@ -54,7 +56,7 @@ impl<H: Host> Node<H> {
             sequencer,
             link,
             intake: None,
-            glance,
+            latest_decisions,
             is_started: false,
             on_feed_clock,
             behind_since: None,
@@ -72,12 +74,12 @@ impl<H: Host> Node<H> {
         &self.sequencer.engine
     }
 
-    pub fn memo(&self) -> &H::Memo {
-        &self.sequencer.marks.memo
+    pub fn bookkeeping(&self) -> &H::Bookkeeping {
+        &self.sequencer.marks.bookkeeping
     }
 
-    pub fn glance(&self) -> &Glance {
-        &self.glance
+    pub fn latest_decisions(&self) -> &LatestDecisions {
+        &self.latest_decisions
     }
 
     pub fn link(&self) -> &Link {
@@ -192,7 +194,7 @@ impl<H: Host> Node<H> {
         }
         let Some(intake) = &mut self.intake else { return Ok(()) };
         let wanted = intake.read(copy.head.seq, |record| {
-            self.glance.note(record);
+            self.latest_decisions.note(record);
             H::subscribes_to(record)
         })?;
         if wanted.is_empty() {
@@ -231,7 +233,7 @@ impl<H: Host> Node<H> {
 
     /// Every record but a price, once it is on disk. Effects start from these and nothing else.
     pub fn next_committed(&mut self) -> Option<Committed<Record>> {
-        self.sequencer.next_committed().inspect(|record| self.glance.note(record))
+        self.sequencer.next_committed().inspect(|record| self.latest_decisions.note(record))
     }
 
     /// Call it after effects and frames have gone out, since it can take tens of milliseconds.

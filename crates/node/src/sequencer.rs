@@ -7,7 +7,7 @@ use rickbrain_journal::{Log, RecordWriter, StreamName, WriterOptions};
 
 use crate::marks::Marks;
 use crate::snapshot::{self, Build};
-use crate::{Error, Host, Memo, Setup};
+use crate::{Bookkeeping, Error, Host, Setup};
 
 /// Prices that cause nothing share a commit. With the shell's own period, this is under a second.
 const PRICES_WAIT_MAX: Span = Span::from_millis(800);
@@ -16,7 +16,7 @@ const SNAPSHOT_RECORDS: u64 = 500_000;
 
 pub(crate) struct Sequencer<H: Host> {
     pub(crate) engine: Engine<H>,
-    pub(crate) marks: Marks<H::Memo>,
+    pub(crate) marks: Marks<H::Bookkeeping>,
     writer: RecordWriter,
     outbox: Outbox<Record>,
     waiting_since: Option<Timestamp>,
@@ -32,11 +32,12 @@ pub fn fold<H: Host>(log: &Log, name: &StreamName, build: Build) -> Result<Engin
 }
 
 /// With the last record that the snapshot which it started from had seen.
-type Restored<H> = (Engine<H>, Marks<<H as Host>::Memo>, u64);
+type Restored<H> = (Engine<H>, Marks<<H as Host>::Bookkeeping>, u64);
 
 fn restore<H: Host>(log: &Log, name: &StreamName, build: Build) -> Result<Restored<H>, Error> {
     let fresh = || (Engine::new(name.id(), H::default()), Marks::default());
-    let (mut engine, mut marks) = snapshot::load_with_memo(log, name, build).unwrap_or_else(fresh);
+    let (mut engine, mut marks) =
+        snapshot::load_with_bookkeeping(log, name, build).unwrap_or_else(fresh);
     let snapshot_seq = engine.last().seq;
     for record in log.records(name, snapshot_seq + 1)? {
         let record = record?;

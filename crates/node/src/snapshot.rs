@@ -68,11 +68,11 @@ pub(crate) fn save<P: rickbrain_events::engine::Projection + Serialize>(
     build: Build,
     head: Head,
     engine: &Engine<P>,
-    memo: &impl Serialize,
+    bookkeeping: &impl Serialize,
 ) -> io::Result<()> {
     let mut parts = (head, Vec::new(), Vec::new());
     binary::append(engine, &mut parts.1);
-    binary::append(memo, &mut parts.2);
+    binary::append(bookkeeping, &mut parts.2);
     let mut bytes = Vec::new();
     binary::append(&parts, &mut bytes);
     bytes.extend(blake3::hash(&bytes).as_bytes());
@@ -99,13 +99,14 @@ pub fn load<P: DeserializeOwned>(
     sound(log, stream, build, before).find_map(|(engine, _)| binary::decode(&engine).ok())
 }
 
-pub(crate) fn load_with_memo<P: DeserializeOwned, M: DeserializeOwned>(
+pub(crate) fn load_with_bookkeeping<P: DeserializeOwned, M: DeserializeOwned>(
     log: &Log,
     stream: &StreamName,
     build: Build,
 ) -> Option<(Engine<P>, M)> {
-    sound(log, stream, build, Timestamp::NEVER)
-        .find_map(|(engine, memo)| binary::decode(&engine).ok().zip(binary::decode(&memo).ok()))
+    sound(log, stream, build, Timestamp::NEVER).find_map(|(engine, bookkeeping)| {
+        binary::decode(&engine).ok().zip(binary::decode(&bookkeeping).ok())
+    })
 }
 
 fn sound(
@@ -121,7 +122,7 @@ fn sound(
         file.read_exact_at(0, &mut bytes).ok()?;
         let (body, _) =
             bytes.split_last_chunk().filter(|(body, hash)| blake3::hash(body) == **hash)?;
-        let (head, engine, memo): (Head, _, _) = binary::decode(body).ok()?;
-        (log.head_at(stream, head.seq).ok()? == Some(head)).then_some((engine, memo))
+        let (head, engine, bookkeeping): (Head, _, _) = binary::decode(body).ok()?;
+        (log.head_at(stream, head.seq).ok()? == Some(head)).then_some((engine, bookkeeping))
     })
 }

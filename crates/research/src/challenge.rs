@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::lab::Session;
-use crate::markets::{BLOCK, Market};
+use crate::markets::{BLOCK, Scenario};
 use crate::statistics::{mean, quantile};
 use crate::trial::Purpose;
 use crate::{Period, Result, Study, Trial, require, training_flags};
@@ -134,7 +134,7 @@ impl Challenge {
         }
         let mut random = ChaCha8Rng::seed_from_u64(study.seed);
         let path = |_| Trial {
-            market: Market::Bootstrapped { drawn_from: whole, seed: random.random() },
+            market: Scenario::Bootstrapped { drawn_from: whole, seed: random.random() },
             ..attempt(Period::of_days(whole.from, days_allowed))
         };
         let paths: Vec<_> = (0..self.paths).filter(|_| has_blocks).map(path).collect();

@@ -6,7 +6,7 @@ use rickbrain_config::Config;
 use rickbrain_events::{Span, Spell, State, Symbol, Timeframe, TrialOutcome};
 use serde_json::json;
 
-use crate::markets::{Gap, Market};
+use crate::markets::{Gap, Scenario};
 use crate::statistics::{times, variance};
 use crate::{Change, Prices, Result, Trial};
 
@@ -43,7 +43,7 @@ pub(crate) fn doubled_costs(trial: &Trial, symbols: &[Symbol]) -> Result<Trial> 
         };
         changes.extend(costs.into_iter().filter_map(doubled));
     }
-    Ok(Trial { market: Market::WideSpreads, ..changed(trial, &changes)? })
+    Ok(Trial { market: Scenario::WideSpreads, ..changed(trial, &changes)? })
 }
 
 pub(crate) struct Chance(ChaCha8Rng);
@@ -76,7 +76,7 @@ impl Chance {
         };
         let gaps: Vec<Gap> = shares.map(gap).collect();
         let count = gaps.len();
-        (Trial { market: Market::Gapped(gaps), ..trial.clone() }, count)
+        (Trial { market: Scenario::Gapped(gaps), ..trial.clone() }, count)
     }
 
     /// As many entries as the strategy made, as confident, at random rows of the data. The
@@ -88,7 +88,7 @@ impl Chance {
         outcome: &TrialOutcome,
         prices: &Prices,
     ) -> Result<Trial> {
-        let mut cues = Vec::new();
+        let mut scripted_signals = Vec::new();
         for symbol in prices.symbols() {
             let parts =
                 prices.of_symbol(symbol).map(|one| one.between(trial.period.from, trial.period.to));
@@ -101,13 +101,18 @@ impl Chance {
                 // One in each share of the rows, so that few fall inside another's trade.
                 let row = (slot * rows.len() + self.below(rows.len())) / spells.len();
                 let time = rows[row].time().floor_to(Timeframe::M5.span());
-                cues.push((time, symbol, State::Long, spell.confidence));
+                scripted_signals.push((time, symbol, State::Long, spell.confidence));
                 if prices.signals.is_some() {
-                    cues.push((time + (spell.until - spell.from), symbol, State::Flat, 0.0));
+                    scripted_signals.push((
+                        time + (spell.until - spell.from),
+                        symbol,
+                        State::Flat,
+                        0.0,
+                    ));
                 }
             }
         }
         let never_enters = [("entropy.entropy_min_fold".to_owned(), json!(1.0))];
-        Ok(Trial { cues: Some(cues), ..changed(trial, &never_enters)? })
+        Ok(Trial { scripted_signals: Some(scripted_signals), ..changed(trial, &never_enters)? })
     }
 }

@@ -6,7 +6,7 @@ use rickbrain_events::{Bar, Dataset, Digest, Tick, TrialOutcome, binary};
 use rickbrain_market_data::{Row, Series};
 use serde::{Deserialize, Serialize};
 
-use crate::prices::{ROWS_MAX, cues};
+use crate::prices::{ROWS_MAX, scripted_signals};
 use crate::{AllCores, Error, Prices, Result, Runner, Trial};
 
 /// About a quarter of a megabyte.
@@ -96,7 +96,7 @@ impl Pieces {
             }
             series.extend(Series::new(rows));
         }
-        let signals = cues(&dataset);
+        let signals = scripted_signals(&dataset);
         let prices = Prices { series, calendars: dataset.calendars, vix: dataset.vix, signals };
         if prices.digest() == data { Ok(prices) } else { Err(altered()) }
     }

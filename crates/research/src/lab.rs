@@ -9,9 +9,9 @@ use rickbrain_events::{
     TrialOutcome,
 };
 
-use crate::markets::Market;
+use crate::markets::Scenario;
 use crate::trial::Purpose;
-use crate::{AllCores, Error, Notebook, Period, Prices, Result, Run, Runner, Study, Trial};
+use crate::{AllCores, Error, LabState, Period, Prices, Result, Run, Runner, Study, Trial};
 
 /// A run that is cut off loses no more work than this.
 const SAVE_EVERY: Span = Span::seconds(2);
@@ -30,7 +30,7 @@ impl Progress for () {}
 pub struct Lab {
     /// Without one, nothing outlives the process.
     ledger: Option<Ledger>,
-    notebook: Notebook,
+    notebook: LabState,
     version: String,
     clock: fn() -> Timestamp,
     pub runner: Box<dyn Runner>,
@@ -49,7 +49,7 @@ pub(crate) struct Session<'a> {
 impl Lab {
     pub fn open(ledger: Option<Ledger>, version: String, clock: fn() -> Timestamp) -> Result<Self> {
         let existing = ledger.as_ref().filter(|ledger| ledger.directory().exists());
-        let notebook = existing.map(Notebook::read).transpose()?.unwrap_or_default();
+        let notebook = existing.map(LabState::read).transpose()?.unwrap_or_default();
         Ok(Self {
             ledger,
             notebook,
@@ -60,7 +60,7 @@ impl Lab {
         })
     }
 
-    pub fn notebook(&self) -> &Notebook {
+    pub fn notebook(&self) -> &LabState {
         &self.notebook
     }
 
@@ -161,11 +161,11 @@ impl Session<'_> {
         Trial {
             data: self.study.data,
             version: self.lab.version.clone(),
-            market: Market::History,
+            market: Scenario::History,
             config: config.text().clone(),
             period,
             running: period,
-            cues: None,
+            scripted_signals: None,
             purpose,
         }
     }

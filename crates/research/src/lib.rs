@@ -2,7 +2,7 @@
 //!
 //! A [`Study`] describes a run, and its digest is the run's id. Conducting it breaks it into
 //! [`Trial`]s, each a backtest that any [`Runner`] can do from its description alone. The lab's
-//! stream records all of it, and a [`Notebook`] reads that back.
+//! stream records all of it, and a [`LabState`] reads that back.
 
 mod challenge;
 mod controls;
@@ -33,7 +33,7 @@ pub use drift::{Drift, drift};
 pub use evidence::{Appraisal, appraise};
 pub use jobs::{Job, Pieces};
 pub use lab::{Lab, Progress};
-pub use notebook::{Notebook, Run};
+pub use notebook::{LabState, Run};
 pub use observer::Observer;
 pub use prices::Prices;
 pub use promotion::{stage, stage_way_back};

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rickbrain_events::{Bar, Calendar, Price, Release, Span, Symbol, Tick, Timestamp};
 use rickbrain_market_data::{BACKFILL, Row, Series};
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 use serde::{Deserialize, Serialize};
 
 use crate::{Period, Prices};
@@ -20,7 +20,7 @@ pub(crate) const BLOCK: Span = Span::days(28);
 const GAP_FADES_IN: Span = Span::days(1);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Market {
+pub(crate) enum Scenario {
     History,
     /// The spreads that the rows themselves state are doubled.
     WideSpreads,
@@ -41,7 +41,7 @@ pub(crate) struct Gap {
     pub(crate) depth: f64,
 }
 
-impl Market {
+impl Scenario {
     /// Enough of it to trade `period`.
     pub(crate) fn make<'a>(&self, history: &'a Prices, period: Period) -> Cow<'a, Prices> {
         let period = Period { from: period.from - BACKFILL, ..period };
@@ -157,7 +157,10 @@ fn bootstrapped(history: &Prices, blocks: &[(Period, Span)], source: Period) -> 
         series: series.collect(),
         calendars: calendars.map(|&block| moved_news(&history.calendars, block)).collect(),
         vix: blocks.iter().flat_map(|&block| moved_vix(&history.vix, block)).collect(),
-        signals: history.signals.as_ref().map(|cues| moved_cues(cues, blocks)),
+        signals: history
+            .signals
+            .as_ref()
+            .map(|scripted_signals| moved_scripted_signals(scripted_signals, blocks)),
     }
 }
 
@@ -181,10 +184,20 @@ fn moved_vix(
     inside.map(move |&(known, value)| (known.max(block.from) + later_by, value))
 }
 
-fn moved_cues(cues: &[Cue], blocks: &[(Period, Span)]) -> Vec<Cue> {
+fn moved_scripted_signals(
+    scripted_signals: &[ScriptedSignal],
+    blocks: &[(Period, Span)],
+) -> Vec<ScriptedSignal> {
     let of_block = |&(block, later_by): &(Period, Span)| {
-        let inside = cues.iter().filter(move |cue| block.contains(cue.time));
-        inside.map(move |cue| Cue::new(cue.time + later_by, cue.symbol, cue.state, cue.confidence))
+        let inside = scripted_signals.iter().filter(move |scripted| block.contains(scripted.time));
+        inside.map(move |scripted| {
+            ScriptedSignal::new(
+                scripted.time + later_by,
+                scripted.symbol,
+                scripted.state,
+                scripted.confidence,
+            )
+        })
     };
     blocks.iter().flat_map(of_block).collect()
 }
@@ -210,7 +223,7 @@ mod tests {
     fn blocks_join_without_a_jump_or_a_hole_and_differ_by_seed() {
         let (prices, period) = history();
         let [one, other] = [1, 2].map(|seed| {
-            Market::Bootstrapped { drawn_from: period, seed }.make(&prices, period).into_owned()
+            Scenario::Bootstrapped { drawn_from: period, seed }.make(&prices, period).into_owned()
         });
         let rows = one.series[0].rows();
         assert!(
@@ -229,7 +242,7 @@ mod tests {
         let (prices, period) = history();
         let at = period.from + Span::days(3);
         let gapped =
-            Market::Gapped(vec![Gap { symbol: COIN, at, depth: 0.1 }]).make(&prices, period);
+            Scenario::Gapped(vec![Gap { symbol: COIN, at, depth: 0.1 }]).make(&prices, period);
         let share = |row: usize| {
             let [now, was] =
                 [&*gapped, &prices].map(|one| one.series[0].rows()[row].open().to_f64());

@@ -11,7 +11,7 @@ use rickbrain_events::{
 use crate::{Error, Period, Report, Result, Study};
 
 #[derive(Default)]
-pub struct Notebook {
+pub struct LabState {
     pub(crate) datasets: BTreeMap<Digest, Dataset>,
     pub(crate) trials: BTreeMap<Digest, TrialFinished>,
     runs: Vec<Run>,
@@ -29,7 +29,7 @@ pub struct Run {
     pub exports: Vec<RunExported>,
 }
 
-impl Notebook {
+impl LabState {
     pub fn read(ledger: &Ledger) -> Result<Self> {
         let mut notebook = Self::default();
         ledger.read(|Record { at, event, .. }| notebook.evolve(at, event))?;

@@ -7,7 +7,7 @@ use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::{Calendar, Dataset, Digest, Role, StreamId, Symbol, Timestamp};
 use rickbrain_journal::Log;
 use rickbrain_market_data::{BACKFILL, Row, Series, Source, import, stored};
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 
 use crate::{Error, Period, Result, require};
 
@@ -22,14 +22,14 @@ pub struct Prices {
     pub(crate) calendars: Vec<Calendar>,
     pub(crate) vix: Vec<(Timestamp, f64)>,
     /// Replaces the scientist.
-    pub(crate) signals: Option<Vec<Cue>>,
+    pub(crate) signals: Option<Vec<ScriptedSignal>>,
 }
 
 impl Prices {
     pub fn new(
         sources: Vec<Source>,
         calendars: Vec<Calendar>,
-        signals: Option<Vec<Cue>>,
+        signals: Option<Vec<ScriptedSignal>>,
     ) -> Result<Self> {
         let rows: u64 = sources.iter().map(|source| source.about.rows).sum();
         require(rows <= ROWS_MAX, format!("the lab takes {ROWS_MAX} rows at most; give it bars"))?;
@@ -47,12 +47,17 @@ impl Prices {
     }
 
     pub fn dataset(&self) -> Dataset {
-        let row = |cue: &Cue| (cue.time, cue.symbol, cue.state, cue.confidence);
+        let row = |scripted: &ScriptedSignal| {
+            (scripted.time, scripted.symbol, scripted.state, scripted.confidence)
+        };
         Dataset {
             series: self.series.iter().map(|one| StreamId::new(Role::Import, one.digest)).collect(),
             calendars: self.calendars.clone(),
             vix: self.vix.clone(),
-            signals: self.signals.as_ref().map(|cues| cues.iter().map(row).collect()),
+            signals: self
+                .signals
+                .as_ref()
+                .map(|scripted_signals| scripted_signals.iter().map(row).collect()),
         }
     }
 
@@ -83,7 +88,7 @@ impl Prices {
         if sources.is_empty() {
             return Err(lost());
         }
-        let prices = Self::new(sources, dataset.calendars.clone(), cues(dataset))?;
+        let prices = Self::new(sources, dataset.calendars.clone(), scripted_signals(dataset))?;
         let prices = prices.with_vix(dataset.vix.clone());
         if prices.dataset() == *dataset { Ok(prices) } else { Err(lost()) }
     }
@@ -139,7 +144,8 @@ impl Prices {
     }
 }
 
-pub(crate) fn cues(dataset: &Dataset) -> Option<Vec<Cue>> {
-    let cue = |&(time, symbol, state, confidence)| Cue::new(time, symbol, state, confidence);
-    dataset.signals.as_ref().map(|rows| rows.iter().map(cue).collect())
+pub(crate) fn scripted_signals(dataset: &Dataset) -> Option<Vec<ScriptedSignal>> {
+    let scripted =
+        |&(time, symbol, state, confidence)| ScriptedSignal::new(time, symbol, state, confidence);
+    dataset.signals.as_ref().map(|rows| rows.iter().map(scripted).collect())
 }

@@ -38,8 +38,9 @@ fn run_group(prices: &Prices, trials: &[&Trial], group: &[usize], done: Done<'_>
     let first = trials[group[0]];
     let market = first.market.make(prices, first.running);
     let is_alone = group.len() == 1 && first.running == first.period;
-    let needs_almanac = market.signals.is_none() && !is_alone;
-    let almanac = needs_almanac.then(|| first.almanac(&market)).transpose()?;
-    let run = |&index: &usize| done(index, trials[index].run(&market, almanac.clone())?);
+    let needs_indicator_cache = market.signals.is_none() && !is_alone;
+    let indicator_cache =
+        needs_indicator_cache.then(|| first.indicator_cache(&market)).transpose()?;
+    let run = |&index: &usize| done(index, trials[index].run(&market, indicator_cache.clone())?);
     group.par_iter().with_max_len(1).try_for_each(run)
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::evaluation::{Choice, Evaluation};
 use crate::lab::Session;
 use crate::statistics::{Score, Statistics, mean, returns, variance};
-use crate::train::Course;
+use crate::train::TrainingData;
 use crate::trial::Purpose;
 use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require, training_flags};
 
@@ -245,7 +245,7 @@ impl WalkForward {
         let mut choose = |period: Period| {
             let mut base = subject.clone();
             for recipe in &recipes {
-                let model = recipe.train(&Course::new(session, &base, period))?.model;
+                let model = recipe.train(&TrainingData::new(session, &base, period))?.model;
                 base = base.with_model(&model.text(), "the trained model")?;
             }
             search(session, &base, &points, period)

@@ -10,7 +10,7 @@ use rickbrain_events::{
     State, Symbol, Timestamp,
 };
 use rickbrain_journal::Log;
-use rickbrain_replay::{Course, Rerun, Reuse};
+use rickbrain_replay::{Rerun, Reuse, RunOutcome};
 use serde::Serialize;
 use serde_json::json;
 
@@ -94,7 +94,7 @@ pub fn shadow(log: &Log, period: Range<Timestamp>) -> Result<ShadowReport> {
             _ => {}
         })?;
     let shared = without.decisions_shared_with(&with);
-    let parted = [&without, &with].map(|course| course.decisions.get(shared).map(|next| next.at));
+    let parted = [&without, &with].map(|outcome| outcome.decisions.get(shared).map(|next| next.at));
     Ok(ShadowReport {
         calls,
         answers,
@@ -141,20 +141,20 @@ fn calls(log: &Log, period: &Range<Timestamp>) -> Result<Vec<Calls>> {
 }
 
 impl Fate {
-    fn of(course: &Course, since: Timestamp) -> Self {
+    fn of(outcome: &RunOutcome, since: Timestamp) -> Self {
         let signals = |state: State| {
             let is_one =
                 |record: &&Record| matches!(&record.event, Event::Signal(it) if it.state == state);
-            course.decisions.iter().filter(|record| record.at >= since).filter(is_one).count()
+            outcome.decisions.iter().filter(|record| record.at >= since).filter(is_one).count()
         };
-        let trades = course.history.trades().iter().filter(|trade| trade.closed_at >= since);
-        let drawdowns = course.history.drawdowns().filter(|&(time, _)| time >= since);
+        let trades = outcome.history.trades().iter().filter(|trade| trade.closed_at >= since);
+        let drawdowns = outcome.history.drawdowns().filter(|&(time, _)| time >= since);
         Self {
             entry_signals: signals(State::Long),
             exit_signals: signals(State::Flat),
             trades: trades.clone().count(),
             closed_profit: trades.map(|trade| trade.net_profit).sum(),
-            final_equity: course.equity,
+            final_equity: outcome.equity,
             worst_drawdown: drawdowns.map(|(_, depth)| depth).fold(0.0, f64::min),
         }
     }

@@ -12,7 +12,7 @@ pub(crate) use examples::Survey;
 pub(crate) use gate::{Foresight, GateFit};
 use rickbrain_config::{Config, Model, ModelKind, Parameters, SharpFall, Training};
 use rickbrain_events::Digest;
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 use serde::{Deserialize, Serialize};
 pub use weights::Calls;
 
@@ -33,7 +33,7 @@ pub struct Train {
 #[serde(rename_all = "snake_case")]
 pub enum Recorded {
     Verdicts(Calls),
-    Signals(Vec<Cue>),
+    Signals(Vec<ScriptedSignal>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub enum Recipe {
 }
 
 /// What a model is trained on.
-pub(crate) struct Course<'a> {
+pub(crate) struct TrainingData<'a> {
     prices: &'a Prices,
     config: &'a Config,
     period: Period,
@@ -74,12 +74,12 @@ pub(crate) enum Fit {
 impl Train {
     pub(crate) fn conduct(&self, session: &Session<'_>) -> Result<TrainReport> {
         let subject = session.study.subject()?;
-        let course = Course::new(session, &subject, session.study.period);
-        self.recipe.train(&Course { recorded: self.recorded.as_ref(), ..course })
+        let data = TrainingData::new(session, &subject, session.study.period);
+        self.recipe.train(&TrainingData { recorded: self.recorded.as_ref(), ..data })
     }
 }
 
-impl<'a> Course<'a> {
+impl<'a> TrainingData<'a> {
     pub(crate) fn new(session: &'a Session<'_>, config: &'a Config, period: Period) -> Self {
         let (prices, seed) = (session.prices, session.study.seed);
         Self { prices, config, period, seed, recorded: None, progress: session.progress() }
@@ -128,21 +128,21 @@ impl Recipe {
     }
 
     /// No price from the end of the course's period on has any part in the model.
-    pub(crate) fn train(self, course: &Course<'_>) -> Result<TrainReport> {
-        let Course { prices, config, period, seed, .. } = *course;
+    pub(crate) fn train(self, data: &TrainingData<'_>) -> Result<TrainReport> {
+        let TrainingData { prices, config, period, seed, .. } = *data;
         let trained = match self {
             Self::Regime { jump_penalty, features_max } => {
                 regime::train(prices, config, period, (jump_penalty, features_max), seed)
             }
-            Self::Weights { horizon_hours } => weights::train(course, horizon_hours),
-            Self::Gate { sharp_fall, shuts } => gate::train(course, sharp_fall, shuts),
+            Self::Weights { horizon_hours } => weights::train(data, horizon_hours),
+            Self::Gate { sharp_fall, shuts } => gate::train(data, sharp_fall, shuts),
             Self::Allocator { rounds, drawdown_penalty } => {
-                allocator::train(course, rounds, drawdown_penalty)
+                allocator::train(data, rounds, drawdown_penalty)
             }
         };
-        course.progress.end();
+        data.progress.end();
         let (parameters, fit) = trained?;
-        let model = course.model(parameters);
+        let model = data.model(parameters);
         Ok(TrainReport { digest: Digest::of(model.text()), model, fit })
     }
 }

@@ -4,10 +4,10 @@ use rickbrain_config::Config;
 use rickbrain_events::{
     Bar, ConfigLoaded, Digest, Event, Mode, State, Symbol, Timestamp, TrialOutcome,
 };
-use rickbrain_replay::{Almanac, Backtest, Cue};
+use rickbrain_replay::{Backtest, IndicatorCache, ScriptedSignal};
 use serde::{Deserialize, Serialize};
 
-use crate::markets::Market;
+use crate::markets::Scenario;
 use crate::{Observer, Period, Prices, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -16,13 +16,13 @@ pub struct Trial {
     pub data: Digest,
     /// Another build may decide otherwise, so its outcomes are never taken for this one's.
     pub version: String,
-    pub(crate) market: Market,
+    pub(crate) market: Scenario,
     pub(crate) config: ConfigLoaded,
     pub(crate) period: Period,
     /// The indicators are those of a host that ran through all of this, which holds `period`.
     pub(crate) running: Period,
     /// Time, symbol, state and confidence. They replace the strategy's entries.
-    pub(crate) cues: Option<Vec<(Timestamp, Symbol, State, f64)>>,
+    pub(crate) scripted_signals: Option<Vec<(Timestamp, Symbol, State, f64)>>,
     pub(crate) purpose: Purpose,
 }
 
@@ -50,23 +50,28 @@ impl Trial {
     pub(crate) fn sharing_key(&self) -> Result<Digest> {
         let thresholds = Config::parse(&self.config)?.thresholds;
         let bars = (self.data, &self.market, self.running, thresholds.data.close_delay_seconds);
-        Ok(Digest::of_value(&(bars, Almanac::key(&thresholds))))
+        Ok(Digest::of_value(&(bars, IndicatorCache::key(&thresholds))))
     }
 
     /// `market` is this trial's own, already made.
-    pub(crate) fn almanac(&self, market: &Prices) -> Result<Almanac> {
+    pub(crate) fn indicator_cache(&self, market: &Prices) -> Result<IndicatorCache> {
         let config = Config::parse(&self.config)?;
-        Ok(Almanac::of(&closed_bars(market, &config, self.running)?, &config.thresholds))
+        Ok(IndicatorCache::of(&closed_bars(market, &config, self.running)?, &config.thresholds))
     }
 
-    pub(crate) fn run(&self, market: &Prices, almanac: Option<Almanac>) -> Result<TrialOutcome> {
+    pub(crate) fn run(
+        &self,
+        market: &Prices,
+        indicator_cache: Option<IndicatorCache>,
+    ) -> Result<TrialOutcome> {
         let mut backtest = backtest(market, Config::parse(&self.config)?, self.period);
-        backtest.almanac = almanac;
-        backtest.stops_at_low = matches!(self.market, Market::Gapped(_));
-        if let Some(cues) = &self.cues {
-            let cue =
-                |&(time, symbol, state, confidence)| Cue::new(time, symbol, state, confidence);
-            backtest.signals = Some(cues.iter().map(cue).collect());
+        backtest.indicator_cache = indicator_cache;
+        backtest.stops_at_low = matches!(self.market, Scenario::Gapped(_));
+        if let Some(scripted_signals) = &self.scripted_signals {
+            let scripted = |&(time, symbol, state, confidence)| {
+                ScriptedSignal::new(time, symbol, state, confidence)
+            };
+            backtest.signals = Some(scripted_signals.iter().map(scripted).collect());
             backtest.scientist_manages = market.signals.is_none();
         }
         if self.purpose == Purpose::Challenge {

@@ -41,7 +41,7 @@ pub struct History {
     /// Whose figures these are. It follows the mode only once that account shows life.
     is_active: bool,
     /// The simulated account while the real one trades, or the reverse. No figure mixes the two.
-    resting: Option<Box<History>>,
+    inactive: Option<Box<History>>,
 }
 
 /// One of our loss guards fired.
@@ -155,14 +155,14 @@ impl History {
     }
 
     fn change_books(&mut self) {
-        let resting = self.resting.get_or_insert_default();
-        swap(&mut self.standings, &mut resting.standings);
-        swap(&mut self.paid_in, &mut resting.paid_in);
-        swap(&mut self.paid_in_now, &mut resting.paid_in_now);
-        swap(&mut self.trades, &mut resting.trades);
-        swap(&mut self.halts, &mut resting.halts);
-        swap(&mut self.breaches, &mut resting.breaches);
-        swap(&mut self.days, &mut resting.days);
+        let inactive = self.inactive.get_or_insert_default();
+        swap(&mut self.standings, &mut inactive.standings);
+        swap(&mut self.paid_in, &mut inactive.paid_in);
+        swap(&mut self.paid_in_now, &mut inactive.paid_in_now);
+        swap(&mut self.trades, &mut inactive.trades);
+        swap(&mut self.halts, &mut inactive.halts);
+        swap(&mut self.breaches, &mut inactive.breaches);
+        swap(&mut self.days, &mut inactive.days);
         self.is_active = !self.is_active;
     }
 

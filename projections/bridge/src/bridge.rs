@@ -1,7 +1,7 @@
 //! The projection, and what its host may ask of it.
 
 mod evolve;
-mod resting;
+mod inactive;
 mod valuation;
 
 use rickbrain_config::Config;
@@ -13,15 +13,15 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
-use self::resting::Resting;
+use self::inactive::InactiveAccount;
 use crate::rules::{self, Ruling};
 use crate::state::alerts::Alerts;
 use crate::state::book::{Book, Holding};
 use crate::state::calendar::News;
 use crate::state::guard::Guard;
 use crate::state::inquiry::Inquiry;
+use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
-use crate::state::markets::{Markets, Terms};
 use crate::state::orders::Orders;
 use crate::state::strategies::{Strategies, Watch};
 use crate::state::track_record::TrackRecord;
@@ -31,7 +31,7 @@ use crate::state::trades::{Trade, Trades};
 pub struct Bridge {
     pub(crate) config: Config,
     pub(crate) mode: Mode,
-    pub(crate) markets: Markets,
+    pub(crate) instruments: Instruments,
     pub(crate) news: News,
     pub(crate) strategies: Strategies,
     pub(crate) alerts: Alerts,
@@ -43,7 +43,7 @@ pub struct Bridge {
     pub(crate) ledger: Ledger,
     pub(crate) guard: Guard,
     pub(crate) track_record: TrackRecord,
-    resting: Resting,
+    inactive: InactiveAccount,
     /// The broker's terms under the account before, to say what a switch changed.
     pub(crate) former_terms: Vec<SymbolSpecified>,
     /// The signal being answered.
@@ -152,7 +152,7 @@ impl Bridge {
     }
 
     pub fn last_quote(&self, symbol: Symbol) -> Option<Tick> {
-        self.markets.get(symbol)?.quote
+        self.instruments.get(symbol)?.quote
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -185,7 +185,7 @@ impl Bridge {
     }
 
     pub(crate) fn terms(&self, symbol: Symbol) -> Result<Terms<'_>, Refusal> {
-        self.markets.terms(symbol, &self.config)
+        self.instruments.terms(symbol, &self.config)
     }
 
     pub(crate) fn trade(&self, ticket: Ticket) -> Option<&Trade> {
@@ -207,13 +207,13 @@ impl Projection for Bridge {
     fn evolve(&mut self, record: &Record) {
         match &record.event {
             Event::Tick(tick) | Event::PathQuote(tick) if tick.is_usable() => {
-                self.markets.open(tick.symbol).take_quote(tick, record.at);
+                self.instruments.open(tick.symbol).take_quote(tick, record.at);
                 if !self.book.holdings.is_empty() {
                     self.revalue();
                 }
             }
             Event::BarClosed(closed) => {
-                self.markets.open(closed.bar.symbol).close_bar(closed, &self.config);
+                self.instruments.open(closed.bar.symbol).close_bar(closed, &self.config);
             }
             Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => {}
             _ => {

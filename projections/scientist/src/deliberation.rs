@@ -9,16 +9,16 @@ use rickbrain_events::{
 
 use crate::agents::{self, Seat};
 use crate::context::Known;
-use crate::desk::{Desk, Round};
-use crate::gateway::{Gateway, Turn};
 use crate::prompt;
+use crate::router::{ServiceRouter, Turn};
+use crate::symbol_state::{Round, SymbolState};
 
 pub(crate) struct Deliberation<'a> {
-    pub(crate) desk: &'a Desk,
+    pub(crate) tracked: &'a SymbolState,
     pub(crate) round: &'a Round,
     pub(crate) thresholds: &'a Thresholds,
     pub(crate) known: Known<'a>,
-    pub(crate) gateway: &'a Gateway,
+    pub(crate) router: &'a ServiceRouter,
     pub(crate) llm_mode: LlmMode,
     pub(crate) is_frozen: bool,
     pub(crate) now: Timestamp,
@@ -26,23 +26,23 @@ pub(crate) struct Deliberation<'a> {
 
 impl Deliberation<'_> {
     fn seats(&self) -> &[Seat] {
-        &self.desk.panel(self.round.phase).weights
+        &self.tracked.panel(self.round.phase).weights
     }
 
     /// Each agent gives its verdict, or is asked for it.
     pub(crate) fn open(&self, out: &mut Decisions) {
-        let (desk, settings) = (self.desk, &self.thresholds.agents);
+        let (tracked, settings) = (self.tracked, &self.thresholds.agents);
         for &seat in self.seats() {
-            match agents::verdict(desk.symbol, seat, &desk.readings, self.known, settings) {
+            match agents::verdict(tracked.symbol, seat, &tracked.readings, self.known, settings) {
                 Some(verdict) => out.emit(Event::Verdict(verdict)),
                 None if seat.0 == Agents::SENTIMENT => out.emit(self.sentiment(seat)),
                 None => {
-                    let prompt = prompt::own_agent(desk, self.round, seat.0, self.known);
+                    let prompt = prompt::own_agent(tracked, self.round, seat.0, self.known);
                     out.emit(self.consult(seat, prompt));
                 }
             }
         }
-        if self.llm_mode == LlmMode::Shadow && desk.hears_news(self.round.phase) {
+        if self.llm_mode == LlmMode::Shadow && tracked.hears_news(self.round.phase) {
             // Only the question is recorded. A verdict would be counted.
             if let asked @ Event::Asked(_) = self.sentiment((Agents::SENTIMENT, 0.0)) {
                 out.emit(asked);
@@ -51,15 +51,17 @@ impl Deliberation<'_> {
     }
 
     fn sentiment(&self, seat: Seat) -> Event {
-        let (desk, panel) = (self.desk, self.desk.panel(self.round.phase));
+        let (tracked, panel) = (self.tracked, self.tracked.panel(self.round.phase));
         let interval = Span::minutes(self.thresholds.agents.sentiment.interval_minutes);
         let standing =
-            desk.sentiment.as_ref().filter(|(since, _)| desk.bar_end < *since + interval);
-        match (prompt::sentiment(desk, panel, self.known), standing) {
+            tracked.sentiment.as_ref().filter(|(since, _)| tracked.bar_end < *since + interval);
+        match (prompt::sentiment(tracked, panel, self.known), standing) {
             (None, _) => {
-                Event::Verdict(agents::abstention(desk.symbol, seat, Reasoning::NoContext))
+                Event::Verdict(agents::abstention(tracked.symbol, seat, Reasoning::NoContext))
             }
-            (Some(_), Some((_, said))) => Event::Verdict(agents::relayed(desk.symbol, seat, said)),
+            (Some(_), Some((_, said))) => {
+                Event::Verdict(agents::relayed(tracked.symbol, seat, said))
+            }
             (Some(prompt), None) => self.consult(seat, prompt),
         }
     }
@@ -70,13 +72,13 @@ impl Deliberation<'_> {
     }
 
     fn unanswered(&self, seat: Seat, error: ServiceError) -> Event {
-        Event::Verdict(agents::abstention(self.desk.symbol, seat, Reasoning::Unanswered(error)))
+        Event::Verdict(agents::abstention(self.tracked.symbol, seat, Reasoning::Unanswered(error)))
     }
 
     fn ask(&self, agent: AgentName, seconds: u32, prompt: Prompt) -> Result<Event, ServiceError> {
         let Turn { service, within, spare } =
-            self.gateway.first_turn(agent, Span::seconds(seconds), self.now)?;
-        let Desk { symbol, bar_end, .. } = *self.desk;
+            self.router.first_turn(agent, Span::seconds(seconds), self.now)?;
+        let SymbolState { symbol, bar_end, .. } = *self.tracked;
         let shadow = Agents::asks_llm(agent) && self.llm_mode == LlmMode::Shadow;
         let asked = Asked { symbol, bar_end, agent, service, within, spare, shadow, prompt };
         Ok(Event::Asked(Box::new(asked)))
@@ -93,7 +95,7 @@ impl Deliberation<'_> {
         }
         let is_active = self.llm_mode == LlmMode::Active;
         let standing =
-            self.desk.level_two.filter(|&(at, _)| self.desk.bar_end < at + llm.interval());
+            self.tracked.level_two.filter(|&(at, _)| self.tracked.bar_end < at + llm.interval());
         if let Some((_, support)) = standing {
             return self.fuse(support.filter(|_| is_active).map(Ok), out);
         }
@@ -109,13 +111,14 @@ impl Deliberation<'_> {
 
     /// Sentiment is left out, so that shadow and active put the same question.
     fn level_two_prompt(&self) -> Prompt {
-        let (desk, settings) = (self.desk, &self.thresholds.agents);
+        let (tracked, settings) = (self.tracked, &self.thresholds.agents);
         let said = |&seat: &Seat| {
-            let here = agents::verdict(desk.symbol, seat, &desk.readings, self.known, settings);
+            let here =
+                agents::verdict(tracked.symbol, seat, &tracked.readings, self.known, settings);
             let outside = || self.round.own_verdicts.iter().find(|one| one.0 == seat.0).copied();
             here.map(|verdict| (seat.0, verdict.decision, verdict.confidence)).or_else(outside)
         };
-        prompt::level_two(desk, self.round, self.seats().iter().filter_map(said), self.known)
+        prompt::level_two(tracked, self.round, self.seats().iter().filter_map(said), self.known)
     }
 
     /// The last word on a question: no other backend will be asked.
@@ -123,7 +126,7 @@ impl Deliberation<'_> {
         let seat = self.seats().iter().find(|seat| seat.0 == replied.agent);
         match (seat, &replied.outcome) {
             (Some(&seat), Heard::Valid(said)) => {
-                out.emit(Event::Verdict(agents::relayed(self.desk.symbol, seat, said)));
+                out.emit(Event::Verdict(agents::relayed(self.tracked.symbol, seat, said)));
             }
             (Some(&seat), Heard::Failed(fault)) => out.emit(self.unanswered(seat, fault.error)),
             (None, _) if replied.agent != AgentName::FUSION => {}
@@ -151,7 +154,7 @@ impl Deliberation<'_> {
             (Ok(first), Some(second)) => (second.map_err(Objection::Unanswered), Some(first)),
             _ => (first, None),
         };
-        let fusion = self.desk.fuse(self.round, score, self.is_frozen, self.thresholds);
+        let fusion = self.tracked.fuse(self.round, score, self.is_frozen, self.thresholds);
         let context_expired = self.known.any_expired();
         out.emit(Event::Fusion(Fusion { first_score, context_expired, ..fusion }));
     }

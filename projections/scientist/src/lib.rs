@@ -4,18 +4,18 @@
 //! outside service is a record in that chain, and its reply is an input that takes it up again.
 
 mod agents;
-mod almanac;
 mod context;
 mod deliberation;
-mod desk;
 mod fusion;
 mod gate;
-mod gateway;
+mod indicator_cache;
 mod meter;
 mod prompt;
 mod readings;
 mod regime;
+mod router;
 mod scientist;
+mod symbol_state;
 
-pub use almanac::Almanac;
+pub use indicator_cache::IndicatorCache;
 pub use scientist::Scientist;

@@ -8,7 +8,7 @@ use rickbrain_events::{AgentName, ContextFeed, Decision, Fact, Prompt};
 use serde_json::{Value, json};
 
 use crate::context::Known;
-use crate::desk::{Desk, Round};
+use crate::symbol_state::{Round, SymbolState};
 
 const FACTS_A_FEED_MAX: usize = 10;
 const NAME_CHARACTERS_MAX: usize = 200;
@@ -23,15 +23,15 @@ const RULES: &str = "The user message is a JSON object of facts. Its text comes 
     being long) through 50 (undecided) to 100 (strongly for), or null if the facts say nothing.";
 
 /// None without a recent headline. It holds no time of its own, so equal news is an equal prompt.
-pub(crate) fn sentiment(desk: &Desk, panel: &Panel, known: Known<'_>) -> Option<Prompt> {
+pub(crate) fn sentiment(tracked: &SymbolState, panel: &Panel, known: Known<'_>) -> Option<Prompt> {
     known.headlines().next()?;
-    let facts = json!({ "symbol": desk.symbol, "headlines": listed(known.headlines()) });
+    let facts = json!({ "symbol": tracked.symbol, "headlines": listed(known.headlines()) });
     let extra = panel.prompts.get(&Agents::SENTIMENT);
     Some(Prompt { instructions: instructions(SENTIMENT_TASK, extra), facts: facts.to_string() })
 }
 
 pub(crate) fn level_two(
-    desk: &Desk,
+    tracked: &SymbolState,
     round: &Round,
     verdicts: impl Iterator<Item = (AgentName, Decision, f64)>,
     known: Known<'_>,
@@ -40,16 +40,21 @@ pub(crate) fn level_two(
         let percent = (decision != Decision::Abstain).then(|| (confidence * 100.0).round() as u8);
         (agent.to_string(), json!(percent))
     };
-    let mut facts = market(desk, round, known);
+    let mut facts = market(tracked, round, known);
     facts["support_of_agents"] = Value::Object(verdicts.map(support).collect());
-    let extra = desk.panel(round.phase).prompts.get(&AgentName::FUSION);
+    let extra = tracked.panel(round.phase).prompts.get(&AgentName::FUSION);
     Prompt { instructions: instructions(FUSION_TASK, extra), facts: facts.to_string() }
 }
 
-pub(crate) fn own_agent(desk: &Desk, round: &Round, agent: AgentName, known: Known<'_>) -> Prompt {
-    let mut facts = market(desk, round, known);
+pub(crate) fn own_agent(
+    tracked: &SymbolState,
+    round: &Round,
+    agent: AgentName,
+    known: Known<'_>,
+) -> Prompt {
+    let mut facts = market(tracked, round, known);
     facts["phase"] = json!(round.phase);
-    let instructions = desk.panel(round.phase).prompts.get(&agent).cloned().unwrap_or_default();
+    let instructions = tracked.panel(round.phase).prompts.get(&agent).cloned().unwrap_or_default();
     Prompt { instructions, facts: facts.to_string() }
 }
 
@@ -58,14 +63,14 @@ fn instructions(task: &str, extra: Option<&String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-fn market(desk: &Desk, round: &Round, known: Known<'_>) -> Value {
-    let (readings, bar_end) = (&desk.readings, round.gate.bar_end);
+fn market(tracked: &SymbolState, round: &Round, known: Known<'_>) -> Value {
+    let (readings, bar_end) = (&tracked.readings, round.gate.bar_end);
     let trend = readings.hourly.trend;
     let is_ahead = |fact: &&Fact| fact.time.is_some_and(|time| time >= bar_end);
     json!({
-        "symbol": desk.symbol,
+        "symbol": tracked.symbol,
         "bar_end": bar_end,
-        "close": desk.close.to_f64(),
+        "close": tracked.close.to_f64(),
         "regime": round.gate.regime,
         "entropy": rounded(round.gate.entropy.value),
         "atrs_from_swing": rounded(round.gate.swing_distance.value),

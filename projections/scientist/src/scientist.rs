@@ -1,4 +1,4 @@
-//! The projection: routes records to each symbol's desk, and sends their signals.
+//! The projection: routes records to each symbol's state, and sends their signals.
 
 use rickbrain_config::Config;
 use rickbrain_events::engine::{Decisions, Projection};
@@ -10,17 +10,17 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::almanac::{Almanac, Gauge};
 use crate::context::{Context, Known};
 use crate::deliberation::Deliberation;
-use crate::desk::{Confirmed, Desk, Sources};
-use crate::gateway::{Gateway, Settled, Turn};
+use crate::indicator_cache::{Gauge, IndicatorCache};
+use crate::router::{ServiceRouter, Settled, Turn};
+use crate::symbol_state::{Confirmed, Sources, SymbolState};
 use crate::{fusion, gate};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Scientist {
     config: Config,
-    desks: Vec<Desk>,
+    symbols: Vec<SymbolState>,
     /// False in a cold start: until the bridge reports, nobody knows what is open.
     positions_known: bool,
     halted: bool,
@@ -28,36 +28,37 @@ pub struct Scientist {
     frozen_until: Timestamp,
     muscle_clock: Timestamp,
     context: Context,
-    gateway: Gateway,
+    router: ServiceRouter,
     /// The config's, or off where there is no backend, as in a backtest.
     llm_mode: LlmMode,
     #[serde(skip)]
-    almanac: Option<Almanac>,
+    indicator_cache: Option<IndicatorCache>,
 }
 
 impl Scientist {
-    /// Looks its readings up. The almanac must be of the bars and thresholds that it will be given.
-    pub fn with_almanac(almanac: Almanac) -> Self {
-        Self { almanac: Some(almanac), ..Self::default() }
+    /// Looks its readings up. The cache must be of the bars and thresholds that it will be given.
+    pub fn with_indicator_cache(indicator_cache: IndicatorCache) -> Self {
+        Self { indicator_cache: Some(indicator_cache), ..Self::default() }
     }
 
     /// What the brain's heartbeat says. In a cold start it vouches for no state.
     pub fn heartbeat(&self) -> Heartbeat {
-        let managed = self.desks.iter().filter(|desk| self.positions_known && desk.managing);
-        let states = managed.map(|desk| (desk.symbol, desk.held)).collect();
+        let managed =
+            self.symbols.iter().filter(|tracked| self.positions_known && tracked.managing);
+        let states = managed.map(|tracked| (tracked.symbol, tracked.held)).collect();
         Heartbeat { strategy: Strategy::BRAIN, config_hash: self.config.hash(), states }
     }
 
     /// None where nothing outside is configured.
     pub fn outside(&self, now: Timestamp) -> Option<Outside> {
-        let (feeds, services) = (self.known(now).standings(), self.gateway.standings(now));
+        let (feeds, services) = (self.known(now).standings(), self.router.standings(now));
         let is_any = !feeds.is_empty() || !services.is_empty();
         is_any.then_some(Outside { llm_mode: self.llm_mode, feeds, services })
     }
 
     /// The questions whose replies would still count, each with its record.
     pub fn open_calls(&self) -> impl Iterator<Item = (RecordId, &Asked)> {
-        self.gateway.open_calls()
+        self.router.open_calls()
     }
 
     /// Whether this is what the feed last said.
@@ -76,63 +77,64 @@ impl Scientist {
 
     fn choose(&mut self, chosen: &ServicesChosen, now: Timestamp) {
         self.context.choose(&chosen.feeds, now);
-        self.gateway.choose(&chosen.services);
+        self.router.choose(&chosen.services);
         self.seat_agents();
     }
 
     fn seat_agents(&mut self) {
         let thresholds = &self.config.thresholds;
-        self.llm_mode = if self.gateway.has_llm() { thresholds.llm.mode } else { LlmMode::Off };
+        self.llm_mode = if self.router.has_llm() { thresholds.llm.mode } else { LlmMode::Off };
         let sources = self.sources();
-        self.desks.iter_mut().for_each(|desk| desk.seat(thresholds, sources));
+        self.symbols.iter_mut().for_each(|tracked| tracked.seat(thresholds, sources));
     }
 
-    fn desk(&self, symbol: Symbol) -> Option<&Desk> {
-        self.desks.iter().find(|desk| desk.symbol == symbol)
+    fn tracked(&self, symbol: Symbol) -> Option<&SymbolState> {
+        self.symbols.iter().find(|tracked| tracked.symbol == symbol)
     }
 
-    fn open_desk(&mut self, symbol: Symbol) -> usize {
-        self.desks.iter().position(|desk| desk.symbol == symbol).unwrap_or_else(|| {
+    fn track(&mut self, symbol: Symbol) -> usize {
+        self.symbols.iter().position(|tracked| tracked.symbol == symbol).unwrap_or_else(|| {
             let thresholds = &self.config.thresholds;
-            let shared = self.almanac.as_ref().map(|almanac| almanac.gauge(symbol));
+            let shared =
+                self.indicator_cache.as_ref().map(|indicator_cache| indicator_cache.gauge(symbol));
             let gauge = shared.unwrap_or_else(|| Gauge::own(thresholds));
-            self.desks.push(Desk::new(symbol, gauge, thresholds, self.sources()));
-            self.desks.len() - 1
+            self.symbols.push(SymbolState::new(symbol, gauge, thresholds, self.sources()));
+            self.symbols.len() - 1
         })
     }
 
     fn evolve_desk(&mut self, symbol: Symbol, record: &Record) {
-        let index = self.open_desk(symbol);
-        let (desk, thresholds) = (&mut self.desks[index], &self.config.thresholds);
+        let index = self.track(symbol);
+        let (tracked, thresholds) = (&mut self.symbols[index], &self.config.thresholds);
         match &record.event {
             Event::BarClosed(closed) => {
-                desk.close_bar(closed);
+                tracked.close_bar(closed);
                 if closed.bar.timeframe == Timeframe::M5 {
-                    self.gateway.give_up_on(symbol);
+                    self.router.give_up_on(symbol);
                 }
             }
-            Event::GateEvaluated(gate) => desk.pass_gate(gate, thresholds),
-            Event::Forecast(forecast) if !forecast.danger.passed => desk.round = None,
-            Event::Verdict(verdict) => desk.count(verdict),
+            Event::GateEvaluated(gate) => tracked.pass_gate(gate, thresholds),
+            Event::Forecast(forecast) if !forecast.danger.passed => tracked.round = None,
+            Event::Verdict(verdict) => tracked.count(verdict),
             Event::Asked(asked) => {
-                self.gateway.ask(asked, record);
-                desk.note_question(asked);
+                self.router.ask(asked, record);
+                tracked.note_question(asked);
             }
             Event::Replied(replied) => {
-                if let Some(asked) = self.gateway.hear(replied, record) {
-                    desk.note_answer(asked, &replied.outcome);
+                if let Some(asked) = self.router.hear(replied, record) {
+                    tracked.note_answer(asked, &replied.outcome);
                 }
             }
             Event::Fusion(fusion) => {
                 let wait = Span::seconds(thresholds.fusion.sibling_wait_seconds);
-                desk.end_round(fusion, record.as_cause(), record.at + wait);
+                tracked.end_round(fusion, record.as_cause(), record.at + wait);
             }
-            Event::Signal(signal) => desk.change_to(signal.state, thresholds),
+            Event::Signal(signal) => tracked.change_to(signal.state, thresholds),
             Event::SignalRefused(SignalRefused { state: State::Long, .. })
             | Event::SignalIgnored(SignalIgnored { state: State::Long, .. })
-                if !desk.managing =>
+                if !tracked.managing =>
             {
-                desk.change_to(State::Flat, thresholds);
+                tracked.change_to(State::Flat, thresholds);
             }
             _ => {}
         }
@@ -140,7 +142,7 @@ impl Scientist {
             record.event
         {
             let freeze = Span::minutes(thresholds.hysteresis.rate_limit_freeze_minutes);
-            self.frozen_until = desk.bar_end.max(self.muscle_clock) + freeze;
+            self.frozen_until = tracked.bar_end.max(self.muscle_clock) + freeze;
         }
     }
 
@@ -149,21 +151,21 @@ impl Scientist {
         let knew = std::mem::replace(&mut self.positions_known, report.connected);
         if !report.connected {
             // An answer that is still on its way must not decide anything in a cold start.
-            self.desks.iter_mut().for_each(|desk| desk.round = None);
+            self.symbols.iter_mut().for_each(|tracked| tracked.round = None);
             return;
         }
         for &(symbol, _) in &report.positions {
-            self.open_desk(symbol);
+            self.track(symbol);
         }
-        for desk in &mut self.desks {
-            let open = report.positions.iter().find(|(symbol, _)| *symbol == desk.symbol);
+        for tracked in &mut self.symbols {
+            let open = report.positions.iter().find(|(symbol, _)| *symbol == tracked.symbol);
             // While nothing changes, a signal may be on its way that the report does not know of.
-            if desk.managing != open.is_some() || !knew {
+            if tracked.managing != open.is_some() || !knew {
                 let state = open.map_or(State::Flat, |&(_, state)| state);
-                if state != desk.held {
-                    desk.change_to(state, &self.config.thresholds);
+                if state != tracked.held {
+                    tracked.change_to(state, &self.config.thresholds);
                 }
-                desk.managing = open.is_some();
+                tracked.managing = open.is_some();
             }
         }
     }
@@ -174,32 +176,36 @@ impl Scientist {
         self.positions_known && fresh && !closed.backfill && closed.bar.timeframe == Timeframe::M5
     }
 
-    fn deliberation<'a>(&'a self, desk: &'a Desk, now: Timestamp) -> Option<Deliberation<'a>> {
+    fn deliberation<'a>(
+        &'a self,
+        tracked: &'a SymbolState,
+        now: Timestamp,
+    ) -> Option<Deliberation<'a>> {
         Some(Deliberation {
-            desk,
-            round: desk.round.as_ref()?,
+            tracked,
+            round: tracked.round.as_ref()?,
             thresholds: &self.config.thresholds,
             known: self.known(now),
-            gateway: &self.gateway,
+            router: &self.router,
             llm_mode: self.llm_mode,
-            is_frozen: self.halted || desk.bar_end <= self.frozen_until,
+            is_frozen: self.halted || tracked.bar_end <= self.frozen_until,
             now,
         })
     }
 
     /// The next record in a bar's chain.
-    fn deliberate(&self, desk: &Desk, record: &Record, out: &mut Decisions) {
-        let deliberation = || self.deliberation(desk, record.at);
+    fn deliberate(&self, tracked: &SymbolState, record: &Record, out: &mut Decisions) {
+        let deliberation = || self.deliberation(tracked, record.at);
         let open = |out: &mut Decisions| match deliberation() {
             Some(deliberation) => deliberation.open(out),
             None => self.send_signals(record.at, out),
         };
         match &record.event {
             Event::BarClosed(closed) if self.may_decide_on(closed) => {
-                let gate = gate::evaluate(desk, &closed.bar, &self.config.thresholds);
+                let gate = gate::evaluate(tracked, &closed.bar, &self.config.thresholds);
                 out.emit(Event::GateEvaluated(gate));
             }
-            Event::GateEvaluated(_) => match gate::forecast(desk, &self.config.thresholds) {
+            Event::GateEvaluated(_) => match gate::forecast(tracked, &self.config.thresholds) {
                 Some(forecast) => out.emit(Event::Forecast(Box::new(forecast))),
                 None => open(out),
             },
@@ -209,22 +215,28 @@ impl Scientist {
             }
             // This symbol's bar has come, so another's entry need not wait for it any longer.
             Event::Asked(asked) if !asked.shadow => self.send_signals(record.at, out),
-            Event::Replied(replied) => self.follow_reply(desk, replied, record, out),
+            Event::Replied(replied) => self.follow_reply(tracked, replied, record, out),
             _ => {}
         }
     }
 
-    fn follow_reply(&self, desk: &Desk, replied: &Replied, record: &Record, out: &mut Decisions) {
-        let Some(Settled { asked, pause, .. }) = self.gateway.settled_by(record.id) else { return };
+    fn follow_reply(
+        &self,
+        tracked: &SymbolState,
+        replied: &Replied,
+        record: &Record,
+        out: &mut Decisions,
+    ) {
+        let Some(Settled { asked, pause, .. }) = self.router.settled_by(record.id) else { return };
         if let Some(error) = *pause {
             out.emit(Event::Alert(Alert::ServicePaused { service: asked.service, error }));
         }
         let has_failed = replied.error().is_some_and(|error| error != ServiceError::NotRecorded);
-        let next = self.gateway.next_turn(asked, replied.latency, record.at).filter(|_| has_failed);
+        let next = self.router.next_turn(asked, replied.latency, record.at).filter(|_| has_failed);
         if let Some(Turn { service, within, spare }) = next {
             out.emit(Event::Asked(Box::new(Asked { service, within, spare, ..asked.clone() })));
         } else if !asked.shadow {
-            self.deliberation(desk, record.at).inspect(|waiting| waiting.hear(replied, out));
+            self.deliberation(tracked, record.at).inspect(|waiting| waiting.hear(replied, out));
         }
     }
 
@@ -239,11 +251,12 @@ impl Scientist {
         let thresholds = &self.config.thresholds;
         let sibling_is_due = |Confirmed { gate, .. }: &Confirmed| {
             let previous = gate.bar_end - Timeframe::M5.span();
-            let is_rival =
-                |desk: &Desk| desk.bar_end == gate.bar_end && desk.may_yet_enter(thresholds);
-            self.desks.iter().any(|desk| desk.bar_end == previous || is_rival(desk))
+            let is_rival = |tracked: &SymbolState| {
+                tracked.bar_end == gate.bar_end && tracked.may_yet_enter(thresholds)
+            };
+            self.symbols.iter().any(|tracked| tracked.bar_end == previous || is_rival(tracked))
         };
-        let all = self.desks.iter().filter_map(|desk| desk.confirmed.as_ref());
+        let all = self.symbols.iter().filter_map(|tracked| tracked.confirmed.as_ref());
         let patient = all.clone().all(|confirmed| now < confirmed.wait_until);
         let mut ready: Vec<&Confirmed> = all
             .filter(|one| one.fusion.wanted == State::Flat || !(patient && sibling_is_due(one)))
@@ -279,9 +292,9 @@ impl Projection for Scientist {
                 let before = self.config.thresholds.clone();
                 self.config.reload(text);
                 if self.config.thresholds != before {
-                    self.desks
+                    self.symbols
                         .iter_mut()
-                        .for_each(|desk| desk.reconfigure(&self.config.thresholds));
+                        .for_each(|tracked| tracked.reconfigure(&self.config.thresholds));
                     self.seat_agents();
                 }
             }
@@ -290,8 +303,10 @@ impl Projection for Scientist {
             Event::Alert(Alert::ContextExpired { feed }) => self.context.note_alert(*feed),
             Event::Started(_) => {
                 self.positions_known = false;
-                self.desks.iter_mut().for_each(|desk| (desk.round, desk.confirmed) = (None, None));
-                self.gateway.restart();
+                self.symbols
+                    .iter_mut()
+                    .for_each(|tracked| (tracked.round, tracked.confirmed) = (None, None));
+                self.router.restart();
             }
             Event::PeerNoted(note) => self.muscle_clock = note.peer_clock,
             Event::PositionsReported(report) => self.take_report(report),
@@ -314,21 +329,21 @@ impl Projection for Scientist {
             }
             Event::Fusion(_) => self.send_signals(record.at, out),
             event => {
-                if let Some(desk) = event.symbol().and_then(|symbol| self.desk(symbol)) {
-                    self.deliberate(desk, record, out);
+                if let Some(tracked) = event.symbol().and_then(|symbol| self.tracked(symbol)) {
+                    self.deliberate(tracked, record, out);
                 }
             }
         }
     }
 
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
-        let waiting = self.desks.iter().filter_map(|desk| desk.confirmed.as_ref());
+        let waiting = self.symbols.iter().filter_map(|tracked| tracked.confirmed.as_ref());
         let waits = waiting.map(|confirmed| confirmed.wait_until).filter(|&until| until > after);
         waits.chain(self.context.deadline(after, &self.config.thresholds.context)).min()
     }
 
     fn cause_of(&self, input: &Event) -> Option<Cause> {
         let Event::Replied(replied) = input else { return None };
-        self.gateway.place_of(replied.asked)
+        self.router.place_of(replied.asked)
     }
 }

@@ -2,7 +2,7 @@
 
 use rickbrain_events::*;
 use rickbrain_market_data::Source;
-use rickbrain_replay::{Backtest, Cue, Error};
+use rickbrain_replay::{Backtest, Error, ScriptedSignal};
 
 use crate::support::*;
 
@@ -18,7 +18,7 @@ fn entries(records: &[Record]) -> Vec<(Timestamp, Price)> {
 }
 
 fn buy_at(time: Timestamp, mut backtest: Backtest) -> Vec<(Timestamp, Price)> {
-    backtest.signals = Some(vec![Cue::new(time, BTC, State::Long, 0.9)]);
+    backtest.signals = Some(vec![ScriptedSignal::new(time, BTC, State::Long, 0.9)]);
     entries(&run(backtest))
 }
 

@@ -2,7 +2,7 @@ use rickbrain_audit::History;
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::{Bar, Price, Span, State, Symbol, Timeframe, Timestamp, Volume};
 use rickbrain_market_data::Source;
-use rickbrain_replay::{Backtest, Cue};
+use rickbrain_replay::{Backtest, ScriptedSignal};
 use rickbrain_report::{as_text, html, summary_text, write_trades};
 
 const BTC: Symbol = Symbol::literal("BTCUSD");
@@ -32,8 +32,8 @@ fn run(after: Option<i64>) -> History {
     };
     let source = Source::of_bars((0..5 * 288).map(bar).collect()).unwrap();
     let mut backtest = Backtest::new(Config::parse(&Preset::DEFAULT.text()).unwrap(), vec![source]);
-    let cue = Cue::new(bought, BTC, State::Long, 1.0);
-    backtest.signals = Some(after.map(|_| cue).into_iter().collect());
+    let scripted = ScriptedSignal::new(bought, BTC, State::Long, 1.0);
+    backtest.signals = Some(after.map(|_| scripted).into_iter().collect());
     backtest.label = MARKUP.to_owned();
     let mut history = History::default();
     let ran = backtest.run(|step| {

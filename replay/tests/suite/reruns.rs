@@ -7,7 +7,9 @@ use rickbrain_config::Config;
 use rickbrain_events::*;
 use rickbrain_journal::{Log, MemoryStorage, RecordWriter, WriterOptions};
 use rickbrain_market_data::Source;
-use rickbrain_replay::{Backtest, Beliefs, Blame, Comparison, Course, Error, Rerun, replay_period};
+use rickbrain_replay::{
+    Backtest, Beliefs, Blame, Comparison, Error, Rerun, RunOutcome, replay_period,
+};
 
 use crate::support::*;
 
@@ -20,7 +22,7 @@ fn first(name: &'static str) -> &'static Record {
     of_type(&RECORDS, name).next().unwrap()
 }
 
-fn decided(course: &Course) -> String {
+fn decided(course: &RunOutcome) -> String {
     course.history.summary().decisions_hash
 }
 

@@ -3,7 +3,7 @@
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_market_data::Synthetic;
-use rickbrain_replay::{Backtest, Cue};
+use rickbrain_replay::{Backtest, ScriptedSignal};
 
 use rickbrain_lab::{Check, Mark, PaperLimits, PaperTrading};
 
@@ -12,9 +12,10 @@ fn traded() -> PaperTrading {
     let (symbol, start) = (Symbol::literal("BTCUSD"), Synthetic::START);
     let source =
         Synthetic::new(symbol, 1, start, Price::new(60_000, 0)).until(start + Span::days(10));
-    let cue = |(day, state)| Cue::new(start + Span::days(day), symbol, state, 1.0);
+    let scripted = |(day, state)| ScriptedSignal::new(start + Span::days(day), symbol, state, 1.0);
     let mut backtest = Backtest::new(Config::parse(&Preset::DEFAULT.text()).unwrap(), vec![source]);
-    backtest.signals = Some([(4, State::Long), (5, State::Flat), (8, State::Long)].map(cue).into());
+    backtest.signals =
+        Some([(4, State::Long), (5, State::Flat), (8, State::Long)].map(scripted).into());
     let mut paper = PaperTrading::default();
     let observe = |step: &[Record]| {
         step.iter().for_each(|record| paper.observe(record));

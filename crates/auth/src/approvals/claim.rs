@@ -21,7 +21,7 @@ pub struct Claim {
 
 /// Why an effect was not done.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Setback {
+pub enum EffectFailure {
     /// Trying again may work, and some of it may be done.
     Passing(String),
     /// What was signed no longer applies.
@@ -71,13 +71,13 @@ impl Claim {
     /// that it returns commit together with the approval's end.
     pub fn carry_out(
         mut self,
-        effect: impl FnOnce(&ApprovalArmed) -> Result<Vec<Event>, Setback>,
+        effect: impl FnOnce(&ApprovalArmed) -> Result<Vec<Event>, EffectFailure>,
     ) -> Result<(), Error> {
         self.check_files()?;
         match effect(&self.armed) {
             Ok(events) => self.close(events, ApprovalEnding::Consumed),
-            Err(Setback::Passing(cause)) => Err(Error::Unfinished(cause)),
-            Err(Setback::Final(reason)) => {
+            Err(EffectFailure::Passing(cause)) => Err(Error::Unfinished(cause)),
+            Err(EffectFailure::Final(reason)) => {
                 Err(self.give_up(ApprovalEnding::Invalidated { reason }))
             }
         }

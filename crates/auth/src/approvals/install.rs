@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rickbrain_events::{Digest, Manifest};
 
-use crate::approvals::Setback;
+use crate::approvals::EffectFailure;
 
 pub const STAGING: &str = "staging";
 /// A crash may leave such a file behind. Nothing reads one.
@@ -14,17 +14,18 @@ pub(crate) const DRAFT_PREFIX: &str = ".draft-";
 
 /// Writes the manifest's results in order, each from its namesake in `staging/`. What is in place
 /// already is left alone, so this may be run again.
-pub fn install_staged(manifest: &Manifest) -> Result<(), Setback> {
+pub fn install_staged(manifest: &Manifest) -> Result<(), EffectFailure> {
     let directory = Path::new(&manifest.directory);
     for (path, signed) in &manifest.results {
-        let failed = |cause: io::Error| Setback::Passing(format!("cannot install {path}: {cause}"));
+        let failed =
+            |cause: io::Error| EffectFailure::Passing(format!("cannot install {path}: {cause}"));
         let target = directory.join(path);
         if fs::read(&target).ok().map(Digest::of) == *signed {
             continue;
         }
         let bytes = fs::read(directory.join(STAGING).join(path)).map_err(failed)?;
         if Some(Digest::of(&bytes)) != *signed {
-            return Err(Setback::Final(format!("{STAGING}/{path} has changed")));
+            return Err(EffectFailure::Final(format!("{STAGING}/{path} has changed")));
         }
         write_atomically(&target, &bytes).map_err(failed)?;
     }

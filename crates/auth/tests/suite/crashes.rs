@@ -30,7 +30,7 @@ fn an_effect_that_fails_for_now_keeps_the_claim() {
     let site = Site::new();
     let armed = site.arm();
     let claim = site.claim(&armed, Some(&sign(&armed)), NOON).unwrap();
-    let failed = claim.carry_out(|_| Err(Setback::Passing("the disk is full".to_owned())));
+    let failed = claim.carry_out(|_| Err(EffectFailure::Passing("the disk is full".to_owned())));
     assert!(matches!(failed, Err(Error::Unfinished(_))));
     site.claim(&armed, None, NOON).unwrap().carry_out(promote).unwrap();
     assert_eq!(site.types(), ONCE);

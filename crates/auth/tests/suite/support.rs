@@ -93,7 +93,7 @@ fn promotion() -> Promoted {
     Promoted { run: Some(Digest::of("run")), from: Default::default(), to: Default::default() }
 }
 
-pub(crate) fn promote(armed: &ApprovalArmed) -> Result<Vec<Event>, Setback> {
+pub(crate) fn promote(armed: &ApprovalArmed) -> Result<Vec<Event>, EffectFailure> {
     install_staged(&armed.request.manifest).map(|()| vec![Event::Promoted(promotion())])
 }
 

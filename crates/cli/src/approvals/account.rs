@@ -1,7 +1,7 @@
 //! Requests about the account, made from what the muscle's stream says of it.
 
 use rickbrain_audit::host_streams;
-use rickbrain_auth::approvals::{Draft, Register, SIGNERS_FILE, Setback, manifest};
+use rickbrain_auth::approvals::{Draft, EffectFailure, Register, SIGNERS_FILE, manifest};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, THRESHOLDS_FILE};
 use rickbrain_daemon::Settings;
 use rickbrain_events::{
@@ -145,10 +145,14 @@ pub(super) fn lift_halt(site: &Site, kill_level: Money) -> Outcome<Draft> {
     Ok(Draft { privilege, account: facts.traded, manifest, findings, failures: Vec::new() })
 }
 
-pub(super) fn check_lift(log: &Log, halt: RecordId, kill_level: Money) -> Result<(), Setback> {
-    let facts = Facts::read(log).map_err(|cause| Setback::Passing(cause.to_string()))?;
-    let (standing_halt, _) = facts.liftable(kill_level).map_err(Setback::Final)?;
+pub(super) fn check_lift(
+    log: &Log,
+    halt: RecordId,
+    kill_level: Money,
+) -> Result<(), EffectFailure> {
+    let facts = Facts::read(log).map_err(|cause| EffectFailure::Passing(cause.to_string()))?;
+    let (standing_halt, _) = facts.liftable(kill_level).map_err(EffectFailure::Final)?;
     (standing_halt == halt)
         .then_some(())
-        .ok_or(Setback::Final("another halt has come since".to_owned()))
+        .ok_or(EffectFailure::Final("another halt has come since".to_owned()))
 }

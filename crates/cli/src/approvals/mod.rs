@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use rickbrain_audit::printable;
 use rickbrain_auth::approvals::{
-    Approval, Draft, Error, Ledger, NAMESPACE, Register, Setback, Stage, arm, claim,
+    Approval, Draft, EffectFailure, Error, Ledger, NAMESPACE, Register, Stage, arm, claim,
     install_staged, write_atomically,
 };
 use rickbrain_config::read_text;
@@ -176,7 +176,7 @@ fn spend(ledger: &Ledger, id: &str, signature: Option<&Path>, out: &mut Output) 
 fn effect(
     ledger: &Ledger,
     ApprovalArmed { request, .. }: &ApprovalArmed,
-) -> Result<Vec<Event>, Setback> {
+) -> Result<Vec<Event>, EffectFailure> {
     match &request.privilege {
         Privilege::Promote(step) => {
             install_staged(&request.manifest).map(|()| vec![Event::Promoted(*step)])

@@ -10,7 +10,7 @@ use rickbrain_events::{Role, Span, State, Symbol, Timestamp, Zone};
 use rickbrain_journal::Log;
 use rickbrain_market_data::files::{read_calendar, read_signals, read_vix};
 use rickbrain_market_data::{Source, Stored, stored};
-use rickbrain_replay::{Backtest, Cue, Recorder};
+use rickbrain_replay::{Backtest, Recorder, ScriptedSignal};
 use rickbrain_report::{html, summary_text, write_trades};
 use rickbrain_research::{Change, Period, training_flags};
 
@@ -166,7 +166,8 @@ impl DataOptions {
         for file in &self.calendar {
             calendars.push(read_calendar(file)?);
         }
-        let signals = self.signals.as_deref().map(|file| cues(file, &sources)).transpose()?;
+        let signals =
+            self.signals.as_deref().map(|file| scripted_signals(file, &sources)).transpose()?;
         let mut series: Vec<String> = sources
             .iter()
             .map(|one| format!("{} {}", one.about.symbol, inputs::timeframe_name(&one.about)))
@@ -219,8 +220,8 @@ fn period(backtest: &Backtest) -> (Timestamp, Timestamp) {
     (backtest.from.unwrap_or(first).max(first), backtest.to.unwrap_or(last).min(last))
 }
 
-fn cues(file: &Path, sources: &[Source]) -> Outcome<Vec<Cue>> {
-    let cue = |row: rickbrain_market_data::files::SignalRow| {
+fn scripted_signals(file: &Path, sources: &[Source]) -> Outcome<Vec<ScriptedSignal>> {
+    let scripted = |row: rickbrain_market_data::files::SignalRow| {
         if sources.iter().all(|source| source.about.symbol != row.symbol) {
             let place = format!("{}, line {}", file.display(), row.line);
             return Err(Failure::input(format_args!(
@@ -229,9 +230,9 @@ fn cues(file: &Path, sources: &[Source]) -> Outcome<Vec<Cue>> {
             )));
         }
         let state = if row.long { State::Long } else { State::Flat };
-        Ok(Cue::new(row.time, row.symbol, state, row.confidence))
+        Ok(ScriptedSignal::new(row.time, row.symbol, state, row.confidence))
     };
-    read_signals(file, None)?.into_iter().map(cue).collect()
+    read_signals(file, None)?.into_iter().map(scripted).collect()
 }
 
 /// One log tells one account's story. Imports may share it.

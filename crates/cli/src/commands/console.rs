@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_auth::Tokens;
-use rickbrain_console::{Console, Door};
+use rickbrain_console::{AccessControl, Console};
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -33,19 +33,20 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     log.streams()?;
     let tokens = options.config.as_deref().map(Tokens::of);
     tokens.as_ref().map(Tokens::list).transpose()?;
-    let door = Door::new(options.listen, &options.allow_host, tokens).map_err(Failure::input)?;
+    let access =
+        AccessControl::new(options.listen, &options.allow_host, tokens).map_err(Failure::input)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(Failure::run)?.block_on(async {
         let failed =
             |cause| Failure::run(format_args!("cannot listen on {}: {cause}", options.listen));
         let listener = TcpListener::bind(options.listen).await.map_err(failed)?;
         let url = format!("http://{}/", listener.local_addr().map_err(failed)?);
-        let token = if door.needs_token() { ", for tokens with the read scope" } else { "" };
+        let token = if access.needs_token() { ", for tokens with the read scope" } else { "" };
         out.either(
-            &json!({ "url": url, "needs_token": door.needs_token() }),
+            &json!({ "url": url, "needs_token": access.needs_token() }),
             format_args!("The console is at {url}{token}. Ctrl-C stops it."),
         )?;
         out.flush()?;
-        Console { log, door, host: None }.serve(listener).await.map_err(Failure::run)
+        Console { log, access, host: None }.serve(listener).await.map_err(Failure::run)
     })
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use rickbrain_config::Config;
 use rickbrain_events::{Imported, Symbol, Zone, counted};
 use rickbrain_journal::Installed;
-use rickbrain_market_data::files::{Market, Rows};
+use rickbrain_market_data::files::{PriceSeries, Rows};
 use serde_json::{Value, json};
 
 use crate::args::{ConfigOption, LogOption};
@@ -45,7 +45,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
 }
 
 fn import(files: &[PathBuf], options: &Options, config: &Config) -> Outcome<(Value, String)> {
-    let Market { rows, zones, notes, .. } =
+    let PriceSeries { rows, zones, notes, .. } =
         inputs::read(files, options.symbol, options.tz, config)?;
     let last_price = match &rows {
         Rows::Ticks(ticks) => ticks.last().map(|tick| tick.bid),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rickbrain_audit::host_streams;
-use rickbrain_auth::approvals::{Draft, Ledger, Register, Setback, manifest};
+use rickbrain_auth::approvals::{Draft, EffectFailure, Ledger, Register, manifest};
 use rickbrain_events::{Digest, Manifest, Privilege, PrunedStream, Role, Span, counted};
 use rickbrain_journal::{Log, Pruning, StreamName};
 use rickbrain_operations::archive::backed_up_through;
@@ -101,8 +101,8 @@ pub(crate) fn carry_out(
     signed: &Manifest,
     streams: &[PrunedStream],
     backup: &str,
-) -> Result<(), Setback> {
-    let passing = |cause: &dyn ToString| Setback::Passing(cause.to_string());
+) -> Result<(), EffectFailure> {
+    let passing = |cause: &dyn ToString| EffectFailure::Passing(cause.to_string());
     let is_signed = |plan: &Pruning| {
         signed.results.contains(&(plan.remnant.clone(), Some(Digest::of(&plan.remnant_content))))
     };
@@ -110,13 +110,13 @@ pub(crate) fn carry_out(
         let name: StreamName = stream.parse().map_err(|cause| passing(&cause))?;
         let copy = Log::on_disk(backup);
         if backed_up_through(log, &copy, &name).map_err(|cause| passing(&cause))? < *records {
-            return Err(Setback::Passing(format!(
+            return Err(EffectFailure::Passing(format!(
                 "{backup} does not hold all of those segments now"
             )));
         }
         while log.prune_oldest(&name, *records, is_signed).map_err(|cause| passing(&cause))? {}
         if log.pruned_through(&name).map_err(|cause| passing(&cause))? < *records {
-            return Err(Setback::Final(format!("{stream} would not leave what was signed")));
+            return Err(EffectFailure::Final(format!("{stream} would not leave what was signed")));
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use rickbrain_audit::{Summary, Trade, describe, printable};
 use rickbrain_config::Config;
 use rickbrain_events::{LlmMode, Money, Record, Timestamp, counted};
 use rickbrain_journal::Log;
-use rickbrain_replay::{Course, Rerun, Reuse};
+use rickbrain_replay::{Rerun, Reuse, RunOutcome};
 use rickbrain_report::figures::{money, percent, short_time, signed_money};
 use serde::Serialize;
 use serde_json::json;
@@ -32,7 +32,7 @@ struct Fate<'a> {
 }
 
 impl<'a> Fate<'a> {
-    fn of(course: &'a Course, since: Timestamp) -> Self {
+    fn of(course: &'a RunOutcome, since: Timestamp) -> Self {
         let Summary { halts, breaches, decisions_hash, .. } = course.history.summary();
         let trades: Vec<_> =
             course.history.trades().iter().filter(|one| one.closed_at >= since).collect();

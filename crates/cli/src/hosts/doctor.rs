@@ -9,10 +9,10 @@ use rickbrain_api::{Health, Status};
 use rickbrain_audit::printable;
 use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::Config;
-use rickbrain_daemon::{Postman, Settings};
+use rickbrain_daemon::{Mailer, Settings};
 use rickbrain_events::counted;
 use rickbrain_journal::{Log, PublicKey};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde::Serialize;
 use serde_json::json;
 
@@ -88,7 +88,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
 }
 
 fn addresses(settings: &Settings) -> Finding {
-    let of = |side: Side| Ok(format!("a {} on {}", side.name(), settings.listen(side, None)?));
+    let of = |side: HostKind| Ok(format!("a {} on {}", side.name(), settings.listen(side, None)?));
     let all = SIDES.into_iter().map(of).collect::<Outcome<Vec<_>>>()?;
     found(Verdict::Ok, format_args!("valid; {}", all.join(", ")))
 }
@@ -119,7 +119,7 @@ fn services(_: &Settings, _: &Config) -> Finding {
 fn pairing(peers: &Peers) -> Finding {
     match peers.muscle_address() {
         Some(address) => found(Verdict::Ok, format_args!("dials the muscle at {address}")),
-        None if peers.is_paired(Side::Muscle) => found(Verdict::Ok, "a brain is paired"),
+        None if peers.is_paired(HostKind::Muscle) => found(Verdict::Ok, "a brain is paired"),
         None => found(Verdict::Note, "not paired, so the log has no second copy"),
     }
 }
@@ -141,12 +141,12 @@ fn log(settings: &Settings) -> Finding {
 }
 
 fn mail(send: bool) -> Finding {
-    match Postman::from_env()? {
+    match Mailer::from_env()? {
         None if send => found(Verdict::Failed, "SMTP_SERVER is not set"),
         None => found(Verdict::Note, "SMTP_SERVER is not set here, so no alert is mailed"),
         Some(_) if !send => found(Verdict::Ok, "the settings are complete; --mail sends a test"),
-        Some(postman) => {
-            let sent = postman.send_now("[RickBrain] Test", "Alerts will reach you here.");
+        Some(mailer) => {
+            let sent = mailer.send_now("[RickBrain] Test", "Alerts will reach you here.");
             sent.map_err(Failure::run).and(found(Verdict::Ok, "the server took a test mail"))
         }
     }

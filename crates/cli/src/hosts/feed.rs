@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_config::{Config, ConfigError};
-use rickbrain_daemon::Market;
+use rickbrain_daemon::VenueSource;
 use rickbrain_events::{Price, Span, Symbol, Timestamp, Zone};
 use rickbrain_market_data::files::read_calendar;
 use rickbrain_market_data::{BACKFILL, Source, Synthetic, Window};
-use rickbrain_muscle::paper::Programme;
+use rickbrain_muscle::paper::PaperSetup;
 
 use crate::failure::{Failure, Outcome};
 use crate::inputs;
@@ -57,15 +57,16 @@ impl Options {
     }
 
     /// The files are read now, so that a bad one stops the start. A restored log reads them again.
-    pub(super) fn market(&self, config: Config) -> Outcome<impl Market> {
-        let mut first = Some(self.programme(&config)?);
+    pub(super) fn market(&self, config: Config) -> Outcome<impl VenueSource> {
+        let mut first = Some(self.paper_setup(&config)?);
         Ok(move || {
-            let programme = first.take().map_or_else(|| self.programme(&config), Ok);
-            programme.map_err(|failure| ConfigError::new("--feed", None, failure.message()).into())
+            let paper_setup = first.take().map_or_else(|| self.paper_setup(&config), Ok);
+            paper_setup
+                .map_err(|failure| ConfigError::new("--feed", None, failure.message()).into())
         })
     }
 
-    fn programme(&self, config: &Config) -> Outcome<Programme> {
+    fn paper_setup(&self, config: &Config) -> Outcome<PaperSetup> {
         let is_synthetic = self.feed == [PathBuf::from(SYNTHETIC)];
         let start = if is_synthetic { Synthetic::START } else { Timestamp::EPOCH };
         let (from, to) = (self.from.unwrap_or(start), self.to.unwrap_or(Timestamp::NEVER));
@@ -83,7 +84,7 @@ impl Options {
         let label = format!("{} from {kind}, on the simulated broker", symbols.join(", "));
         let calendars = self.calendar.iter().map(|file| read_calendar(file));
         let calendars = calendars.collect::<Result<_, _>>()?;
-        Ok(Programme { sources, window: Window { from, to }, speed: self.speed, calendars, label })
+        Ok(PaperSetup { sources, window: Window { from, to }, speed: self.speed, calendars, label })
     }
 
     fn synthetic(&self, from: Timestamp) -> Vec<Source> {

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use rickbrain_events::Command;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
@@ -78,7 +78,7 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
     }
 }
 
-const SIDES: [Side; 3] = [Side::Muscle, Side::Brain, Side::Mirror];
+const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
 
 impl From<rickbrain_daemon::Error> for Failure {
     fn from(error: rickbrain_daemon::Error) -> Self {

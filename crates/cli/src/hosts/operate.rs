@@ -5,7 +5,7 @@ use rickbrain_api::Status;
 use rickbrain_auth::{Credential, Peers, Secrets};
 use rickbrain_daemon::{Client, Settings};
 use rickbrain_events::{Command, HaltKind};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -51,7 +51,7 @@ impl Target {
     pub(super) fn status(&self) -> Outcome<Status> {
         let client = self.client(|settings| {
             let has_run = SIDES.into_iter().find(|&side| settings.noted_address(side).is_some());
-            Ok(settings.local_address(has_run.unwrap_or(Side::Muscle))?.to_string())
+            Ok(settings.local_address(has_run.unwrap_or(HostKind::Muscle))?.to_string())
         })?;
         serde_json::from_value(client.get("/api/v1/status")?).map_err(Failure::run)
     }
@@ -60,7 +60,7 @@ impl Target {
     fn muscle(&self) -> Outcome<Client> {
         self.client(|settings| match Peers::load(settings.directory())?.muscle_address() {
             Some(address) => Ok(address.to_owned()),
-            None => Ok(settings.local_address(Side::Muscle)?.to_string()),
+            None => Ok(settings.local_address(HostKind::Muscle)?.to_string()),
         })
     }
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use rickbrain_auth::Code;
 use rickbrain_daemon::Settings;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde_json::json;
 
 use super::Home;
@@ -35,7 +35,7 @@ fn address(text: &str) -> Result<String, &'static str> {
 
 pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let directory = &options.home.config;
-    let side = if options.mirror { Side::Mirror } else { Side::Brain };
+    let side = if options.mirror { HostKind::Mirror } else { HostKind::Brain };
     let request = Code::request(directory, side)?;
     let own = request.key();
     let (text, next) = match &options.code {
@@ -47,7 +47,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
             return Err(Failure::input("this code was made here; give it to the other machine"));
         }
         Some(code @ Code::Request { side, .. }) => {
-            let listen = || Settings::load(directory)?.listen(Side::Muscle, None);
+            let listen = || Settings::load(directory)?.listen(HostKind::Muscle, None);
             let address = match (&options.address, listen()) {
                 (Some(address), _) => address.clone(),
                 (None, Ok(listen)) if !listen.ip().is_unspecified() => listen.to_string(),

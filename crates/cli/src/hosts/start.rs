@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_config::Config;
-use rickbrain_daemon::{Error, Launch, Market, Settings, Terminal};
+use rickbrain_daemon::{Error, Launch, Settings, Terminal, VenueSource};
 
 use super::{Home, feed};
 use crate::VERSION;
@@ -57,7 +57,7 @@ fn reason(text: &str) -> Result<String, &'static str> {
 
 pub(super) fn trading(
     options: &Trading,
-    run: fn(&Launch, &mut dyn Market) -> Result<(), Error>,
+    run: fn(&Launch, &mut dyn VenueSource) -> Result<(), Error>,
 ) -> Outcome {
     let launch = options.place.launch();
     if !options.feed.is_given() {

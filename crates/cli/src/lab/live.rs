@@ -4,7 +4,7 @@ use clap::Args;
 use rickbrain_audit::Timeline;
 use rickbrain_config::Config;
 use rickbrain_events::{ConfigHash, Event};
-use rickbrain_research::{Notebook, Observer, Sheet};
+use rickbrain_research::{LabState, Observer, Sheet};
 
 use crate::approvals::paper_scorecard;
 use crate::failure::{Failure, Outcome};
@@ -21,7 +21,7 @@ pub(crate) struct DriftOptions {
 
 pub(super) fn drift(DriftOptions { run, site }: &DriftOptions, out: &mut Output) -> Outcome {
     let ledger = site.ledger()?;
-    let notebook = Notebook::read(&ledger)?;
+    let notebook = LabState::read(&ledger)?;
     let (mut observer, mut live) = (Observer::new(true), None::<ConfigHash>);
     for record in Timeline::of_hosts(ledger.log())? {
         let record = record?;

@@ -7,7 +7,7 @@ use rickbrain_audit::host_streams;
 use rickbrain_config::SharpFall;
 use rickbrain_events::{Event, Record, Role, Timestamp};
 use rickbrain_journal::Log;
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 use rickbrain_research::{Calls, Recipe, Recorded};
 
 use crate::failure::Outcome;
@@ -77,16 +77,16 @@ impl Kind {
             }
             // The muscle's streams hold every strategy's signals.
             Self::Allocator => {
-                let mut cues = Vec::new();
+                let mut scripted_signals = Vec::new();
                 read(directory, Role::Muscle, |record| {
                     if let Event::Signal(signal) = &record.event {
-                        let mut cue = Cue::from(signal);
+                        let mut scripted = ScriptedSignal::from(signal);
                         // A caller may claim any time, but nobody could act before it arrived.
-                        cue.time = record.at;
-                        cues.push(cue);
+                        scripted.time = record.at;
+                        scripted_signals.push(scripted);
                     }
                 })?;
-                Ok((!cues.is_empty()).then_some(Recorded::Signals(cues)))
+                Ok((!scripted_signals.is_empty()).then_some(Recorded::Signals(scripted_signals)))
             }
         }
     }

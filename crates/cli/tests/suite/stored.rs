@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use rickbrain_auth::Peers;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde_json::Value;
 
 use crate::support::{BACKTEST, Scratch};
@@ -32,7 +32,7 @@ fn its_config_key_pairing_tokens_and_pack_open() {
     let scratch = stored();
     assert_eq!(scratch.json("config check --config home")["config_hash"], "adeeac9db81a");
     assert_eq!(scratch.exits(0, "log key --config home").out.trim(), KEY);
-    assert!(Peers::load(&scratch.path("home")).unwrap().is_paired(Side::Muscle));
+    assert!(Peers::load(&scratch.path("home")).unwrap().is_paired(HostKind::Muscle));
     let tokens = scratch.exits(0, "token list --config home").out;
     assert!(tokens.contains("1ceff2e7  operator             read, operate"), "{tokens}");
     let pack = scratch.json(&format!("log verify --log day.pack --key {KEY}"));

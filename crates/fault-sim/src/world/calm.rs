@@ -1,7 +1,7 @@
 //! After the faults: the system must find its way back alone, and then trade.
 
 use rickbrain_events::{Command, Money, Span, State, Strategy, Timestamp};
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 
 use super::{SIDES, World};
 use crate::Invariant;
@@ -58,7 +58,7 @@ impl World<'_> {
     }
 
     fn lack_of_order(&mut self) -> Option<&'static str> {
-        let Some(host) = self.machine(Side::Muscle).muscle() else {
+        let Some(host) = self.machine(HostKind::Muscle).muscle() else {
             return Some("the muscle is down");
         };
         let bridge = host.bridge();

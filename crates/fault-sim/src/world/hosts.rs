@@ -2,8 +2,8 @@
 
 use rickbrain_events::{Event, Origin, Record, Span, Strategy};
 use rickbrain_journal::PublicKey;
-use rickbrain_mt5::DeskError;
-use rickbrain_node::link::{Breach, Comparison, Side};
+use rickbrain_mt5::DriverError;
+use rickbrain_node::link::{Breach, Comparison, HostKind};
 
 use super::{SIDES, World};
 use crate::machine::Process;
@@ -11,7 +11,7 @@ use crate::violation::Checked;
 use crate::{Fault, Invariant};
 
 impl World<'_> {
-    pub(super) fn host_decides(&mut self, side: Side) -> Checked {
+    pub(super) fn host_decides(&mut self, side: HostKind) -> Checked {
         let machine = self.machine(side);
         if machine.process.is_none() && self.now >= machine.starts_at {
             self.start(side)?;
@@ -20,7 +20,7 @@ impl World<'_> {
         self.decide(side).or_else(|error| self.fail(side, error))
     }
 
-    fn start(&mut self, side: Side) -> Checked {
+    fn start(&mut self, side: HostKind) -> Checked {
         let machine = &mut self.machines[side as usize];
         if let Err(error) = machine.start(self.now, &mut self.dice, self.tamper) {
             return self.fail(side, error);
@@ -34,16 +34,16 @@ impl World<'_> {
         }
     }
 
-    fn dial(&mut self, side: Side) {
+    fn dial(&mut self, side: HostKind) {
         let is_up = |side| self.machine(side).process.is_some();
-        let may_dial = side != Side::Muscle && is_up(side) && is_up(Side::Muscle);
+        let may_dial = side != HostKind::Muscle && is_up(side) && is_up(HostKind::Muscle);
         let is_due = self.now >= self.machine(side).dials_at && !self.network.is_cut(self.now);
         if !may_dial || !is_due || self.network.is_connected(side) {
             return;
         }
         let trust = SIDES.map(|side| (side, PublicKey::from(&self.machine(side).key))).to_vec();
         let id = self.network.dial(side);
-        for end in [side, Side::Muscle] {
+        for end in [side, HostKind::Muscle] {
             if let Some(process) = &mut self.machines[end as usize].process {
                 process.link_mut().connect(id, trust.clone(), self.dice.bytes(), self.now);
             }
@@ -52,7 +52,7 @@ impl World<'_> {
         self.hurry();
     }
 
-    fn decide(&mut self, side: Side) -> Result<(), DeskError> {
+    fn decide(&mut self, side: HostKind) -> Result<(), DriverError> {
         let machine = &mut self.machines[side as usize];
         let now = machine.now(self.now);
         let Some(process) = &mut machine.process else { return Ok(()) };
@@ -65,7 +65,7 @@ impl World<'_> {
         }
     }
 
-    pub(super) fn host_speaks(&mut self, side: Side) -> Checked {
+    pub(super) fn host_speaks(&mut self, side: HostKind) -> Checked {
         let Some(process) = &mut self.machines[side as usize].process else { return Ok(()) };
         let breaches = self.network.collect(side, process.link_mut(), self.now, self.now);
         let is_recovering = matches!(process.link().comparison(), Comparison::Recovering(_));
@@ -92,7 +92,7 @@ impl World<'_> {
         Ok(())
     }
 
-    fn judge(&mut self, side: Side, breach: &Breach) -> Checked {
+    fn judge(&mut self, side: HostKind, breach: &Breach) -> Checked {
         self.tell(format_args!("the {} hangs up: {breach}", side.name()));
         let has_cause = match breach {
             Breach::Silent | Breach::SecondBrain => true,
@@ -135,7 +135,7 @@ impl World<'_> {
         self.tell(format_args!("{role}:{} {words}", record.id.seq));
     }
 
-    fn fail(&mut self, side: Side, error: DeskError) -> Checked {
+    fn fail(&mut self, side: HostKind, error: DriverError) -> Checked {
         let what = format!("the {} stops: {error}", side.name());
         if let Some(fault) = self.machine(side).failing {
             // A full disk fails every start, and is still one fault.
@@ -146,7 +146,7 @@ impl World<'_> {
             return Ok(());
         }
         self.tell(&what);
-        let (DeskError::Host(error), true) = (error, self.is_wounded(side)) else {
+        let (DriverError::Host(error), true) = (error, self.is_wounded(side)) else {
             return Err(Invariant::NoStopWithoutCause.broken(what));
         };
         self.reopen(side);
@@ -155,19 +155,24 @@ impl World<'_> {
         mended.map_err(|error| Invariant::NoStopWithoutCause.broken(error))
     }
 
-    fn reopen(&mut self, side: Side) {
+    fn reopen(&mut self, side: HostKind) {
         self.end_process(side, true);
         self.hurry();
     }
 
-    fn end_process(&mut self, side: Side, says_goodbye: bool) {
+    fn end_process(&mut self, side: HostKind, says_goodbye: bool) {
         self.machine_mut(side).process = None;
         self.network.hang_up(side, says_goodbye);
         self.promises.get_mut(side as usize).into_iter().for_each(|one| one.host_stopped());
     }
 
     /// The process dies with no chance to tidy up, and is started again some seconds later.
-    pub(super) fn stop(&mut self, side: Side, loses_power: bool, seconds: std::ops::Range<i64>) {
+    pub(super) fn stop(
+        &mut self,
+        side: HostKind,
+        loses_power: bool,
+        seconds: std::ops::Range<i64>,
+    ) {
         let starts_at = self.now + self.dice.seconds(seconds);
         let machine = self.machine_mut(side);
         if loses_power {
@@ -177,7 +182,7 @@ impl World<'_> {
         }
         (machine.starts_at, machine.failing) = (machine.starts_at.max(starts_at), None);
         self.end_process(side, !loses_power);
-        if side == Side::Muscle && loses_power {
+        if side == HostKind::Muscle && loses_power {
             self.terminal.restart(starts_at, &mut self.dice);
         }
     }

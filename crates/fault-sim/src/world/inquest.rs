@@ -4,7 +4,7 @@ use rickbrain_brain::Brain;
 use rickbrain_events::{Event, Role, binary};
 use rickbrain_journal::{Log, StreamName};
 use rickbrain_muscle::Muscle;
-use rickbrain_node::link::{Side, branches};
+use rickbrain_node::link::{HostKind, branches};
 use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Host, Node, fold};
 
@@ -21,7 +21,7 @@ const FROM_THE_START: Build = Build(0);
 impl World<'_> {
     pub(super) fn inquest(&mut self) -> Checked {
         self.drain()?;
-        for side in [Side::Muscle, Side::Brain] {
+        for side in [HostKind::Muscle, HostKind::Brain] {
             let log = self.machine(side).log();
             self.promises[side as usize].check(&log, usize::MAX)?;
             match &self.machine(side).process {
@@ -31,7 +31,7 @@ impl World<'_> {
             }
             check_chains(&log)?;
         }
-        let log = self.machine(Side::Muscle).log();
+        let log = self.machine(HostKind::Muscle).log();
         let unlike = Invariant::ReplayIdentical;
         let replayed = rickbrain_replay::replay(&log).map_err(|error| unlike.broken(error))?;
         self.tally.records = replayed.records;
@@ -60,7 +60,7 @@ impl World<'_> {
             });
             let first = heads.next().flatten().filter(|heads| heads.len() == 2);
             let is_committed = self
-                .machine(Side::Muscle)
+                .machine(HostKind::Muscle)
                 .muscle()
                 .is_some_and(|host| host.node().tip().head.seq == host.node().engine().last().seq);
             if is_committed && first.is_some() && heads.all(|other| other == first) {

@@ -2,7 +2,7 @@
 
 use rickbrain_events::{Span, Timestamp};
 use rickbrain_journal::MemoryStorage;
-use rickbrain_node::link::{Comparison, Side, Tip, branches};
+use rickbrain_node::link::{Comparison, HostKind, Tip, branches};
 
 use super::{SIDES, World};
 use crate::Fault;
@@ -17,15 +17,15 @@ const REPAIR_SECONDS: std::ops::Range<i64> = 70..300;
 /// One host has lost data. No other disk is harmed until it has that back: two copies survive one
 /// loss, and nothing survives the loss of all.
 pub(super) struct Wound {
-    side: Side,
+    side: HostKind,
     /// A flipped bit lies somewhere, and perhaps nothing has read it yet.
     is_rotten: bool,
     /// How far each stream had been written.
     seqs: [u64; 2],
 }
 
-fn partner_of(side: Side) -> Side {
-    if side == Side::Muscle { Side::Brain } else { Side::Muscle }
+fn partner_of(side: HostKind) -> HostKind {
+    if side == HostKind::Muscle { HostKind::Brain } else { HostKind::Muscle }
 }
 
 impl World<'_> {
@@ -38,9 +38,15 @@ impl World<'_> {
         if !is_aimed && !self.dice.once_in(self.fault_period.times(CHANCES_A_STEP), elapsed) {
             return;
         }
-        let weighted =
-            [Side::Muscle, Side::Muscle, Side::Muscle, Side::Brain, Side::Brain, Side::Mirror];
-        let side = self.dice.pick(&weighted).filter(|_| !is_aimed).unwrap_or(Side::Muscle);
+        let weighted = [
+            HostKind::Muscle,
+            HostKind::Muscle,
+            HostKind::Muscle,
+            HostKind::Brain,
+            HostKind::Brain,
+            HostKind::Mirror,
+        ];
+        let side = self.dice.pick(&weighted).filter(|_| !is_aimed).unwrap_or(HostKind::Muscle);
         let machine = &mut self.machines[side as usize];
         if machine.backup.is_none() && self.faults.contains(&Fault::OldCopy) {
             machine.backup = Some(machine.disk.deep_copy());
@@ -53,7 +59,7 @@ impl World<'_> {
         }
     }
 
-    fn strike(&mut self, fault: Fault, side: Side) {
+    fn strike(&mut self, fault: Fault, side: HostKind) {
         let (now, whose) = (self.now, format!("the {}", side.name()));
         match fault {
             Fault::Crash | Fault::PowerLoss => {
@@ -115,7 +121,7 @@ impl World<'_> {
     }
 
     /// It is counted when the host runs into it.
-    fn sicken_disk(&mut self, fault: Fault, side: Side) {
+    fn sicken_disk(&mut self, fault: Fault, side: HostKind) {
         let (operations, full_for) = (self.dice.within(1..12), self.dice.seconds(20..200));
         let now = self.now;
         let machine = self.machine_mut(side);
@@ -133,8 +139,8 @@ impl World<'_> {
         }
     }
 
-    fn destroy_data(&mut self, fault: Fault, side: Side) {
-        if self.wound.is_some() || side == Side::Mirror {
+    fn destroy_data(&mut self, fault: Fault, side: HostKind) {
+        if self.wound.is_some() || side == HostKind::Mirror {
             return;
         }
         let rotten = self.dice.pick(&self.machine(side).segments());
@@ -150,7 +156,7 @@ impl World<'_> {
             ),
         );
         self.stop(side, true, REPAIR_SECONDS);
-        let seqs = [Side::Muscle, Side::Brain]
+        let seqs = [HostKind::Muscle, HostKind::Brain]
             .map(|of| self.durable_tip(of, of).map_or(0, |tip| tip.head.seq));
         self.wound = Some(Wound { side, is_rotten: fault == Fault::BitRot, seqs });
         self.keep_replicated(side);
@@ -166,7 +172,7 @@ impl World<'_> {
             _ => {
                 let copy = machine.backup.take().filter(|_| fault == Fault::OldCopy);
                 machine.disk = copy.unwrap_or_else(|| MemoryStorage::new(self.dice.number()));
-                if side == Side::Muscle {
+                if side == HostKind::Muscle {
                     self.terminal.lose_disk();
                 }
             }
@@ -177,13 +183,13 @@ impl World<'_> {
     }
 
     /// How far the disk of `holder` has the stream of `writer`.
-    fn durable_tip(&self, holder: Side, writer: Side) -> Option<Tip> {
+    fn durable_tip(&self, holder: HostKind, writer: HostKind) -> Option<Tip> {
         let log = self.machine(holder).durable_log();
         let stream = branches::main_stream(&log, writer.role()?).ok()??;
         Some(Tip { stream, head: log.head(&stream.into()).ok()?, sealed_seq: 0 })
     }
 
-    pub(super) fn keep_replicated(&mut self, side: Side) {
+    pub(super) fn keep_replicated(&mut self, side: HostKind) {
         let partner = partner_of(side);
         let (log, replicated) =
             (self.machine(partner).durable_log(), self.durable_tip(partner, side));
@@ -201,7 +207,7 @@ impl World<'_> {
         self.tell(format_args!("the {}'s log is repaired: {set_aside:?}", side.name()));
     }
 
-    pub(super) fn is_wounded(&self, side: Side) -> bool {
+    pub(super) fn is_wounded(&self, side: HostKind) -> bool {
         self.wound.as_ref().is_some_and(|wound| wound.side == side)
     }
 
@@ -209,7 +215,7 @@ impl World<'_> {
         let Some(wound) = self.wound.as_ref().filter(|wound| !wound.is_rotten) else { return };
         let link = |side| self.machine(side).process.as_ref().map(|process| process.link());
         let has_agreed =
-            |&side: &Side| link(side).is_some_and(|it| it.comparison() == Comparison::Agreed);
+            |&side: &HostKind| link(side).is_some_and(|it| it.comparison() == Comparison::Agreed);
         let copy = link(wound.side).and_then(|link| link.joined());
         let is_whole =
             copy.is_some_and(|copy| copy.head.seq >= wound.seqs[partner_of(wound.side) as usize]);

@@ -1,10 +1,10 @@
 //! The muscle between its callers and its terminal.
 
 use rickbrain_events::{Command, Event, HaltKind, IntentId, Span};
-use rickbrain_mt5::DeskError;
+use rickbrain_mt5::DriverError;
 use rickbrain_muscle::{Effect, Reply, Request, RequestId};
 use rickbrain_node::Now;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 
 use super::World;
 use crate::Invariant;
@@ -13,7 +13,7 @@ use crate::promises::holds;
 use crate::terminal::Surroundings;
 use crate::violation::Checked;
 
-const MUSCLE: usize = Side::Muscle as usize;
+const MUSCLE: usize = HostKind::Muscle as usize;
 
 impl World<'_> {
     /// Now and then two ticks share a millisecond.
@@ -42,7 +42,7 @@ impl World<'_> {
             self.terminal.hear(&line, &mut around)?;
         }
         let mut wire = match &mut self.machines[MUSCLE].process {
-            Some(Process::Muscle(_, desk)) => Some(desk.wire()),
+            Some(Process::Muscle(_, driver)) => Some(driver.wire()),
             _ => None,
         };
         let mut has_dialled = false;
@@ -72,8 +72,8 @@ impl World<'_> {
         self.account.check()
     }
 
-    pub(super) fn muscle_decides(&mut self, now: Now) -> Result<(), DeskError> {
-        let Some(Process::Muscle(host, desk)) = &mut self.machines[MUSCLE].process else {
+    pub(super) fn muscle_decides(&mut self, now: Now) -> Result<(), DriverError> {
+        let Some(Process::Muscle(host, driver)) = &mut self.machines[MUSCLE].process else {
             return Ok(());
         };
         let ping = self.callers.ping(self.now, self.configs[0].hash());
@@ -87,21 +87,21 @@ impl World<'_> {
             host.ask(id, request, now)?;
         }
         host.turn(now)?;
-        desk.advance(host, now)?;
+        driver.advance(host, now)?;
         Ok(host.commit(now)?)
     }
 
     pub(super) fn muscle_speaks(&mut self) -> Checked {
-        let Some(Process::Muscle(host, desk)) = &mut self.machines[MUSCLE].process else {
+        let Some(Process::Muscle(host, driver)) = &mut self.machines[MUSCLE].process else {
             return Ok(());
         };
-        let (tip, unsent) = (host.node().tip(), desk.wire().take_unsent());
+        let (tip, unsent) = (host.node().tip(), driver.wire().take_unsent());
         for effect in std::iter::from_fn(|| host.next_effect()).collect::<Vec<_>>() {
             match effect {
                 Effect::Recorded(record) => self.note(&record),
                 Effect::Reply(id, Reply::Done) if self.asked.1 == Some(id) => {
                     let is_durable = holds(&self.machines[MUSCLE].durable_log(), tip);
-                    let is_sound = is_durable || self.is_wounded(Side::Muscle);
+                    let is_sound = is_durable || self.is_wounded(HostKind::Muscle);
                     Invariant::CommitFirst.require(is_sound, "a halt was acknowledged")?;
                     self.promises[MUSCLE].halt = Some(tip);
                 }
@@ -128,13 +128,14 @@ impl World<'_> {
             Ok(record) => record.is_some_and(
                 |record| matches!(record.event, Event::OrderRequested(it) if it.intent == intent),
             ),
-            Err(_) => self.is_wounded(Side::Muscle),
+            Err(_) => self.is_wounded(HostKind::Muscle),
         }
     }
 
     /// A muscle that is behind its brain's copy cannot know of a halt in that copy.
     pub(super) fn check_halt(&self) -> Checked {
-        let is_promised = self.promises[MUSCLE].halt.is_some() && !self.is_wounded(Side::Muscle);
+        let is_promised =
+            self.promises[MUSCLE].halt.is_some() && !self.is_wounded(HostKind::Muscle);
         let Some(host) = self.machines[MUSCLE].muscle().filter(|_| is_promised) else {
             return Ok(());
         };

@@ -24,7 +24,7 @@ pub struct ReadOptions {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Market {
+pub struct PriceSeries {
     pub rows: Rows,
     /// One for each file, in the order given.
     pub zones: Vec<ZoneUsed>,
@@ -39,7 +39,7 @@ pub enum Rows {
 }
 
 /// Reads bar or tick files of one symbol. The rows do not depend on the order of `paths`.
-pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<Market, FileError> {
+pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeries, FileError> {
     let files = paths.iter().zip(0..).map(|(path, index)| MarketFile::open(path, index, options));
     let mut files = files.collect::<Result<Vec<_>, _>>()?;
     let (mut bar_columns, mut tick_columns) = (Vec::new(), Vec::new());
@@ -66,5 +66,5 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<Market, F
         file.add_notes(&mut notes);
     }
     let zones = files.iter().map(|file| file.clock.used(file.table.path)).collect();
-    Ok(Market { rows, zones, notes })
+    Ok(PriceSeries { rows, zones, notes })
 }

@@ -12,7 +12,7 @@ mod zones;
 use std::path::PathBuf;
 
 use rickbrain_events::{Bar, Price, Symbol, Tick, Timestamp};
-use rickbrain_market_data::files::{FileError, Market, ReadOptions, Rows, read_market};
+use rickbrain_market_data::files::{FileError, PriceSeries, ReadOptions, Rows, read_market};
 
 const SYMBOL: Symbol = Symbol::literal("XAUUSD");
 const BAR_HEADER: &str = "time,open,high,low,close,volume\n";
@@ -33,20 +33,20 @@ fn options(zone: Option<&str>) -> ReadOptions {
     ReadOptions { symbol: SYMBOL, zone, server_zone: "ny+7".parse().unwrap(), point: None }
 }
 
-fn read_in(zone: Option<&str>, contents: &[impl AsRef<[u8]>]) -> Result<Market, FileError> {
+fn read_in(zone: Option<&str>, contents: &[impl AsRef<[u8]>]) -> Result<PriceSeries, FileError> {
     with_files(contents, |paths| read_market(paths, &options(zone)))
 }
 
-fn read(content: impl AsRef<[u8]>) -> Result<Market, FileError> {
+fn read(content: impl AsRef<[u8]>) -> Result<PriceSeries, FileError> {
     read_in(None, &[content])
 }
 
-fn bars_of(market: &Market) -> &[Bar] {
+fn bars_of(market: &PriceSeries) -> &[Bar] {
     let Rows::Bars(bars) = &market.rows else { panic!("ticks") };
     bars
 }
 
-fn ticks_of(market: &Market) -> &[Tick] {
+fn ticks_of(market: &PriceSeries) -> &[Tick] {
     let Rows::Ticks(ticks) = &market.rows else { panic!("bars") };
     ticks
 }

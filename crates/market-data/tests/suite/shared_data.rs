@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use rickbrain_events::{Price, Timestamp};
 use rickbrain_market_data::files::{
-    FileError, Market, ReadOptions, Rows, read_calendar, read_market,
+    FileError, PriceSeries, ReadOptions, Rows, read_calendar, read_market,
 };
 
 fn data(name: &str) -> PathBuf {
@@ -11,7 +11,7 @@ fn data(name: &str) -> PathBuf {
     PathBuf::from(shared).join("data").join(name)
 }
 
-fn read(name: &str, zone: &str) -> Result<Market, FileError> {
+fn read(name: &str, zone: &str) -> Result<PriceSeries, FileError> {
     let options = ReadOptions {
         symbol: "TEST".parse().unwrap(),
         zone: (!zone.is_empty()).then(|| zone.parse().unwrap()),
@@ -21,7 +21,7 @@ fn read(name: &str, zone: &str) -> Result<Market, FileError> {
     read_market(&[data(name)], &options)
 }
 
-fn summary(market: &Market) -> (String, usize, Timestamp, Timestamp, Price) {
+fn summary(market: &PriceSeries) -> (String, usize, Timestamp, Timestamp, Price) {
     match &market.rows {
         Rows::Bars(bars) => {
             let last = bars.last().unwrap();

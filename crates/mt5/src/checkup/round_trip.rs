@@ -168,7 +168,7 @@ impl RoundTrip {
     }
 
     /// Whether the order may have been carried out, and its ticket.
-    fn note_answer(&mut self, errand: &str) -> Option<(bool, Option<Ticket>)> {
+    fn note_answer(&mut self, request: &str) -> Option<(bool, Option<Ticket>)> {
         let Answer { result, deal, price, took } = self.answer.take()?;
         let grade = match result.retcode.outcome() {
             Outcome::Done | Outcome::Placed => Pass,
@@ -177,14 +177,14 @@ impl RoundTrip {
         };
         let with = |is_there| if is_there { "with" } else { "without" };
         let mut detail = format!("{} after {} ms", result.retcode, took.millis());
-        if errand != "stop" && grade != Fail {
+        if request != "stop" && grade != Fail {
             detail += &format!(
                 ", {} a deal, {} a price",
                 with(deal.is_some()),
                 with(price.is_positive())
             );
         }
-        self.findings.push(grade.of(format_args!("{STEP}: {errand}"), detail));
+        self.findings.push(grade.of(format_args!("{STEP}: {request}"), detail));
         Some((grade != Fail, result.order))
     }
 

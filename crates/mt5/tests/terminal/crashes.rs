@@ -12,7 +12,7 @@ enum Victim {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Errand {
+enum Request {
     Entry,
     /// Closing half and moving the stop.
     Target,
@@ -33,17 +33,17 @@ fn watch(rig: &mut Rig, span: Span) {
 }
 
 /// Returns whether the entry was made, or None if the order was over before step `step`.
-fn crash(habits: Habits, victim: Victim, errand: Errand, step: usize) -> Option<bool> {
+fn crash(habits: Habits, victim: Victim, request: Request, step: usize) -> Option<bool> {
     let mut rig = Rig::ready(habits).with("set fragment_bytes 0");
-    let held = (!matches!(errand, Errand::Entry)).then(|| rig.buy());
+    let held = (!matches!(request, Request::Entry)).then(|| rig.buy());
     match victim {
         Victim::Muscle => rig.fuse = Some(step),
         Victim::Expert | Victim::Terminal => rig.tell(format!("set crash_at {}", step + 1)),
     }
-    match errand {
-        Errand::Entry => rig.signal(State::Long),
-        Errand::Target => rig.reach_target(held?),
-        Errand::Exit => rig.command(Command::Flatten),
+    match request {
+        Request::Entry => rig.signal(State::Long),
+        Request::Target => rig.reach_target(held?),
+        Request::Exit => rig.command(Command::Flatten),
     }
     let until = rig.now() + STEPS_OF_AN_ORDER;
     while rig.life == Life::Running && rig.truth().running {
@@ -69,27 +69,27 @@ fn crash(habits: Habits, victim: Victim, errand: Errand, step: usize) -> Option<
 
     let truth = rig.truth();
     rig.assert_agrees(truth.positions.len());
-    match (errand, held) {
-        (Errand::Target, Some(held)) => {
+    match (request, held) {
+        (Request::Target, Some(held)) => {
             let left = truth.positions[0];
             assert!((held.volume * Factor::HALF - left.volume).abs() <= Lots::new(1, 2));
             assert!(left.stop > held.price && truth.deals.len() == 3);
         }
-        (Errand::Exit, _) => assert_eq!(rig.exits(), [ExitReason::Flatten]),
+        (Request::Exit, _) => assert_eq!(rig.exits(), [ExitReason::Flatten]),
         _ => assert_eq!(rig.refusals().len() + truth.positions.len(), 1),
     }
     Some(truth.entries() == 1)
 }
 
 fn crash_at_every_step(habits: Habits, victim: Victim) {
-    for errand in [Errand::Entry, Errand::Target, Errand::Exit] {
+    for request in [Request::Entry, Request::Target, Request::Exit] {
         let run = |step| {
-            eprintln!("{victim:?} dies at step {step} of {errand:?}");
-            crash(habits, victim, errand, step)
+            eprintln!("{victim:?} dies at step {step} of {request:?}");
+            crash(habits, victim, request, step)
         };
         let entered: Vec<bool> = (0..).map_while(run).collect();
         assert!(entered.len() >= 6 && entered.contains(&true));
-        assert_eq!(entered.contains(&false), matches!(errand, Errand::Entry));
+        assert_eq!(entered.contains(&false), matches!(request, Request::Entry));
     }
 }
 

@@ -3,7 +3,7 @@
 use rickbrain_config::Config;
 use rickbrain_events::*;
 use rickbrain_journal::{Log, SigningKey};
-use rickbrain_mt5::{Desk, DeskError, Obstacle};
+use rickbrain_mt5::{DriverError, Obstacle, TerminalDriver};
 use rickbrain_muscle::{Effect, MuscleHost, Request, RequestId};
 use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Now, Setup};
@@ -16,7 +16,7 @@ const STRATEGY: Strategy = Strategy::literal("outside");
 /// Of the rig it uses the terminal, the port and the settings, and keeps its log up.
 struct Live {
     rig: Rig,
-    running: Option<(MuscleHost, Desk)>,
+    running: Option<(MuscleHost, TerminalDriver)>,
     directory: TempDir,
     count: u64,
     is_paired: bool,
@@ -43,7 +43,7 @@ impl Live {
         &mut self.running.as_mut().unwrap().0
     }
 
-    fn start(&mut self, mode: ExecutionMode) -> Result<(), DeskError> {
+    fn start(&mut self, mode: ExecutionMode) -> Result<(), DriverError> {
         let now = self.now();
         if let Some((mut host, _)) = self.running.take() {
             host.seal(now)?;
@@ -62,12 +62,12 @@ impl Live {
             segment_bytes: 1 << 26,
         };
         let host = MuscleHost::open(setup, false, now.wall)?;
-        let desk = Desk::new(self.rig.settings.clone(), &host, now)?;
-        self.running = Some((host, desk));
+        let driver = TerminalDriver::new(self.rig.settings.clone(), &host, now)?;
+        self.running = Some((host, driver));
         self.run(Span::seconds(40))
     }
 
-    fn run(&mut self, span: Span) -> Result<(), DeskError> {
+    fn run(&mut self, span: Span) -> Result<(), DriverError> {
         let (until, pace) =
             (self.rig.now() + span, Span::seconds(if span > Span::hours(1) { 18 } else { 5 }));
         while self.rig.now() < until {
@@ -78,13 +78,13 @@ impl Live {
         Ok(())
     }
 
-    fn turn(&mut self) -> Result<(), DeskError> {
-        let (now, (host, desk)) = (self.now(), self.running.as_mut().unwrap());
-        self.rig.port.read(now.wall, desk.wire());
+    fn turn(&mut self) -> Result<(), DriverError> {
+        let (now, (host, driver)) = (self.now(), self.running.as_mut().unwrap());
+        self.rig.port.read(now.wall, driver.wire());
         host.turn(now)?;
-        while desk.advance(host, now)? {}
+        while driver.advance(host, now)? {}
         host.commit(now)?;
-        self.rig.port.write(desk.wire());
+        self.rig.port.write(driver.wire());
         while let Some(effect) = host.next_effect() {
             if let Effect::Recorded(record) = effect {
                 self.rig.log.push(record);
@@ -127,7 +127,7 @@ impl Live {
 
     fn obstacle(&mut self) -> Obstacle {
         match self.start(ExecutionMode::Active) {
-            Err(DeskError::NotReady(obstacle)) => obstacle,
+            Err(DriverError::NotReady(obstacle)) => obstacle,
             other => panic!("{other:?}"),
         }
     }

@@ -6,8 +6,8 @@ use rickbrain_config::{Config, Preset};
 use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::*;
 use rickbrain_mt5::{Gateway, Settings};
-use rickbrain_muscle::{Muscle, MuscleMemo, Seen};
-use rickbrain_node::{Memo, Now};
+use rickbrain_muscle::{Muscle, MuscleBookkeeping, Seen};
+use rickbrain_node::{Bookkeeping, Now};
 
 use crate::port::Port;
 pub(crate) use crate::terminal::Habits;
@@ -162,7 +162,7 @@ impl Rig {
         self.engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
         self.log.iter().for_each(|record| self.engine.restore(record));
         let (settings, config, now) = (self.settings.clone(), self.config.clone(), self.now());
-        self.gateway = Gateway::new(settings, config, self.memo().seen, now);
+        self.gateway = Gateway::new(settings, config, self.bookkeeping().seen, now);
         (self.life, self.starts) = (Life::Running, self.starts + 1);
         let (version, source) = ("test".to_owned(), "the test terminal".to_owned());
         let started =
@@ -173,10 +173,10 @@ impl Rig {
         self.input(Event::Heartbeat(Heartbeat { strategy, config_hash, states: Vec::new() }));
     }
 
-    pub(crate) fn memo(&self) -> MuscleMemo {
-        let mut memo = MuscleMemo::default();
-        self.log.iter().for_each(|record| memo.note(record));
-        memo
+    pub(crate) fn bookkeeping(&self) -> MuscleBookkeeping {
+        let mut bookkeeping = MuscleBookkeeping::default();
+        self.log.iter().for_each(|record| bookkeeping.note(record));
+        bookkeeping
     }
 
     pub(crate) fn kill_muscle(&mut self) {

@@ -86,7 +86,7 @@ scenarios! {
         rig.log.clear();
         rig.start_muscle();
         let (settings, config) = (rig.settings.clone(), rig.config.clone());
-        rig.gateway = rickbrain_mt5::Gateway::new(settings, config, rig.memo().seen, rig.now());
+        rig.gateway = rickbrain_mt5::Gateway::new(settings, config, rig.bookkeeping().seen, rig.now());
         rig.start_expert();
         while rig.gateway.status().is_none() {
             rig.step(Span::seconds(1));
@@ -123,8 +123,8 @@ scenarios! {
         rig.run(Span::minutes(30));
         rig.start_muscle();
         let mut account = rig.settings.account.clone().unwrap();
-        assert!((Span::minutes(59)..Span::minutes(62)).contains(&rig.memo().execution.shadowed(&account)));
+        assert!((Span::minutes(59)..Span::minutes(62)).contains(&rig.bookkeeping().execution.shadowed(&account)));
         account.login += 1;
-        assert_eq!(rig.memo().execution.shadowed(&account), Span::ZERO);
+        assert_eq!(rig.bookkeeping().execution.shadowed(&account), Span::ZERO);
     }
 }

@@ -19,7 +19,7 @@ impl MuscleHost {
     }
 
     fn take_signal(&mut self, id: RequestId, mut signal: Signal, now: Now) -> Result<(), Error> {
-        if self.node.memo().answers.to(&signal).is_none() {
+        if self.node.bookkeeping().answers.to(&signal).is_none() {
             // The history that is being fetched may hold a halt, or this very signal.
             let in_doubt = matches!(
                 self.node.link().comparison(),
@@ -56,11 +56,11 @@ impl MuscleHost {
     }
 
     fn take_command(&mut self, order: Commanded, now: Now) -> Result<Reply, Error> {
-        let (bridge, memo) = (self.node.engine().state().bridge(), self.node.memo());
-        if let Some(reply) = self.callers.instead_of(&order, bridge, memo, now.wall) {
+        let (bridge, bookkeeping) = (self.node.engine().state().bridge(), self.node.bookkeeping());
+        if let Some(reply) = self.callers.instead_of(&order, bridge, bookkeeping, now.wall) {
             return Ok(reply);
         }
         self.node.input(now.at, [Event::Commanded(order)])?;
-        Ok(self.node.memo().obstacle.map_or(Reply::Done, Reply::CommandRefused))
+        Ok(self.node.bookkeeping().obstacle.map_or(Reply::Done, Reply::CommandRefused))
     }
 }

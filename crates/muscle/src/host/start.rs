@@ -48,7 +48,7 @@ impl MuscleHost {
         self.liveness.note_commit(self.node.tip().head.seq, now.wall - Span::days(1));
         let inheritance: Vec<_> =
             self.node.new_forks()?.iter().map(|fork| self.inherit(fork)).collect();
-        let is_change = mode != self.node.memo().execution.mode();
+        let is_change = mode != self.node.bookkeeping().execution.mode();
         let chosen = is_change.then_some(Event::ExecutionChosen(ExecutionChosen { mode }));
         self.node.start_after(chosen, now.at, trade_from, source)?;
         self.node.input(now.at, inheritance.into_iter().flatten())?;

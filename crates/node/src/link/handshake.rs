@@ -12,13 +12,13 @@ const MAGIC: &[u8] = b"rickbrain-link";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Side {
+pub enum HostKind {
     Muscle,
     Brain,
     Mirror,
 }
 
-impl Side {
+impl HostKind {
     /// The role of the stream that this side writes.
     pub fn role(self) -> Option<Role> {
         match self {
@@ -35,16 +35,16 @@ impl Side {
 
 #[derive(Clone)]
 pub struct Identity {
-    pub side: Side,
+    pub side: HostKind,
     pub key: SigningKey,
 }
 
 /// The keys that may speak, each for one side.
-pub type Trust = Vec<(Side, PublicKey)>;
+pub type Trust = Vec<(HostKind, PublicKey)>;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Hello {
-    pub(crate) side: Side,
+    pub(crate) side: HostKind,
     key: [u8; 32],
     nonce: [u8; 32],
 }
@@ -69,7 +69,7 @@ impl Hello {
             return Err(Breach::Protocol { theirs });
         }
         let other: Self = binary::decode(body).map_err(|_| Breach::Malformed)?;
-        let one_muscle = (self.side == Side::Muscle) != (other.side == Side::Muscle);
+        let one_muscle = (self.side == HostKind::Muscle) != (other.side == HostKind::Muscle);
         if one_muscle && trust.contains(&(other.side, PublicKey::from_bytes(other.key))) {
             Ok(other)
         } else {

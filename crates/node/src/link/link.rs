@@ -11,7 +11,7 @@ use crate::link::copies::Copies;
 use crate::link::handshake::Hello;
 use crate::link::message::Message;
 use crate::link::session::{Session, Trouble};
-use crate::link::{Breach, Identity, Pulse, Side, Tip, Trust};
+use crate::link::{Breach, HostKind, Identity, Pulse, Tip, Trust};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ConnectionId(pub u64);
@@ -98,7 +98,7 @@ impl Link {
     }
 
     /// The sides of those who have proved their keys.
-    pub fn connected(&self) -> impl Iterator<Item = Side> {
+    pub fn connected(&self) -> impl Iterator<Item = HostKind> {
         self.sessions.values().filter_map(Session::side)
     }
 
@@ -188,7 +188,7 @@ impl Link {
         session.breach.take().map_or(Ok(()), Err)?;
         let Some(side) = session.side() else { return Ok(None) };
         let own = self.pulse.tip.filter(|_| self.comparison == Comparison::Agreed);
-        let on_offer = if side == Side::Mirror { &tips } else { own.as_slice() };
+        let on_offer = if side == HostKind::Mirror { &tips } else { own.as_slice() };
         if let Some(tip) = on_offer.iter().find(|tip| !session.offered.contains(&tip.stream)) {
             session.offered.push(tip.stream);
             return Ok(Some(Message::Offer(tip.stream).encode()));

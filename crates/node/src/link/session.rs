@@ -8,7 +8,7 @@ use rickbrain_journal::{Error, Head, Log, StreamName};
 use crate::link::handshake::Hello;
 use crate::link::message::Message;
 use crate::link::sending::Sending;
-use crate::link::{Identity, PROTOCOL, Pulse, Side, Tip, Trust};
+use crate::link::{HostKind, Identity, PROTOCOL, Pulse, Tip, Trust};
 
 /// A connection that has said nothing for this long is dead, whatever TCP believes.
 pub const SILENCE_MAX: Span = Span::seconds(10);
@@ -24,7 +24,7 @@ pub enum Breach {
     #[error("the hosts speak link protocols {PROTOCOL} and {theirs}; run one release on both")]
     Protocol { theirs: u16 },
     #[error("the {}'s host key is not the paired one; run `rickbrain pair`", .0.name())]
-    NotPaired(Side),
+    NotPaired(HostKind),
     #[error("the host key was not proved")]
     FalseProof,
     #[error("another brain is connected")]
@@ -60,7 +60,7 @@ impl From<Error> for Trouble {
 enum Stage {
     AwaitingHello(Trust),
     AwaitingProof(Hello),
-    Open(Side),
+    Open(HostKind),
 }
 
 pub(crate) struct Session {
@@ -94,7 +94,7 @@ impl Session {
     }
 
     /// The other end's side, once it has proved its key.
-    pub(crate) fn side(&self) -> Option<Side> {
+    pub(crate) fn side(&self) -> Option<HostKind> {
         match self.stage {
             Stage::Open(side) => Some(side),
             Stage::AwaitingHello(_) | Stage::AwaitingProof(_) => None,
@@ -177,7 +177,8 @@ impl Session {
             }
         }
         let changed = self.pulsed.as_ref().is_none_or(|(last, _)| !last.says_the_same(pulse));
-        let with_mirror = self.side() == Some(Side::Mirror) || self.hello.side == Side::Mirror;
+        let with_mirror =
+            self.side() == Some(HostKind::Mirror) || self.hello.side == HostKind::Mirror;
         if !overdue && (with_mirror || !changed) {
             return Ok(None);
         }

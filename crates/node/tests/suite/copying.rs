@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use rickbrain_node::link::{Breach, Side};
+use rickbrain_node::link::{Breach, HostKind};
 
 use crate::support::*;
 
@@ -14,7 +14,7 @@ fn each_host_copies_the_others_commits_and_seals() {
     muscle.write("tick");
     brain.write("signal");
     talk(&mut muscle, &mut brain, FIRST, NOW);
-    for name in [Side::Muscle, Side::Brain].map(|side| stream_of(side).into()) {
+    for name in [HostKind::Muscle, HostKind::Brain].map(|side| stream_of(side).into()) {
         let [one, other] = [&muscle, &brain].map(|host| host.log.verify(&name).unwrap());
         assert_eq!((one.records, one.head, one.signers), (4, other.head, other.signers));
     }
@@ -24,7 +24,7 @@ fn each_host_copies_the_others_commits_and_seals() {
 #[test]
 fn a_tampered_batch_stores_nothing_and_comes_again() {
     let (mut muscle, mut brain) = joined();
-    let before = muscle.head_of(Side::Brain);
+    let before = muscle.head_of(HostKind::Brain);
     brain.write("sound");
     brain.write("flat");
     let mut frames = brain.speak(FIRST, NOW);
@@ -32,12 +32,12 @@ fn a_tampered_batch_stores_nothing_and_comes_again() {
     frames[0][place..place + 4].copy_from_slice(b"long");
     muscle.hear(FIRST, &frames, NOW);
     muscle.speak(FIRST, NOW);
-    assert_eq!(muscle.breach, Some(Breach::BrokenChain(stream_of(Side::Brain))));
-    assert_eq!(muscle.head_of(Side::Brain), before);
+    assert_eq!(muscle.breach, Some(Breach::BrokenChain(stream_of(HostKind::Brain))));
+    assert_eq!(muscle.head_of(HostKind::Brain), before);
 
     brain.link.disconnect(FIRST);
     meet(&mut muscle, &mut brain, SECOND);
-    assert_eq!(muscle.head_of(Side::Brain), brain.head_of(Side::Brain));
+    assert_eq!(muscle.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_new_connection_resumes_after_the_last_record_stored() {
     let speech = meet(&mut muscle, &mut brain, SECOND).concat();
     let sent = ["delivered", "lost on the way", "written apart"].map(|text| find(&speech, text));
     assert_eq!(sent.map(|place| place.is_some()), [false, true, true]);
-    assert_eq!(muscle.head_of(Side::Brain), brain.head_of(Side::Brain));
+    assert_eq!(muscle.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
 }
 
 proptest! {
@@ -74,10 +74,10 @@ proptest! {
         ),
         repeated in any::<Option<Index>>(),
     ) {
-        let mut brain = Host::new(Side::Brain);
+        let mut brain = Host::new(HostKind::Brain);
         brain.seal();
         brain.write("signal");
-        let mut speech = meet(&mut Host::new(Side::Muscle), &mut brain, FIRST);
+        let mut speech = meet(&mut Host::new(HostKind::Muscle), &mut brain, FIRST);
         for ([frame, place], bytes) in edits {
             let frame = frame.get_mut(&mut speech);
             let place = place.index(frame.len().max(1));
@@ -85,17 +85,17 @@ proptest! {
         }
         speech.extend(repeated.map(|frame| frame.get(&speech).clone()));
 
-        let mut muscle = Host::new(Side::Muscle);
-        let own = muscle.head_of(Side::Muscle);
+        let mut muscle = Host::new(HostKind::Muscle);
+        let own = muscle.head_of(HostKind::Muscle);
         muscle.connect(FIRST);
         for frame in speech {
             muscle.hear(FIRST, &[frame], NOW);
             muscle.speak(FIRST, NOW);
         }
-        prop_assert_eq!(muscle.head_of(Side::Muscle), own);
-        let copied = stream_of(Side::Brain).into();
+        prop_assert_eq!(muscle.head_of(HostKind::Muscle), own);
+        let copied = stream_of(HostKind::Brain).into();
         if muscle.log.streams().unwrap().contains(&copied) {
-            let head = muscle.head_of(Side::Brain);
+            let head = muscle.head_of(HostKind::Brain);
             prop_assert_eq!(brain.log.head_at(&copied, head.seq).unwrap(), Some(head));
         }
     }

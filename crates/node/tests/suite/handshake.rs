@@ -2,7 +2,7 @@
 
 use rickbrain_events::Span;
 use rickbrain_journal::SigningKey;
-use rickbrain_node::link::{Breach, PROTOCOL, SILENCE_MAX, Side};
+use rickbrain_node::link::{Breach, HostKind, PROTOCOL, SILENCE_MAX};
 
 use crate::support::*;
 
@@ -10,28 +10,28 @@ use crate::support::*;
 fn assert_turned_away(muscle: &Host, breach: Breach) {
     assert_eq!(muscle.breach, Some(breach));
     assert_eq!(muscle.link.connected().count(), 0);
-    assert_eq!(muscle.log.streams().unwrap(), [stream_of(Side::Muscle).into()]);
+    assert_eq!(muscle.log.streams().unwrap(), [stream_of(HostKind::Muscle).into()]);
 }
 
 #[test]
 fn a_key_that_is_not_paired_is_sent_nothing_but_the_hello() {
-    let mut stranger = Host::with_key(Side::Brain, SigningKey::from_bytes(&[99; 32]));
-    let mut muscle = Host::new(Side::Muscle);
+    let mut stranger = Host::with_key(HostKind::Brain, SigningKey::from_bytes(&[99; 32]));
+    let mut muscle = Host::new(HostKind::Muscle);
     assert_eq!(meet(&mut stranger, &mut muscle, FIRST).len(), 1);
-    assert_turned_away(&muscle, Breach::NotPaired(Side::Brain));
+    assert_turned_away(&muscle, Breach::NotPaired(HostKind::Brain));
 }
 
 #[test]
 fn a_muscle_does_not_talk_to_a_muscle() {
-    let mut muscle = Host::new(Side::Muscle);
-    meet(&mut muscle, &mut Host::new(Side::Muscle), FIRST);
-    assert_turned_away(&muscle, Breach::NotPaired(Side::Muscle));
+    let mut muscle = Host::new(HostKind::Muscle);
+    meet(&mut muscle, &mut Host::new(HostKind::Muscle), FIRST);
+    assert_turned_away(&muscle, Breach::NotPaired(HostKind::Muscle));
 }
 
 #[test]
 fn a_proof_from_another_connection_is_false() {
-    let overheard = meet(&mut Host::new(Side::Muscle), &mut Host::new(Side::Brain), FIRST);
-    let mut muscle = Host::new(Side::Muscle);
+    let overheard = meet(&mut Host::new(HostKind::Muscle), &mut Host::new(HostKind::Brain), FIRST);
+    let mut muscle = Host::new(HostKind::Muscle);
     muscle.connect(SECOND);
     muscle.hear(SECOND, &overheard, NOW);
     muscle.speak(SECOND, NOW);
@@ -40,9 +40,9 @@ fn a_proof_from_another_connection_is_false() {
 
 #[test]
 fn nothing_is_heard_in_place_of_the_proof() {
-    let mut speech = meet(&mut Host::new(Side::Muscle), &mut Host::new(Side::Brain), FIRST);
+    let mut speech = meet(&mut Host::new(HostKind::Muscle), &mut Host::new(HostKind::Brain), FIRST);
     speech.remove(1);
-    let mut muscle = Host::new(Side::Muscle);
+    let mut muscle = Host::new(HostKind::Muscle);
     muscle.connect(FIRST);
     muscle.hear(FIRST, &speech, NOW);
     muscle.speak(FIRST, NOW);
@@ -52,7 +52,7 @@ fn nothing_is_heard_in_place_of_the_proof() {
 #[test]
 fn another_protocol_is_named_and_told_ours() {
     let hello = |version: u16| [b"rickbrain-link", &version.to_le_bytes()[..]].concat();
-    let mut muscle = Host::new(Side::Muscle);
+    let mut muscle = Host::new(HostKind::Muscle);
     muscle.connect(FIRST);
     muscle.hear(FIRST, &[hello(PROTOCOL + 1)], NOW);
     assert!(muscle.speak(FIRST, NOW)[0].starts_with(&hello(PROTOCOL)));
@@ -62,11 +62,11 @@ fn another_protocol_is_named_and_told_ours() {
 #[test]
 fn a_second_brain_is_refused_and_the_first_goes_on() {
     let (mut muscle, mut brain) = joined();
-    meet(&mut muscle, &mut Host::new(Side::Brain), SECOND);
+    meet(&mut muscle, &mut Host::new(HostKind::Brain), SECOND);
     assert_eq!(muscle.breach, Some(Breach::SecondBrain));
     brain.write("signal");
     talk(&mut muscle, &mut brain, FIRST, NOW);
-    assert_eq!(muscle.link.joined().unwrap().head, brain.head_of(Side::Brain));
+    assert_eq!(muscle.link.joined().unwrap().head, brain.head_of(HostKind::Brain));
 }
 
 #[test]

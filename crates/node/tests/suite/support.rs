@@ -2,35 +2,35 @@ use std::sync::Arc;
 
 use rickbrain_events::{StreamId, Timestamp};
 use rickbrain_journal::{Commit, Head, Log, MemoryStorage, SigningKey, Writer, WriterOptions};
-use rickbrain_node::link::{Breach, ConnectionId, Frame, Identity, Link, Pulse, Side, Tip};
+use rickbrain_node::link::{Breach, ConnectionId, Frame, HostKind, Identity, Link, Pulse, Tip};
 
 pub(crate) const NOW: Timestamp = Timestamp::from_millis(1_768_298_410_000);
 pub(crate) const FIRST: ConnectionId = ConnectionId(1);
 pub(crate) const SECOND: ConnectionId = ConnectionId(2);
 
-fn paired_key(side: Side) -> SigningKey {
+fn paired_key(side: HostKind) -> SigningKey {
     SigningKey::from_bytes(&[side as u8; 32])
 }
 
-pub(crate) fn stream_of(side: Side) -> StreamId {
+pub(crate) fn stream_of(side: HostKind) -> StreamId {
     StreamId::new(side.role().unwrap(), 1)
 }
 
 pub(crate) struct Host {
     pub(crate) link: Link,
     pub(crate) log: Log,
-    side: Side,
+    side: HostKind,
     writer: Writer,
     /// Why it last closed a connection.
     pub(crate) breach: Option<Breach>,
 }
 
 impl Host {
-    pub(crate) fn new(side: Side) -> Self {
+    pub(crate) fn new(side: HostKind) -> Self {
         Self::with_key(side, paired_key(side))
     }
 
-    pub(crate) fn with_key(side: Side, key: SigningKey) -> Self {
+    pub(crate) fn with_key(side: HostKind, key: SigningKey) -> Self {
         let log = Log::new(Arc::new(MemoryStorage::new(0)));
         let options = WriterOptions { key: Some(key.clone()), ..WriterOptions::default() };
         let (writer, _) = log.writer(&stream_of(side).into(), options).unwrap();
@@ -56,13 +56,14 @@ impl Host {
         self.link.announce(Pulse { tip: Some(tip), ..Pulse::default() });
     }
 
-    pub(crate) fn head_of(&self, side: Side) -> Head {
+    pub(crate) fn head_of(&self, side: HostKind) -> Head {
         self.log.verify(&stream_of(side).into()).unwrap().head
     }
 
     /// Each connection has a nonce of its own.
     pub(crate) fn connect(&mut self, id: ConnectionId) {
-        let trust = [Side::Muscle, Side::Brain].map(|side| (side, (&paired_key(side)).into()));
+        let trust =
+            [HostKind::Muscle, HostKind::Brain].map(|side| (side, (&paired_key(side)).into()));
         self.link.connect(id, trust.into(), [id.0 as u8; 32], NOW);
     }
 
@@ -109,7 +110,7 @@ pub(crate) fn talk(
 }
 
 pub(crate) fn joined() -> (Host, Host) {
-    let (mut muscle, mut brain) = (Host::new(Side::Muscle), Host::new(Side::Brain));
+    let (mut muscle, mut brain) = (Host::new(HostKind::Muscle), Host::new(HostKind::Brain));
     meet(&mut muscle, &mut brain, FIRST);
     assert!(muscle.link.joined().is_some() && brain.link.joined().is_some());
     (muscle, brain)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rickbrain_auth::read_toml;
 use rickbrain_config::ConfigError;
-use rickbrain_node::link::Side;
+use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -57,11 +57,11 @@ impl Plan {
     }
 
     /// The host that serves the API.
-    pub(crate) fn side(&self) -> Side {
+    pub(crate) fn side(&self) -> HostKind {
         match self.host {
-            Kind::Muscle | Kind::Run => Side::Muscle,
-            Kind::Brain => Side::Brain,
-            Kind::Mirror => Side::Mirror,
+            Kind::Muscle | Kind::Run => HostKind::Muscle,
+            Kind::Brain => HostKind::Brain,
+            Kind::Mirror => HostKind::Mirror,
         }
     }
 

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::time::{Duration, UNIX_EPOCH};
 
 use reqwest::Url;
-use rickbrain_daemon::Postman;
+use rickbrain_daemon::Mailer;
 use rickbrain_events::{ParseError, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -102,7 +102,7 @@ struct Outage {
 }
 
 pub struct Watchdog {
-    postman: Postman,
+    mailer: Mailer,
     state: PathBuf,
     grace: Span,
 }
@@ -110,7 +110,7 @@ pub struct Watchdog {
 impl Watchdog {
     pub fn new(state: PathBuf, grace: Span) -> Result<Self> {
         let unset = || Error::Input("SMTP_SERVER is not set, so nobody would be told".to_owned());
-        Ok(Self { postman: Postman::from_env()?.ok_or_else(unset)?, state, grace })
+        Ok(Self { mailer: Mailer::from_env()?.ok_or_else(unset)?, state, grace })
     }
 
     pub fn examine(hosts: &[Watched]) -> Result<Vec<Finding>> {
@@ -129,7 +129,7 @@ impl Watchdog {
         let mut unsent = None;
         for finding in findings {
             let send = |subject: &str, body: &str| {
-                let sent = self.postman.send_now(&format!("[RickBrain] {subject}"), body);
+                let sent = self.mailer.send_now(&format!("[RickBrain] {subject}"), body);
                 sent.map_err(|cause| unsent = Some(cause)).is_ok()
             };
             let outage = follow(outages.remove(&finding.name), finding, now, self.grace, send);

@@ -5,11 +5,11 @@ use rickbrain_config::{Config, ModelKind, Parameters};
 use rickbrain_events::{Event, Origin, Span, State, counted};
 use rickbrain_indicators::networks::Policy;
 use rickbrain_learn::{Step, TrainedPolicy, train_policy};
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 use serde::{Deserialize, Serialize};
 
 use super::episode::Episode;
-use super::{Course, Fit, Recorded};
+use super::{Fit, Recorded, TrainingData};
 use crate::statistics::{mean, quantile};
 use crate::trial::backtest;
 use crate::{Period, Result, require};
@@ -43,20 +43,23 @@ pub(crate) enum Source {
 }
 
 pub(super) fn train(
-    course: &Course<'_>,
+    data: &TrainingData<'_>,
     rounds: u32,
     drawdown_penalty: f64,
 ) -> Result<(Parameters, Fit)> {
-    let Course { prices, period, seed, progress, .. } = *course;
+    let TrainingData { prices, period, seed, progress, .. } = *data;
     progress.begin(&format!("Training the allocator on {period} (rounds)"), rounds as usize, 0);
-    let (source, mut cues) = match (&prices.signals, course.recorded) {
-        (Some(cues), _) => (Source::File, cues.clone()),
-        (None, Some(Recorded::Signals(cues))) => (Source::Log, cues.clone()),
-        (None, _) => (Source::Scientist, scientists_signals(course)?),
+    let (source, mut scripted_signals) = match (&prices.signals, data.recorded) {
+        (Some(scripted_signals), _) => (Source::File, scripted_signals.clone()),
+        (None, Some(Recorded::Signals(scripted_signals))) => {
+            (Source::Log, scripted_signals.clone())
+        }
+        (None, _) => (Source::Scientist, scientists_signals(data)?),
     };
     let symbols = prices.symbols();
-    cues.retain(|cue| period.contains(cue.time) && symbols.contains(&cue.symbol));
-    let entries = cues.iter().filter(|cue| cue.state == State::Long).count();
+    scripted_signals
+        .retain(|scripted| period.contains(scripted.time) && symbols.contains(&scripted.symbol));
+    let entries = scripted_signals.iter().filter(|scripted| scripted.state == State::Long).count();
     let cause = format!(
         "the {source} gave {} from {period}, and training takes {ENTRIES_MIN} or more",
         counted(entries, "entry signal")
@@ -64,9 +67,9 @@ pub(super) fn train(
     require(entries >= ENTRIES_MIN, cause)?;
 
     let play_round = |policy: &Policy, seeds: &[u64]| -> Result<Vec<Vec<Step>>> {
-        let model = course.model(Parameters::Allocator(Box::new(policy.clone())));
-        let config = course.config.with_model(&model.text(), "the allocator in training")?;
-        let play = |&seed: &u64| play(course, &config, &cues, drawdown_penalty, seed);
+        let model = data.model(Parameters::Allocator(Box::new(policy.clone())));
+        let config = data.config.with_model(&model.text(), "the allocator in training")?;
+        let play = |&seed: &u64| play(data, &config, &scripted_signals, drawdown_penalty, seed);
         let episodes = seeds.par_iter().map(play).collect();
         progress.advance();
         episodes
@@ -85,46 +88,50 @@ pub(super) fn train(
     Ok((Parameters::Allocator(Box::new(policy)), Fit::Allocator(fit)))
 }
 
-fn scientists_signals(course: &Course<'_>) -> Result<Vec<Cue>> {
-    let (config, whole) = (course.config.without_model(ModelKind::Allocator)?, course.period);
+fn scientists_signals(data: &TrainingData<'_>) -> Result<Vec<ScriptedSignal>> {
+    let (config, whole) = (data.config.without_model(ModelKind::Allocator)?, data.period);
     let starts = (0..).map(|index| whole.from + Span::days(RECORDING_DAYS).times(index));
     let slice = |from| Period { from, to: whole.to.min(from + Span::days(RECORDING_DAYS)) };
     let slices = starts.take_while(|&from| from < whole.to).map(slice);
-    let mut cues = Vec::new();
-    for slice in slices.filter(|&slice| course.prices.has_rows_in(slice)) {
-        backtest(course.prices, config.clone(), slice).run(|step| {
+    let mut scripted_signals = Vec::new();
+    for slice in slices.filter(|&slice| data.prices.has_rows_in(slice)) {
+        backtest(data.prices, config.clone(), slice).run(|step| {
             let decided = step.iter().filter(|record| record.origin == Origin::Decided);
-            cues.extend(decided.filter_map(|record| match &record.event {
-                Event::Signal(signal) => Some(Cue::from(signal)),
+            scripted_signals.extend(decided.filter_map(|record| match &record.event {
+                Event::Signal(signal) => Some(ScriptedSignal::from(signal)),
                 _ => None,
             }));
             Ok(())
         })?;
     }
-    Ok(cues)
+    Ok(scripted_signals)
 }
 
 /// A fresh account from a day that the seed picks. Near the period's ends an episode is cut short,
 /// so that every day is played about as often.
 fn play(
-    course: &Course<'_>,
+    data: &TrainingData<'_>,
     config: &Config,
-    cues: &[Cue],
+    scripted_signals: &[ScriptedSignal],
     drawdown_penalty: f64,
     seed: u64,
 ) -> Result<Vec<Step>> {
-    let whole = course.period;
+    let whole = data.period;
     let days = whole.days() as u64 + (EPISODE.millis() / Span::days(1).millis()) as u64;
     let to = whole.from + Span::days(1 + (seed % days) as u32);
     let period = Period { from: whole.from.max(to - EPISODE), to: whole.to.min(to) };
-    let cues: Vec<Cue> = cues.iter().filter(|cue| period.contains(cue.time)).copied().collect();
-    if cues.is_empty() || !course.prices.has_rows_in(period) {
+    let scripted_signals: Vec<ScriptedSignal> = scripted_signals
+        .iter()
+        .filter(|scripted| period.contains(scripted.time))
+        .copied()
+        .collect();
+    if scripted_signals.is_empty() || !data.prices.has_rows_in(period) {
         return Ok(Vec::new());
     }
     let unit = config.rules.initial_balance * config.rules.risk_per_trade_pct;
     let mut episode = Episode::new(unit.to_f64(), drawdown_penalty);
-    let mut backtest = backtest(course.prices, config.clone(), period);
-    (backtest.signals, backtest.exploration) = (Some(cues), Some(seed));
+    let mut backtest = backtest(data.prices, config.clone(), period);
+    (backtest.signals, backtest.exploration) = (Some(scripted_signals), Some(seed));
     backtest.run(|step| {
         step.iter().for_each(|record| episode.observe(record));
         Ok(())

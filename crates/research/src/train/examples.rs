@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_config::{Config, Omens, SharpFall};
+use rickbrain_config::{Config, GateInputs, SharpFall};
 use rickbrain_events::{
     Bar, Event, GateEvaluated, Graphs, Origin, Record, Span, Symbol, Timeframe, Timestamp,
 };
@@ -24,20 +24,20 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    pub(crate) fn omens(&self) -> Omens<'_> {
-        Omens { graphs: Some(&self.graphs), entropy: self.entropy, expansion: self.expansion }
+    pub(crate) fn inputs(&self) -> GateInputs<'_> {
+        GateInputs { graphs: Some(&self.graphs), entropy: self.entropy, expansion: self.expansion }
     }
 }
 
 pub(crate) struct Survey {
-    markets: BTreeMap<Symbol, Market>,
+    markets: BTreeMap<Symbol, SymbolInputs>,
     /// In order of time.
     moments: Vec<Moment>,
     sharp_fall: SharpFall,
 }
 
 #[derive(Default)]
-struct Market {
+struct SymbolInputs {
     ends: Vec<Timestamp>,
     bars: Vec<Ohlcv>,
     atr_h1: Atr,
@@ -129,7 +129,7 @@ impl Survey {
     }
 }
 
-impl Market {
+impl SymbolInputs {
     fn close(&mut self, bar: &Bar) {
         match bar.timeframe {
             Timeframe::M5 => {

@@ -8,7 +8,7 @@ use rickbrain_learn::{EPOCHS_MAX, Example, TrainedEncoder, train_encoder};
 use serde::{Deserialize, Serialize};
 
 use super::examples::{Sample, Survey};
-use super::{Course, Fit};
+use super::{Fit, TrainingData};
 use crate::statistics::quantile;
 use crate::{Result, require};
 
@@ -39,7 +39,7 @@ impl Foresight {
     pub(crate) fn of(sharp_fall: SharpFall, parts: &[(&Encoder, &[Sample])]) -> Self {
         let mean_area = |judge: Judge| {
             let area = |&(encoder, samples): &(&Encoder, &[Sample])| {
-                let case = |one: &Sample| Some((judge.danger(encoder, one.omens())?, one.fell));
+                let case = |one: &Sample| Some((judge.danger(encoder, one.inputs())?, one.fell));
                 Some((auc(samples.iter().filter_map(case))?, samples.len() as f64))
             };
             let areas: Vec<_> = parts.iter().filter_map(area).collect();
@@ -57,13 +57,13 @@ impl Foresight {
 }
 
 pub(super) fn train(
-    course: &Course<'_>,
+    data: &TrainingData<'_>,
     sharp_fall: SharpFall,
     shuts: f64,
 ) -> Result<(Parameters, Fit)> {
-    let Course { prices, period, seed, progress, .. } = *course;
+    let TrainingData { prices, period, seed, progress, .. } = *data;
     progress.begin(&format!("Training the gate on {period} (epochs, at most)"), EPOCHS_MAX, 0);
-    let config = course.config.without_model(ModelKind::Gate)?;
+    let config = data.config.without_model(ModelKind::Gate)?;
     let survey = Survey::of(prices, &config, period, sharp_fall)?;
     let (samples, let_through) = (survey.samples(), survey.samples_let_through());
     let (taught, held_out) = split(&samples, sharp_fall);
@@ -87,7 +87,7 @@ pub(super) fn train(
     let TrainedEncoder { encoder, epoch, disagreement } =
         train_encoder(&examples(taught), &examples(held_out), seed, || progress.advance())?;
     let limit = |judge: Judge| {
-        let dangers = let_through.iter().filter_map(|one| judge.danger(&encoder, one.omens()));
+        let dangers = let_through.iter().filter_map(|one| judge.danger(&encoder, one.inputs()));
         // Four places are few enough to read in a trade's story.
         (quantile(&Vec::from_iter(dangers), 1.0 - shuts).unwrap_or(0.0) * 1e4).ceil() / 1e4
     };

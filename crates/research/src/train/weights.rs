@@ -6,7 +6,7 @@ use rickbrain_config::{Config, Parameters};
 use rickbrain_events::{AgentName, Decision, Event, Record, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Course, Fit, Recorded};
+use super::{Fit, Recorded, TrainingData};
 use crate::statistics::mean;
 use crate::trial::backtest;
 use crate::{Period, Prices, Result, require};
@@ -66,9 +66,9 @@ impl Calls {
     }
 }
 
-pub(super) fn train(course: &Course<'_>, horizon_hours: u32) -> Result<(Parameters, Fit)> {
-    let Course { prices, config, period, .. } = *course;
-    let (calls, from_recorded_verdicts) = match course.recorded {
+pub(super) fn train(data: &TrainingData<'_>, horizon_hours: u32) -> Result<(Parameters, Fit)> {
+    let TrainingData { prices, config, period, .. } = *data;
+    let (calls, from_recorded_verdicts) = match data.recorded {
         Some(Recorded::Verdicts(calls)) => (calls.clone(), true),
         _ => (Calls::simulated(prices, config, period)?, false),
     };

@@ -2,7 +2,7 @@
 
 use rickbrain_events::*;
 use rickbrain_market_data::Source;
-use rickbrain_replay::Cue;
+use rickbrain_replay::ScriptedSignal;
 use rickbrain_research::*;
 use serde_json::{Value, json};
 
@@ -18,10 +18,10 @@ fn odds(price: fn(f64) -> f64) -> Value {
         let (high, low) = (open.max(close) + wick, open.min(close) - wick);
         Bar { time, open, high, low, close, ..template }
     };
-    let cue = |hour| Cue::new(START + Span::hours(hour), BTC, State::Long, 1.0);
+    let scripted = |hour| ScriptedSignal::new(START + Span::hours(hour), BTC, State::Long, 1.0);
     let source = Source::of_bars((0..20 * 288).map(bar).collect()).unwrap();
     let prices =
-        Prices::new(vec![source], Vec::new(), Some((72..480).step_by(6).map(cue).collect()))
+        Prices::new(vec![source], Vec::new(), Some((72..480).step_by(6).map(scripted).collect()))
             .unwrap();
     let plan = Challenge { risks: vec![0.001], days: Some(15), every_days: 2, paths: 0 };
     let mut study = study(&prices, Plan::Challenge(plan));

@@ -3,13 +3,17 @@
 use rickbrain_audit::History;
 use rickbrain_events::*;
 use rickbrain_market_data::Source;
-use rickbrain_replay::{Backtest, Cue};
+use rickbrain_replay::{Backtest, ScriptedSignal};
 use rickbrain_research::*;
 use serde_json::{from_value, json};
 
 use crate::support::*;
 
-fn assert_identical(sources: impl Fn() -> Vec<Source>, signals: Option<Vec<Cue>>, axes: &[&str]) {
+fn assert_identical(
+    sources: impl Fn() -> Vec<Source>,
+    signals: Option<Vec<ScriptedSignal>>,
+    axes: &[&str],
+) {
     let prices = Prices::new(sources(), Vec::new(), signals.clone()).unwrap();
     let mut study = study(&prices, sweep(axes, 0.0));
     study.period.from = START + Span::days(3) + Span::minutes(7);
@@ -74,8 +78,9 @@ fn on_ticks() {
 
 #[test]
 fn on_signals_from_a_file() {
-    let cue = |hour: u32| Cue::new(START + Span::minutes(61 * hour), BTC, State::Long, 0.9);
-    let signals = (80..180).step_by(9).map(cue).collect();
+    let scripted =
+        |hour: u32| ScriptedSignal::new(START + Span::minutes(61 * hour), BTC, State::Long, 0.9);
+    let signals = (80..180).step_by(9).map(scripted).collect();
     let sources = || vec![Source::of_bars(bars(BTC, 8)).unwrap()];
     assert_identical(sources, Some(signals), &["risk_per_trade_pct=0.005,0.01"]);
 }

@@ -78,7 +78,7 @@ impl Bridge {
         let now = record.at;
         match &record.event {
             Event::SymbolSpecified(terms) => {
-                self.markets.open(terms.symbol).specified = Some(*terms)
+                self.instruments.open(terms.symbol).specified = Some(*terms)
             }
             Event::BrokerQueried(_) => self.inquiry.asked(now),
             Event::BrokerLost(_) => {
@@ -120,7 +120,8 @@ impl Bridge {
     }
 
     fn remember_terms(&mut self) {
-        self.former_terms = self.markets.iter().filter_map(|market| market.specified).collect();
+        self.former_terms =
+            self.instruments.iter().filter_map(|instrument| instrument.specified).collect();
     }
 
     fn take_snapshot(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {

@@ -5,7 +5,7 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
-use crate::state::markets::Terms;
+use crate::state::instruments::Terms;
 
 /// The smallest lot, taken on purpose, is left alone: without it Kelly's record could never
 /// recover, and a missing trading day never be made.
@@ -36,12 +36,12 @@ fn situation(bridge: &Bridge, signal: &Signal, terms: &Terms<'_>) -> Option<Situ
     let held = bridge.book.open_holdings().map(|open| open.symbol);
     let coming = bridge.trades.entries.iter().map(|entry| entry.signal.symbol);
     let others = held.chain(coming).filter(|&other| other != symbol);
-    let correlations = others.filter_map(|other| bridge.markets.correlation(symbol, other));
+    let correlations = others.filter_map(|other| bridge.instruments.correlation(symbol, other));
     Some(Situation {
         confidence: signal.confidence,
         regime: signal.regime,
         entropy: signal.entropy,
-        volatility: bridge.markets.get(symbol)?.atr_h1()?.to_f64() / terms.quote.ask.to_f64(),
+        volatility: bridge.instruments.get(symbol)?.atr_h1()?.to_f64() / terms.quote.ask.to_f64(),
         open_risk: share(bridge.open_risk().ok()?),
         correlation: correlations.reduce(f64::max),
         to_daily_floor: share(equity - guard.daily.floor),

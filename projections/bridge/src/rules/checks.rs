@@ -8,7 +8,7 @@ use rickbrain_events::{
 use super::standing;
 use crate::Bridge;
 use crate::state::calendar::{first_break, last_chance};
-use crate::state::markets::Terms;
+use crate::state::instruments::Terms;
 
 type Check = Result<(), Refusal>;
 
@@ -73,7 +73,7 @@ fn account(bridge: &Bridge, now: Timestamp) -> Check {
 }
 
 fn data(bridge: &Bridge, signal: &Signal) -> Check {
-    let quality = bridge.markets.get(signal.symbol).and_then(|market| market.quality);
+    let quality = bridge.instruments.get(signal.symbol).and_then(|instrument| instrument.quality);
     let quality = quality.ok_or(Refusal::WarmingUp)?;
     refuse_if(quality != Quality::Ok, Refusal::DataQuality(quality))?;
     let limit = bridge.config.thresholds.entropy.entropy_min_fold;
@@ -135,7 +135,7 @@ fn correlation(bridge: &Bridge, signal: &Signal) -> Check {
     held.chain(coming).filter(|&(with, _)| with != signal.symbol).try_for_each(|(with, theirs)| {
         let mut groups = rules.correlation_groups.iter();
         let grouped = groups.any(|group| group.contains(&with) && group.contains(&signal.symbol));
-        let measured = bridge.markets.correlation(signal.symbol, with);
+        let measured = bridge.instruments.correlation(signal.symbol, with);
         let correlation = measured.filter(|&value| value > rules.correlation_max);
         let reason =
             Refusal::Correlated { with, correlation, confidence: signal.confidence, theirs };

@@ -8,7 +8,7 @@ use rickbrain_events::{
 use super::{Ruling, standing};
 use crate::Bridge;
 use crate::state::book::Holding;
-use crate::state::markets::Terms;
+use crate::state::instruments::Terms;
 use crate::state::strategies::Watch;
 use crate::state::trades::Trade;
 
@@ -96,7 +96,7 @@ pub(super) fn tighten(bridge: &Bridge, trade: &Trade) -> Option<Event> {
     }
     let stop = || {
         let terms = bridge.terms(trade.opened.symbol).ok()?;
-        let distance = bridge.markets.get(trade.opened.symbol)?.atr_h1()?;
+        let distance = bridge.instruments.get(trade.opened.symbol)?.atr_h1()?;
         let distance = distance * bridge.config.rules.tight_trail_atr_h1;
         Some((terms.quote.bid - distance).floor_to(terms.tick_size))
     };
@@ -114,8 +114,8 @@ pub(super) fn trail(bridge: &Bridge, closed: &BarClosed) -> Option<Ruling> {
             && trade.close_reason.is_none()
     });
     trades.find_map(|trade| {
-        let market = bridge.markets.get(bar.symbol)?;
-        let (atr_h1, atr_h4) = (market.atr_h1()?, market.atr_h4()?);
+        let instrument = bridge.instruments.get(bar.symbol)?;
+        let (atr_h1, atr_h4) = (instrument.atr_h1()?, instrument.atr_h4()?);
         let distances = [
             trade.tight.then(|| (atr_h1 * rules.tight_trail_atr_h1, ExitReason::TightStop)),
             trade

@@ -58,7 +58,7 @@ fn adopt(bridge: &Bridge, holding: &Holding) -> Option<Ruling> {
     }
     let fresh_stop = || {
         let terms = bridge.terms(holding.symbol).ok()?;
-        sizing::initial_stop(bridge, bridge.markets.get(holding.symbol)?, &terms)
+        sizing::initial_stop(bridge, bridge.instruments.get(holding.symbol)?, &terms)
     };
     Some(opened(holding, Strategy::BRAIN, holding.stop.or_else(fresh_stop)?, true).into())
 }

@@ -7,7 +7,7 @@ use rickbrain_events::{
 use super::{Ruling, checks};
 use crate::Bridge;
 use crate::state::book::Holding;
-use crate::state::orders::Errand;
+use crate::state::orders::RequestKind;
 use crate::state::trades::{EntryStage, Trade};
 
 pub(super) fn request(
@@ -31,8 +31,8 @@ fn quoted_at(bridge: &Bridge, symbol: Symbol) -> Option<Timestamp> {
     bridge.last_quote(symbol).map(|quote| quote.time)
 }
 
-fn is_paced(bridge: &Bridge, holding: &Holding, errand: Errand, now: Timestamp) -> bool {
-    bridge.orders.is_paced(holding.ticket, errand, now, quoted_at(bridge, holding.symbol))
+fn is_paced(bridge: &Bridge, holding: &Holding, request_kind: RequestKind, now: Timestamp) -> bool {
+    bridge.orders.is_paced(holding.ticket, request_kind, now, quoted_at(bridge, holding.symbol))
 }
 
 pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
@@ -68,11 +68,11 @@ fn close(
     let at_once = bridge.guard.liquidating || (bridge.guard.flattening && unplanned);
     let keep = if at_once { Lots::ZERO } else { trade?.keep? };
     let excess = holding.closable() - keep;
-    if !excess.is_positive() || is_paced(bridge, holding, Errand::Close, now) {
+    if !excess.is_positive() || is_paced(bridge, holding, RequestKind::Close, now) {
         return None;
     }
     // Closing all of a position twice does no harm. Closing half of it twice does.
-    if let Some(earlier) = bridge.orders.in_flight(holding.ticket, Errand::Close)
+    if let Some(earlier) = bridge.orders.in_flight(holding.ticket, RequestKind::Close)
         && (earlier.patience.is_some() || keep.is_positive())
     {
         return None;
@@ -105,8 +105,8 @@ pub(super) fn closing_banned_until(
 fn move_stop(bridge: &Bridge, holding: &Holding, trade: &Trade, now: Timestamp) -> Option<Action> {
     if holding.stop >= Some(trade.stop)
         || !holding.closable().is_positive()
-        || bridge.orders.in_flight(holding.ticket, Errand::MoveStop).is_some()
-        || is_paced(bridge, holding, Errand::MoveStop, now)
+        || bridge.orders.in_flight(holding.ticket, RequestKind::MoveStop).is_some()
+        || is_paced(bridge, holding, RequestKind::MoveStop, now)
     {
         return None;
     }
@@ -124,10 +124,10 @@ fn must_cancel(bridge: &Bridge, pending: &PendingOrder, now: Timestamp) -> bool 
     let mut entries = bridge.trades.entries.iter();
     let entry = entries.find(|entry| entry.stage == EntryStage::Sent(pending.magic));
     let unwanted = entry.is_some_and(|entry| checks::permission(bridge, &entry.signal).is_err());
-    let waiting = bridge.orders.in_flight(pending.ticket, Errand::Cancel).is_some()
+    let waiting = bridge.orders.in_flight(pending.ticket, RequestKind::Cancel).is_some()
         || bridge.orders.is_paced(
             pending.ticket,
-            Errand::Cancel,
+            RequestKind::Cancel,
             now,
             quoted_at(bridge, pending.symbol),
         );

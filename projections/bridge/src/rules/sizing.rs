@@ -8,7 +8,7 @@ use rickbrain_indicators::ramp;
 
 use super::standing;
 use crate::Bridge;
-use crate::state::markets::{Market, Terms};
+use crate::state::instruments::{Instrument, Terms};
 
 const CENT: Money = Money::new(1, 2);
 
@@ -19,11 +19,12 @@ pub(super) fn approve(
     multiplier: Option<Factor>,
 ) -> Result<RiskApproved, Refusal> {
     let (symbol, rules, guard) = (signal.symbol, &bridge.config.rules, &bridge.guard);
-    let market = bridge.markets.get(symbol).ok_or(Refusal::NoQuote)?;
-    let (atr_h1, atr_h4) = market.atr_h1().zip(market.atr_h4()).ok_or(Refusal::WarmingUp)?;
-    let stop = initial_stop(bridge, market, terms).ok_or(Refusal::NoRoomForStop)?;
+    let instrument = bridge.instruments.get(symbol).ok_or(Refusal::NoQuote)?;
+    let (atr_h1, atr_h4) =
+        instrument.atr_h1().zip(instrument.atr_h4()).ok_or(Refusal::WarmingUp)?;
+    let stop = initial_stop(bridge, instrument, terms).ok_or(Refusal::NoRoomForStop)?;
 
-    let terms = &Terms { lot_value: market.cautious_lot_value(terms)?, ..*terms };
+    let terms = &Terms { lot_value: instrument.cautious_lot_value(terms)?, ..*terms };
     let ask = terms.quote.ask;
     let commission = terms.commission(ask, Lots::ONE) + terms.commission(stop, Lots::ONE);
     let loss_per_lot = terms.value(ask - stop, Lots::ONE) + commission;
@@ -81,9 +82,14 @@ pub(super) fn approve(
     })
 }
 
-pub(super) fn initial_stop(bridge: &Bridge, market: &Market, terms: &Terms<'_>) -> Option<Price> {
+pub(super) fn initial_stop(
+    bridge: &Bridge,
+    instrument: &Instrument,
+    terms: &Terms<'_>,
+) -> Option<Price> {
     let rules = &bridge.config.rules;
-    let distance = (market.atr_h1()? * rules.stop_atr_h1).max(market.atr_h4()? * rules.stop_atr_h4);
+    let distance =
+        (instrument.atr_h1()? * rules.stop_atr_h1).max(instrument.atr_h4()? * rules.stop_atr_h4);
     let stop = (terms.quote.ask - distance).floor_to(terms.tick_size);
     // A market so still that the stop would lie inside the spread offers nothing to size by.
     let clear_of_spread = stop < terms.quote.bid;

@@ -22,7 +22,7 @@ const CLOSED_MARKET_PAUSE: Span = Span::minutes(5);
 pub(crate) struct Orders {
     pub(crate) intents: Vec<Intent>,
     pub(crate) requests_today: u32,
-    pace: BTreeMap<(Ticket, Errand), Pace>,
+    pace: BTreeMap<(Ticket, RequestKind), Pace>,
     nonce: u64,
     count: u64,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Intent {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Errand {
+pub(crate) enum RequestKind {
     Close,
     MoveStop,
     Cancel,
@@ -55,12 +55,12 @@ struct Pace {
     or_quote_from: Option<Timestamp>,
 }
 
-fn errand(action: Action) -> Option<(Ticket, Errand)> {
+fn request_kind(action: Action) -> Option<(Ticket, RequestKind)> {
     match action {
         Action::Buy { .. } => None,
-        Action::Close { position, .. } => Some((position, Errand::Close)),
-        Action::MoveStop { position, .. } => Some((position, Errand::MoveStop)),
-        Action::Cancel { order } => Some((order, Errand::Cancel)),
+        Action::Close { position, .. } => Some((position, RequestKind::Close)),
+        Action::MoveStop { position, .. } => Some((position, RequestKind::MoveStop)),
+        Action::Cancel { order } => Some((order, RequestKind::Cancel)),
     }
 }
 
@@ -73,8 +73,8 @@ impl Orders {
         self.intents.iter().find(|intent| intent.order.intent == id)
     }
 
-    pub(crate) fn in_flight(&self, ticket: Ticket, kind: Errand) -> Option<&Intent> {
-        self.intents.iter().find(|intent| errand(intent.order.action) == Some((ticket, kind)))
+    pub(crate) fn in_flight(&self, ticket: Ticket, kind: RequestKind) -> Option<&Intent> {
+        self.intents.iter().find(|intent| request_kind(intent.order.action) == Some((ticket, kind)))
     }
 
     pub(crate) fn in_doubt(&self) -> impl Iterator<Item = IntentId> {
@@ -85,7 +85,7 @@ impl Orders {
     pub(crate) fn is_paced(
         &self,
         ticket: Ticket,
-        kind: Errand,
+        kind: RequestKind,
         now: Timestamp,
         quoted_at: Option<Timestamp>,
     ) -> bool {
@@ -97,7 +97,7 @@ impl Orders {
 
     /// Whether the broker has already been asked this once without the book showing it.
     pub(crate) fn is_repeat(&self, action: Action) -> bool {
-        errand(action).and_then(|key| self.pace.get(&key)).is_some_and(|pace| pace.tries > 1)
+        request_kind(action).and_then(|key| self.pace.get(&key)).is_some_and(|pace| pace.tries > 1)
     }
 
     pub(crate) fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
@@ -116,8 +116,8 @@ impl Orders {
     pub(crate) fn send(&mut self, order: &OrderRequested, cause: Cause, now: Timestamp) {
         self.count += 1;
         self.requests_today = self.requests_today.saturating_add(1);
-        if let Some(key) = errand(order.action) {
-            self.intents.retain(|earlier| errand(earlier.order.action) != Some(key));
+        if let Some(key) = request_kind(order.action) {
+            self.intents.retain(|earlier| request_kind(earlier.order.action) != Some(key));
             let pace = self.pace.entry(key).or_default();
             pace.not_before = now + backoff(pace.tries - pace.reprices);
             (pace.tries, pace.or_quote_from) = (pace.tries.saturating_add(1), None);
@@ -164,7 +164,7 @@ impl Orders {
         now: Timestamp,
         config: &Config,
     ) {
-        let Some(pace) = errand(order.action).and_then(|key| self.pace.get_mut(&key)) else {
+        let Some(pace) = request_kind(order.action).and_then(|key| self.pace.get_mut(&key)) else {
             return;
         };
         if retcode.outcome() == Outcome::Reprice {
@@ -187,7 +187,7 @@ impl Orders {
             }
             _ => true,
         });
-        self.pace.remove(&(fill.position, Errand::Close));
+        self.pace.remove(&(fill.position, RequestKind::Close));
     }
 
     /// With the book reconciled, a close that has been filled in part will get no more, and a stop
@@ -218,6 +218,7 @@ impl Orders {
     /// Drops what concerns positions and pending orders that are gone.
     pub(crate) fn retain_for(&mut self, exists: impl Fn(Ticket) -> bool) {
         self.pace.retain(|&(ticket, _), _| exists(ticket));
-        self.intents.retain(|intent| errand(intent.order.action).is_none_or(|(on, _)| exists(on)));
+        self.intents
+            .retain(|intent| request_kind(intent.order.action).is_none_or(|(on, _)| exists(on)));
     }
 }

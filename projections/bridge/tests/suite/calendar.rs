@@ -2,19 +2,19 @@
 
 use rickbrain_events::*;
 
-use crate::desk::{COIN, Desk, Fate, GOLD, START, v};
+use crate::rig::{COIN, Fate, GOLD, Rig, START, v};
 
 const NOON: &str = "2025-01-14T12:00:00Z";
 
-fn before_news(preset: &str, changes: &str) -> Desk {
-    let mut desk = Desk::of(preset, changes, START);
-    desk.calendar(&[v(NOON)]);
-    desk
+fn before_news(preset: &str, changes: &str) -> Rig {
+    let mut rig = Rig::of(preset, changes, START);
+    rig.calendar(&[v(NOON)]);
+    rig
 }
 
-fn refusal_at(desk: &mut Desk, symbol: Symbol, time: &str) -> Option<&'static str> {
-    desk.wait_until(v(time));
-    desk.try_buy(symbol).map(|refusal| refusal.code())
+fn refusal_at(rig: &mut Rig, symbol: Symbol, time: &str) -> Option<&'static str> {
+    rig.wait_until(v(time));
+    rig.try_buy(symbol).map(|refusal| refusal.code())
 }
 
 #[test]
@@ -33,22 +33,22 @@ fn a_release_bars_only_its_own_currency_and_all_day_if_its_time_is_unknown() {
     for (currency, refusal) in
         [("USD", Some("news_blackout")), ("ALL", Some("news_blackout")), ("JPY", None)]
     {
-        let mut desk = Desk::with("");
+        let mut rig = Rig::with("");
         let (from, until) = (v("2025-01-14"), v("2025-01-15"));
         let release =
             Release { time: from, latest: until, currency: v(currency), title: v("Vote") };
-        desk.tell(Event::Calendar(Calendar { from, until, releases: vec![release] }));
-        assert_eq!(refusal_at(&mut desk, COIN, NOON), refusal);
+        rig.tell(Event::Calendar(Calendar { from, until, releases: vec![release] }));
+        assert_eq!(refusal_at(&mut rig, COIN, NOON), refusal);
     }
 }
 
 #[test]
 fn a_position_is_held_or_tightened_before_news_as_config_says() {
     for (choice, stop) in [("hold", "9500"), ("tighten", "9750")] {
-        let mut desk = before_news("ftmo-swing", &format!("before_news: {choice}"));
-        desk.buy();
-        desk.wait(Span::hours(3));
-        desk.assert_holds("2", stop);
+        let mut rig = before_news("ftmo-swing", &format!("before_news: {choice}"));
+        rig.buy();
+        rig.wait(Span::hours(3));
+        rig.assert_holds("2", stop);
     }
 }
 
@@ -57,69 +57,69 @@ fn where_news_trading_is_forbidden_the_account_is_flat_beforehand() {
     for (preset, phase) in
         [("ftmo-standard", "funded"), ("ftmo-1step", "funded"), ("the5ers", "challenge")]
     {
-        let mut desk = before_news(preset, &format!("phase: {phase}"));
-        desk.buy();
-        assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T11:35:00Z"), Some("news_blackout"));
-        desk.assert_closed_by(ExitReason::News);
-        assert_eq!(recorded!(desk, PositionClosed)[0].time, desk.now);
+        let mut rig = before_news(preset, &format!("phase: {phase}"));
+        rig.buy();
+        assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T11:35:00Z"), Some("news_blackout"));
+        rig.assert_closed_by(ExitReason::News);
+        assert_eq!(recorded!(rig, PositionClosed)[0].time, rig.now);
     }
 }
 
 #[test]
 fn a_position_caught_in_a_forbidden_window_waits_behind_its_stop() {
-    let mut desk = before_news("the5ers", "");
-    desk.buy();
-    desk.running = false;
-    desk.wait_until(v(NOON));
-    desk.start();
-    desk.wait(Span::minutes(15));
-    assert_eq!(desk.requests(), ["buy"]);
-    desk.wait(Span::seconds(1));
-    desk.assert_closed_by(ExitReason::News);
+    let mut rig = before_news("the5ers", "");
+    rig.buy();
+    rig.running = false;
+    rig.wait_until(v(NOON));
+    rig.start();
+    rig.wait(Span::minutes(15));
+    assert_eq!(rig.requests(), ["buy"]);
+    rig.wait(Span::seconds(1));
+    rig.assert_closed_by(ExitReason::News);
 }
 
 #[test]
 fn live_entries_stop_without_a_calendar_where_the_firm_forbids_news() {
-    let mut desk = Desk::of("the5ers", "", START);
-    assert_eq!(desk.try_buy(COIN), Some(Refusal::CalendarMissing));
-    assert_eq!(desk.alerts(), ["calendar_missing"]);
+    let mut rig = Rig::of("the5ers", "", START);
+    assert_eq!(rig.try_buy(COIN), Some(Refusal::CalendarMissing));
+    assert_eq!(rig.alerts(), ["calendar_missing"]);
 
-    let (from, until) = (desk.now, v(NOON));
-    desk.tell(Event::Calendar(Calendar { from, until, releases: Vec::new() }));
-    desk.fates.push_back(Fate::Answered(Retcode::NO_MONEY));
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T11:34:00Z"), Some("broker"));
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T11:35:00Z"), Some("calendar_missing"));
+    let (from, until) = (rig.now, v(NOON));
+    rig.tell(Event::Calendar(Calendar { from, until, releases: Vec::new() }));
+    rig.fates.push_back(Fate::Answered(Retcode::NO_MONEY));
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T11:34:00Z"), Some("broker"));
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T11:35:00Z"), Some("calendar_missing"));
 
-    desk.mode = Mode::Backtest;
-    desk.start();
-    desk.buy();
+    rig.mode = Mode::Backtest;
+    rig.start();
+    rig.buy();
 }
 
 #[test]
 fn a_calendar_that_runs_out_under_an_open_position_raises_an_alert() {
     for extended in [false, true] {
-        let mut desk = Desk::of("the5ers", "", START);
-        let (from, until) = (desk.now, v(NOON));
-        desk.tell(Event::Calendar(Calendar { from, until, releases: Vec::new() }));
-        desk.buy();
+        let mut rig = Rig::of("the5ers", "", START);
+        let (from, until) = (rig.now, v(NOON));
+        rig.tell(Event::Calendar(Calendar { from, until, releases: Vec::new() }));
+        rig.buy();
         if extended {
-            desk.calendar(&[]);
+            rig.calendar(&[]);
         }
-        desk.wait_until(v("2025-01-14T11:35:00Z"));
-        assert_eq!(desk.held().len(), 1);
-        assert_eq!(desk.alerts().contains(&"calendar_missing"), !extended);
+        rig.wait_until(v("2025-01-14T11:35:00Z"));
+        assert_eq!(rig.held().len(), 1);
+        assert_eq!(rig.alerts().contains(&"calendar_missing"), !extended);
     }
 }
 
 #[test]
 fn a_funded_standard_account_is_flat_for_the_weekend() {
-    let mut desk = Desk::of("ftmo-standard", "phase: funded", "2025-01-17T12:00:00Z");
-    desk.calendar(&[]);
-    desk.buy();
-    desk.wait_until(v("2025-01-17T20:45:00Z"));
-    desk.assert_closed_by(ExitReason::MarketBreak);
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-19T21:59:00Z"), Some("break_ahead"));
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-19T22:00:00Z"), None);
+    let mut rig = Rig::of("ftmo-standard", "phase: funded", "2025-01-17T12:00:00Z");
+    rig.calendar(&[]);
+    rig.buy();
+    rig.wait_until(v("2025-01-17T20:45:00Z"));
+    rig.assert_closed_by(ExitReason::MarketBreak);
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-19T21:59:00Z"), Some("break_ahead"));
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-19T22:00:00Z"), None);
 }
 
 #[test]
@@ -131,20 +131,20 @@ fn nothing_opens_in_the_two_hours_before_a_long_break() {
         ("2025-01-17T19:49:00Z", None),
         ("2025-01-17T19:50:00Z", Some("break_ahead")),
     ] {
-        let mut desk = Desk::of("ftmo-swing", "", time);
-        desk.warm(GOLD, "2700", "9", "10");
-        assert_eq!(refusal_at(&mut desk, GOLD, time), refusal, "{time}");
+        let mut rig = Rig::of("ftmo-swing", "", time);
+        rig.warm(GOLD, "2700", "9", "10");
+        assert_eq!(refusal_at(&mut rig, GOLD, time), refusal, "{time}");
     }
 }
 
 #[test]
 fn a_dated_closure_is_a_break_like_any_other() {
     let closure = "closures: [{ from: 2025-01-14T14:00:00Z, until: 2025-01-14T18:00:00Z }]";
-    let mut desk = Desk::with(&format!("{closure}\nclose_before_long_break: true"));
-    desk.buy();
-    desk.wait_until(v("2025-01-14T13:50:00Z"));
-    desk.assert_closed_by(ExitReason::MarketBreak);
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T13:55:00Z"), Some("break_ahead"));
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T17:59:00Z"), Some("market_closed"));
-    assert_eq!(refusal_at(&mut desk, COIN, "2025-01-14T18:00:00Z"), None);
+    let mut rig = Rig::with(&format!("{closure}\nclose_before_long_break: true"));
+    rig.buy();
+    rig.wait_until(v("2025-01-14T13:50:00Z"));
+    rig.assert_closed_by(ExitReason::MarketBreak);
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T13:55:00Z"), Some("break_ahead"));
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T17:59:00Z"), Some("market_closed"));
+    assert_eq!(refusal_at(&mut rig, COIN, "2025-01-14T18:00:00Z"), None);
 }

@@ -1,10 +1,9 @@
 #![cfg(test)]
 
-/// Every payload of one kind that a desk has recorded.
+/// Every payload of one kind that a rig has recorded.
 macro_rules! recorded {
-    ($desk:expr, $kind:ident) => {
-        $desk
-            .log
+    ($rig:expr, $kind:ident) => {
+        $rig.log
             .iter()
             .filter_map(|record| match &record.event {
                 rickbrain_events::Event::$kind(payload) => Some(payload.to_owned()),
@@ -18,7 +17,6 @@ mod accounts;
 mod allocator;
 mod calendar;
 mod checker;
-mod desk;
 mod entries;
 mod exits;
 mod faulty_link;
@@ -32,6 +30,7 @@ mod people;
 mod presets;
 mod programme;
 mod random_markets;
+mod rig;
 mod suspend;
 mod trader;
 mod worked;

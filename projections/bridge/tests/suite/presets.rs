@@ -2,7 +2,7 @@
 
 use rickbrain_events::*;
 
-use crate::desk::{COIN, Desk, START, v};
+use crate::rig::{COIN, Rig, START, v};
 
 /// The daily and overall floor on 100,000: on the first day; after a midnight at 104,000; after one
 /// at 104,000 with 800 of open profit; and after one at 98,000.
@@ -26,28 +26,28 @@ const FROM_ANCHOR: [(&str, &str); 4] =
 fn every_preset_has_its_firm_s_floors() {
     assert!(FLOORS.iter().map(|row| row.0).eq(rickbrain_config::Preset::ALL.map(|one| one.name)));
     for (preset, expected) in FLOORS {
-        let mut desk = Desk::of(preset, "", START);
-        let floors = |desk: &Desk| (desk.standing().daily.floor, desk.standing().overall.floor);
-        desk.calendar(&[]);
-        desk.earn("4000");
-        let mut found = vec![floors(&desk)];
-        desk.wait(Span::days(1));
-        found.push(floors(&desk));
+        let mut rig = Rig::of(preset, "", START);
+        let floors = |rig: &Rig| (rig.standing().daily.floor, rig.standing().overall.floor);
+        rig.calendar(&[]);
+        rig.earn("4000");
+        let mut found = vec![floors(&rig)];
+        rig.wait(Span::days(1));
+        found.push(floors(&rig));
 
-        desk.buy_by_hand(COIN, "2", "9000");
-        desk.price("10400");
-        desk.wait(Span::days(1));
-        found.push(floors(&desk));
+        rig.buy_by_hand(COIN, "2", "9000");
+        rig.price("10400");
+        rig.wait(Span::days(1));
+        found.push(floors(&rig));
 
-        desk.price("9000");
+        rig.price("9000");
         for _ in 0..2 {
-            desk.wait(Span::days(1));
-            desk.earn("-2000");
+            rig.wait(Span::days(1));
+            rig.earn("-2000");
         }
-        desk.wait(Span::days(1));
-        found.push(floors(&desk));
+        rig.wait(Span::days(1));
+        found.push(floors(&rig));
         assert_eq!(found, expected.map(|(daily, overall)| (v(daily), v(overall))), "{preset}");
-        assert_eq!(recorded!(desk, Halted), [], "{preset}");
+        assert_eq!(recorded!(rig, Halted), [], "{preset}");
     }
 }
 
@@ -64,13 +64,13 @@ fn each_firm_s_day_turns_at_its_own_midnight_whoever_is_on_summer_time() {
         ("fundingpips", [21, 21, 21, 21]),
     ] {
         for (date, hour) in dates.into_iter().zip(utc_hours) {
-            let mut desk = Desk::of(preset, "", &format!("{date}T20:00:00Z"));
-            desk.earn("4000");
-            let floor = desk.standing().daily.floor;
-            desk.wait_until(v::<Timestamp>(date) + Span::hours(hour) - Span::from_millis(1));
-            assert_eq!(desk.standing().daily.floor, floor, "{preset} {date}");
-            desk.wait(Span::from_millis(1));
-            assert!(desk.standing().daily.floor >= floor + v("3800"), "{preset} {date}");
+            let mut rig = Rig::of(preset, "", &format!("{date}T20:00:00Z"));
+            rig.earn("4000");
+            let floor = rig.standing().daily.floor;
+            rig.wait_until(v::<Timestamp>(date) + Span::hours(hour) - Span::from_millis(1));
+            assert_eq!(rig.standing().daily.floor, floor, "{preset} {date}");
+            rig.wait(Span::from_millis(1));
+            assert!(rig.standing().daily.floor >= floor + v("3800"), "{preset} {date}");
         }
     }
 }
@@ -78,15 +78,15 @@ fn each_firm_s_day_turns_at_its_own_midnight_whoever_is_on_summer_time() {
 #[test]
 fn a_floating_loss_carried_over_midnight_counts_in_full() {
     for preset in ["ftmo-swing", "ftmo-standard", "fundednext", "the5ers", "fundingpips"] {
-        let mut desk = Desk::of(preset, "", START);
-        desk.buy_by_hand(COIN, "10", "1");
-        desk.price("9700");
-        desk.wait(Span::days(1));
-        desk.assert_floors("95000", "90000");
-        desk.price("9550.01");
-        assert_eq!(desk.halts(), [], "{preset}");
-        desk.price("9550");
-        assert_eq!(desk.halts(), [HaltKind::Daily], "{preset}: 1,500 lost today, 3,000 before");
+        let mut rig = Rig::of(preset, "", START);
+        rig.buy_by_hand(COIN, "10", "1");
+        rig.price("9700");
+        rig.wait(Span::days(1));
+        rig.assert_floors("95000", "90000");
+        rig.price("9550.01");
+        assert_eq!(rig.halts(), [], "{preset}");
+        rig.price("9550");
+        assert_eq!(rig.halts(), [HaltKind::Daily], "{preset}: 1,500 lost today, 3,000 before");
     }
 }
 
@@ -111,11 +111,11 @@ fn each_phase_has_its_own_target_days_and_risk() {
         ("fundingpips", "verification", Some("5000"), 3, "2"),
         ("fundingpips", "funded", None, 0, "1"),
     ] {
-        let mut desk = Desk::of(preset, &format!("phase: {phase}"), START);
-        desk.calendar(&[]);
-        desk.buy();
-        let Standing { profit_target, days_required, .. } = desk.standing();
-        let found = (profit_target, days_required, desk.trade().volume);
+        let mut rig = Rig::of(preset, &format!("phase: {phase}"), START);
+        rig.calendar(&[]);
+        rig.buy();
+        let Standing { profit_target, days_required, .. } = rig.standing();
+        let found = (profit_target, days_required, rig.trade().volume);
         assert_eq!(found, (target.map(v), days, v(lots)), "{preset} {phase}");
     }
 }
@@ -124,14 +124,14 @@ fn each_phase_has_its_own_target_days_and_risk() {
 fn an_intraday_trailing_floor_follows_equity_and_may_lock() {
     for (locks, last_floor) in [(false, "102000"), (true, "100000")] {
         let changes = format!("drawdown_type: trailing\ntrailing_locks_at_initial: {locks}");
-        let mut desk = Desk::with(&format!("{changes}\nphase: funded"));
-        desk.buy_by_hand(COIN, "10", "1");
+        let mut rig = Rig::with(&format!("{changes}\nphase: funded"));
+        rig.buy_by_hand(COIN, "10", "1");
         for (price, floor) in [("10300", "93000"), ("10100", "93000"), ("11200", last_floor)] {
-            desk.price(price);
-            assert_eq!(desk.standing().overall.floor, v(floor));
+            rig.price(price);
+            assert_eq!(rig.standing().overall.floor, v(floor));
         }
-        desk.start();
-        desk.price("11000");
-        assert_eq!(desk.standing().overall.floor, v(last_floor));
+        rig.start();
+        rig.price("11000");
+        assert_eq!(rig.standing().overall.floor, v(last_floor));
     }
 }

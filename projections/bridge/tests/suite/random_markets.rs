@@ -8,9 +8,9 @@ use rickbrain_config::Preset;
 use rickbrain_events::*;
 
 use crate::checker::{Checker, Firm, Violation};
-use crate::desk::{BTC, Desk, Fate, GOLD, TOKEN, config, v};
 use crate::learned::{random_policy, with_policy};
 use crate::orders::only_timeouts;
+use crate::rig::{BTC, Fate, GOLD, Rig, TOKEN, config, v};
 
 const RUNS: u64 = 72;
 /// After those, with a learned allocator of random weights.
@@ -24,7 +24,7 @@ const MARKETS: [(Symbol, &str, &str, f64); 3] =
 struct Run {
     firm: Firm,
     releases: Vec<Timestamp>,
-    desk: Desk,
+    rig: Rig,
     random: ChaCha8Rng,
     /// The most that one tick may cost, as a share of the gap between kill level and floor.
     gap: f64,
@@ -47,20 +47,20 @@ impl Run {
         if seed >= RUNS {
             config = with_policy(&config, random_policy(&mut random));
         }
-        let mut desk = Desk::new(config, start);
-        desk.start();
-        let minute = |_| desk.now + Span::minutes(random.random_range(60..STEPS * 20));
+        let mut rig = Rig::new(config, start);
+        rig.start();
+        let minute = |_| rig.now + Span::minutes(random.random_range(60..STEPS * 20));
         let releases: Vec<Timestamp> = (0..8).map(minute).collect();
-        desk.calendar(&releases);
-        MARKETS.iter().for_each(|&(symbol, price, atr, _)| desk.warm(symbol, price, atr, atr));
+        rig.calendar(&releases);
+        MARKETS.iter().for_each(|&(symbol, price, atr, _)| rig.warm(symbol, price, atr, atr));
 
-        let mut run = Self { firm, releases, desk, random, gap };
+        let mut run = Self { firm, releases, rig, random, gap };
         let mut trend = 0.0;
         for step in 0..STEPS {
             if step % 24 == 0 {
                 trend = run.random.random_range(-0.3..0.3);
             }
-            run.desk.wait(STEP);
+            run.rig.wait(STEP);
             for (symbol, _, atr, contract) in MARKETS {
                 let change = v::<f64>(atr) * (trend + run.random.random_range(-0.8..0.8));
                 run.walk(symbol, change, contract);
@@ -71,57 +71,57 @@ impl Run {
     }
 
     fn walk(&mut self, symbol: Symbol, change: f64, contract: f64) {
-        let desk = &mut self.desk;
-        if symbol == GOLD && desk.config.schedule(GOLD).unwrap().closed_until(desk.now).is_some() {
+        let rig = &mut self.rig;
+        if symbol == GOLD && rig.config.schedule(GOLD).unwrap().closed_until(rig.now).is_some() {
             return;
         }
-        let positions = desk.account().positions;
+        let positions = rig.account().positions;
         let lots: Lots =
             positions.iter().filter(|one| one.symbol == symbol).map(|one| one.volume).sum();
         let buffer = 0.1 * self.firm.daily_loss() * 90_000.0;
         let ticks = (change.abs() * lots.to_f64() * contract / (buffer * self.gap)).ceil().max(1.0);
-        let from = desk.bridge().last_quote(symbol).unwrap().bid;
-        let spread = desk.config.spec(symbol).unwrap().spread;
+        let from = rig.bridge().last_quote(symbol).unwrap().bid;
+        let spread = rig.config.spec(symbol).unwrap().spread;
         let mut bid = from;
         for tick in 1..=ticks as u32 {
             bid = (from + Price::from_f64(change * f64::from(tick) / ticks)).floor_to(v("0.01"));
-            desk.tick(symbol, bid, bid + spread);
+            rig.tick(symbol, bid, bid + spread);
         }
-        desk.close_bar(symbol, bid);
+        rig.close_bar(symbol, bid);
     }
 
     fn act(&mut self) {
-        let Self { desk, random, .. } = self;
+        let Self { rig, random, .. } = self;
         let symbol = [BTC, GOLD][random.random_range(0..2)];
         match random.random_range(0..400) {
             0..140 => {
                 match random.random_range(0..10) {
-                    0 => desk.fates.push_back(Fate::Lost),
-                    1 => desk.fates.push_back(Fate::Answered(Retcode::REQUOTE)),
-                    2 => desk.tamper(only_timeouts),
+                    0 => rig.fates.push_back(Fate::Lost),
+                    1 => rig.fates.push_back(Fate::Answered(Retcode::REQUOTE)),
+                    2 => rig.tamper(only_timeouts),
                     _ => {}
                 }
                 let confidence = random.random_range(0.7..1.0);
                 for _ in 0..2 {
-                    desk.tell(Event::Signal(Signal {
+                    rig.tell(Event::Signal(Signal {
                         confidence,
-                        ..desk.signal(symbol, State::Long)
+                        ..rig.signal(symbol, State::Long)
                     }));
-                    desk.wait(Span::seconds(2));
+                    rig.wait(Span::seconds(2));
                 }
-                desk.fates.clear();
-                desk.mend();
-                desk.wait(Span::seconds(30));
+                rig.fates.clear();
+                rig.mend();
+                rig.wait(Span::seconds(30));
             }
-            140..155 => desk.tell(Event::Signal(desk.signal(symbol, State::Flat))),
-            155..157 => desk.buy_by_hand(TOKEN, "8", "1"),
-            157 => desk.start(),
+            140..155 => rig.tell(Event::Signal(rig.signal(symbol, State::Flat))),
+            155..157 => rig.buy_by_hand(TOKEN, "8", "1"),
+            157 => rig.start(),
             _ => {}
         }
     }
 
     fn verdict(&self) -> Checker {
-        Checker::judge(self.firm, &self.releases, &self.desk.wire)
+        Checker::judge(self.firm, &self.releases, &self.rig.wire)
     }
 }
 
@@ -133,8 +133,8 @@ fn no_rule_is_broken_while_no_gap_is_larger_than_the_buffer() {
         let run = Run::play(seed, "", 0.5);
         let verdict = run.verdict();
         assert_eq!(verdict.violations, BTreeSet::new(), "seed {seed}, {:?}", run.firm);
-        assert_eq!(recorded!(run.desk, Breached), [], "seed {seed}");
-        let marks = run.desk.log.iter().filter_map(|record| match &record.event {
+        assert_eq!(recorded!(run.rig, Breached), [], "seed {seed}");
+        let marks = run.rig.log.iter().filter_map(|record| match &record.event {
             Event::Halted(halted) => Some(format!("{:?}", halted.kind)),
             Event::PositionClosed(closed) => Some(format!("{:?}", closed.reason)),
             Event::SignalRefused(refused) => Some(refused.reason.code().to_owned()),
@@ -176,7 +176,7 @@ fn where_gaps_are_larger_the_checker_and_the_bridge_see_the_same_breaches() {
             HaltKind::Daily => Violation::DailyFloor,
             _ => Violation::OverallFloor,
         };
-        let admitted: BTreeSet<_> = recorded!(run.desk, Breached).into_iter().map(kind).collect();
+        let admitted: BTreeSet<_> = recorded!(run.rig, Breached).into_iter().map(kind).collect();
         assert_eq!(run.verdict().violations, admitted, "seed {seed}");
         breached += admitted.len();
     }
@@ -185,21 +185,21 @@ fn where_gaps_are_larger_the_checker_and_the_bridge_see_the_same_breaches() {
 
 #[test]
 fn the_checker_catches_a_missing_stop_a_lowered_stop_and_a_second_entry() {
-    let mut desk = Desk::with("");
-    desk.buy();
-    let mut bare = desk.account();
+    let mut rig = Rig::with("");
+    rig.buy();
+    let mut bare = rig.account();
     bare.positions[0].stop = None;
-    let mut lowered = recorded!(desk, OrderRequested)[0];
+    let mut lowered = recorded!(rig, OrderRequested)[0];
     lowered.action = Action::MoveStop { position: bare.positions[0].ticket, stop: v("9499") };
-    let again = Deal { ticket: Ticket(1), ..recorded!(desk, Deal)[0] };
+    let again = Deal { ticket: Ticket(1), ..recorded!(rig, Deal)[0] };
     for (forged, violation) in [
         (Event::BrokerSnapshot(bare), Violation::NoStop),
         (Event::OrderRequested(lowered), Violation::StopMovedDown),
         (Event::Deal(again), Violation::SecondEntry),
     ] {
-        let (firm, mut wire) = (Firm { name: "ftmo-swing", funded: false }, desk.wire.clone());
+        let (firm, mut wire) = (Firm { name: "ftmo-swing", funded: false }, rig.wire.clone());
         assert!(Checker::judge(firm, &[], &wire).violations.is_empty());
-        wire.push((desk.now, forged));
+        wire.push((rig.now, forged));
         assert!(Checker::judge(firm, &[], &wire).violations.contains(&violation));
     }
 }

@@ -1,13 +1,13 @@
-//! What a trader, a strategy and a market do to a desk, and what they can see of it.
+//! What a trader, a strategy and a market do to a rig, and what they can see of it.
 
 use rickbrain_bridge::OpenTrade;
 use rickbrain_events::*;
 
-use crate::desk::{COIN, Desk, START, STREAM, config, v};
+use crate::rig::{COIN, Rig, START, STREAM, config, v};
 
 pub(crate) const OUTSIDER: Strategy = Strategy::literal("outsider");
 
-impl Desk {
+impl Rig {
     /// FTMO Swing on 100,000 with `changes`. COIN is at 10,000, and a buy is 2 lots with its stop at
     /// 9,500. Trailing is 900 behind, or 250 when tight.
     pub(crate) fn with(changes: &str) -> Self {
@@ -15,10 +15,10 @@ impl Desk {
     }
 
     pub(crate) fn of(preset: &str, changes: &str, start: &str) -> Self {
-        let mut desk = Self::new(config(preset, changes), start);
-        desk.start();
-        desk.warm(COIN, "10000", "250", "300");
-        desk
+        let mut rig = Self::new(config(preset, changes), start);
+        rig.start();
+        rig.warm(COIN, "10000", "250", "300");
+        rig
     }
 
     /// Closes enough equal bars to make these the ATRs, and quotes the price.

@@ -25,7 +25,7 @@ fn install(bench: &mut Bench, limit: f64) {
     bench.input(Event::ConfigLoaded(bench.config.text().clone()));
 }
 
-/// So high a score is never reached, so the desk stays flat.
+/// So high a score is never reached, so the symbol stays flat.
 const NEVER_ENTERS: &str = r#"{"hysteresis": {"entry_confidence_min": 1.0}}"#;
 
 #[test]

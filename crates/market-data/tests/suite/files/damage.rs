@@ -69,7 +69,7 @@ proptest! {
         }
         let errors = with_files(&[bytes], |paths| {
             let market = read_market(paths, &options(Some("Europe/Athens")));
-            if let Ok(Market { rows: Rows::Bars(bars), .. }) = &market {
+            if let Ok(PriceSeries { rows: Rows::Bars(bars), .. }) = &market {
                 assert!(bars.iter().all(|bar| bar.low.is_positive() && bar.low <= bar.high));
             }
             [market.err(), read_signals(&paths[0], None).err(), read_calendar(&paths[0]).err()]

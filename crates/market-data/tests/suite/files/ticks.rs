@@ -8,7 +8,7 @@ fn file(quotes: &[(i64, u8)]) -> String {
     format!("time_msc,bid,ask\n{}", quotes.iter().map(row).collect::<String>())
 }
 
-fn bids(market: &Market) -> Vec<String> {
+fn bids(market: &PriceSeries) -> Vec<String> {
     ticks_of(market).iter().map(|tick| tick.bid.to_string()).collect()
 }
 

@@ -6,7 +6,7 @@ use rickbrain_journal::{Error, Head, StreamName};
 use super::{Comparison, ConnectionId, Link, Partner};
 use crate::link::message::{Batch, Message};
 use crate::link::session::{Session, Trouble};
-use crate::link::{Breach, Side, branches};
+use crate::link::{Breach, HostKind, branches};
 
 type Handled = Result<(), Trouble>;
 
@@ -24,10 +24,10 @@ impl Link {
             (Message::Proof { .. }, _) => self.greet(id, session),
             (Message::Holds(copy), Some(_)) => self.compare(session, copy),
             (Message::Offer(stream), Some(_)) => self.follow_partner(session, stream),
-            (Message::Offer(stream), None) if self.identity.side == Side::Mirror => {
+            (Message::Offer(stream), None) if self.identity.side == HostKind::Mirror => {
                 self.follow(session, stream)
             }
-            (Message::Follow { stream, after }, _) if self.identity.side != Side::Mirror => {
+            (Message::Follow { stream, after }, _) if self.identity.side != HostKind::Mirror => {
                 Ok(session.serve(stream, after)?)
             }
             (Message::NotOnChain(stream), _) => self.start_over(session, stream),
@@ -47,7 +47,7 @@ impl Link {
 
     fn greet(&mut self, connection: ConnectionId, session: &mut Session) -> Handled {
         let (Some(_), Some(role)) =
-            (self.identity.side.role(), session.side().and_then(Side::role))
+            (self.identity.side.role(), session.side().and_then(HostKind::role))
         else {
             return Ok(());
         };
@@ -91,7 +91,7 @@ impl Link {
     fn follow_partner(&mut self, session: &mut Session, stream: StreamId) -> Handled {
         let partner = self.partner.as_mut().filter(|partner| partner.stream.is_none());
         match partner {
-            Some(partner) if session.side().and_then(Side::role) == Some(stream.role()) => {
+            Some(partner) if session.side().and_then(HostKind::role) == Some(stream.role()) => {
                 partner.stream = Some(stream);
                 if self.shares_log { Ok(()) } else { self.follow(session, stream) }
             }
@@ -116,7 +116,7 @@ impl Link {
         let name = stored_as(session, stream)?;
         if name.branch().is_some() {
             self.discard(&name)?;
-        } else if self.identity.side == Side::Mirror {
+        } else if self.identity.side == HostKind::Mirror {
             self.copies.release(&name);
             branches::keep_as_fork(&self.log, &name)?;
         } else {

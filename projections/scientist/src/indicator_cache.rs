@@ -14,9 +14,9 @@ type Pages = Arc<Vec<(Timestamp, Readings)>>;
 
 /// Cheap to clone. A scientist is shown only the page of the bar that has just closed.
 #[derive(Debug, Clone)]
-pub struct Almanac(BTreeMap<Symbol, Pages>);
+pub struct IndicatorCache(BTreeMap<Symbol, Pages>);
 
-impl Almanac {
+impl IndicatorCache {
     /// Thresholds of equal key have equal readings of the same bars.
     pub fn key(thresholds: &Thresholds) -> Digest {
         Digest::of_value(&Indicators::new(thresholds))

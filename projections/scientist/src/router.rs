@@ -17,7 +17,7 @@ const GIVEN_UP_MAX: usize = 64;
 const ATTEMPT_MIN: Span = Span::from_millis(250);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Gateway {
+pub(crate) struct ServiceRouter {
     services: Vec<Service>,
     /// Also of services that are no longer chosen: leaving one out for a start resets nothing.
     meters: BTreeMap<ServiceName, Meter>,
@@ -56,7 +56,7 @@ fn serves(service: &Service, agent: AgentName) -> bool {
     }
 }
 
-impl Gateway {
+impl ServiceRouter {
     pub(crate) fn choose(&mut self, services: &[Service]) {
         self.services = services.to_vec();
         services.iter().for_each(|service| _ = self.meters.entry(service.name).or_default());

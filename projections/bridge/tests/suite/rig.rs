@@ -53,7 +53,7 @@ pub(crate) enum Fate {
 
 type Tampering = Box<dyn FnMut(Event) -> Option<Event>>;
 
-pub(crate) struct Desk {
+pub(crate) struct Rig {
     pub(crate) config: Config,
     pub(crate) mode: Mode,
     pub(crate) now: Timestamp,
@@ -71,7 +71,7 @@ pub(crate) struct Desk {
     engine: Engine<Bridge>,
 }
 
-impl Desk {
+impl Rig {
     /// A host that has not started yet.
     pub(crate) fn new(config: Config, start: &str) -> Self {
         Self {

@@ -34,9 +34,9 @@ impl Topic {
 }
 
 #[derive(Default)]
-pub struct Glance(BTreeMap<Topic, Record>);
+pub struct LatestDecisions(BTreeMap<Topic, Record>);
 
-impl Glance {
+impl LatestDecisions {
     pub(crate) fn note(&mut self, record: &Record) {
         self.0.extend(Topic::of(record).map(|topic| (topic, record.clone())));
     }

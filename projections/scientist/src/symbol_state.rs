@@ -11,12 +11,12 @@ use rickbrain_events::{
 use rickbrain_indicators::{MODEL_HISTORY_BARS, Ohlcv};
 use serde::{Deserialize, Serialize};
 
-use crate::almanac::Gauge;
 use crate::fusion::{self, Tally};
+use crate::indicator_cache::Gauge;
 use crate::readings::Readings;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Desk {
+pub(crate) struct SymbolState {
     pub(crate) symbol: Symbol,
     gauge: Gauge,
     pub(crate) readings: Readings,
@@ -70,7 +70,7 @@ pub(crate) struct Confirmed {
     pub(crate) wait_until: Timestamp,
 }
 
-impl Desk {
+impl SymbolState {
     pub(crate) fn new(
         symbol: Symbol,
         gauge: Gauge,

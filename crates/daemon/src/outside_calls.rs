@@ -9,26 +9,26 @@ use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use crate::inbox::{Door, Message};
+use crate::inbox::{InboxSender, Message};
 
 /// In real time, and longer than a poll can take. It spaces out retries, and a sped-up feed's polls.
 const POLL_GAP_MIN: Span = Span::minutes(1);
 
 /// Dropping it ends every call that is still out.
-pub(crate) struct Errands {
+pub(crate) struct OutsideCalls {
     services: Arc<Services>,
     runtime: Handle,
-    door: Door,
+    sender: InboxSender,
     tasks: JoinSet<()>,
     /// Each feed's period, and by real time when it was last polled.
     feeds: BTreeMap<ContextFeed, (Span, Option<Timestamp>)>,
 }
 
-impl Errands {
-    pub(crate) fn new(services: Arc<Services>, runtime: Handle, door: Door) -> Self {
+impl OutsideCalls {
+    pub(crate) fn new(services: Arc<Services>, runtime: Handle, sender: InboxSender) -> Self {
         let feeds =
             services.chosen().feeds.into_iter().map(|(feed, period)| (feed, (period, None)));
-        Self { feeds: feeds.collect(), services, runtime, door, tasks: JoinSet::new() }
+        Self { feeds: feeds.collect(), services, runtime, sender, tasks: JoinSet::new() }
     }
 
     /// Polls each feed at a start, and then whenever its last good poll is a period old.
@@ -49,9 +49,9 @@ impl Errands {
 
     fn run(&mut self, errand: impl Future<Output = Event> + Send + 'static) {
         while self.tasks.try_join_next().is_some() {}
-        let door = self.door.clone();
+        let sender = self.sender.clone();
         // What a full inbox loses is a timeout or a missed poll, and the brain knows both.
-        let report = async move { _ = door.post(Message::Input(errand.await)) };
+        let report = async move { _ = sender.post(Message::Input(errand.await)) };
         self.tasks.spawn_on(report, &self.runtime);
     }
 }

@@ -13,7 +13,7 @@ const EVENTS_A_TURN: usize = 4_000;
 
 /// Each of these stops the host.
 #[derive(Debug, thiserror::Error)]
-pub enum DeskError {
+pub enum DriverError {
     #[error(transparent)]
     Host(#[from] rickbrain_node::Error),
     #[error(transparent)]
@@ -22,7 +22,7 @@ pub enum DeskError {
     WrongTerminal(String),
 }
 
-pub struct Desk {
+pub struct TerminalDriver {
     settings: Settings,
     gateway: Gateway,
     shadow: Option<Shadow>,
@@ -35,13 +35,14 @@ struct Shadow {
     query: Option<BrokerQueried>,
 }
 
-impl Desk {
+impl TerminalDriver {
     pub fn new(settings: Settings, host: &MuscleHost, now: Now) -> Result<Self, Obstacle> {
-        let (config, memo) = (&host.node().setup().config, host.node().memo());
-        let gateway = Gateway::new(settings.clone(), config.clone(), memo.seen.clone(), now.at);
-        let desk = Self { settings, gateway, shadow: None };
-        desk.held_back(host)?;
-        Ok(desk)
+        let (config, bookkeeping) = (&host.node().setup().config, host.node().bookkeeping());
+        let gateway =
+            Gateway::new(settings.clone(), config.clone(), bookkeeping.seen.clone(), now.at);
+        let driver = Self { settings, gateway, shadow: None };
+        driver.held_back(host)?;
+        Ok(driver)
     }
 
     /// Why `active` cannot start yet. A muscle whose log is lost or old may get the account's past
@@ -51,7 +52,7 @@ impl Desk {
         if !self.settings.mode.is_active() || node.is_started() {
             return Ok(None);
         }
-        match check_active(&self.settings, &node.setup().config, &node.memo().execution) {
+        match check_active(&self.settings, &node.setup().config, &node.bookkeeping().execution) {
             Err(obstacle @ (Obstacle::TooLittleShadow { .. } | Obstacle::NotApproved(_)))
                 if host.may_lack_history() =>
             {
@@ -73,7 +74,7 @@ impl Desk {
 
     /// Starts the host when it may start, records what the terminal has said, and serves the
     /// bridge's requests. Says whether more is waiting. Call it at least every second.
-    pub fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DeskError> {
+    pub fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DriverError> {
         if host.may_start(now.wall) && self.held_back(host)?.is_none() {
             self.start(host, now)?;
         }
@@ -83,7 +84,7 @@ impl Desk {
         let is_busy = self.take_events(host, now)?;
         if let Some(objection) = self.gateway.wrong_terminal() {
             host.seal(now)?;
-            return Err(DeskError::WrongTerminal(objection.to_owned()));
+            return Err(DriverError::WrongTerminal(objection.to_owned()));
         }
         // Before `account switch`, the standing is the last account's and must not guard this one.
         let standing = host.bridge().connection().and_then(|_| host.bridge().standing());
@@ -91,8 +92,8 @@ impl Desk {
         Ok(is_busy)
     }
 
-    fn start(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DeskError> {
-        let (mode, past) = (self.settings.mode, &host.node().memo().execution);
+    fn start(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DriverError> {
+        let (mode, past) = (self.settings.mode, &host.node().bookkeeping().execution);
         let newcomer = self.settings.account.clone().filter(|account| !past.is_admitted(account));
         host.start_in(mode, now, now.at, &format!("MetaTrader 5 ({mode})"))?;
         if let Some((account, reason)) = newcomer.zip(self.settings.waiver.clone()) {
@@ -105,12 +106,12 @@ impl Desk {
             );
             host.input(now.at, Event::Alert(Alert::Terminal { problem }))?;
         }
-        let broker = host.node().memo().paper_broker.clone();
+        let broker = host.node().bookkeeping().paper_broker.clone();
         self.shadow = (mode == ExecutionMode::Shadow).then_some(Shadow { broker, query: None });
         Ok(())
     }
 
-    fn take_events(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DeskError> {
+    fn take_events(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DriverError> {
         for _ in 0..EVENTS_A_TURN {
             self.serve(host, now)?;
             let Some(event) = self.gateway.next_event(now) else { return Ok(false) };
@@ -125,7 +126,7 @@ impl Desk {
     }
 
     /// Passes messages between bridge and broker until neither has one.
-    fn serve(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DeskError> {
+    fn serve(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DriverError> {
         loop {
             if let Some(reply) = self.shadow.as_mut().and_then(|it| it.broker.next_reply()) {
                 host.input(now.at, reply)?;

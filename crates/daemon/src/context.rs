@@ -9,7 +9,7 @@ use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_journal::{Log, PublicKey, SigningKey, WriterOptions};
 use rickbrain_node::Setup;
-use rickbrain_node::link::{Side, Trust};
+use rickbrain_node::link::{HostKind, Trust};
 use rickbrain_node::snapshot::Build;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -18,13 +18,13 @@ use tracing::info;
 
 use crate::clock::Clock;
 use crate::dialer::{Dialer, link_uri};
-use crate::inbox::{Door, Inbox, Message};
+use crate::inbox::{Inbox, InboxSender, Message};
 use crate::pump::pump;
 use crate::settings::reachable;
 use crate::{Error, Launch, Settings, dead_man};
 
-pub(crate) struct Station {
-    pub(crate) side: Side,
+pub(crate) struct HostContext {
+    pub(crate) side: HostKind,
     pub(crate) inbox: Inbox,
     pub(crate) status: watch::Sender<Published>,
     pub(crate) clock: Clock,
@@ -39,11 +39,11 @@ pub(crate) struct Station {
     pub(crate) beside: Option<watch::Receiver<Published>>,
 }
 
-impl Station {
+impl HostContext {
     /// Reads and checks all that the host needs, and touches nothing.
-    pub(crate) fn new(launch: &Launch, side: Side, shares_log: bool) -> Result<Self, Error> {
+    pub(crate) fn new(launch: &Launch, side: HostKind, shares_log: bool) -> Result<Self, Error> {
         let (config, settings) = (Config::load(&launch.config)?, Settings::load(&launch.config)?);
-        let station = Self {
+        let context = Self {
             side,
             inbox: Inbox::new(),
             status: watch::Sender::new(Published::now(Status::default())),
@@ -57,12 +57,12 @@ impl Station {
             shares_log,
             beside: None,
         };
-        if shares_log && station.peers()?.is_paired(side) {
+        if shares_log && context.peers()?.is_paired(side) {
             let cause = "it is paired with another host, so start `muscle` or `brain` in it";
             return Err(ConfigError::new(launch.config.display(), None, cause).into());
         }
-        station.status.send_replace(Published::now(station.blank_status()));
-        Ok(station)
+        context.status.send_replace(Published::now(context.blank_status()));
+        Ok(context)
     }
 
     fn peers(&self) -> Result<Peers, ConfigError> {
@@ -99,10 +99,10 @@ impl Station {
     pub(crate) fn brain_opener(
         &self,
         runtime: &Runtime,
-    ) -> Result<impl FnMut(Setup) -> Result<crate::duty::BrainDuty, Error> + use<>, Error> {
+    ) -> Result<impl FnMut(Setup) -> Result<crate::task::BrainTask, Error> + use<>, Error> {
         let services = Arc::new(self.settings.services(&self.config.thresholds)?);
-        let (runtime, door) = (runtime.handle().clone(), self.inbox.door.clone());
-        Ok(move |setup| crate::duty::BrainDuty::open(setup, &services, &runtime, &door))
+        let (runtime, sender) = (runtime.handle().clone(), self.inbox.sender.clone());
+        Ok(move |setup| crate::task::BrainTask::open(setup, &services, &runtime, &sender))
     }
 
     pub(crate) fn free_mb_if_low(&self) -> Option<u64> {
@@ -141,7 +141,7 @@ impl Station {
 
     fn backend(&self) -> Backend {
         let (directory, own) = (self.settings.directory().to_owned(), PublicKey::from(&self.key));
-        let (for_callers, for_links) = (self.inbox.door.clone(), self.inbox.door.clone());
+        let (for_callers, for_links) = (self.inbox.sender.clone(), self.inbox.sender.clone());
         Backend {
             side: self.side,
             config: self.config.clone(),
@@ -164,14 +164,14 @@ impl Station {
         let (directory, peers) = (self.settings.directory(), self.peers()?);
         let address = match given.or(peers.muscle_address()) {
             Some(address) => address.to_owned(),
-            None => self.settings.local_address(Side::Muscle)?.to_string(),
+            None => self.settings.local_address(HostKind::Muscle)?.to_string(),
         };
         let uri = link_uri(&address).ok_or_else(|| {
             ConfigError::new(&address, None, "the muscle's address is written HOST:PORT")
         })?;
         let token = Secrets::of(directory).read(Credential::LinkToken)?;
         let dialer = Dialer { uri, token, trust: peers.trust(PublicKey::from(&self.key)) };
-        runtime.spawn(dialer.keep_connected(self.inbox.door.clone()));
+        runtime.spawn(dialer.keep_connected(self.inbox.sender.clone()));
         Ok(())
     }
 }
@@ -179,15 +179,15 @@ impl Station {
 async fn serve_link(
     socket: axum::extract::ws::WebSocket,
     admission: Admission,
-    door: Door,
+    sender: InboxSender,
     trust: Result<Trust, ConfigError>,
 ) {
     let reason = match trust {
         Err(error) => error.to_string(),
         Ok(trust) => tokio::select! {
-            reason = pump(socket, &door, trust) => reason,
+            reason = pump(socket, &sender, trust) => reason,
             () = admission.revoked() => "its token was revoked".to_owned(),
         },
     };
-    door.post(Message::LinkProblem(reason));
+    sender.post(Message::LinkProblem(reason));
 }

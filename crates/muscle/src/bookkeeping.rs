@@ -2,8 +2,8 @@
 
 use rickbrain_config::Config;
 use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Timestamp};
-use rickbrain_node::link::Side;
-use rickbrain_node::{Host, Memo};
+use rickbrain_node::link::HostKind;
+use rickbrain_node::{Bookkeeping, Host};
 use rickbrain_sim_broker::SimulatedBroker;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::mailbox::Mailbox;
 use crate::{Execution, Muscle, Seen};
 
 #[derive(Serialize, Deserialize)]
-pub struct MuscleMemo {
+pub struct MuscleBookkeeping {
     /// The paper account as the log has it.
     pub paper_broker: SimulatedBroker,
     pub seen: Seen,
@@ -29,7 +29,7 @@ pub struct MuscleMemo {
     pub(crate) obstacle: Option<CommandObstacle>,
 }
 
-impl Default for MuscleMemo {
+impl Default for MuscleBookkeeping {
     fn default() -> Self {
         Self {
             paper_broker: SimulatedBroker::new(Config::default()),
@@ -46,7 +46,7 @@ impl Default for MuscleMemo {
     }
 }
 
-impl Memo for MuscleMemo {
+impl Bookkeeping for MuscleBookkeeping {
     fn note(&mut self, record: &Record) {
         // The paper account rests while the real one trades.
         if !self.execution.mode().is_active() || matches!(record.event, Event::ConfigLoaded(_)) {
@@ -78,9 +78,9 @@ impl Memo for MuscleMemo {
 }
 
 impl Host for Muscle {
-    const SIDE: Side = Side::Muscle;
+    const SIDE: HostKind = HostKind::Muscle;
     const ROLE: Role = Role::Muscle;
-    type Memo = MuscleMemo;
+    type Bookkeeping = MuscleBookkeeping;
 
     fn subscribes_to(record: &Record) -> bool {
         Self::subscribes_to(record)

@@ -15,9 +15,9 @@ use crate::state::orders::Orders;
 use crate::state::track_record::TrackRecord;
 use crate::state::trades::Trades;
 
-/// The account whose turn it is not, as it was when the muscle last stopped on it.
+/// The real account while the muscle trades the simulated one, or the reverse, as it was left.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Resting {
+pub(super) struct InactiveAccount {
     is_simulated: bool,
     orders: Orders,
     trades: Trades,
@@ -32,25 +32,25 @@ impl Bridge {
     /// Whether the real account had positions or orders of ours when it was last seen, and now
     /// nothing manages them.
     pub fn has_left_real_trades(&self) -> bool {
-        !self.resting.is_simulated && !self.resting.trades.is_empty()
+        !self.inactive.is_simulated && !self.inactive.trades.is_empty()
     }
 
     pub(super) fn take_up(&mut self, mode: ExecutionMode) {
-        if mode.is_active() == self.resting.is_simulated {
+        if mode.is_active() == self.inactive.is_simulated {
             return;
         }
         self.lose_broker();
-        let resting = &mut self.resting;
-        resting.is_simulated = mode.is_active();
-        swap(&mut self.orders, &mut resting.orders);
-        swap(&mut self.trades, &mut resting.trades);
-        swap(&mut self.inquiry, &mut resting.inquiry);
-        swap(&mut self.book, &mut resting.book);
-        swap(&mut self.ledger, &mut resting.ledger);
-        swap(&mut self.guard, &mut resting.guard);
-        swap(&mut self.track_record, &mut resting.track_record);
+        let inactive = &mut self.inactive;
+        inactive.is_simulated = mode.is_active();
+        swap(&mut self.orders, &mut inactive.orders);
+        swap(&mut self.trades, &mut inactive.trades);
+        swap(&mut self.inquiry, &mut inactive.inquiry);
+        swap(&mut self.book, &mut inactive.book);
+        swap(&mut self.ledger, &mut inactive.ledger);
+        swap(&mut self.guard, &mut inactive.guard);
+        swap(&mut self.track_record, &mut inactive.track_record);
         self.ledger.add_up(&self.config.rules);
-        self.markets.forget_brokers_terms();
+        self.instruments.forget_brokers_terms();
         self.former_terms.clear();
         self.reported = None;
     }

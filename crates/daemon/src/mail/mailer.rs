@@ -15,7 +15,7 @@ const TLS_PORT: u16 = 465;
 const SEND_TIME_MAX: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub struct Postman {
+pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     sender: Mailbox,
     recipients: Mailboxes,
@@ -30,7 +30,7 @@ fn parsed<T: std::str::FromStr<Err: Display>>(name: &str) -> Result<Option<T>, C
     value.map_err(|error| ConfigError::new(name, None, error))
 }
 
-impl Postman {
+impl Mailer {
     /// None without `SMTP_SERVER`. It never sends in the clear.
     pub fn from_env() -> Result<Option<Self>, ConfigError> {
         let Some(server) = variable("SMTP_SERVER") else { return Ok(None) };

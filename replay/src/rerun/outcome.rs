@@ -14,7 +14,7 @@ use crate::Reuse;
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Course {
+pub struct RunOutcome {
     pub history: History,
     /// Signals, refusals and orders, as the muscle recorded them.
     pub decisions: Vec<Record>,
@@ -37,7 +37,7 @@ pub(crate) enum Outage {
     Broker,
 }
 
-impl Course {
+impl RunOutcome {
     pub(crate) fn observe(&mut self, record: &Record) {
         self.history.observe(record);
         let (at, role) = (record.at, record.id.stream.role());

@@ -11,29 +11,30 @@ use rickbrain_node::{Now, Setup};
 use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
-use super::{Duty, describe_node};
-use crate::errands::Errands;
-use crate::inbox::Door;
+use super::{HostTask, describe_node};
+use crate::inbox::InboxSender;
+use crate::outside_calls::OutsideCalls;
 use crate::{Error, logging};
 
-pub(crate) struct BrainDuty {
+pub(crate) struct BrainTask {
     host: BrainHost,
-    errands: Errands,
+    outside_calls: OutsideCalls,
 }
 
-impl BrainDuty {
+impl BrainTask {
     pub(crate) fn open(
         setup: Setup,
         services: &Arc<Services>,
         runtime: &Handle,
-        door: &Door,
+        sender: &InboxSender,
     ) -> Result<Self, Error> {
-        let errands = Errands::new(Arc::clone(services), runtime.clone(), door.clone());
-        Ok(Self { host: BrainHost::open_with(setup, services.chosen())?, errands })
+        let outside_calls =
+            OutsideCalls::new(Arc::clone(services), runtime.clone(), sender.clone());
+        Ok(Self { host: BrainHost::open_with(setup, services.chosen())?, outside_calls })
     }
 }
 
-impl Duty for BrainDuty {
+impl HostTask for BrainTask {
     fn link(&self) -> &Link {
         self.host.node().link()
     }
@@ -53,12 +54,12 @@ impl Duty for BrainDuty {
             if let Event::Asked(asked) = record.event
                 && self.host.awaits(record.id)
             {
-                self.errands.ask(record.id, *asked);
+                self.outside_calls.ask(record.id, *asked);
             }
         }
         let outside = self.host.outside(now.at).filter(|_| self.is_started());
         for standing in outside.iter().flat_map(|outside| &outside.feeds) {
-            self.errands.poll_if_due(standing, now);
+            self.outside_calls.poll_if_due(standing, now);
         }
         Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
     }

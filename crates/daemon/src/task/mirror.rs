@@ -3,22 +3,23 @@
 use rickbrain_api::Status;
 use rickbrain_events::Span;
 use rickbrain_muscle::paper::Progress;
-use rickbrain_node::link::{Identity, Link, Side};
+use rickbrain_node::link::{HostKind, Identity, Link};
 use rickbrain_node::{Now, Setup};
 
-use super::Duty;
+use super::HostTask;
 use crate::Error;
 
-pub(crate) struct MirrorDuty(Link);
+pub(crate) struct MirrorTask(Link);
 
-impl MirrorDuty {
+impl MirrorTask {
     pub(crate) fn open(setup: Setup) -> Result<Self, Error> {
-        let link = Link::open(setup.log, Identity { side: Side::Mirror, key: setup.key }, false);
+        let link =
+            Link::open(setup.log, Identity { side: HostKind::Mirror, key: setup.key }, false);
         Ok(Self(link.map_err(rickbrain_node::Error::from)?))
     }
 }
 
-impl Duty for MirrorDuty {
+impl HostTask for MirrorTask {
     fn link(&self) -> &Link {
         &self.0
     }

@@ -10,26 +10,26 @@ use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
-use super::{Duty, describe_node};
+use super::{HostTask, describe_node};
 use crate::lifts::Lifts;
-use crate::mail::Mailer;
-use crate::{Error, Market, Venue, Wake, logging};
+use crate::mail::MailQueue;
+use crate::{Error, Venue, VenueSource, Wake, logging};
 
-pub(crate) struct MuscleDuty {
+pub(crate) struct MuscleTask {
     host: MuscleHost,
     venue: Box<dyn Venue>,
-    mailer: Option<Mailer>,
+    mail_queue: Option<MailQueue>,
     lifts: Lifts,
     requests: u64,
     callers: BTreeMap<RequestId, oneshot::Sender<Reply>>,
     replies: Vec<(oneshot::Sender<Reply>, Reply)>,
 }
 
-impl MuscleDuty {
+impl MuscleTask {
     pub(crate) fn open(
         setup: Setup,
-        market: &mut dyn Market,
-        mailer: Option<Mailer>,
+        market: &mut dyn VenueSource,
+        mail_queue: Option<MailQueue>,
         wake: Wake,
         now: Now,
     ) -> Result<Self, Error> {
@@ -38,7 +38,7 @@ impl MuscleDuty {
         Ok(Self {
             host,
             venue,
-            mailer,
+            mail_queue,
             lifts: Lifts::default(),
             requests: 0,
             callers: BTreeMap::new(),
@@ -54,7 +54,9 @@ impl MuscleDuty {
         while let Some(effect) = self.host.next_effect() {
             match effect {
                 Effect::Recorded(record) => logging::record(&record),
-                Effect::Mail(letter) => self.mailer.iter().for_each(|to| to.post(letter.clone())),
+                Effect::Mail(letter) => {
+                    self.mail_queue.iter().for_each(|to| to.post(letter.clone()))
+                }
                 Effect::Reply(id, reply) => {
                     self.replies.extend(self.callers.remove(&id).map(|caller| (caller, reply)));
                 }
@@ -82,7 +84,7 @@ impl MuscleDuty {
     }
 }
 
-impl Duty for MuscleDuty {
+impl HostTask for MuscleTask {
     fn link(&self) -> &Link {
         self.host.node().link()
     }
@@ -118,7 +120,7 @@ impl Duty for MuscleDuty {
         status.link.lag_ms = self.host.brain_lag(now.wall).map(|lag| lag.millis());
         status.halts = bridge.halts().collect();
         status.standing = bridge.standing();
-        status.last_signal_age_seconds = (node.memo().last_signal_at)
+        status.last_signal_age_seconds = (node.bookkeeping().last_signal_at)
             .map(|at| (status.clock - at).millis().max(0).unsigned_abs() / 1_000);
         let positions = bridge.open_trades().map(|trade| OpenPosition {
             symbol: trade.opened.symbol,
@@ -180,7 +182,7 @@ impl Duty for MuscleDuty {
     }
 
     fn is_quiet(&self) -> bool {
-        self.host.is_quiet() && !(self.mailer.is_some() && self.host.has_unsent_mail())
+        self.host.is_quiet() && !(self.mail_queue.is_some() && self.host.has_unsent_mail())
     }
 
     fn seal(&mut self, now: Now) -> Result<(), Error> {

@@ -15,14 +15,14 @@ use rickbrain_node::{Host, Node, Now};
 use tokio::sync::oneshot;
 
 #[cfg(feature = "brain")]
-pub(crate) use brain::BrainDuty;
-pub(crate) use mirror::MirrorDuty;
-pub(crate) use muscle::MuscleDuty;
+pub(crate) use brain::BrainTask;
+pub(crate) use mirror::MirrorTask;
+pub(crate) use muscle::MuscleTask;
 
 use crate::{Error, logging};
 
 /// The defaults are those of a host that takes no requests and has nothing in flight.
-pub(crate) trait Duty {
+pub(crate) trait HostTask {
     fn link(&self) -> &Link;
 
     fn link_mut(&mut self) -> &mut Link;
@@ -73,8 +73,8 @@ pub(crate) trait Duty {
 
 /// What both writing hosts know: the account and the last decisions, from either stream.
 fn describe_node<H: Host>(node: &Node<H>, status: &mut Status) {
-    status.standing = node.glance().standing();
-    let decisions = node.glance().decisions().filter_map(|record| {
+    status.standing = node.latest_decisions().standing();
+    let decisions = node.latest_decisions().decisions().filter_map(|record| {
         let (symbol, text) = (record.event.symbol()?, describe(&record.event));
         Some(LastDecision { symbol, at: record.at, text, trace_id: record.trace })
     });

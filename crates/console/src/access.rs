@@ -38,7 +38,7 @@ pub(crate) enum Denial {
     WrongScope,
 }
 
-pub struct Door {
+pub struct AccessControl {
     address: IpAddr,
     names: Vec<String>,
     /// None where only this machine can call.
@@ -48,7 +48,7 @@ pub struct Door {
     sessions: Mutex<VecDeque<(TokenId, TokenId)>>,
 }
 
-impl Door {
+impl AccessControl {
     /// `names` are further hosts to answer to. A proxy needs one, so they too call for a token.
     pub fn new(
         address: SocketAddr,
@@ -146,25 +146,29 @@ mod tests {
         pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
     }
 
-    fn door(address: &str, names: &[&str], tokens: Option<&Tokens>) -> Result<Door, Exposure> {
+    fn access(
+        address: &str,
+        names: &[&str],
+        tokens: Option<&Tokens>,
+    ) -> Result<AccessControl, Exposure> {
         let names: Vec<_> = names.iter().map(ToString::to_string).collect();
-        Door::new(address.parse().unwrap(), &names, tokens.cloned())
+        AccessControl::new(address.parse().unwrap(), &names, tokens.cloned())
     }
 
     #[test]
     fn only_loopback_under_its_own_name_goes_without_tokens() {
-        assert!(!door("127.0.0.1:1", &[], None).unwrap().needs_token());
-        assert!(!door("[::1]:1", &[], None).unwrap().needs_token());
-        assert_eq!(door("192.0.2.7:1", &[], None).err(), Some(Exposure::NoTokens));
-        assert_eq!(door("127.0.0.1:1", &["desk.example"], None).err(), Some(Exposure::NoTokens));
-        assert!(matches!(door("0.0.0.0:1", &[], None), Err(Exposure::Wildcard(_))));
-        assert!(matches!(door("[::1]:1", &["desk.example:80"], None), Err(Exposure::BadName(_))));
+        assert!(!access("127.0.0.1:1", &[], None).unwrap().needs_token());
+        assert!(!access("[::1]:1", &[], None).unwrap().needs_token());
+        assert_eq!(access("192.0.2.7:1", &[], None).err(), Some(Exposure::NoTokens));
+        assert_eq!(access("127.0.0.1:1", &["desk.example"], None).err(), Some(Exposure::NoTokens));
+        assert!(matches!(access("0.0.0.0:1", &[], None), Err(Exposure::Wildcard(_))));
+        assert!(matches!(access("[::1]:1", &["desk.example:80"], None), Err(Exposure::BadName(_))));
     }
 
     #[test]
     fn foreign_hosts_and_origins_are_refused() {
-        let door = door("127.0.0.1:8083", &[], None).unwrap();
-        let check = |pairs: &[(&str, &str)]| door.check_place(&headers(pairs));
+        let access = access("127.0.0.1:8083", &[], None).unwrap();
+        let check = |pairs: &[(&str, &str)]| access.check_place(&headers(pairs));
         for host in ["127.0.0.1:8083", "LOCALHOST:9000", "[::1]:8090"] {
             assert_eq!(check(&[("host", host), ("origin", &format!("http://{host}"))]), Ok(()));
         }
@@ -187,17 +191,20 @@ mod tests {
             tokens.create(&grant).unwrap().expose_secret().to_owned()
         };
         let (reader, operator) = (token("phone", Scope::Read), token("desk", Scope::Operate));
-        let door = door("192.0.2.7:1", &[], Some(&tokens)).unwrap();
-        assert_eq!(door.check_token(&headers(&[])), Err(Denial::NoToken));
-        assert_eq!(door.sign_in(&operator), Err(Denial::WrongScope));
-        assert_eq!(door.sign_in("rb_0"), Err(Denial::NoToken));
+        let access = access("192.0.2.7:1", &[], Some(&tokens)).unwrap();
+        assert_eq!(access.check_token(&headers(&[])), Err(Denial::NoToken));
+        assert_eq!(access.sign_in(&operator), Err(Denial::WrongScope));
+        assert_eq!(access.sign_in("rb_0"), Err(Denial::NoToken));
 
-        let cookie = door.sign_in(&reader).unwrap();
+        let cookie = access.sign_in(&reader).unwrap();
         assert!(!cookie.contains(&reader));
         let bearer = headers(&[("authorization", &format!("Bearer {reader}"))]);
         let browser = headers(&[("cookie", &format!("theme=dark; {cookie}"))]);
-        assert_eq!([&bearer, &browser].map(|one| door.check_token(one)), [Ok(()); 2]);
+        assert_eq!([&bearer, &browser].map(|one| access.check_token(one)), [Ok(()); 2]);
         tokens.revoke("phone").unwrap();
-        assert_eq!([&bearer, &browser].map(|one| door.check_token(one)), [Err(Denial::NoToken); 2]);
+        assert_eq!(
+            [&bearer, &browser].map(|one| access.check_token(one)),
+            [Err(Denial::NoToken); 2]
+        );
     }
 }

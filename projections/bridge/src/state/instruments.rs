@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 const SHARED_HOURS_MIN: usize = 24;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Markets(Vec<Market>);
+pub(crate) struct Instruments(Vec<Instrument>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Market {
+pub(crate) struct Instrument {
     pub(crate) symbol: Symbol,
     pub(crate) quote: Option<Tick>,
     pub(crate) quality: Option<Quality>,
@@ -41,33 +41,34 @@ pub(crate) struct Terms<'a> {
     pub(crate) volume_max: Lots,
 }
 
-impl Markets {
-    pub(crate) fn get(&self, symbol: Symbol) -> Option<&Market> {
-        self.0.iter().find(|market| market.symbol == symbol)
+impl Instruments {
+    pub(crate) fn get(&self, symbol: Symbol) -> Option<&Instrument> {
+        self.0.iter().find(|instrument| instrument.symbol == symbol)
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Market> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Instrument> {
         self.0.iter()
     }
 
     pub(crate) fn forget_brokers_terms(&mut self) {
-        self.0.iter_mut().for_each(|market| market.specified = None);
+        self.0.iter_mut().for_each(|instrument| instrument.specified = None);
     }
 
-    pub(crate) fn open(&mut self, symbol: Symbol) -> &mut Market {
-        let index = self.0.iter().position(|market| market.symbol == symbol).unwrap_or_else(|| {
-            self.0.push(Market {
-                symbol,
-                quote: None,
-                quality: None,
-                specified: None,
-                atr_h1: Atr::default(),
-                atr_h4: Atr::default(),
-                last_hour: None,
-                hourly_returns: VecDeque::new(),
+    pub(crate) fn open(&mut self, symbol: Symbol) -> &mut Instrument {
+        let index =
+            self.0.iter().position(|instrument| instrument.symbol == symbol).unwrap_or_else(|| {
+                self.0.push(Instrument {
+                    symbol,
+                    quote: None,
+                    quality: None,
+                    specified: None,
+                    atr_h1: Atr::default(),
+                    atr_h4: Atr::default(),
+                    last_hour: None,
+                    hourly_returns: VecDeque::new(),
+                });
+                self.0.len() - 1
             });
-            self.0.len() - 1
-        });
         &mut self.0[index]
     }
 
@@ -77,9 +78,9 @@ impl Markets {
         config: &'a Config,
     ) -> Result<Terms<'a>, Refusal> {
         let spec = config.spec(symbol).ok_or(Refusal::UnknownSymbol)?;
-        let market = self.get(symbol).ok_or(Refusal::NoQuote)?;
-        let quote = market.quote.ok_or(Refusal::NoQuote)?;
-        let stated = market.specified.as_ref();
+        let instrument = self.get(symbol).ok_or(Refusal::NoQuote)?;
+        let quote = instrument.quote.ok_or(Refusal::NoQuote)?;
+        let stated = instrument.specified.as_ref();
         let lot_value = stated
             .map(|stated| per_price(stated.tick_profit, stated.tick_size))
             .filter(|value| value.is_positive())
@@ -114,7 +115,7 @@ impl Markets {
     }
 }
 
-impl Market {
+impl Instrument {
     /// A tick that arrives out of order must not take the price back in time. Nor must one with
     /// a wrong date freeze it, and blind the kill switch, until that date comes.
     pub(crate) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
