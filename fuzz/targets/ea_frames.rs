@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use hmac::{Hmac, Mac};
+use rickbrain_events::RulesRevision;
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::engine::{Engine, Outbox};
 use rickbrain_events::{
@@ -27,8 +28,8 @@ static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::parse(&Preset::DEFAUL
 static MUSCLE: LazyLock<Engine<Muscle>> = LazyLock::new(|| {
     let mut engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
     let (version, source) = (String::new(), String::new());
-    let started = Started { version, nonce: 1, mode: Mode::Live, trade_from: START, source };
-    engine.input(START, Event::ConfigLoaded(CONFIG.text().clone())).unwrap();
+    let started = Started { version, nonce: 1, mode: Mode::Live, trade_from: START, source, rules_revision: RulesRevision::CURRENT };
+    engine.input(START, Event::ConfigLoaded(CONFIG.record())).unwrap();
     engine.input(START, Event::Started(started)).unwrap();
     engine
 });

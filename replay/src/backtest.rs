@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rickbrain_brain::{Brain, IndicatorCache};
 use rickbrain_config::Config;
+use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Calendar, ContextFeed, Event, Mode, Polled, Record, Role, ServicesChosen, Span, Started,
@@ -107,8 +108,15 @@ impl Backtest {
         let brain = (self.signals.is_none() || self.scientist_manages).then_some(brain);
         let mut hosts = Hosts::new(muscle, brain, SimulatedBroker::new(self.config.clone()), sink);
         let (version, source, trade_from) = (self.version, self.label, window.from.max(start));
-        let started = Started { version, nonce, mode: self.mode, trade_from, source };
-        for event in [Event::ConfigLoaded(self.config.text().clone()), Event::Started(started)] {
+        let started = Started {
+            version,
+            nonce,
+            mode: self.mode,
+            trade_from,
+            source,
+            rules_revision: RulesRevision::CURRENT,
+        };
+        for event in [Event::ConfigLoaded(self.config.record()), Event::Started(started)] {
             hosts.tell_muscle(start, event.clone())?;
             hosts.tell_brain(start, event)?;
         }

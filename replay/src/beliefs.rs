@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_audit::host_streams;
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money,
@@ -104,7 +105,7 @@ impl Beliefs {
             let from_seq = beliefs.muscle.as_ref().map_or(0, |engine| engine.last().seq) + 1;
             let mut records = log.records(&name, from_seq)?;
             while let Some(record) = records.next_record()?.filter(|record| record.at < before) {
-                beliefs.observe(&record);
+                beliefs.observe(&record)?;
             }
             muscles.extend(beliefs.muscle.take());
         }
@@ -113,7 +114,7 @@ impl Beliefs {
     }
 
     /// Takes the hosts' records, each stream's in order.
-    pub fn observe(&mut self, record: &Record) {
+    pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         let stream = record.id.stream;
         if stream.role() == Role::Muscle {
             // A new stream is a host that began with nothing.
@@ -130,9 +131,7 @@ impl Beliefs {
             told: None,
             symbols: BTreeMap::new(),
         });
-        if record.at >= brain.last_record_at {
-            brain.observe(record);
-        }
+        if record.at >= brain.last_record_at { brain.observe(record) } else { Ok(()) }
     }
 
     pub fn brain(&self) -> Option<&BrainView> {
@@ -176,12 +175,13 @@ impl Beliefs {
 }
 
 impl BrainView {
-    fn observe(&mut self, record: &Record) {
+    fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         (self.last_record, self.last_record_at) = (record.id, record.at);
         match &record.event {
-            Event::ConfigLoaded(text) => {
-                self.config_hash =
-                    Config::parse(text).map_or(self.config_hash, |config| config.hash());
+            Event::ConfigLoaded(_) => {
+                let mut config = Config::default();
+                config.follow(record)?;
+                self.config_hash = config.hash();
             }
             Event::Started(_) => self.told = None,
             Event::PositionsReported(report) => self.told = Some(report.clone()),
@@ -213,5 +213,6 @@ impl BrainView {
             }
             _ => {}
         }
+        Ok(())
     }
 }

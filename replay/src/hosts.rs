@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rickbrain_brain::Brain;
-use rickbrain_events::engine::{Engine, Runaway};
+use rickbrain_events::engine::{Engine, StepError};
 use rickbrain_events::{Cause, Event, HaltKind, Polled, Record, Tick, Timestamp};
 use rickbrain_market_data::Play;
 use rickbrain_muscle::Muscle;
@@ -16,9 +16,9 @@ use crate::answers::Answers;
 /// Not generic, so that the hot loop is compiled once, and in this crate, which is built for speed.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[Record]) -> Result<(), Error>;
 
-trait Step<P>: FnOnce(&mut Engine<P>) -> Result<&[Record], Runaway> {}
+trait Step<P>: FnOnce(&mut Engine<P>) -> Result<&[Record], StepError> {}
 
-impl<P, F: FnOnce(&mut Engine<P>) -> Result<&[Record], Runaway>> Step<P> for F {}
+impl<P, F: FnOnce(&mut Engine<P>) -> Result<&[Record], StepError>> Step<P> for F {}
 
 pub(crate) struct Hosts<'a> {
     pub(crate) muscle: Engine<Muscle>,

@@ -22,7 +22,9 @@ pub use backtest::{Backtest, Recorder};
 pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watched};
 #[cfg(feature = "brain")]
 pub use compare::{Blame, Comparison, Gap};
-pub use replay::{Difference, Replayed, replay, replay_period, replay_stream};
+pub use replay::{
+    Difference, Differences, OtherRules, Replayed, replay, replay_period, replay_stream,
+};
 #[cfg(feature = "brain")]
 pub use rerun::{Rerun, RunOutcome};
 #[cfg(feature = "brain")]
@@ -35,7 +37,9 @@ pub enum Error {
     #[error(transparent)]
     Log(#[from] rickbrain_journal::Error),
     #[error(transparent)]
-    Runaway(#[from] rickbrain_events::engine::Runaway),
+    Step(#[from] rickbrain_events::engine::StepError),
+    #[error(transparent)]
+    Config(#[from] rickbrain_events::UnreadableConfig),
     #[error("there are no prices in the period asked for")]
     NoPrices,
     #[error("the log's early ticks are pruned; give --from {0} or later, or use the backup")]

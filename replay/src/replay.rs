@@ -1,4 +1,11 @@
 //! Feeding a stream's inputs to fresh projections, and comparing all that they decide.
+//!
+//! A start record names the revision of the rules that decided what follows it. Under this build's
+//! own, the first difference ends the replay. Under any other, differences are expected: they are
+//! listed, and the replay goes on from the recorded state.
+
+mod findings;
+mod originals;
 
 use std::iter::Peekable;
 use std::ops::Range;
@@ -6,44 +13,17 @@ use std::ops::Range;
 use rickbrain_audit::pruned_until;
 #[cfg(feature = "brain")]
 use rickbrain_brain::Brain;
-use rickbrain_events::engine::{Engine, Projection};
-use rickbrain_events::{Cause, Event, Origin, Record, RecordId, Role, Span, Timestamp};
+use rickbrain_events::engine::{Divergence, Engine, Projection, STEP_RECORDS_MAX};
+use rickbrain_events::{Event, Origin, Record, Role, RulesRevision, Span, Timestamp};
 use rickbrain_journal::{Log, RecordReader, StreamName};
 use rickbrain_muscle::Muscle;
 use rickbrain_node::link::branches;
 use rickbrain_node::snapshot::{self, Build};
 use serde::de::DeserializeOwned;
 
+pub use self::findings::{Difference, Differences, OtherRules, Replayed};
+use self::originals::Originals;
 use crate::Error;
-
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Replayed {
-    /// How many records were found equal.
-    pub records: u64,
-    pub streams: usize,
-    /// How many records before the period had to be read.
-    pub folded: u64,
-    /// How many streams began from a snapshot.
-    pub snapshots: usize,
-    /// The versions that made the recording.
-    pub versions: Vec<String>,
-    pub first_difference: Option<Difference>,
-}
-
-/// One side is missing where the other decided something more.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Difference {
-    pub place: RecordId,
-    pub recorded: Option<Record>,
-    pub replayed: Option<Record>,
-}
-
-impl Difference {
-    fn either(&self) -> Option<&Record> {
-        self.recorded.as_ref().or(self.replayed.as_ref())
-    }
-}
 
 /// Replays every host's stream in the log, and checks what each took from the other.
 pub fn replay(log: &Log) -> Result<Replayed, Error> {
@@ -59,7 +39,7 @@ pub fn replay_period(
 ) -> Result<Replayed, Error> {
     let mut all = Replayed::default();
     for name in log.streams()? {
-        let one = match name.id().role() {
+        all.add(match name.id().role() {
             _ if branches::is_damaged(&name) || branches::is_in_transit(&name) => continue,
             Role::Muscle => resume::<Muscle>(log, &name, &period, build)?,
             #[cfg(feature = "brain")]
@@ -67,22 +47,12 @@ pub fn replay_period(
             #[cfg(not(feature = "brain"))]
             Role::Brain => continue,
             Role::Import | Role::Lab => continue,
-        };
-        all.records += one.records;
-        all.streams += 1;
-        all.folded += one.folded;
-        all.snapshots += one.snapshots;
-        all.versions.extend(one.versions);
-        let differences = all.first_difference.into_iter().chain(one.first_difference);
-        all.first_difference =
-            differences.min_by_key(|found| found.either().map(|record| record.at));
+        });
     }
-    all.versions.sort();
-    all.versions.dedup();
     Ok(all)
 }
 
-pub fn replay_stream<P: Projection>(
+pub fn replay_stream<P: Projection + Clone>(
     log: &Log,
     name: &StreamName,
     state: P,
@@ -90,7 +60,7 @@ pub fn replay_stream<P: Projection>(
     decide_again(log, name, Engine::new(name.id(), state), &(Timestamp::EPOCH..Timestamp::NEVER))
 }
 
-fn resume<P: Projection + Default + DeserializeOwned>(
+fn resume<P: Projection + Clone + Default + DeserializeOwned>(
     log: &Log,
     name: &StreamName,
     period: &Range<Timestamp>,
@@ -108,115 +78,115 @@ pub(crate) fn whole_from(log: &Log, name: &StreamName) -> Result<Timestamp, Erro
     Ok(pruned_until(log, name)?.map_or(Timestamp::EPOCH, |cut| cut + Span::days(1)))
 }
 
-fn decide_again<P: Projection>(
+fn decide_again<P: Projection + Clone>(
     log: &Log,
     name: &StreamName,
     mut engine: Engine<P>,
     period: &Range<Timestamp>,
 ) -> Result<Replayed, Error> {
     let mut recorded = log.records(name, engine.last().seq + 1)?.peekable();
-    let mut originals = Originals { log, streams: log.streams()?, reader: None };
+    let mut originals = Originals::of(log)?;
     let mut result = Replayed { streams: 1, ..Replayed::default() };
-    while let Some(input) = recorded.next().transpose()? {
-        if input.at >= period.end {
-            break;
-        }
-        if let Event::Started(started) = &input.event {
-            // Of the starts before the period, only the last wrote any of it.
-            result.versions.retain(|_| input.at >= period.start);
-            result.versions.push(started.version.clone());
+    // Only this build can have left the snapshot that it may start from.
+    let (mut revision, mut step) = (RulesRevision::CURRENT, Vec::new());
+    while read_step(&mut recorded, &mut step)? && step[0].at < period.end {
+        let input = &step[0];
+        match &input.event {
+            Event::ConfigLoaded(_) => {
+                revision = coming_revision(log, name, input)?.unwrap_or(revision)
+            }
+            Event::Started(started) => {
+                revision = started.rules_revision;
+                // Of the starts before the period, only the last wrote any of it.
+                result.versions.retain(|_| input.at >= period.start);
+                result.versions.push(started.version.clone());
+            }
+            _ => {}
         }
         if input.at < period.start {
-            engine.restore(&input);
-            result.folded += 1;
+            step.iter().try_for_each(|record| engine.restore(record))?;
+            result.folded += step.len() as u64;
             continue;
         }
-        let before = engine.last().seq;
-        let mut difference = originals.check(&input)?;
-        if difference.is_none() {
-            difference = replay_step(&mut engine, input, &mut recorded)?;
+        // A copy must equal its original under any rules.
+        result.first_difference = originals.check(input)?;
+        if result.first_difference.is_none() {
+            replay_step(&mut engine, &step, revision, &mut result)?;
         }
-        result.records +=
-            difference.as_ref().map_or(engine.last().seq, |at| at.place.seq - 1) - before;
-        if difference.is_some() {
-            return Ok(Replayed { first_difference: difference, ..result });
+        if result.first_difference.is_some() {
+            break;
         }
     }
     Ok(result)
 }
 
-fn replay_step<P: Projection>(
-    engine: &mut Engine<P>,
-    input: Record,
-    recorded: &mut Peekable<RecordReader>,
-) -> Result<Option<Difference>, Error> {
-    // A host that was down records no timers for the time that it missed.
-    let is_start = matches!(
-        input.event,
-        Event::ConfigLoaded(_)
-            | Event::ExecutionChosen(_)
-            | Event::ServicesChosen(_)
-            | Event::Started(_)
-    );
-    let event = input.event.clone();
-    let step = match (input.origin, input.cause, engine.due(input.at).filter(|_| !is_start)) {
-        (Origin::Decided, ..) => {
-            return Ok(Some(Difference { place: input.id, recorded: Some(input), replayed: None }));
-        }
-        (_, _, Some(deadline)) => engine.input(deadline, Event::TIMER)?,
-        (Origin::Peer, Some(record), None) => {
-            engine.receive(input.at, Cause { record, trace: input.trace }, event)?
-        }
-        (_, _, None) => engine.input(input.at, event)?,
-    };
-    let mut expected = Some(input);
-    for replayed in step {
-        if expected.is_none() {
-            let is_input = |next: &Result<Record, _>| {
-                next.as_ref().is_ok_and(|one| one.origin != Origin::Decided)
-            };
-            expected = recorded.next_if(|next| !is_input(next)).transpose()?;
-        }
-        let recorded = expected.take();
-        if recorded.as_ref() != Some(replayed) {
-            return Ok(Some(Difference {
-                place: replayed.id,
-                recorded,
-                replayed: Some(replayed.clone()),
-            }));
+/// Reads an input with all that was decided on it. False at the end of the stream.
+fn read_step(recorded: &mut Peekable<RecordReader>, step: &mut Vec<Record>) -> Result<bool, Error> {
+    step.clear();
+    step.extend(recorded.next().transpose()?);
+    let is_decided =
+        |next: &Result<Record, _>| matches!(next, Ok(one) if one.origin == Origin::Decided);
+    while step.len() < STEP_RECORDS_MAX
+        && let Some(decided) = recorded.next_if(is_decided)
+    {
+        step.push(decided?);
+    }
+    // A step that is cut short by damage must not pass for a difference.
+    recorded.next_if(Result::is_err).transpose()?;
+    Ok(!step.is_empty())
+}
+
+/// What a host records as it comes up, ending with its start.
+fn is_part_of_a_start(event: &Event) -> bool {
+    use Event::{ConfigLoaded, ExecutionChosen, ServicesChosen, Started};
+    matches!(event, ConfigLoaded(_) | ExecutionChosen(_) | ServicesChosen(_) | Started(_))
+}
+
+/// A build loads its config before it records its start, and both are under its own rules.
+fn coming_revision(
+    log: &Log,
+    name: &StreamName,
+    config: &Record,
+) -> Result<Option<RulesRevision>, Error> {
+    for record in log.records(name, config.id.seq + 1)? {
+        match record? {
+            Record { event: Event::Started(started), .. } => {
+                return Ok(Some(started.rules_revision));
+            }
+            Record { event: Event::ConfigLoaded(_), .. } => break,
+            next if next.origin == Origin::Decided || is_part_of_a_start(&next.event) => {}
+            _ => break,
         }
     }
     Ok(None)
 }
 
-/// Finds the other host's record behind each copy, where the log holds it.
-struct Originals<'a> {
-    log: &'a Log,
-    streams: Vec<StreamName>,
-    /// And the record that it will return next.
-    reader: Option<(RecordReader, RecordId)>,
-}
-
-impl Originals<'_> {
-    fn check(&mut self, copy: &Record) -> Result<Option<Difference>, Error> {
-        let (Origin::Peer, Some(place)) = (copy.origin, copy.cause) else { return Ok(None) };
-        let mut branches = self.streams.iter().filter(|name| name.id() == place.stream);
-        // Of a forked stream, either branch may be the one that was read.
-        let (Some(name), None) = (branches.next(), branches.next()) else { return Ok(None) };
-        let usable = self
-            .reader
-            .take()
-            .filter(|(_, next)| next.stream == place.stream && next.seq <= place.seq);
-        let mut reader =
-            usable.map_or_else(|| self.log.records(name, place.seq), |(reader, _)| Ok(reader))?;
-        let found = reader.find(|record| !record.as_ref().is_ok_and(|one| one.id.seq < place.seq));
-        self.reader = Some((reader, RecordId { seq: place.seq + 1, ..place }));
-        let differs =
-            |original: &Record| (&original.event, original.trace) != (&copy.event, copy.trace);
-        Ok(found.transpose()?.filter(differs).map(|original| Difference {
-            place: copy.id,
-            recorded: Some(copy.clone()),
-            replayed: Some(original),
-        }))
+fn replay_step<P: Projection + Clone>(
+    engine: &mut Engine<P>,
+    step: &[Record],
+    revision: RulesRevision,
+    result: &mut Replayed,
+) -> Result<(), Error> {
+    let is_strict = revision == RulesRevision::CURRENT;
+    // A host that was down records no timers for the time that it missed.
+    let due = engine.due(step[0].at).filter(|_| !is_part_of_a_start(&step[0].event));
+    if let Some(deadline) = due.filter(|&due| (due, &Event::TIMER) != (step[0].at, &step[0].event))
+    {
+        let ours = engine.clone().input(deadline, Event::TIMER)?.to_vec();
+        if is_strict {
+            result.first_difference = Some(Difference::first(step, &ours));
+            return Ok(());
+        }
+        result.other_rules.compare(&[], &ours[1..]);
     }
+    let Divergence { index, ours } =
+        engine.follow(step)?.unwrap_or(Divergence { index: step.len(), ours: Vec::new() });
+    result.records += index as u64;
+    if !is_strict {
+        result.other_rules.revisions.insert(revision);
+        result.other_rules.compare(&step[index..], &ours);
+    } else if index < step.len() || !ours.is_empty() {
+        result.first_difference = Some(Difference::first(&step[index..], &ours));
+    }
+    Ok(())
 }

@@ -77,12 +77,12 @@ impl<'a> Rerun<'a> {
         let mut answers = Answers::default();
         for record in Timeline::open(log, &streams, Timestamp::EPOCH, period.end)? {
             let record = record?;
-            recorded.observe(&record);
+            recorded.observe(&record)?;
             if record.id.stream.role() != Role::Muscle {
                 answers.observe(&record);
                 continue;
             }
-            muscle.restore(&record);
+            muscle.restore(&record)?;
             match record.event {
                 Event::Bar(bar) => bars.entry(bar.symbol).or_default().push(bar),
                 Event::PathQuote(quote) => drop(made_up.insert(quote.symbol)),
@@ -135,7 +135,7 @@ impl<'a> Rerun<'a> {
                 if let Event::Replied(replied) = &record.event {
                     course.answers.count(replied);
                 }
-                course.observe(record);
+                course.observe(record)?;
                 watch(record);
             }
             Ok(())
@@ -162,7 +162,7 @@ impl<'a> Rerun<'a> {
             let event = match (&record.event, config) {
                 _ if record.origin != Origin::Input || record.cause.is_some() => continue,
                 (Event::ConfigLoaded(_), Some(config)) if is_starting => {
-                    Event::ConfigLoaded(config.text().clone())
+                    Event::ConfigLoaded(config.record())
                 }
                 (Event::ConfigLoaded(_), Some(_)) => continue,
                 (Event::ConfigLoaded(_), None) if record.id.stream.role() == Role::Brain => {
@@ -205,12 +205,12 @@ impl<'a> Rerun<'a> {
         let until = self.takeover.unwrap_or(Timestamp::EPOCH);
         for record in Timeline::open(self.log, &self.streams, Timestamp::EPOCH, until)? {
             let mut record = record?;
-            past.course.observe(&record);
+            past.course.observe(&record)?;
             match &mut past.brain {
-                Some(brain) if record.id.stream.role() == Role::Brain => brain.restore(&record),
+                Some(brain) if record.id.stream.role() == Role::Brain => brain.restore(&record)?,
                 _ => {
-                    past.broker.take_over(&mut record);
-                    past.muscle.restore(&record);
+                    past.broker.take_over(&mut record)?;
+                    past.muscle.restore(&record)?;
                 }
             }
         }

@@ -3,6 +3,7 @@
 mod calls;
 mod host;
 
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{Cause, Event, Heartbeat, Origin, Record, Strategy, Timestamp};
 pub use rickbrain_scientist::IndicatorCache;
@@ -39,6 +40,10 @@ impl Brain {
 }
 
 impl Projection for Brain {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.scientist.configure(record)
+    }
+
     fn evolve(&mut self, record: &Record) {
         self.scientist.evolve(record);
     }

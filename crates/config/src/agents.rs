@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{AgentName, Phase};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, require, within};
 use crate::outside::TIMEOUT_SECONDS_MAX;
@@ -73,7 +73,7 @@ sections! {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tradability {
     Chop,
@@ -81,7 +81,7 @@ pub enum Tradability {
 }
 
 /// Who speaks for one symbol in one phase, and the scores that enter and exit.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Panel {
     pub weights: Vec<(AgentName, f64)>,
     pub prompts: BTreeMap<AgentName, String>,

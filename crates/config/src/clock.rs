@@ -3,13 +3,13 @@
 use chrono::Weekday;
 use rickbrain_events::{ParseError, Span, Timestamp, Zone};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) const DAY_MINUTES: i64 = 1_440;
 
 /// `20:55`. `24:00` is the end of the day.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
 pub(crate) struct TimeOfDay(pub(crate) i64);
 
 impl TryFrom<String> for TimeOfDay {
@@ -17,6 +17,16 @@ impl TryFrom<String> for TimeOfDay {
     fn try_from(text: String) -> Result<Self, ParseError> {
         minutes(&text).map(Self).ok_or_else(|| ParseError::new(&text, "a time such as \"20:55\""))
     }
+}
+
+impl From<TimeOfDay> for String {
+    fn from(time: TimeOfDay) -> Self {
+        spelt(time.0)
+    }
+}
+
+fn spelt(minutes: i64) -> String {
+    format!("{:02}:{:02}", minutes / 60, minutes % 60)
 }
 
 fn minutes(text: &str) -> Option<i64> {
@@ -32,8 +42,8 @@ fn minute_range(text: &str) -> Option<(i64, i64)> {
 }
 
 /// `07:00-19:59` in UTC, with the last minute included. `22:00-03:59` runs over midnight.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
 pub struct DailyHours {
     first: i64,
     last: i64,
@@ -60,9 +70,15 @@ impl TryFrom<String> for DailyHours {
     }
 }
 
+impl From<DailyHours> for String {
+    fn from(hours: DailyHours) -> Self {
+        format!("{}-{}", spelt(hours.first), spelt(hours.last))
+    }
+}
+
 /// `Mon-Fri 01:05-23:50` or `Sat 00:00-24:00`: open from the first time until the second.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
 pub(crate) struct Session {
     first_day: Weekday,
     last_day: Weekday,
@@ -91,9 +107,15 @@ impl TryFrom<String> for Session {
     }
 }
 
+impl From<Session> for String {
+    fn from(Session { first_day, last_day, opens_minute, closes_minute }: Session) -> Self {
+        format!("{first_day}-{last_day} {}-{}", spelt(opens_minute), spelt(closes_minute))
+    }
+}
+
 /// A zone, or `server` for whatever `server_zone` is.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
 pub(crate) struct ZoneOrServer(Option<Zone>);
 
 impl ZoneOrServer {
@@ -107,5 +129,11 @@ impl TryFrom<String> for ZoneOrServer {
     fn try_from(text: String) -> Result<Self, ParseError> {
         let own_zone = !text.eq_ignore_ascii_case("server");
         own_zone.then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+impl From<ZoneOrServer> for String {
+    fn from(zone: ZoneOrServer) -> Self {
+        zone.0.map_or("server".to_owned(), |zone| zone.to_string())
     }
 }

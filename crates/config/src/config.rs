@@ -1,24 +1,17 @@
 //! Both hashed files as one value.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use rickbrain_events::{
-    AccountPhase, ConfigHash, ConfigLoaded, Digest as ModelDigest, Factor, Price, Symbol,
-};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::{Map, Value};
+use rickbrain_events::{ConfigHash, ConfigText, Digest as ModelDigest, Factor, Price, Symbol};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::check::{Fault, require};
+use crate::parse::{Keys, add_symbols, parse_compliance, parse_thresholds, yaml};
 use crate::symbols::Specs;
 use crate::{Compliance, ConfigError, Model, Schedule, SymbolSpec, Thresholds, Trained, read_text};
 
 pub const COMPLIANCE_FILE: &str = "compliance.yaml";
 pub const THRESHOLDS_FILE: &str = "thresholds.json";
-
-pub(crate) type Keys = Map<String, Value>;
 
 /// The default knows no symbol, so nothing trades before a config is loaded.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -27,7 +20,9 @@ pub struct Config {
     pub thresholds: Thresholds,
     specs: Specs,
     hash: ConfigHash,
-    text: ConfigLoaded,
+    text: ConfigText,
+    /// As JSON: `compliance` and `thresholds`, each a whole file that leaves nothing to a default.
+    pub(crate) resolved: String,
 }
 
 impl Config {
@@ -35,16 +30,33 @@ impl Config {
         let compliance = read_text(&directory.join(COMPLIANCE_FILE))?;
         let thresholds = read_text(&directory.join(THRESHOLDS_FILE))?;
         let models = read_models(directory, &thresholds)?;
-        Self::parse(&ConfigLoaded { compliance, thresholds, models }).map_err(|error| ConfigError {
+        Self::parse(&ConfigText { compliance, thresholds, models }).map_err(|error| ConfigError {
             file: directory.join(&error.file).display().to_string(),
             ..error
         })
     }
 
-    pub fn parse(text: &ConfigLoaded) -> Result<Self, ConfigError> {
-        let (rules, specs) = parse_compliance(yaml(&text.compliance)?)
+    /// With this build's defaults. For a config from a log, see [`Self::recorded`].
+    pub fn parse(text: &ConfigText) -> Result<Self, ConfigError> {
+        let (mut keys, built_in) = (yaml(&text.compliance)?, yaml(include_str!("symbols.yaml"))?);
+        add_symbols(&mut keys, built_in, &Keys::new())
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        let mut thresholds = parse_thresholds(&text.thresholds, &specs)?;
+        Self::build(text, keys, &text.thresholds)
+    }
+
+    /// The values come from `compliance` and `thresholds`; `text` is what they were made from.
+    ///
+    /// Recorded configs pass through here, so no check below may ever become stricter. One that is
+    /// added later belongs in [`Self::parse`].
+    pub(crate) fn build(
+        text: &ConfigText,
+        compliance: Keys,
+        thresholds: &str,
+    ) -> Result<Self, ConfigError> {
+        let (rules, specs, compliance) = parse_compliance(compliance)
+            .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
+        let mut thresholds = parse_thresholds(thresholds, &specs)?;
+        let resolved = json!({ "compliance": compliance, "thresholds": thresholds }).to_string();
         thresholds.trained = Trained::find(&thresholds.models, &text.models)?;
         let digest = Sha256::new_with_prefix(&text.compliance).chain_update(&text.thresholds);
         let mut hash = ConfigHash::default();
@@ -53,22 +65,14 @@ impl Config {
         let named = thresholds.models.values();
         let find = |&digest| text.models.iter().find(|model| ModelDigest::of(model) == digest);
         text.models = named.filter_map(find).cloned().collect();
-        Ok(Self { rules, thresholds, specs, hash, text })
-    }
-
-    /// Takes on recorded text. It was checked before it was recorded; should a later build judge
-    /// it invalid, the config before it stays, and its hash refuses the other host's signals.
-    pub fn reload(&mut self, text: &ConfigLoaded) {
-        if let Ok(config) = Self::parse(text) {
-            *self = config;
-        }
+        Ok(Self { rules, thresholds, specs, hash, text, resolved })
     }
 
     pub fn hash(&self) -> ConfigHash {
         self.hash
     }
 
-    pub fn text(&self) -> &ConfigLoaded {
+    pub fn text(&self) -> &ConfigText {
         &self.text
     }
 
@@ -132,23 +136,6 @@ impl Config {
     }
 }
 
-/// A snapshot keeps the text, as the log does.
-impl Serialize for Config {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.text.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Config {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = ConfigLoaded::deserialize(deserializer)?;
-        if text == ConfigLoaded::default() {
-            return Ok(Self::default());
-        }
-        Self::parse(&text).map_err(de::Error::custom)
-    }
-}
-
 /// Thresholds that cannot be read name none, and parsing them says why.
 fn read_models(directory: &Path, thresholds: &str) -> Result<Vec<String>, ConfigError> {
     let named = serde_json::from_str::<Thresholds>(thresholds).unwrap_or_default().models;
@@ -162,77 +149,4 @@ fn read_models(directory: &Path, thresholds: &str) -> Result<Vec<String>, Config
         }
     };
     named.into_values().map(read).collect()
-}
-
-pub(crate) fn yaml(text: &str) -> Result<Keys, ConfigError> {
-    let keys: Option<Keys> = serde_saphyr::from_str(text).map_err(|error| {
-        let line = error.location().map(|location| location.line() as usize);
-        ConfigError::syntax(COMPLIANCE_FILE, text, line, error.without_snippet())
-    })?;
-    Ok(keys.unwrap_or_default())
-}
-
-fn typed<T: DeserializeOwned>(value: impl Into<Value>) -> Result<T, Fault> {
-    serde_path_to_error::deserialize(value.into()).map_err(|error| Fault::of_serde(&error))
-}
-
-/// Takes out a section that holds a block of keys for each name.
-fn take_blocks<K>(keys: &mut Keys, section: &str) -> Result<BTreeMap<K, Keys>, Fault>
-where
-    K: DeserializeOwned + Ord,
-{
-    let blocks: Option<_> = typed(keys.remove(section)).map_err(|fault| fault.under(section))?;
-    Ok(blocks.unwrap_or_default())
-}
-
-fn parse_compliance(mut keys: Keys) -> Result<(Compliance, Specs), Fault> {
-    let specs = parse_specs(take_blocks(&mut keys, "symbols")?)?;
-    let phases: BTreeMap<AccountPhase, Keys> = take_blocks(&mut keys, "phases")?;
-    let mut rules: Compliance = typed(keys.clone())?;
-    for key in Compliance::REQUIRED {
-        require(keys.contains_key(key), key, "is missing; copy it from the firm's terms")?;
-    }
-    rules.check(&specs)?;
-    // Every phase is checked now, so that a mistake does not wait for the day it is reached.
-    for (phase, overrides) in phases {
-        let in_phase = || {
-            require(!overrides.contains_key("phase"), "phase", "belongs at the top level")?;
-            let rules: Compliance =
-                typed(keys.clone().into_iter().chain(overrides).collect::<Keys>())?;
-            rules.check(&specs).map(|()| rules)
-        };
-        let in_phase = in_phase().map_err(|fault| fault.under(format_args!("phases.{phase}")))?;
-        if phase == rules.phase {
-            rules = in_phase;
-        }
-    }
-    Ok((rules, specs))
-}
-
-fn parse_specs(overrides: BTreeMap<Symbol, Keys>) -> Result<Specs, Fault> {
-    let built_in = yaml(include_str!("symbols.yaml")).map_err(|error| Fault::new("", error))?;
-    let mut blocks: BTreeMap<Symbol, Keys> = typed(built_in)?;
-    for (symbol, keys) in overrides {
-        blocks.entry(symbol).or_default().extend(keys);
-    }
-    let parse = |(symbol, keys): (Symbol, Keys)| {
-        let spec = typed(keys).and_then(|spec: SymbolSpec| spec.check().map(|()| (symbol, spec)));
-        spec.map_err(|fault| fault.under(format_args!("symbols.{symbol}")))
-    };
-    blocks.into_iter().map(parse).collect()
-}
-
-fn parse_thresholds(text: &str, specs: &Specs) -> Result<Thresholds, ConfigError> {
-    let syntax = |error: serde_json::Error| {
-        ConfigError::syntax(THRESHOLDS_FILE, text, Some(error.line()), error)
-    };
-    // serde would also read a struct from an array, by position.
-    serde_json::from_str::<Keys>(text).map_err(syntax)?;
-    let mut json = serde_json::Deserializer::from_str(text);
-    let thresholds: Thresholds = serde_path_to_error::deserialize(&mut json).map_err(|error| {
-        let placed = Fault::of_serde(&error).place(THRESHOLDS_FILE, text);
-        ConfigError { line: Some(error.inner().line()), ..placed }
-    })?;
-    thresholds.check(specs).map_err(|fault| fault.place(THRESHOLDS_FILE, text))?;
-    Ok(thresholds)
 }

@@ -1,9 +1,10 @@
 //! A config with some keys changed, as the text of files that a person could have written.
 
-use rickbrain_events::{ConfigLoaded, Digest, Phase};
+use rickbrain_events::{ConfigText, Digest, Phase};
 use serde_json::{Value, json};
 
-use crate::config::{Keys, yaml};
+use crate::parse::{Keys, yaml};
+use crate::recorded::{Resolved, json_of};
 use crate::{Config, ConfigError, Model, ModelKind, THRESHOLDS_FILE, Thresholds};
 
 const KEY_PARTS_MAX: usize = 8;
@@ -11,7 +12,7 @@ const KEY_PARTS_MAX: usize = 8;
 impl Config {
     /// Each key is a dotted path in either file, such as `gate.awake_bars`.
     pub fn with(&self, changes: &[(String, Value)]) -> Result<Self, ConfigError> {
-        Self::parse(&self.edited(self.text().clone(), changes)?)
+        self.edited(self.text().clone(), changes)
     }
 
     /// With this model file in place of any other of its kind. `file` is what an error calls it.
@@ -21,7 +22,7 @@ impl Config {
         let (key, written) = (format!("models.{}", model.kind()), model.text());
         let digest = Digest::of(&written);
         text.models.push(written);
-        Self::parse(&self.edited(text, &[(key, json!(digest))])?)
+        self.edited(text, &[(key, json!(digest))])
     }
 
     /// With the plain rule in place of the model of this kind.
@@ -31,11 +32,14 @@ impl Config {
         self.with(&[("models".to_owned(), json!(models))])
     }
 
+    /// Every other key keeps its value, even one that came from another build's defaults.
     fn edited(
         &self,
-        mut text: ConfigLoaded,
+        mut text: ConfigText,
         changes: &[(String, Value)],
-    ) -> Result<ConfigLoaded, ConfigError> {
+    ) -> Result<Self, ConfigError> {
+        let mut resolved: Resolved = json_of(&self.resolved)?;
+        let phase = self.rules.phase.to_string();
         for (key, value) in changes {
             let path = self.path(key);
             if path.len() > KEY_PARTS_MAX || path.contains(&"") {
@@ -46,11 +50,14 @@ impl Config {
                 let mut keys = serde_json::from_str(&text.thresholds).map_err(unreadable)?;
                 *place(&mut keys, &path) = value.clone();
                 text.thresholds = format!("{keys:#}\n");
+                *place(&mut resolved.thresholds, &path) = value.clone();
             } else {
-                text.compliance = self.edited_rules(&text.compliance, path, value)?;
+                let path = in_phase(path, &resolved.compliance, &phase);
+                text.compliance = edited_rules(&text.compliance, &path, value)?;
+                *place(&mut resolved.compliance, &path) = value.clone();
             }
         }
-        Ok(text)
+        Self::of_resolved(&text, &resolved)
     }
 
     /// A symbol's name may itself hold dots.
@@ -62,23 +69,21 @@ impl Config {
         });
         in_symbol.unwrap_or_else(|| key.split('.').collect())
     }
+}
 
-    fn edited_rules(
-        &self,
-        text: &str,
-        path: Vec<&str>,
-        value: &Value,
-    ) -> Result<String, ConfigError> {
-        let (mut keys, phase) = (Value::from(yaml(text)?), self.rules.phase.to_string());
-        // A change at the top level would do nothing where the present phase has its own value.
-        let is_overridden = keys["phases"][&phase].get(path[0]).is_some();
-        let path = if is_overridden { [vec!["phases", &phase], path].concat() } else { path };
-        *place(&mut keys, &path) = value.clone();
-        let in_place = with_block(text, path[0], &keys[path[0]]);
-        let means_the_same = yaml(&in_place).is_ok_and(|read| keys.as_object() == Some(&read));
-        // JSON is YAML too, for a layout in which a key has no lines of its own.
-        Ok(if means_the_same { in_place } else { format!("{keys:#}\n") })
-    }
+/// A change at the top level would do nothing where the phase has its own value.
+fn in_phase<'a>(path: Vec<&'a str>, keys: &Value, phase: &'a str) -> Vec<&'a str> {
+    let is_overridden = keys["phases"][phase].get(path[0]).is_some();
+    if is_overridden { [vec!["phases", phase], path].concat() } else { path }
+}
+
+fn edited_rules(text: &str, path: &[&str], value: &Value) -> Result<String, ConfigError> {
+    let mut keys = Value::from(yaml(text)?);
+    *place(&mut keys, path) = value.clone();
+    let in_place = with_block(text, path[0], &keys[path[0]]);
+    let means_the_same = yaml(&in_place).is_ok_and(|read| keys.as_object() == Some(&read));
+    // JSON is YAML too, for a layout in which a key has no lines of its own.
+    Ok(if means_the_same { in_place } else { format!("{keys:#}\n") })
 }
 
 /// Both files have `phases` and `symbols`.

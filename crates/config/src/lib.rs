@@ -6,7 +6,7 @@ macro_rules! sections {
         $($(#[$key_doc:meta])* $key:ident: $type:ty = $default:expr,)*
     })*) => {$(
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $($(#[$key_doc])* pub $key: $type,)*
@@ -30,7 +30,9 @@ mod learned_gate;
 mod locate;
 mod models;
 mod outside;
+mod parse;
 mod presets;
+mod recorded;
 mod schedule;
 mod symbols;
 mod thresholds;

@@ -2,7 +2,7 @@
 
 use rickbrain_events::{LlmMode, Span};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, require, within};
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rickbrain_events::{ConfigLoaded, ParseError};
+use rickbrain_events::{ConfigText, ParseError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Preset {
@@ -27,10 +27,10 @@ impl Preset {
         preset!("fundingpips"),
     ];
 
-    pub fn text(self) -> ConfigLoaded {
+    pub fn text(self) -> ConfigText {
         let header = include_str!("../presets/header.yaml").replace("{preset}", self.name);
         let thresholds = include_str!("../presets/thresholds.json").to_owned();
-        ConfigLoaded { compliance: header + self.rules, thresholds, models: Vec::new() }
+        ConfigText { compliance: header + self.rules, thresholds, models: Vec::new() }
     }
 }
 

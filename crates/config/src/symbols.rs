@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::Weekday;
 use rickbrain_events::{Currency, Factor, Lots, Money, Price, Symbol};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, require, within};
 use crate::clock::{Session, ZoneOrServer};
@@ -21,7 +21,7 @@ pub(crate) fn require_specs(key: &str, symbols: &[Symbol], specs: &Specs) -> Che
     })
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SymbolSpec {
     pub digits: u32,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{Digest, Phase, Symbol};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::agents::{Agents, Panel, PhaseOverride, SymbolOverride};
 use crate::check::{Checked, require, within};

@@ -16,7 +16,7 @@ const PORTION_RECORDS: usize = 5_000;
 
 /// The thread ends once the model is dropped.
 pub(crate) fn start(log: Log, model: Weak<RwLock<Model>>) -> std::io::Result<()> {
-    let mut follower = Follower { log, reading: None, last_problem: None };
+    let mut follower = Follower { log, reading: None, last_problem: None, is_stuck: false };
     let follow = move || {
         while let Some(has_more) = model.upgrade().map(|model| follower.turn(&model)) {
             if !has_more {
@@ -31,6 +31,8 @@ struct Follower {
     log: Log,
     reading: Option<Reading>,
     last_problem: Option<String>,
+    /// A config could not be read, so no later record can be understood.
+    is_stuck: bool,
 }
 
 struct Reading {
@@ -42,6 +44,9 @@ struct Reading {
 impl Follower {
     /// Says whether more is waiting.
     fn turn(&mut self, model: &RwLock<Model>) -> bool {
+        if self.is_stuck {
+            return false;
+        }
         let mut portion = Vec::new();
         let problem = self.read(model, &mut portion).err().map(|error| error.to_string());
         // A stream that was restored under its reader looks damaged, so start over once.
@@ -53,9 +58,10 @@ impl Follower {
         if model.is_loaded && !portion.is_empty() {
             model.grew_at = Some(Instant::now());
         }
-        portion.into_iter().for_each(|record| model.observe(record));
-        model.is_loaded |= !has_more;
-        model.problem = problem;
+        let unreadable = portion.into_iter().try_for_each(|record| model.observe(record)).err();
+        self.is_stuck = unreadable.is_some();
+        model.is_loaded |= !has_more || self.is_stuck;
+        model.problem = unreadable.map(|error| error.to_string()).or(problem);
         has_more
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{Event, Origin, Record, Role, Span, StreamId, Symbol, Timeframe, Timestamp};
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
@@ -53,16 +54,16 @@ struct Series {
 }
 
 impl Model {
-    pub(crate) fn observe(&mut self, record: Record) {
+    pub(crate) fn observe(&mut self, record: Record) -> Result<(), UnreadableConfig> {
         if record.id.stream.role() == Role::Lab {
             // Trials are most of the lab's stream, and a run's report already sums them up.
             if !matches!(record.event, Event::TrialFinished(_) | Event::DatasetStored(_)) {
                 self.notebook.evolve(record.at, record.event);
             }
-            return;
+            return Ok(());
         }
-        self.advance(&record);
-        self.history.observe(&record);
+        self.advance(&record)?;
+        self.history.observe(&record)?;
         self.index.observe(&record);
         match &record.event {
             _ if record.origin == Origin::Peer => {}
@@ -80,17 +81,19 @@ impl Model {
             }
             _ => {}
         }
+        Ok(())
     }
 
-    fn advance(&mut self, record: &Record) {
+    fn advance(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         let since = self.now.records - self.bookmarks.last().map_or(0, |last| last.records);
         if since >= BOOKMARK_RECORDS && record.at.floor_to(DAY) > self.now.at {
             self.bookmarks.push(self.now.clone());
         }
-        self.now.beliefs.observe(record);
+        self.now.beliefs.observe(record)?;
         self.now.last_seqs.insert(record.id.stream, record.id.seq);
         self.now.at = self.now.at.max(record.at);
         self.now.records += 1;
+        Ok(())
     }
 
     /// The latest that has seen nothing from `time` on.

@@ -12,7 +12,6 @@ const SAME_TRACE: u8 = 1 << 3;
 const COMPACT_TICK: u8 = 1 << 4;
 const COMPACT_PATH_QUOTE: u8 = 1 << 5;
 const INPUT_TICK: u8 = Origin::Input as u8 | COMPACT_TICK;
-const VERSION: u8 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
@@ -116,7 +115,7 @@ impl Encoder {
     fn push_frame(&mut self, event: &Event) {
         self.body.clear();
         event.encode_body(&mut self.body);
-        self.payload.extend([event.kind(), VERSION]);
+        self.payload.extend(event.kind_and_version());
         varint::put(&mut self.payload, self.body.len() as u64);
         self.payload.extend_from_slice(&self.body);
     }

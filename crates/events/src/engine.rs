@@ -1,9 +1,11 @@
 //! Orders inputs and runs projections over them. Backtest, replay and live trading all step here.
 
-mod engine;
+mod follow;
 mod outbox;
 mod projection;
+mod step;
 
-pub use engine::{Engine, Runaway};
+pub use follow::Divergence;
 pub use outbox::{Committed, Outbox};
 pub use projection::{Decisions, Projection};
+pub use step::{Engine, STEP_RECORDS_MAX, StepError};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::*;
 
 macro_rules! events {
-    ($($kind:literal $name:literal $variant:ident($payload:ty),)*) => {
+    ($($kind:literal $name:literal v $version:literal $variant:ident($payload:ty),)*) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(tag = "type", content = "data")]
         pub enum Event {
@@ -22,9 +22,10 @@ macro_rules! events {
                 }
             }
 
-            pub(crate) fn kind(&self) -> u8 {
+            /// Its stored kind, and the version of that kind which this build writes.
+            pub fn kind_and_version(&self) -> [u8; 2] {
                 match self {
-                    $(Self::$variant(_) => $kind,)*
+                    $(Self::$variant(_) => [$kind, $version],)*
                 }
             }
 
@@ -34,100 +35,100 @@ macro_rules! events {
                 }
             }
 
-            /// Every kind is at version 1. A later version adds an arm that upcasts the old one.
             pub(crate) fn decode_body(kind: u8, version: u8, body: &[u8]) -> Result<Self, DecodeError> {
                 match (kind, version) {
-                    $(($kind, 1) => binary::decode(body).map(Self::$variant),)*
-                    _ => Err(DecodeError::UnknownKind { kind, version }),
+                    $(($kind, $version) => binary::decode(body).map(Self::$variant),)*
+                    _ => upcast::upcast(kind, version, body),
                 }
             }
         }
     };
 }
 
-// The numbers are stored: never reuse one.
+// Kind, name and version. The kind is stored: never reuse one. To change a released payload, raise
+// its version and keep the old shape in `upcast.rs`.
 events! {
-    1 "started" Started(Started),
-    2 "config_loaded" ConfigLoaded(ConfigLoaded),
-    3 "timer" Timer(Timer),
-    4 "imported" Imported(Imported),
-    5 "heartbeat" Heartbeat(Heartbeat),
-    6 "suspended" Suspended(Suspended),
-    7 "commanded" Commanded(Commanded),
-    8 "command_refused" CommandRefused(CommandRefused),
-    9 "alert" Alert(Alert),
-    10 "peer_noted" PeerNoted(PeerNoted),
-    11 "mailed" Mailed(Mailed),
+    1 "started" v 2 Started(Started),
+    2 "config_loaded" v 2 ConfigLoaded(ConfigLoaded),
+    3 "timer" v 1 Timer(Timer),
+    4 "imported" v 1 Imported(Imported),
+    5 "heartbeat" v 1 Heartbeat(Heartbeat),
+    6 "suspended" v 1 Suspended(Suspended),
+    7 "commanded" v 1 Commanded(Commanded),
+    8 "command_refused" v 1 CommandRefused(CommandRefused),
+    9 "alert" v 1 Alert(Alert),
+    10 "peer_noted" v 1 PeerNoted(PeerNoted),
+    11 "mailed" v 1 Mailed(Mailed),
 
-    20 "tick" Tick(Tick),
-    21 "path_quote" PathQuote(Tick),
-    22 "bar" Bar(Bar),
-    23 "bar_closed" BarClosed(BarClosed),
-    24 "calendar" Calendar(Calendar),
+    20 "tick" v 1 Tick(Tick),
+    21 "path_quote" v 1 PathQuote(Tick),
+    22 "bar" v 1 Bar(Bar),
+    23 "bar_closed" v 1 BarClosed(BarClosed),
+    24 "calendar" v 1 Calendar(Calendar),
 
-    30 "gate_evaluated" GateEvaluated(GateEvaluated),
-    31 "verdict" Verdict(Verdict),
-    32 "fusion" Fusion(Fusion),
-    33 "signal" Signal(Signal),
-    34 "positions_requested" PositionsRequested(PositionsRequested),
-    35 "positions_reported" PositionsReported(PositionsReported),
-    36 "forecast" Forecast(Box<Forecast>),
+    30 "gate_evaluated" v 1 GateEvaluated(GateEvaluated),
+    31 "verdict" v 1 Verdict(Verdict),
+    32 "fusion" v 1 Fusion(Fusion),
+    33 "signal" v 1 Signal(Signal),
+    34 "positions_requested" v 1 PositionsRequested(PositionsRequested),
+    35 "positions_reported" v 1 PositionsReported(PositionsReported),
+    36 "forecast" v 1 Forecast(Box<Forecast>),
 
-    40 "signal_refused" SignalRefused(SignalRefused),
-    41 "signal_ignored" SignalIgnored(SignalIgnored),
-    42 "risk_approved" RiskApproved(RiskApproved),
-    43 "outcome_unknown" OutcomeUnknown(OutcomeUnknown),
-    44 "position_opened" PositionOpened(PositionOpened),
-    45 "exit_planned" ExitPlanned(ExitPlanned),
-    46 "position_closed" PositionClosed(PositionClosed),
-    47 "allocated" Allocated(Box<Allocated>),
+    40 "signal_refused" v 1 SignalRefused(SignalRefused),
+    41 "signal_ignored" v 1 SignalIgnored(SignalIgnored),
+    42 "risk_approved" v 1 RiskApproved(RiskApproved),
+    43 "outcome_unknown" v 1 OutcomeUnknown(OutcomeUnknown),
+    44 "position_opened" v 1 PositionOpened(PositionOpened),
+    45 "exit_planned" v 1 ExitPlanned(ExitPlanned),
+    46 "position_closed" v 1 PositionClosed(PositionClosed),
+    47 "allocated" v 1 Allocated(Box<Allocated>),
 
-    50 "order_requested" OrderRequested(OrderRequested),
-    51 "order_result" OrderResult(OrderResult),
-    52 "intent_voided" IntentVoided(IntentVoided),
-    53 "deal" Deal(Deal),
-    54 "broker_queried" BrokerQueried(BrokerQueried),
-    55 "broker_snapshot" BrokerSnapshot(BrokerSnapshot),
-    56 "broker_lost" BrokerLost(BrokerLost),
-    57 "symbol_specified" SymbolSpecified(SymbolSpecified),
+    50 "order_requested" v 1 OrderRequested(OrderRequested),
+    51 "order_result" v 1 OrderResult(OrderResult),
+    52 "intent_voided" v 1 IntentVoided(IntentVoided),
+    53 "deal" v 1 Deal(Deal),
+    54 "broker_queried" v 1 BrokerQueried(BrokerQueried),
+    55 "broker_snapshot" v 1 BrokerSnapshot(BrokerSnapshot),
+    56 "broker_lost" v 1 BrokerLost(BrokerLost),
+    57 "symbol_specified" v 1 SymbolSpecified(SymbolSpecified),
 
-    60 "account_opened" AccountOpened(AccountOpened),
-    61 "day_opened" DayOpened(DayOpened),
-    62 "peak_raised" PeakRaised(PeakRaised),
-    63 "book_corrected" BookCorrected(BookCorrected),
-    64 "halted" Halted(Halted),
-    65 "halt_lifted" HaltLifted(HaltLifted),
-    66 "flat_confirmed" FlatConfirmed(FlatConfirmed),
-    67 "breached" Breached(Breached),
-    68 "standing" Standing(Standing),
-    69 "account_left" AccountLeft(AccountLeft),
-    70 "checkpoint" Checkpoint(Checkpoint),
-    71 "inherited" Inherited(Inherited),
+    60 "account_opened" v 1 AccountOpened(AccountOpened),
+    61 "day_opened" v 1 DayOpened(DayOpened),
+    62 "peak_raised" v 1 PeakRaised(PeakRaised),
+    63 "book_corrected" v 1 BookCorrected(BookCorrected),
+    64 "halted" v 1 Halted(Halted),
+    65 "halt_lifted" v 1 HaltLifted(HaltLifted),
+    66 "flat_confirmed" v 1 FlatConfirmed(FlatConfirmed),
+    67 "breached" v 1 Breached(Breached),
+    68 "standing" v 1 Standing(Standing),
+    69 "account_left" v 1 AccountLeft(AccountLeft),
+    70 "checkpoint" v 1 Checkpoint(Checkpoint),
+    71 "inherited" v 1 Inherited(Inherited),
 
-    80 "terminal_said" TerminalSaid(TerminalSaid),
-    81 "terminal_connected" TerminalConnected(TerminalConnected),
-    82 "terminal_lost" TerminalLost(TerminalLost),
-    83 "shadow_waived" ShadowWaived(ShadowWaived),
-    84 "execution_chosen" ExecutionChosen(ExecutionChosen),
+    80 "terminal_said" v 1 TerminalSaid(TerminalSaid),
+    81 "terminal_connected" v 1 TerminalConnected(TerminalConnected),
+    82 "terminal_lost" v 1 TerminalLost(TerminalLost),
+    83 "shadow_waived" v 1 ShadowWaived(ShadowWaived),
+    84 "execution_chosen" v 1 ExecutionChosen(ExecutionChosen),
 
-    90 "services_chosen" ServicesChosen(ServicesChosen),
-    91 "polled" Polled(Polled),
-    92 "asked" Asked(Box<Asked>),
-    93 "replied" Replied(Box<Replied>),
+    90 "services_chosen" v 1 ServicesChosen(ServicesChosen),
+    91 "polled" v 1 Polled(Polled),
+    92 "asked" v 1 Asked(Box<Asked>),
+    93 "replied" v 1 Replied(Box<Replied>),
 
-    100 "dataset_stored" DatasetStored(Dataset),
-    101 "run_started" RunStarted(Box<RunStarted>),
-    102 "trial_finished" TrialFinished(Box<TrialFinished>),
-    103 "run_finished" RunFinished(RunFinished),
-    104 "run_reproduced" RunReproduced(RunReproduced),
-    105 "run_exported" RunExported(RunExported),
-    106 "staged" Staged(Box<Staged>),
-    107 "promoted" Promoted(Promoted),
+    100 "dataset_stored" v 1 DatasetStored(Dataset),
+    101 "run_started" v 1 RunStarted(Box<RunStarted>),
+    102 "trial_finished" v 1 TrialFinished(Box<TrialFinished>),
+    103 "run_finished" v 1 RunFinished(RunFinished),
+    104 "run_reproduced" v 1 RunReproduced(RunReproduced),
+    105 "run_exported" v 1 RunExported(RunExported),
+    106 "staged" v 1 Staged(Box<Staged>),
+    107 "promoted" v 1 Promoted(Promoted),
 
-    110 "approval_armed" ApprovalArmed(Box<ApprovalArmed>),
-    111 "approval_claimed" ApprovalClaimed(ApprovalClaimed),
-    112 "approval_closed" ApprovalClosed(ApprovalClosed),
-    113 "lift_approved" LiftApproved(LiftApproved),
+    110 "approval_armed" v 1 ApprovalArmed(Box<ApprovalArmed>),
+    111 "approval_claimed" v 1 ApprovalClaimed(ApprovalClaimed),
+    112 "approval_closed" v 1 ApprovalClosed(ApprovalClosed),
+    113 "lift_approved" v 1 LiftApproved(LiftApproved),
 }
 
 impl Event {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    Account, Breached, ConfigHash, ContextFeed, Halted, Money, RecordId, Retcode, ServiceError,
-    ServiceName, Span, State, Strategy, Symbol, Timeframe, Timestamp,
+    Account, Breached, ConfigHash, ContextFeed, Halted, Money, RecordId, Retcode, RulesRevision,
+    ServiceError, ServiceName, Span, State, Strategy, Symbol, Timeframe, Timestamp,
 };
 
 payloads! {
@@ -17,6 +17,8 @@ payloads! {
         pub trade_from: Timestamp,
         /// Where prices come from, in words.
         pub source: String,
+        /// By which everything up to the next start was decided.
+        pub rules_revision: RulesRevision,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -29,13 +31,23 @@ payloads! {
         Challenge,
     }
 
-    /// The text of both hashed files.
+    /// A config as its owner wrote it: the text of both hashed files.
     #[derive(Default)]
-    pub struct ConfigLoaded {
+    pub struct ConfigText {
         pub compliance: String,
         pub thresholds: String,
         /// The text of each model file that `thresholds` names, so that a replay needs none.
         pub models: Vec<String>,
+    }
+
+    /// The config from here on: the files' text, and what that came to.
+    #[derive(Default)]
+    pub struct ConfigLoaded {
+        pub compliance: String,
+        pub thresholds: String,
+        pub models: Vec<String>,
+        /// Both files as JSON, with every built-in default and symbol filled in. None in format 1.
+        pub resolved: Option<String>,
     }
 
     /// A projection's deadline has come.
@@ -138,6 +150,14 @@ payloads! {
         /// Its budget is spent, or its breaker has opened on this error.
         ServicePaused { service: ServiceName, error: ServiceError },
     }
+}
+
+/// No state can be trusted past such a record, so whatever folds the log stops at it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the config in record {record} cannot be read: {cause}")]
+pub struct UnreadableConfig {
+    pub record: RecordId,
+    pub cause: Box<str>,
 }
 
 impl Mode {

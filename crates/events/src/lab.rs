@@ -1,7 +1,7 @@
 //! The lab's work: data, runs, trials and promotions.
 
 use crate::{
-    Calendar, ConfigHash, ConfigLoaded, Digest, HaltKind, Money, State, StreamId, Symbol, Timestamp,
+    Calendar, ConfigHash, ConfigText, Digest, HaltKind, Money, State, StreamId, Symbol, Timestamp,
 };
 
 payloads! {
@@ -100,7 +100,7 @@ payloads! {
         pub run: Option<Digest>,
         pub config_hash: ConfigHash,
         /// Kept so that there is a way back.
-        pub replaces: ConfigLoaded,
+        pub replaces: ConfigText,
     }
 
     #[derive(Copy)]

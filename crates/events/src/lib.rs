@@ -1,7 +1,8 @@
-//! The vocabulary that every other crate speaks: units, ids, events and their bytes.
+//! The vocabulary that every other crate speaks: units, ids, events and their bytes, and the
+//! [`engine`] that steps projections over them.
 //!
 //! Stored bytes follow the order of fields and variants here. Add variants at the end; any other
-//! change to a released payload needs a new version in `event.rs`.
+//! change to a released payload needs a new version in `event.rs`, and an upcast.
 
 /// Gives each item what a payload needs: comparison for replay, bytes, JSON and a schema.
 macro_rules! payloads {
@@ -39,7 +40,9 @@ mod text;
 mod time;
 mod trade;
 mod units;
+mod upcast;
 mod varint;
+mod versions;
 mod zone;
 
 pub use account::*;
@@ -66,4 +69,5 @@ pub use text::ParseError;
 pub use time::*;
 pub use trade::*;
 pub use units::*;
+pub use versions::{LOG_FORMAT, RulesRevision};
 pub use zone::Zone;

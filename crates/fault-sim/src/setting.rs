@@ -1,7 +1,7 @@
 //! The account and the strategy of a run: tight stops and a loose gate, so that an hour holds trades.
 
 use rickbrain_config::{Config, ConfigError};
-use rickbrain_events::{Account, ConfigLoaded, ExecutionMode, Money, Span, Symbol};
+use rickbrain_events::{Account, ConfigText, ExecutionMode, Money, Span, Symbol};
 use rickbrain_mt5::Settings;
 
 use crate::dice::Dice;
@@ -42,10 +42,10 @@ pub(crate) fn configs(dice: &mut Dice) -> Result<[Config; 2], ConfigError> {
          volume_max: 1000, leverage: 500, slippage: 0.5, commission_pct: 0.00001 }}\n"
     );
     let parse = |compliance| {
-        Config::parse(&ConfigLoaded {
+        Config::parse(&ConfigText {
             compliance,
             thresholds: THRESHOLDS.into(),
-            ..ConfigLoaded::default()
+            ..ConfigText::default()
         })
     };
     Ok([parse(compliance.clone())?, parse(compliance + "max_signal_age_min: 4\n")?])

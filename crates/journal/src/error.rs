@@ -31,6 +31,9 @@ pub enum Error {
     NotStaged(StreamName),
     #[error("record {record} cannot be read: {cause}")]
     Undecodable { record: RecordId, cause: DecodeError },
+    /// Raised by those who fold records, so that reading a log has one kind of error.
+    #[error(transparent)]
+    Config(#[from] rickbrain_events::UnreadableConfig),
     #[error(
         "stream {stream} is pruned through record {through_seq}; the backup that was named then \
          has all of it"

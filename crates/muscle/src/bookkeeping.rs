@@ -1,6 +1,7 @@
 //! What the live muscle remembers of its stream beside the projections. It survives as they do.
 
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Timestamp};
 use rickbrain_node::link::HostKind;
 use rickbrain_node::{Bookkeeping, Host};
@@ -47,14 +48,14 @@ impl Default for MuscleBookkeeping {
 }
 
 impl Bookkeeping for MuscleBookkeeping {
-    fn note(&mut self, record: &Record) {
+    fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         // The paper account rests while the real one trades.
         if !self.execution.mode().is_active() || matches!(record.event, Event::ConfigLoaded(_)) {
-            self.paper_broker.restore(record);
+            self.paper_broker.restore(record)?;
         }
         self.seen.note(&record.event);
         match &record.event {
-            Event::Tick(_) | Event::PathQuote(_) => return,
+            Event::Tick(_) | Event::PathQuote(_) => return Ok(()),
             Event::OrderRequested(_) | Event::BrokerQueried(_) => {
                 self.for_broker_seq = record.id.seq
             }
@@ -74,6 +75,7 @@ impl Bookkeeping for MuscleBookkeeping {
         self.execution.note(record);
         self.answers.note(record);
         self.mailbox.note(record);
+        Ok(())
     }
 }
 

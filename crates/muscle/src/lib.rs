@@ -12,6 +12,7 @@ mod seen;
 
 use rickbrain_bridge::Bridge;
 use rickbrain_data::Data;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{Cause, Event, Origin, Record, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,11 @@ impl Muscle {
 }
 
 impl Projection for Muscle {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.data.configure(record)?;
+        self.bridge.configure(record)
+    }
+
     fn evolve(&mut self, record: &Record) {
         self.data.evolve(record);
         self.bridge.evolve(record);

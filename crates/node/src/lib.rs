@@ -13,7 +13,8 @@ mod tail;
 
 use crate::link::HostKind;
 use rickbrain_config::Config;
-use rickbrain_events::engine::{Projection, Runaway};
+use rickbrain_events::UnreadableConfig;
+use rickbrain_events::engine::{Projection, StepError};
 use rickbrain_events::{Record, Role, StreamId, Timestamp};
 use rickbrain_journal::{Log, SigningKey};
 use serde::Serialize;
@@ -43,11 +44,13 @@ pub trait Host: Projection + Default + Serialize + DeserializeOwned {
 
 /// What a live host must remember of its stream, beyond what decisions depend on.
 pub trait Bookkeeping: Default + Serialize + DeserializeOwned {
-    fn note(&mut self, record: &Record);
+    fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig>;
 }
 
 impl Bookkeeping for () {
-    fn note(&mut self, _: &Record) {}
+    fn note(&mut self, _: &Record) -> Result<(), UnreadableConfig> {
+        Ok(())
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +83,9 @@ pub enum Error {
     #[error(transparent)]
     Log(#[from] rickbrain_journal::Error),
     #[error(transparent)]
-    Runaway(#[from] Runaway),
+    Step(#[from] StepError),
+    #[error(transparent)]
+    Config(#[from] UnreadableConfig),
     #[error("stream {0} is a backtest's; a live host needs a log of its own")]
     Backtest(StreamId),
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{Alert, Event, PeerNoted, Record, Started};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,7 @@ pub(crate) struct Marks<M> {
 }
 
 impl<M: Bookkeeping> Bookkeeping for Marks<M> {
-    fn note(&mut self, record: &Record) {
+    fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         match &record.event {
             Event::Started(started) => {
                 self.first_start.get_or_insert_with(|| started.clone());
@@ -32,6 +33,6 @@ impl<M: Bookkeeping> Bookkeeping for Marks<M> {
             }
             _ => self.latest.extend(Topic::of(record).map(|topic| (topic, record.id.seq))),
         }
-        self.bookkeeping.note(record);
+        self.bookkeeping.note(record)
     }
 }

@@ -1,6 +1,7 @@
 //! One host's stream, its link, and the order in which they are served.
 
 use crate::link::{Identity, Link, Pulse, Tip, branches};
+use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::{Committed, Engine};
 use rickbrain_events::{
     Event, Heartbeat, Mode, PeerNoted, Record, RecordId, Role, Span, Started, StreamId, Timestamp,
@@ -125,8 +126,15 @@ impl<H: Host> Node<H> {
     ) -> Result<(), Error> {
         let Setup { config, version, nonce, .. } = &self.setup;
         let (version, source) = (version.clone(), source.to_owned());
-        let started = Started { version, nonce: *nonce, mode: Mode::Live, trade_from, source };
-        self.sequencer.step(at, None, Event::ConfigLoaded(config.text().clone()))?;
+        let started = Started {
+            version,
+            nonce: *nonce,
+            mode: Mode::Live,
+            trade_from,
+            source,
+            rules_revision: RulesRevision::CURRENT,
+        };
+        self.sequencer.step(at, None, Event::ConfigLoaded(config.record()))?;
         setting.into_iter().try_for_each(|event| self.sequencer.step(at, None, event))?;
         self.sequencer.step(at, None, Event::Started(started))?;
         self.is_started = true;

@@ -41,8 +41,8 @@ fn restore<H: Host>(log: &Log, name: &StreamName, build: Build) -> Result<Restor
     let snapshot_seq = engine.last().seq;
     for record in log.records(name, snapshot_seq + 1)? {
         let record = record?;
-        engine.restore(&record);
-        marks.note(&record);
+        engine.restore(&record)?;
+        marks.note(&record)?;
     }
     Ok((engine, marks, snapshot_seq))
 }
@@ -76,7 +76,7 @@ impl<H: Host> Sequencer<H> {
         };
         self.writer.push(records);
         for record in records {
-            self.marks.note(record);
+            self.marks.note(record)?;
             if record.event.quote().is_none() {
                 self.outbox.hold(record.id.seq, record.clone());
             }

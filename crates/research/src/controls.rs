@@ -16,7 +16,7 @@ const GAP_DEPTH: f64 = 3.0;
 const GAP_DEPTH_MAX: f64 = 0.9;
 
 fn changed(trial: &Trial, changes: &[Change]) -> Result<Trial> {
-    Ok(trial.with_config(&Config::parse(&trial.config)?.with(changes)?))
+    Ok(trial.with_config(&Config::recorded(&trial.config)?.with(changes)?))
 }
 
 pub(crate) fn without_entropy_gate(trial: &Trial) -> Result<Trial> {
@@ -26,7 +26,7 @@ pub(crate) fn without_entropy_gate(trial: &Trial) -> Result<Trial> {
 
 /// The limit on the spread doubles too, or refusing every entry would pass for surviving.
 pub(crate) fn doubled_costs(trial: &Trial, symbols: &[Symbol]) -> Result<Trial> {
-    let (config, mut changes) = (Config::parse(&trial.config)?, Vec::new());
+    let (config, mut changes) = (Config::recorded(&trial.config)?, Vec::new());
     for &symbol in symbols {
         let spec = config.require_spec(symbol)?;
         let swap = spec.swap_long_pct_year.to_f64();

@@ -2,7 +2,7 @@
 
 use rickbrain_audit::metrics::Moments;
 use rickbrain_config::Config;
-use rickbrain_events::{ConfigHash, ConfigLoaded, Spell, Timestamp, TrialOutcome};
+use rickbrain_events::{ConfigHash, ConfigText, Spell, Timestamp, TrialOutcome};
 use serde::{Deserialize, Serialize};
 
 use crate::drift::{Range, ranges};
@@ -56,7 +56,7 @@ pub(crate) struct Candidate {
     pub(crate) changes: Vec<Change>,
     pub(crate) chosen_on: Period,
     pub(crate) score: Score,
-    pub(crate) config: ConfigLoaded,
+    pub(crate) config: ConfigText,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Evaluation {
         let all = session.run("Testing", &trials)?;
         let (tests, outcomes) = (&trials[..legs.len()], &all[..legs.len()]);
 
-        let production = Config::parse(&study.config)?;
+        let production = Config::recorded(&study.config)?;
         let mut groups: Vec<Vec<Trial>> = vec![
             tests.iter().map(|test| test.with_config(&production)).collect(),
             tests.iter().map(controls::without_entropy_gate).collect::<Result<_>>()?,

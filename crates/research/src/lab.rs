@@ -92,7 +92,7 @@ impl Lab {
                 run,
                 kind: study.plan.to_string(),
                 data: study.data,
-                config_hash: Config::parse(&study.config)?.hash(),
+                config_hash: Config::recorded(&study.config)?.hash(),
                 version: study.version.clone(),
                 seed: study.seed,
                 study: text,
@@ -162,7 +162,7 @@ impl Session<'_> {
             data: self.study.data,
             version: self.lab.version.clone(),
             market: Scenario::History,
-            config: config.text().clone(),
+            config: config.record(),
             period,
             running: period,
             scripted_signals: None,
@@ -186,7 +186,7 @@ impl Session<'_> {
             let trial = missing[index];
             let finished = TrialFinished {
                 trial: trial.digest(),
-                config_hash: Config::parse(&trial.config)?.hash(),
+                config_hash: Config::recorded(&trial.config)?.hash(),
                 is_candidate: trial.purpose == Purpose::Candidate,
                 symbols: symbols.clone(),
                 outcome: outcome.clone(),

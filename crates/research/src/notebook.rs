@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::{
-    ConfigHash, ConfigLoaded, Dataset, Digest, Event, Promoted, Record, RunExported, RunReproduced,
+    ConfigHash, ConfigText, Dataset, Digest, Event, Promoted, Record, RunExported, RunReproduced,
     RunStarted, Staged, Timestamp, TrialFinished,
 };
 
@@ -97,7 +97,7 @@ impl LabState {
     }
 
     /// What stood in production before this config was promoted.
-    pub(crate) fn replaced_by(&self, config: ConfigHash) -> Option<&ConfigLoaded> {
+    pub(crate) fn replaced_by(&self, config: ConfigHash) -> Option<&ConfigText> {
         let run = Some(self.promoted_by(config)?.id());
         self.staged.iter().rfind(|staged| staged.run == run).map(|staged| &staged.replaces)
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use rickbrain_audit::History;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
-    Event, FeatureDays, Origin, Record, RecordId, Role, Signal, Span, Spell, State, Symbol,
-    Timeframe, Timestamp, TrialOutcome,
+    Event, FeatureDays, Origin, Record, Role, Signal, Span, Spell, State, Symbol, Timeframe,
+    Timestamp, TrialOutcome,
 };
 
 /// For each day, a feature's sum and how many readings are in it.
@@ -18,8 +19,8 @@ pub struct Observer {
     spells: Vec<Spell>,
     features: Option<BTreeMap<(Symbol, &'static str), Days>>,
     since: Timestamp,
-    /// The muscle's latest record.
-    latest: Option<(RecordId, Timestamp)>,
+    /// The time of the muscle's latest record.
+    latest: Timestamp,
 }
 
 impl Observer {
@@ -31,7 +32,7 @@ impl Observer {
             spells: Vec::new(),
             features,
             since: Timestamp::EPOCH,
-            latest: None,
+            latest: Timestamp::EPOCH,
         }
     }
 
@@ -40,10 +41,10 @@ impl Observer {
         self.since = time;
     }
 
-    pub fn observe(&mut self, record: &Record) {
+    pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         let is_muscles = record.id.stream.role() == Role::Muscle;
         if is_muscles {
-            self.latest = Some((record.id, record.at));
+            self.latest = record.at;
         }
         match &record.event {
             // Nearly all records are these, and no figure of an outcome comes from them.
@@ -66,10 +67,11 @@ impl Observer {
             }
             _ if is_muscles => {
                 self.follow_spells(record);
-                self.history.observe(record);
+                self.history.observe(record)?;
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn note(&mut self, symbol: Symbol, time: Timestamp, name: &'static str, value: Option<f64>) {
@@ -100,9 +102,7 @@ impl Observer {
 
     pub fn outcome(mut self) -> TrialOutcome {
         // The history has been spared the prices, and so does not know when they ended.
-        if let Some((id, at)) = self.latest {
-            self.history.observe(&Record::root(id, at, Event::TIMER));
-        }
+        self.history.extend_to(self.latest);
         let summary = self.history.summary();
         let feature = |((symbol, name), days): ((Symbol, &str), Days)| {
             // A few bars at the edge of the data or of a weekend are too noisy to pass for a day.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rickbrain_auth::approvals::{Draft, SIGNERS_FILE, STAGING, manifest, write_atomically};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, THRESHOLDS_FILE};
-use rickbrain_events::{ConfigLoaded, Digest, Event, Privilege, Promoted, Staged};
+use rickbrain_events::{ConfigText, Digest, Event, Privilege, Promoted, Staged};
 use rickbrain_lab::{Check, STANDARDS_FILE};
 
 use crate::{Appraisal, Error, Lab, Result, Run, require};
@@ -26,6 +26,9 @@ pub fn stage(lab: &mut Lab, run: &Run, appraisal: &Appraisal, directory: &Path) 
         "the run started from config {theirs}, and production is {ours}; run it again with this --config"
     );
     require(ours == theirs, cause)?;
+    // The same files would mean something else in production than they did in the run.
+    let cause = "the built-in defaults have changed since the run; run it again with this build";
+    require(Config::recorded(&run.study()?.config)? == production, cause)?;
 
     let mut draft = put(lab, Some(run.id()), &production, &candidate.config, directory)?;
     let (passed, failed): (Vec<_>, Vec<_>) = appraisal.checks.iter().partition(|one| one.passes());
@@ -51,7 +54,7 @@ fn put(
     lab: &mut Lab,
     run: Option<Digest>,
     production: &Config,
-    next: &ConfigLoaded,
+    next: &ConfigText,
     directory: &Path,
 ) -> Result<Draft> {
     let (staged, staging) = (Config::parse(next)?, directory.join(STAGING));

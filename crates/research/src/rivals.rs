@@ -45,7 +45,7 @@ impl Rival {
     }
 
     pub(crate) fn in_place(self, trial: &Trial) -> Result<Trial> {
-        let config = Config::parse(&trial.config)?;
+        let config = Config::recorded(&trial.config)?;
         let sized = |changes: &[(&str, Value)]| {
             let changes = changes.iter().map(|(key, value)| (key.to_string(), value.clone()));
             config.without_model(ModelKind::Allocator)?.with(&Vec::from_iter(changes))

@@ -85,7 +85,7 @@ pub enum Report {
 impl Study {
     /// The config that trials start from.
     pub(crate) fn subject(&self) -> Result<Config> {
-        let changed = Config::parse(&self.config)?.with(&self.changes)?;
+        let changed = Config::recorded(&self.config)?.with(&self.changes)?;
         Ok(self
             .models
             .iter()

@@ -43,19 +43,19 @@ impl Trial {
     }
 
     pub(crate) fn with_config(&self, config: &Config) -> Self {
-        Self { config: config.text().clone(), ..self.clone() }
+        Self { config: config.record(), ..self.clone() }
     }
 
     /// Trials with equal keys have the same market and the same readings.
     pub(crate) fn sharing_key(&self) -> Result<Digest> {
-        let thresholds = Config::parse(&self.config)?.thresholds;
+        let thresholds = Config::recorded(&self.config)?.thresholds;
         let bars = (self.data, &self.market, self.running, thresholds.data.close_delay_seconds);
         Ok(Digest::of_value(&(bars, IndicatorCache::key(&thresholds))))
     }
 
     /// `market` is this trial's own, already made.
     pub(crate) fn indicator_cache(&self, market: &Prices) -> Result<IndicatorCache> {
-        let config = Config::parse(&self.config)?;
+        let config = Config::recorded(&self.config)?;
         Ok(IndicatorCache::of(&closed_bars(market, &config, self.running)?, &config.thresholds))
     }
 
@@ -64,7 +64,7 @@ impl Trial {
         market: &Prices,
         indicator_cache: Option<IndicatorCache>,
     ) -> Result<TrialOutcome> {
-        let mut backtest = backtest(market, Config::parse(&self.config)?, self.period);
+        let mut backtest = backtest(market, Config::recorded(&self.config)?, self.period);
         backtest.indicator_cache = indicator_cache;
         backtest.stops_at_low = matches!(self.market, Scenario::Gapped(_));
         if let Some(scripted_signals) = &self.scripted_signals {
@@ -79,7 +79,7 @@ impl Trial {
         }
         let mut observer = Observer::new(self.purpose == Purpose::Test);
         backtest.run(|step| {
-            step.iter().for_each(|record| observer.observe(record));
+            step.iter().try_for_each(|record| observer.observe(record))?;
             Ok(())
         })?;
         let outcome = observer.outcome();

@@ -1,7 +1,8 @@
 //! Rebuilding the broker from the muscle's stream, so that a paper account survives a restart.
 
 use rickbrain_events::{
-    Action, ConfigLoaded, Deal, Event, IntentId, OrderResult, Record, Retcode, Ticket, Timestamp,
+    Action, Deal, Event, IntentId, OrderResult, Record, Retcode, Ticket, Timestamp,
+    UnreadableConfig,
 };
 
 use crate::SimulatedBroker;
@@ -9,9 +10,12 @@ use crate::SimulatedBroker;
 impl SimulatedBroker {
     /// Folds in a stored record. What the broker did but the log never held is forgotten, which to
     /// the bridge looks like an order that never arrived. No order from the log is executed anew.
-    pub fn restore(&mut self, record: &Record) {
+    pub fn restore(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         match &record.event {
-            Event::ConfigLoaded(text) => self.reconfigure(text),
+            Event::ConfigLoaded(_) => {
+                self.config.follow(record)?;
+                self.open_account_if_due();
+            }
             Event::Started(_) => self.queue.clear(),
             Event::Tick(tick) | Event::PathQuote(tick) if self.is_price(tick) => {
                 self.pass_time(tick.time);
@@ -27,6 +31,7 @@ impl SimulatedBroker {
             }
             _ => {}
         }
+        Ok(())
     }
 
     /// Swap is charged again, not read from a snapshot, since the log may end before that.
@@ -66,8 +71,7 @@ impl SimulatedBroker {
     }
 
     /// Another programme opens a fresh account, at the first start that finds this one flat.
-    fn reconfigure(&mut self, text: &ConfigLoaded) {
-        self.config.reload(text);
+    fn open_account_if_due(&mut self) {
         let programme = (self.config.rules.phase, self.config.rules.initial_balance);
         if programme != self.programme && !self.has_positions() {
             self.login += u64::from(self.now > Timestamp::EPOCH);

@@ -1,14 +1,14 @@
 //! Standing in for whichever broker a log was recorded with, for a what-if.
 
-use rickbrain_events::{Account, Checkpoint, Event, Inherited, Record};
+use rickbrain_events::{Account, Checkpoint, Event, Inherited, Record, UnreadableConfig};
 
 use crate::SimulatedBroker;
 
 impl SimulatedBroker {
     /// Folds in a record of any broker's, and renames its server to this one. A bridge that folds
     /// the changed record then takes this broker's answers for those of its own account.
-    pub fn take_over(&mut self, record: &mut Record) {
-        self.restore(record);
+    pub fn take_over(&mut self, record: &mut Record) -> Result<(), UnreadableConfig> {
+        self.restore(record)?;
         match &mut record.event {
             Event::BrokerSnapshot(shown) => {
                 // The snapshot has the swap of every midnight so far.
@@ -30,6 +30,7 @@ impl SimulatedBroker {
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn rename(&self, account: &mut Account) {

@@ -3,6 +3,7 @@
 use std::mem::swap;
 
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Alert, Deal, DealKind, Event, ExecutionMode, Found, HaltKind, Money, Origin, Polled, Record,
     Role, Standing, Started, Symbol, Tick, Timestamp,
@@ -59,17 +60,27 @@ impl History {
         self.until
     }
 
+    /// For a caller that has kept the quotes to itself: the run lasted at least until then.
+    pub fn extend_to(&mut self, time: Timestamp) {
+        self.until = self.until.max(time);
+    }
+
     pub fn trades(&self) -> &[Trade] {
         &self.trades.closed
     }
 
     /// Each stream's records must come in order. How the streams interleave changes no figure.
     #[inline]
-    pub fn observe(&mut self, record: &Record) {
+    pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         match &record.event {
             Event::Tick(tick) | Event::PathQuote(tick) => self.observe_quote(record, tick),
+            Event::ConfigLoaded(_) if record.id.stream.role() == Role::Muscle => {
+                self.config.follow(record)?;
+                self.observe_other(record);
+            }
             _ => self.observe_other(record),
         }
+        Ok(())
     }
 
     fn observe_quote(&mut self, record: &Record, tick: &Tick) {
@@ -114,7 +125,7 @@ impl History {
         }
         match &record.event {
             Event::BarClosed(closed) => self.symbol(closed.bar.symbol).close_bar(closed),
-            Event::ConfigLoaded(text) => self.config.reload(text),
+
             Event::Started(started) => self.started = Some(started.clone()),
             Event::ExecutionChosen(chosen) => self.mode = chosen.mode,
             Event::Calendar(calendar) => self.releases += calendar.releases.len(),

@@ -5,6 +5,7 @@ mod inactive;
 mod valuation;
 
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Account, BrokerSnapshot, Cause, Checkpoint, Deal, Event, HaltKind, LiftApproved, Lots, Mode,
@@ -204,6 +205,10 @@ impl Bridge {
 }
 
 impl Projection for Bridge {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.config.follow(record)
+    }
+
     fn evolve(&mut self, record: &Record) {
         match &record.event {
             Event::Tick(tick) | Event::PathQuote(tick) if tick.is_usable() => {

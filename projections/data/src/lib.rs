@@ -5,6 +5,7 @@ mod grader;
 mod series;
 
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{BarClosed, Event, Origin, Record, Symbol, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,10 @@ pub struct Data {
 }
 
 impl Projection for Data {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.config.follow(record)
+    }
+
     fn evolve(&mut self, record: &Record) {
         if record.origin == Origin::Decided {
             return;
@@ -40,7 +45,7 @@ impl Projection for Data {
                 series.iter_mut().for_each(|one| one.restart(record.at));
                 self.trade_from = started.trade_from;
             }
-            Event::ConfigLoaded(text) => self.config.reload(text),
+
             _ => {}
         }
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rickbrain_audit::History;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{Event, HaltKind, Money, Record, Role, Span, Timestamp};
 use serde::Serialize;
 
@@ -29,10 +30,10 @@ pub struct Scorecard {
 }
 
 impl PaperTrading {
-    pub fn observe(&mut self, record: &Record) {
+    pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         let is_loss = matches!(record.event, Event::Suspended(_));
         self.heartbeats_lost += usize::from(is_loss && record.id.stream.role() == Role::Muscle);
-        self.history.observe(record);
+        self.history.observe(record)
     }
 
     pub fn scorecard(&self, limits: &PaperLimits) -> Scorecard {

@@ -1,6 +1,7 @@
 //! The projection: routes records to each symbol's state, and sends their signals.
 
 use rickbrain_config::Config;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Alert, Asked, BarClosed, Cause, ContextFeed, Event, Fact, Found, Heartbeat, LlmMode, Outside,
@@ -286,18 +287,20 @@ impl Scientist {
 }
 
 impl Projection for Scientist {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        let before = self.config.thresholds.clone();
+        self.config.follow(record)?;
+        if self.config.thresholds != before {
+            self.symbols
+                .iter_mut()
+                .for_each(|tracked| tracked.reconfigure(&self.config.thresholds));
+            self.seat_agents();
+        }
+        Ok(())
+    }
+
     fn evolve(&mut self, record: &Record) {
         match &record.event {
-            Event::ConfigLoaded(text) => {
-                let before = self.config.thresholds.clone();
-                self.config.reload(text);
-                if self.config.thresholds != before {
-                    self.symbols
-                        .iter_mut()
-                        .for_each(|tracked| tracked.reconfigure(&self.config.thresholds));
-                    self.seat_agents();
-                }
-            }
             Event::ServicesChosen(chosen) => self.choose(chosen, record.at),
             Event::Polled(polled) => self.context.take(polled, record.at),
             Event::Alert(Alert::ContextExpired { feed }) => self.context.note_alert(*feed),

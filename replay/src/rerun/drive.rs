@@ -24,8 +24,8 @@ pub(super) fn mend(
 }
 
 fn load(hosts: &mut Hosts<'_>, at: Timestamp, config: &Config) -> Result<(), Error> {
-    let event = Event::ConfigLoaded(config.text().clone());
-    hosts.broker.restore(&Record::root(hosts.muscle.last(), at, event.clone()));
+    let event = Event::ConfigLoaded(config.record());
+    hosts.broker.restore(&Record::root(hosts.muscle.last(), at, event.clone()))?;
     hosts.tell_muscle(at, event.clone())?;
     hosts.tell_brain(at, event)
 }
@@ -84,7 +84,7 @@ pub(super) fn feed(hosts: &mut Hosts<'_>, tape: &Tape, mut input: Record) -> Res
         Event::ConfigLoaded(text) => {
             // A brain that had yet to load it was an outage, which the simulation does not have.
             hosts.tell_brain(at, Event::ConfigLoaded(text.clone()))?;
-            hosts.broker.restore(&input);
+            hosts.broker.restore(&input)?;
         }
         _ => {}
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rickbrain_audit::History;
+use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Action, Event, Money, Origin, PositionOpened, Record, Refusal, Role, Strategy, StreamId,
     Symbol, Timestamp,
@@ -38,8 +39,8 @@ pub(crate) enum Outage {
 }
 
 impl RunOutcome {
-    pub(crate) fn observe(&mut self, record: &Record) {
-        self.history.observe(record);
+    pub(crate) fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.history.observe(record)?;
         let (at, role) = (record.at, record.id.stream.role());
         let before = self.last_seen.insert(record.id.stream, at);
         match &record.event {
@@ -69,6 +70,7 @@ impl RunOutcome {
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn end(&mut self, ended: Outage, at: Timestamp) {

@@ -40,7 +40,7 @@ static RUN: LazyLock<Run> = LazyLock::new(|| {
 
 fn history_of<'a>(records: impl IntoIterator<Item = &'a Record>) -> History {
     let mut history = History::default();
-    records.into_iter().for_each(|record| history.observe(record));
+    records.into_iter().for_each(|record| history.observe(record).unwrap());
     history
 }
 

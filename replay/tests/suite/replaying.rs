@@ -14,6 +14,7 @@ use crate::support::*;
 static RECORDS: LazyLock<Vec<Record>> = LazyLock::new(|| run(on_btc_bars()));
 
 /// A host of another build: it answers some records otherwise.
+#[derive(Clone)]
 struct Altered<P> {
     host: P,
     /// Changes a record as the host sees it.
@@ -22,6 +23,10 @@ struct Altered<P> {
 }
 
 impl<P: Projection> Projection for Altered<P> {
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.host.configure(record)
+    }
+
     fn evolve(&mut self, record: &Record) {
         let mut record = record.clone();
         (self.misread)(&mut record.event);
@@ -43,7 +48,7 @@ impl<P: Projection> Projection for Altered<P> {
     }
 }
 
-fn first_difference(role: Role, host: impl Projection) -> Difference {
+fn first_difference(role: Role, host: impl Projection + Clone) -> Difference {
     let log = store(&RECORDS);
     let result = replay_stream(&log, &stream(&log, role), host).unwrap();
     let difference = result.first_difference.unwrap();
@@ -111,6 +116,59 @@ fn a_signal_that_the_brain_never_sent_is_named_although_its_chain_is_sound() {
     let forged = records.iter_mut().find_map(forge);
     let difference = replay(&store(&records)).unwrap().first_difference;
     assert_eq!(difference.map(|found| found.place), forged);
+}
+
+/// The run, as if a build with other rules had made it.
+fn by_other_rules() -> Vec<Record> {
+    let mut records = RECORDS.clone();
+    for record in &mut records {
+        if let Event::Started(started) = &mut record.event {
+            started.rules_revision = RulesRevision(0);
+        }
+    }
+    records
+}
+
+#[test]
+fn other_rules_that_decide_alike_are_named_and_nothing_more() {
+    let replayed = replay(&store(&by_other_rules())).unwrap();
+    assert!(replayed.is_identical());
+    assert_eq!(replayed.other_rules.revisions, [RulesRevision(0)].into());
+    assert_eq!(replay(&store(&RECORDS)).unwrap().other_rules.revisions, [].into());
+}
+
+#[test]
+fn across_revisions_each_difference_is_listed_from_the_recorded_state() {
+    let log = store(&by_other_rules());
+    let ignores = |event: &Event| matches!(event, Event::RiskApproved(_));
+    let host = Altered { host: Muscle::default(), misread: |_| {}, ignores };
+    let replayed = replay_stream(&log, &stream(&log, Role::Muscle), host).unwrap();
+    assert_eq!(replayed.first_difference, None);
+
+    // It would send no entry. Yet it manages each recorded position alike, so nothing else differs.
+    let is_entry = |record: &&Record| {
+        matches!(
+            record.event,
+            Event::OrderRequested(OrderRequested { action: Action::Buy { .. }, .. })
+        )
+    };
+    let entries: Vec<_> = RECORDS.iter().filter(is_entry).collect();
+    let [(&kind, found)] = replayed.other_rules.differences.iter().collect::<Vec<_>>()[..] else {
+        panic!("{:?}", replayed.other_rules.differences.keys());
+    };
+    assert!(entries.len() >= 2 && of_type(&RECORDS, "order_requested").count() > entries.len());
+    assert_eq!((kind, found.count), ("order_requested", entries.len() as u64));
+    for (listed, entry) in found.listed.iter().zip(entries) {
+        assert_eq!((listed.recorded.as_ref(), &listed.replayed), (Some(entry), &None));
+    }
+}
+
+#[test]
+fn a_forged_copy_fails_under_any_rules() {
+    let mut records = by_other_rules();
+    let copy = records.iter_mut().find(|record| record.origin == Origin::Peer).unwrap();
+    copy.event = Event::FlatConfirmed(FlatConfirmed {});
+    assert!(replay(&store(&records)).unwrap().first_difference.is_some());
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn run(after: Option<i64>) -> History {
     backtest.label = MARKUP.to_owned();
     let mut history = History::default();
     let ran = backtest.run(|step| {
-        step.iter().for_each(|record| history.observe(record));
+        step.iter().try_for_each(|record| history.observe(record))?;
         Ok(())
     });
     ran.map(|()| history).unwrap()

@@ -18,7 +18,7 @@ fn traded() -> PaperTrading {
         Some([(4, State::Long), (5, State::Flat), (8, State::Long)].map(scripted).into());
     let mut paper = PaperTrading::default();
     let observe = |step: &[Record]| {
-        step.iter().for_each(|record| paper.observe(record));
+        step.iter().try_for_each(|record| paper.observe(record))?;
         Ok(())
     };
     backtest.run(observe).unwrap();
@@ -39,7 +39,7 @@ fn each_limit_counts_once_there_are_enough_trades() {
         (traded(), PaperLimits { days_min: 10, trades_min: 2, ..Default::default() });
     let lost = Event::Suspended(Suspended { strategy: Strategy::BRAIN, lagging: false });
     let id = RecordId { stream: StreamId::new(Role::Muscle, 1), seq: 1 };
-    paper.observe(&Record::root(id, Synthetic::START + Span::days(10), lost));
+    paper.observe(&Record::root(id, Synthetic::START + Span::days(10), lost)).unwrap();
     let passing = |limits: PaperLimits| {
         let card = paper.scorecard(&limits);
         assert_eq!(card.enough_trades_by, None);

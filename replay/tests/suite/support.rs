@@ -21,7 +21,7 @@ const EAGER: &str = r#"{
 }"#;
 
 pub(crate) fn config() -> Config {
-    Config::parse(&ConfigLoaded { thresholds: EAGER.into(), ..Preset::DEFAULT.text() }).unwrap()
+    Config::parse(&ConfigText { thresholds: EAGER.into(), ..Preset::DEFAULT.text() }).unwrap()
 }
 
 pub(crate) fn bars(symbol: Symbol) -> Vec<Bar> {

@@ -6,13 +6,14 @@
 mod examples;
 mod json;
 mod manual;
+mod released;
 mod stored;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const HOW_TO_UPDATE: &str =
-    "if that is meant, run UPDATE_SCHEMAS=1 cargo test -p rickbrain-schemas";
+const HOW_TO_UPDATE: &str = "if that is meant, run UPDATE_SCHEMAS=1 cargo test -p rickbrain-schemas. \
+     That rewrites no released format: raise LOG_FORMAT first";
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)

@@ -7,23 +7,14 @@ use serde_json::Value;
 
 use crate::{assert_current, examples, json, path};
 
-const KINDS_HEADING: &str = "| Kind | Type |\n|---|---|\n";
-
-/// The kind of an event, from its frame: flags, a time of 0, then the kind.
-fn kind(mut event: Event) -> u8 {
-    // Only an absurd quote is framed.
-    if let Event::Tick(tick) | Event::PathQuote(tick) = &mut event {
-        tick.bid = Price::MAX;
-    }
-    let id = RecordId { stream: StreamId::new(Role::Muscle, 0), seq: 1 };
-    let mut encoder = Encoder::default();
-    encoder.push(&Record::root(id, Timestamp::EPOCH, event));
-    encoder.payload()[2]
-}
+const KINDS_HEADING: &str = "| Kind | Type | Version |\n|---|---|---|\n";
 
 #[test]
 fn records_md_ends_with_every_kind() {
-    let row = |event: Event| format!("| {1} | `{0}` |\n", event.name(), kind(event));
+    let row = |event: Event| {
+        let [kind, version] = event.kind_and_version();
+        format!("| {kind} | `{}` | {version} |\n", event.name())
+    };
     let mut rows: Vec<_> = examples::events().into_iter().map(row).collect();
     rows.dedup();
     let page = fs::read_to_string(path("records.md")).unwrap();

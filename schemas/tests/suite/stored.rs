@@ -1,14 +1,17 @@
 //! A small stored log for each version of the format. Every build must read them all alike.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
+use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_journal::{Log, MemoryStorage, RecordWriter, WriterOptions};
+use serde_json::Value;
 
-use crate::{HOW_TO_UPDATE, examples, is_updating, path};
+use crate::released::may_rewrite_current;
+use crate::{HOW_TO_UPDATE, examples, path};
 
-/// The only one that is ever rewritten. Once it is released, a change of format takes a new name.
-const CURRENT: &str = "fixtures/v1";
 const STREAM: StreamId = StreamId::new(Role::Muscle, 0x0123_4567_89ab_cdef);
 
 /// Every event, linked in turn in each way that a record can be.
@@ -50,30 +53,90 @@ fn json_lines(records: &[Record]) -> String {
     records.iter().map(|record| serde_json::to_string(&record.view()).unwrap() + "\n").collect()
 }
 
-#[test]
-fn stored_logs_read_as_they_did_and_the_current_one_is_what_this_build_writes() {
-    let (records, current) = (records(), Log::on_disk(path(CURRENT)));
-    if is_updating() {
-        // There is none to remove when a version is new.
-        let _ = fs::remove_dir_all(path(CURRENT));
-        write(&current, &records);
-        fs::write(path(CURRENT).join("records.jsonl"), json_lines(&records)).unwrap();
-    }
-    for entry in fs::read_dir(path("fixtures")).unwrap() {
-        let directory = entry.unwrap().path();
-        let broken = format!("{} no longer reads as it did; {HOW_TO_UPDATE}", directory.display());
-        let found = json_lines(&read(&Log::on_disk(&directory)).expect(&broken));
-        let expected = fs::read_to_string(directory.join("records.jsonl")).unwrap();
-        found.lines().zip(expected.lines()).for_each(|(is, was)| assert_eq!(is, was, "{broken}"));
-        assert_eq!(found.len(), expected.len(), "{broken}");
-    }
+fn folder(format: u32) -> PathBuf {
+    path(&format!("fixtures/v{format}"))
+}
 
+/// A later build may add fields, and must keep every old one.
+fn keeps(is: &Value, was: &Value) -> bool {
+    match was {
+        Value::Object(old) => {
+            old.iter().all(|(key, was)| is.get(key).is_some_and(|is| keeps(is, was)))
+        }
+        _ => is == was,
+    }
+}
+
+#[test]
+fn every_released_format_reads_with_all_its_old_fields() {
+    for format in 1..LOG_FORMAT {
+        let found = json_lines(&read(&Log::on_disk(folder(format))).unwrap());
+        let expected = fs::read_to_string(folder(format).join("records.jsonl")).unwrap();
+        assert_eq!(found.lines().count(), expected.lines().count());
+        for (is, was) in found.lines().zip(expected.lines()) {
+            let [new, old] = [is, was].map(|line| serde_json::from_str(line).unwrap());
+            assert!(keeps(&new, &old), "format {format} needs an upcast:\n{was}\n{is}");
+        }
+    }
+}
+
+#[test]
+fn format_1_is_upcast_to_what_its_build_did() {
+    let events: Vec<_> =
+        read(&Log::on_disk(folder(1))).unwrap().into_iter().map(|one| one.event).collect();
+    assert!(matches!(events[0], Event::Started(Started { rules_revision: RulesRevision(1), .. })));
+    assert!(
+        events
+            .iter()
+            .any(|one| matches!(one, Event::ConfigLoaded(ConfigLoaded { resolved: None, .. })))
+    );
+}
+
+/// The path of every key but a symbol's name, since a new symbol is no new format.
+fn config_keys(loaded: &ConfigLoaded) -> BTreeSet<String> {
+    fn paths(value: &Value, above: &str) -> Vec<String> {
+        let below = |(key, value): (&String, &Value)| {
+            let key = if above == ".compliance.symbols" { "*" } else { key };
+            let path = format!("{above}.{key}");
+            [paths(value, &path), vec![path]].concat()
+        };
+        value.as_object().into_iter().flatten().flat_map(below).collect()
+    }
+    let resolved = serde_json::from_str(loaded.resolved.as_ref().unwrap()).unwrap();
+    paths(&resolved, "").into_iter().collect()
+}
+
+#[test]
+fn the_newest_fixture_is_what_this_build_writes() {
+    let (records, current) = (records(), folder(LOG_FORMAT));
+    let config = Config::parse(&Preset::DEFAULT.text()).unwrap().record();
+    if may_rewrite_current() {
+        // There is none to remove when a format is new.
+        let _ = fs::remove_dir_all(&current);
+        write(&Log::on_disk(&current), &records);
+        fs::remove_file(current.join(format!(".{STREAM}.lock"))).unwrap();
+        fs::write(current.join("records.jsonl"), json_lines(&records)).unwrap();
+        fs::write(current.join("config.json"), serde_json::to_string(&config).unwrap()).unwrap();
+    }
+    let stale = format!("this build does not write format {LOG_FORMAT}; {HOW_TO_UPDATE}");
     let fresh = Log::new(std::sync::Arc::new(MemoryStorage::new(0)));
     write(&fresh, &records);
     assert_eq!(read(&fresh).unwrap(), records);
     // The chain covers every byte of every record, and not how zstd happened to pack them.
-    let [ours, stored] = [fresh, current].map(|log| log.head(&STREAM.into()).unwrap());
-    assert_eq!(ours, stored, "this build writes other bytes than {CURRENT}; {HOW_TO_UPDATE}");
+    let [ours, stored] = [fresh, Log::on_disk(&current)].map(|log| log.head(&STREAM.into()).ok());
+    assert_eq!(ours, stored, "{stale}");
+    assert!(
+        fs::read_to_string(current.join("records.jsonl")).unwrap() == json_lines(&records),
+        "{stale}"
+    );
+
+    // An older build refuses a config with a key that it does not know.
+    let stored = |format| {
+        let text = fs::read_to_string(folder(format).join("config.json")).unwrap();
+        serde_json::from_str::<ConfigLoaded>(&text).unwrap()
+    };
+    assert_eq!(config_keys(&config), config_keys(&stored(LOG_FORMAT)), "{stale}");
+    (2..=LOG_FORMAT).for_each(|format| drop(Config::recorded(&stored(format)).unwrap()));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Requests about the account, made from what the muscle's stream says of it.
 
+use rickbrain_audit::Timeline;
 use rickbrain_audit::host_streams;
 use rickbrain_auth::approvals::{Draft, EffectFailure, Register, SIGNERS_FILE, manifest};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, THRESHOLDS_FILE};
@@ -86,7 +87,9 @@ pub(crate) fn current_account(log: &Log) -> Outcome<Option<Account>> {
 /// None if no host has traded in this log.
 pub(crate) fn paper_scorecard(site: &Site) -> Outcome<Option<Scorecard>> {
     let (mut paper, limits) = (PaperTrading::default(), site.standards()?.scorecard);
-    read_muscle(site.ledger()?.log(), |record| paper.observe(&record))?;
+    for record in Timeline::of_hosts(site.ledger()?.log())? {
+        paper.observe(&record?).map_err(Failure::run)?;
+    }
     Ok((!paper.history.standings.is_empty()).then(|| paper.scorecard(&limits)))
 }
 

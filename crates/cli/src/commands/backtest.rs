@@ -262,7 +262,7 @@ pub(crate) fn execute(mut backtest: Backtest, log: Option<&Path>) -> Outcome<His
     let mut recorder = log.map(|directory| Recorder::new(Log::on_disk(directory)));
     let mut next_update = first;
     let ran = backtest.run(|step| {
-        step.iter().for_each(|record| history.observe(record));
+        step.iter().try_for_each(|record| history.observe(record))?;
         if let Some(record) = step.first().filter(|record| record.at >= next_update) {
             next_update = record.at + Span::days(1);
             progress.set_message(record.at.to_utc().date_naive().to_string());

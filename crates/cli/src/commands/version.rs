@@ -2,10 +2,11 @@
 
 use std::env::consts::{ARCH, OS};
 
+use rickbrain_events::{LOG_FORMAT, RulesRevision};
 use rickbrain_operations::deploy::{About, Edition};
 
 use crate::VERSION;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::output::Output;
 
 pub(crate) fn run(out: &mut Output) -> Outcome {
@@ -13,8 +14,10 @@ pub(crate) fn run(out: &mut Output) -> Outcome {
         version: VERSION.to_owned(),
         edition: if cfg!(feature = "brain") { Edition::Full } else { Edition::Muscle },
         platform: format!("{OS}-{ARCH}"),
-        log_format: env!("RICKBRAIN_LOG_FORMAT").parse().map_err(Failure::run)?,
+        log_format: LOG_FORMAT,
     };
     let About { version, edition, platform, log_format } = &about;
-    out.either(&about, format_args!("rickbrain {version} {edition} {platform} format-{log_format}"))
+    let mut value = serde_json::json!(about);
+    value["rules_revision"] = RulesRevision::CURRENT.0.into();
+    out.either(&value, format_args!("rickbrain {version} {edition} {platform} format-{log_format}"))
 }

@@ -27,12 +27,12 @@ pub(super) fn drift(DriftOptions { run, site }: &DriftOptions, out: &mut Output)
         let record = record?;
         if let Event::ConfigLoaded(text) = &record.event {
             // What an earlier config did says nothing about this one.
-            let hash = Config::parse(text)?.hash();
+            let hash = Config::recorded(text)?.hash();
             if live.replace(hash).is_some_and(|earlier| earlier != hash) {
                 observer.forget_before(record.at);
             }
         }
-        observer.observe(&record);
+        observer.observe(&record).map_err(Failure::run)?;
     }
     let live = live.ok_or_else(|| Failure::input("no host has traded in this log"))?;
     let unknown =

@@ -91,7 +91,7 @@ impl Step {
         for record in Timeline::starting_at(scene.log, &streams, first_seq, day + DAY)? {
             let record = record?;
             if step.present.is_none() {
-                step.beliefs.observe(&record);
+                step.beliefs.observe(&record)?;
             }
             if record.at >= day && (detail.admits(&record) || wanted == Some(record.id)) {
                 let is_wanted = wanted.map_or(record.at >= time, |id| id == record.id);

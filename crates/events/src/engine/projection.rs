@@ -1,10 +1,14 @@
 //! What the engine asks of a piece of state.
 
-use crate::{Cause, Event, Record, RecordId, StreamId, Timestamp};
+use crate::{Cause, Event, Record, RecordId, StreamId, Timestamp, UnreadableConfig};
 
 /// State that is a pure function of a stream: no clock, I/O, thread or chance.
 pub trait Projection {
-    /// Folds a record in. A restart calls nothing else.
+    /// Takes on the config in a `config_loaded` record, just before that is evolved. It is the one
+    /// part of a fold that can fail.
+    fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig>;
+
+    /// Folds a record in. A restart decides nothing, and only does this.
     fn evolve(&mut self, record: &Record);
 
     /// Answers a record. By now every record emitted so far has been evolved, later ones

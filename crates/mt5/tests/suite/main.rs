@@ -158,8 +158,8 @@ proptest! {
         }
         let mut engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
         let (version, source, trade_from) = (String::new(), String::new(), TIME);
-        let started = Started { version, nonce: 1, mode: Mode::Live, trade_from, source };
-        let start = [Event::ConfigLoaded(config().text().clone()), Event::Started(started)];
+        let started = Started { version, nonce: 1, mode: Mode::Live, trade_from, source, rules_revision: RulesRevision::CURRENT };
+        let start = [Event::ConfigLoaded(config().record()), Event::Started(started)];
         let (mut gateway, bytes) = (dialled(), hello(9) + &fields.concat());
         let events = hear(&mut gateway, [bytes.as_bytes()]);
         gateway.poll(NOW, None);

@@ -165,9 +165,15 @@ impl Rig {
         self.gateway = Gateway::new(settings, config, self.bookkeeping().seen, now);
         (self.life, self.starts) = (Life::Running, self.starts + 1);
         let (version, source) = ("test".to_owned(), "the test terminal".to_owned());
-        let started =
-            Started { version, nonce: self.starts, mode: Mode::Live, trade_from: now, source };
-        self.record(now, Event::ConfigLoaded(self.config.text().clone()));
+        let started = Started {
+            version,
+            nonce: self.starts,
+            mode: Mode::Live,
+            trade_from: now,
+            source,
+            rules_revision: RulesRevision::CURRENT,
+        };
+        self.record(now, Event::ConfigLoaded(self.config.record()));
         self.record(now, Event::Started(started));
         let (strategy, config_hash) = (Strategy::BRAIN, self.config.hash());
         self.input(Event::Heartbeat(Heartbeat { strategy, config_hash, states: Vec::new() }));

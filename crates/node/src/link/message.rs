@@ -4,7 +4,9 @@ use rickbrain_events::{Heartbeat, StreamId, Timestamp, binary};
 use rickbrain_journal::{Head, MAX_COMMIT_BYTES};
 use serde::{Deserialize, Serialize};
 
-pub const PROTOCOL: u16 = 1;
+/// Each host decodes the other's records, so hosts of two formats must not meet: the older would
+/// store a record that it cannot read, and stop at it.
+pub const PROTOCOL: u16 = rickbrain_events::LOG_FORMAT as u16;
 /// The largest commit, and the batch that it may end.
 pub const FRAME_BYTES_MAX: usize = MAX_COMMIT_BYTES + (1 << 20);
 

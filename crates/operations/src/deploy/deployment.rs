@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::deploy::host::Host;
 use crate::deploy::probation::Expected;
-use crate::deploy::process::{self, AT_LENGTH};
+
 use crate::deploy::release::Release;
 use crate::deploy::{Ending, Error, Plan, Proposal, Result, at, files};
 
@@ -91,6 +91,12 @@ impl Deployment {
         if let Err(reason) = self.host.stop() {
             return files::move_folder(&fallback, &spare).map(|()| Ending::Refused { reason });
         }
+        // The host went on writing after the proposal was checked.
+        if proposal.lowers_format
+            && let Err(reason) = self.require_readable_by(&proposal.candidate)
+        {
+            return self.go_back(reason, Some(proposal));
+        }
         if let Err(reason) = self.switch(proposal) {
             return self.go_back(reason, Some(proposal));
         }
@@ -142,18 +148,28 @@ impl Deployment {
 
     fn restore(&self, may_be_unreadable: bool) -> Result<(), String> {
         let old = self.fallback();
-        let is_blank = self.host.heads().is_ok_and(|all| all.iter().all(|(_, head)| head.seq == 0));
-        if may_be_unreadable && !is_blank {
-            // A host that half works is better than one that cannot start.
-            let mut read = old.command(&["state", "--log"]);
-            let read = process::run(read.arg(self.host.log_directory()), AT_LENGTH);
-            read.or_fail("the old build cannot read the log").map_err(|it| it.to_string())?;
-        }
+        let check = || if may_be_unreadable { self.require_readable_by(&old) } else { Ok(()) };
+        // A host that half works is better than one that cannot start.
+        check()?;
         // Even if the failed host will not stop, the next start must find the old files.
         let stopped = self.host.stop();
+        // It may have written its first record of the new format since the last check.
+        if let Err(unreadable) = check() {
+            let anything = Expected { version: None, config_hash: None, link: false };
+            let restarted = self.host.start(anything).err().map(|why| format!("; and {why}"));
+            return Err(unreadable + &restarted.unwrap_or_default());
+        }
         old.copy_to(&self.installed()).map_err(|cause| cause.to_string()).and(stopped)?;
         let version = old.about().ok().map(|about| about.version);
         self.host.start(Expected { version, config_hash: old.check().ok(), link: false })
+    }
+
+    pub(crate) fn require_readable_by(&self, release: &Release) -> Result<(), String> {
+        let is_blank = self.host.heads().is_ok_and(|all| all.iter().all(|(_, head)| head.seq == 0));
+        if is_blank {
+            return Ok(());
+        }
+        release.reads(&self.host.log_directory()).map_err(|cause| cause.to_string())
     }
 
     fn mail(&self, headline: &str, body: &str) -> bool {

@@ -32,6 +32,8 @@ pub struct Proposal {
     pub(crate) expected: Expected,
     /// The installed build may be unable to read what this one writes.
     pub(crate) raises_format: bool,
+    /// This build may be unable to read what the installed one has written.
+    pub(crate) lowers_format: bool,
 }
 
 impl Proposal {
@@ -86,6 +88,7 @@ impl Deployment {
                 link: was_linked && !request.one_way,
             },
             raises_format: new.log_format > old.log_format,
+            lowers_format: new.log_format < old.log_format,
         };
         self.judge_build(&mut proposal, &request, &old, &new);
         if !request.force {
@@ -151,6 +154,15 @@ impl Deployment {
             new.edition == Edition::Muscle && self.host.plan.needs_brain(),
             "this host needs the brain, and that is a muscle-only build",
         );
+        if proposal.lowers_format
+            && let Err(why) = self.require_readable_by(&proposal.candidate)
+        {
+            // No option overrides this: the host would stop at once, and guard nothing.
+            return proposal.objections.push(format!(
+                "the log's format would go back from {} to {}, and {why}",
+                old.log_format, new.log_format
+            ));
+        }
         proposal.object_if(
             new.log_format != old.log_format && !request.one_way,
             format_args!(

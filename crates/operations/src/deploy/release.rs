@@ -9,7 +9,7 @@ use rickbrain_config::{COMPLIANCE_FILE, MODELS_FOLDER, THRESHOLDS_FILE};
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::files::{self, READABLE, RUNNABLE};
-use crate::deploy::process::{self, BRIEFLY};
+use crate::deploy::process::{self, AT_LENGTH, BRIEFLY};
 use crate::deploy::{Error, Result, at};
 
 pub(crate) const HASHED_FILES: [&str; 2] = [COMPLIANCE_FILE, THRESHOLDS_FILE];
@@ -65,6 +65,12 @@ impl Release {
         let answer: serde_json::Value = serde_json::from_str(&printed).unwrap_or_default();
         let hash = answer["config_hash"].as_str().map(str::to_owned);
         hash.ok_or_else(|| Error::Failed(format!("{what}: it gives no hash")))
+    }
+
+    /// Whether this program can fold both hosts' streams, as a host does when it starts.
+    pub(crate) fn reads(&self, log: &Path) -> Result<()> {
+        let mut read = self.command(&["state", "--log"]);
+        process::run(read.arg(log), AT_LENGTH).or_fail("that build cannot read the log").map(drop)
     }
 
     /// Models are named by their content, so none is ever removed, and they go first.

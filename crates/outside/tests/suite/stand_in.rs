@@ -1,7 +1,7 @@
 //! A server that takes one request, and writes back the bytes that it was given.
 
 use rickbrain_config::{Config, Preset};
-use rickbrain_events::ConfigLoaded;
+use rickbrain_events::ConfigText;
 use rickbrain_outside::Services;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
@@ -11,7 +11,7 @@ pub(crate) const KEY: &str = "me:s3cret-k3y";
 pub(crate) const ALL_ON: &str = r#"{"llm": {"mode": "active"}, "agents": {"own": {"mine": {}}}}"#;
 
 pub(crate) fn services(settings: &str, thresholds: &str) -> Result<Services, String> {
-    let text = ConfigLoaded { thresholds: thresholds.into(), ..Preset::DEFAULT.text() };
+    let text = ConfigText { thresholds: thresholds.into(), ..Preset::DEFAULT.text() };
     let settings = toml::from_str(settings).map_err(|error| error.message().to_owned())?;
     let environment = |name: &str| (name == "KEY").then(|| KEY.to_owned());
     Services::new(&settings, &Config::parse(&text).unwrap().thresholds, &environment)

@@ -111,7 +111,7 @@ impl Export {
 
     fn take(&mut self, record: &Record) -> Result<(), Error> {
         let (role, trades_before) = (record.id.stream.role(), self.history.trades().len());
-        self.history.observe(record);
+        self.history.observe(record).map_err(rickbrain_journal::Error::from)?;
         let symbols = self.filter.symbol.zip(record.event.symbol());
         if record.origin == Origin::Peer || symbols.is_some_and(|(wanted, its)| wanted != its) {
             return Ok(());

@@ -17,7 +17,7 @@ const EAGER: &str = r#"{
 }"#;
 
 pub(crate) fn config() -> Config {
-    Config::parse(&ConfigLoaded { thresholds: EAGER.into(), ..Preset::DEFAULT.text() }).unwrap()
+    Config::parse(&ConfigText { thresholds: EAGER.into(), ..Preset::DEFAULT.text() }).unwrap()
 }
 
 pub(crate) fn bars(symbol: Symbol, days: usize) -> Vec<Bar> {
@@ -46,7 +46,7 @@ pub(crate) fn study(prices: &Prices, plan: Plan) -> Study {
         data: prices.digest(),
         symbols: prices.symbols(),
         period: prices.period(None, None).unwrap(),
-        config: config().text().clone(),
+        config: config().record(),
         changes: Vec::new(),
         models: Vec::new(),
         version: "test".to_owned(),

@@ -26,7 +26,7 @@ fn assert_identical(
             (Backtest::new(config().with(&changes).unwrap(), sources()), History::default());
         (backtest.from, backtest.signals) = (Some(study.period.from), signals.clone());
         let observe = |step: &[Record]| {
-            step.iter().for_each(|record| history.observe(record));
+            step.iter().try_for_each(|record| history.observe(record))?;
             Ok(())
         };
         backtest.run(observe).unwrap();
@@ -114,7 +114,7 @@ fn a_few_bars_after_midnight_are_no_day_to_judge_drift_by() {
     bars.truncate(3 * 288 + 5);
     let mut observer = Observer::new(true);
     let observe = |step: &[Record]| {
-        step.iter().for_each(|record| observer.observe(record));
+        step.iter().try_for_each(|record| observer.observe(record))?;
         Ok(())
     };
     Backtest::new(config(), vec![Source::of_bars(bars).unwrap()]).run(observe).unwrap();

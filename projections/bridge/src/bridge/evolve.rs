@@ -23,10 +23,7 @@ impl Bridge {
     fn evolve_host(&mut self, record: &Record) {
         let now = record.at;
         match &record.event {
-            Event::ConfigLoaded(text) => {
-                self.config.reload(text);
-                self.ledger.add_up(&self.config.rules);
-            }
+            Event::ConfigLoaded(_) => self.ledger.add_up(&self.config.rules),
             Event::ExecutionChosen(chosen) => self.take_up(chosen.mode),
             Event::Started(started) => self.start(started, now),
             Event::Calendar(calendar) => {

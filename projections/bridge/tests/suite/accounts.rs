@@ -109,8 +109,8 @@ fn flatten_closes_a_position_of_ours_that_could_not_be_adopted() {
 
 fn log_in_elsewhere(rig: &mut Rig, changes: &str) {
     rig.config = config("ftmo-swing", changes);
-    let loaded = Event::ConfigLoaded(rig.config.text().clone());
-    rig.broker.restore(&Record { event: loaded, ..rig.log[0].clone() });
+    let loaded = Event::ConfigLoaded(rig.config.record());
+    rig.broker.restore(&Record { event: loaded, ..rig.log[0].clone() }).unwrap();
     rig.start();
 }
 

@@ -7,7 +7,7 @@ use crate::rig::{BTC, COIN, GOLD, Rig, v};
 
 fn restored(rig: &Rig, log: &[Record]) -> SimulatedBroker {
     let mut broker = SimulatedBroker::new(rig.config.clone());
-    log.iter().for_each(|record| broker.restore(record));
+    log.iter().for_each(|record| broker.restore(record).unwrap());
     broker
 }
 

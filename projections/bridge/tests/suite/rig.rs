@@ -96,12 +96,19 @@ impl Rig {
     /// Starts a new process on whatever `log` holds.
     pub(crate) fn start(&mut self) {
         self.engine = Engine::new(STREAM, Bridge::default());
-        self.log.iter().for_each(|record| self.engine.restore(record));
+        self.log.iter().for_each(|record| self.engine.restore(record).unwrap());
         self.running = true;
         let (nonce, mode, trade_from) = (self.wire.len() as u64, self.mode, self.now);
         let (version, source) = Default::default();
-        self.tell(Event::ConfigLoaded(self.config.text().clone()));
-        self.tell(Event::Started(Started { version, nonce, mode, trade_from, source }));
+        self.tell(Event::ConfigLoaded(self.config.record()));
+        self.tell(Event::Started(Started {
+            version,
+            nonce,
+            mode,
+            trade_from,
+            source,
+            rules_revision: RulesRevision::CURRENT,
+        }));
     }
 
     /// Rewrites or drops each of the broker's replies from now on.

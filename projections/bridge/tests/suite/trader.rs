@@ -143,7 +143,9 @@ impl Rig {
         let ticket = Ticket(1_000_000 + 1_000 * self.wire.len() as u64);
         let (time, profit, commission, swap) = (self.now, v(amount), Money::ZERO, Money::ZERO);
         let deal = Event::Deal(Deal { login: 1, ticket, time, kind, profit, commission, swap });
-        self.broker.restore(&Record::root(RecordId { stream: STREAM, seq: 1 }, time, deal.clone()));
+        self.broker
+            .restore(&Record::root(RecordId { stream: STREAM, seq: 1 }, time, deal.clone()))
+            .unwrap();
         self.wire.push((time, deal.clone()));
         self.tell(deal);
     }

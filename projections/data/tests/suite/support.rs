@@ -37,13 +37,13 @@ impl Host {
     pub(crate) fn new(more_rules: &str) -> Self {
         let engine = Engine::new(StreamId::new(Role::Muscle, 1), Data::default());
         let mut host = Self { engine, closed: Vec::new() };
-        let text = ConfigLoaded {
+        let text = ConfigText {
             compliance: [LIMITS, more_rules].concat(),
             thresholds: "{}".into(),
             models: Vec::new(),
         };
-        rickbrain_config::Config::parse(&text).unwrap();
-        host.record(Timestamp::EPOCH, Event::ConfigLoaded(text));
+        let config = rickbrain_config::Config::parse(&text).unwrap();
+        host.record(Timestamp::EPOCH, Event::ConfigLoaded(config.record()));
         host
     }
 
@@ -58,7 +58,14 @@ impl Host {
 
     pub(crate) fn start(&mut self, now: Timestamp) {
         let (version, source) = Default::default();
-        let started = Started { version, nonce: 1, mode: Mode::Live, trade_from: now, source };
+        let started = Started {
+            version,
+            nonce: 1,
+            mode: Mode::Live,
+            trade_from: now,
+            source,
+            rules_revision: RulesRevision::CURRENT,
+        };
         self.record(now, Event::Started(started));
     }
 

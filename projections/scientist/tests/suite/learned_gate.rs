@@ -22,7 +22,7 @@ fn install(bench: &mut Bench, limit: f64) {
     let training = Training { symbols: vec![BTC], from: Timestamp::EPOCH, to: bench.now };
     let model = Model { parameters: Parameters::Gate(Box::new(gate)), training };
     bench.config = bench.config.with_model(&model.text(), "the gate").unwrap();
-    bench.input(Event::ConfigLoaded(bench.config.text().clone()));
+    bench.input(Event::ConfigLoaded(bench.config.record()));
 }
 
 /// So high a score is never reached, so the symbol stays flat.

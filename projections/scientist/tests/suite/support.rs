@@ -74,13 +74,13 @@ impl Bench {
     }
 
     pub(crate) fn configure(&mut self, thresholds: &str) {
-        let text = ConfigLoaded {
+        let text = ConfigText {
             compliance: LIMITS.into(),
             thresholds: thresholds.into(),
             models: Vec::new(),
         };
         self.config = Config::parse(&text).unwrap();
-        self.input(Event::ConfigLoaded(text));
+        self.input(Event::ConfigLoaded(self.config.record()));
     }
 
     pub(crate) fn start(&mut self) -> Vec<Event> {
@@ -91,6 +91,7 @@ impl Bench {
             mode: Mode::Live,
             trade_from,
             source,
+            rules_revision: RulesRevision::CURRENT,
         }))
     }
 
@@ -152,7 +153,7 @@ impl Bench {
         let last = events.pop().unwrap();
         for event in events {
             let id = RecordId { seq: self.engine.last().seq + 1, ..self.engine.last() };
-            self.engine.restore(&Record::root(id, self.now, event));
+            self.engine.restore(&Record::root(id, self.now, event)).unwrap();
         }
         self.input(last)
     }

@@ -13,7 +13,7 @@ struct Diary(History);
 impl Diary {
     fn note(&mut self, date: &str, event: Event) -> &mut Self {
         let id = RecordId { stream: StreamId::new(Role::Muscle, 1), seq: 1 };
-        self.0.observe(&Record::root(id, date.parse().unwrap(), event));
+        self.0.observe(&Record::root(id, date.parse().unwrap(), event)).unwrap();
         self
     }
 

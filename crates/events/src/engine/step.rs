@@ -1,28 +1,33 @@
 //! One step: an input, and everything that it causes.
 
-use crate::{Cause, Event, Origin, Record, RecordId, StreamId, Timestamp};
+use crate::{Cause, Event, Origin, Record, RecordId, StreamId, Timestamp, UnreadableConfig};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::projection::link;
 use crate::engine::{Decisions, Projection};
 
 /// Far more than flattening the largest account takes.
-const STEP_RECORDS_MAX: usize = 20_000;
+pub const STEP_RECORDS_MAX: usize = 20_000;
 
-/// Projections kept answering each other. That is a bug, and nothing of the step may be kept.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("input {0} caused more than {STEP_RECORDS_MAX} records; this is a bug in rickbrain")]
-pub struct Runaway(RecordId);
+/// Nothing of such a step may be kept.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum StepError {
+    /// Projections kept answering each other.
+    #[error("input {0} caused more than {STEP_RECORDS_MAX} records; this is a bug in rickbrain")]
+    Runaway(RecordId),
+    #[error(transparent)]
+    Config(#[from] UnreadableConfig),
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Engine<P> {
-    state: P,
-    last: RecordId,
-    now: Timestamp,
+    pub(super) state: P,
+    pub(super) last: RecordId,
+    pub(super) now: Timestamp,
     #[serde(skip)]
-    step: Vec<Record>,
+    pub(super) step: Vec<Record>,
     #[serde(skip)]
-    decisions: Decisions,
+    pub(super) decisions: Decisions,
 }
 
 impl<P: Projection> Engine<P> {
@@ -54,14 +59,14 @@ impl<P: Projection> Engine<P> {
     }
 
     /// Folds in a stored record without deciding, so that no order is ever made twice.
-    pub fn restore(&mut self, record: &Record) {
-        self.state.evolve(record);
-        self.last = record.id;
-        self.now = record.at;
+    pub fn restore(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        fold(&mut self.state, record)?;
+        (self.last, self.now) = (record.id, record.at);
+        Ok(())
     }
 
     /// Records an input, and returns it with all that it caused. They must commit together.
-    pub fn input(&mut self, at: Timestamp, event: Event) -> Result<&[Record], Runaway> {
+    pub fn input(&mut self, at: Timestamp, event: Event) -> Result<&[Record], StepError> {
         self.input_with(at, || event)
     }
 
@@ -71,7 +76,7 @@ impl<P: Projection> Engine<P> {
         &mut self,
         at: Timestamp,
         event: impl FnOnce() -> Event,
-    ) -> Result<&[Record], Runaway> {
+    ) -> Result<&[Record], StepError> {
         self.begin(at, event);
         if let Some(cause) = self.state.cause_of(&self.step[0].event) {
             link(&mut self.step[0], cause);
@@ -86,7 +91,7 @@ impl<P: Projection> Engine<P> {
         at: Timestamp,
         original: Cause,
         event: Event,
-    ) -> Result<&[Record], Runaway> {
+    ) -> Result<&[Record], StepError> {
         self.begin(at, || event);
         self.step[0].origin = Origin::Peer;
         link(&mut self.step[0], original);
@@ -102,30 +107,58 @@ impl<P: Projection> Engine<P> {
         self.step.extend(std::iter::once_with(|| Record::root(id, now, event())));
     }
 
-    fn run(&mut self) -> Result<&[Record], Runaway> {
-        self.state.evolve(&self.step[0]);
-        let mut offered = 0;
+    fn run(&mut self) -> Result<&[Record], StepError> {
+        fold(&mut self.state, &self.step[0])?;
+        self.decide_from(0)
+    }
+
+    /// Offers the step's records to the projection, from the one at `offered` to the last.
+    #[inline(always)]
+    pub(super) fn decide_from(&mut self, mut offered: usize) -> Result<&[Record], StepError> {
         while let Some(record) = self.step.get(offered) {
             offered += 1;
             self.state.decide(record, &mut self.decisions);
-            if self.decisions.0.is_empty() {
-                continue;
-            }
-            for decided in &mut self.decisions.0 {
-                self.last.seq += 1;
-                (decided.id, decided.at, decided.origin) = (self.last, self.now, Origin::Decided);
-                if decided.cause.is_none() {
-                    link(decided, record.as_cause());
-                }
-                self.state.evolve(decided);
-            }
-            self.step.append(&mut self.decisions.0);
-            if self.step.len() > STEP_RECORDS_MAX {
-                return Err(Runaway(self.step[0].id));
+            if !self.decisions.0.is_empty() {
+                self.place_decisions(record.as_cause());
+                self.accept_decisions()?;
             }
         }
         Ok(&self.step)
     }
+
+    /// Gives what was just emitted its numbers, its time and, unless it names one, its cause.
+    #[inline(always)]
+    pub(super) fn place_decisions(&mut self, cause: Cause) {
+        for (decided, seq) in self.decisions.0.iter_mut().zip(self.last.seq + 1..) {
+            let id = RecordId { seq, ..self.last };
+            (decided.id, decided.at, decided.origin) = (id, self.now, Origin::Decided);
+            if decided.cause.is_none() {
+                link(decided, cause);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn accept_decisions(&mut self) -> Result<(), StepError> {
+        for decided in &self.decisions.0 {
+            self.state.evolve(decided);
+            self.last = decided.id;
+        }
+        self.step.append(&mut self.decisions.0);
+        if self.step.len() > STEP_RECORDS_MAX {
+            return Err(StepError::Runaway(self.step[0].id));
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn fold(state: &mut impl Projection, record: &Record) -> Result<(), UnreadableConfig> {
+    if let Event::ConfigLoaded(_) = record.event {
+        state.configure(record)?;
+    }
+    state.evolve(record);
+    Ok(())
 }
 
 #[cfg(test)]
@@ -138,12 +171,17 @@ mod tests {
     const ANSWER: Event = Event::FlatConfirmed(FlatConfirmed {});
 
     /// Asks twice on a timer, and answers a question while fewer than `wanted` are answered.
+    #[derive(Clone)]
     struct Toy {
         answers: usize,
         wanted: usize,
     }
 
     impl Projection for Toy {
+        fn configure(&mut self, _: &Record) -> Result<(), UnreadableConfig> {
+            Ok(())
+        }
+
         fn evolve(&mut self, record: &Record) {
             self.answers += usize::from(record.event == ANSWER);
         }
@@ -175,6 +213,18 @@ mod tests {
         let causes: Vec<_> = step.iter().map(|record| record.cause.map(|id| id.seq)).collect();
         assert_eq!(causes, [None, Some(1), Some(1), Some(2)]);
         assert!(step.iter().all(|record| record.trace.root() == step[0].id));
+    }
+
+    #[test]
+    fn following_another_builds_step_tells_the_rest_of_ours_and_keeps_theirs() {
+        let recorded = engine(1).input(Timestamp::EPOCH, Event::TIMER).unwrap().to_vec();
+        assert_eq!(engine(1).follow(&recorded), Ok(None));
+        for (wanted, index, ours) in [(0, 3, 0), (3, 4, 2)] {
+            let mut other = engine(wanted);
+            let found = other.follow(&recorded).unwrap().unwrap();
+            assert_eq!((found.index, found.ours.len()), (index, ours));
+            assert_eq!((other.state().answers, other.last()), (1, recorded[3].id));
+        }
     }
 
     #[test]
