@@ -8,15 +8,16 @@ use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Calendar, ContextFeed, Event, Mode, Polled, Record, Role, ServicesChosen, Span, Started,
-    Strategy, StreamId, Tick, Timestamp, binary,
+    Strategy, StreamId, Timestamp, binary,
 };
 use rickbrain_journal::{Log, RecordWriter, WriterOptions};
-use rickbrain_market_data::{Play, Source, Tape, Window};
+use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::hosts::{Hosts, Sink};
 use crate::script::Script;
+use crate::simulation::Simulation;
 use crate::{Error, ScriptedSignal};
 
 const FILE: Strategy = Strategy::literal("signals-file");
@@ -80,7 +81,7 @@ impl Backtest {
     }
 
     fn run_into(self, sink: Sink<'_>) -> Result<(), Error> {
-        let (nonce, hash) = (self.identity(), self.config.hash());
+        let nonce = self.identity();
         let window = Window {
             from: self.from.unwrap_or(Timestamp::EPOCH),
             to: self.to.unwrap_or(Timestamp::NEVER),
@@ -106,7 +107,7 @@ impl Backtest {
         let brain = self.indicator_cache.map_or_else(Brain::default, Brain::with_indicator_cache);
         let brain = Engine::new(StreamId::new(Role::Brain, nonce), brain);
         let brain = (self.signals.is_none() || self.scientist_manages).then_some(brain);
-        let mut hosts = Hosts::new(muscle, brain, SimulatedBroker::new(self.config.clone()), sink);
+        let mut hosts = Hosts::new(muscle, brain, sink);
         let (version, source, trade_from) = (self.version, self.label, window.from.max(start));
         let started = Started {
             version,
@@ -128,25 +129,17 @@ impl Backtest {
         for calendar in self.calendars {
             hosts.tell_muscle(start, Event::Calendar(calendar))?;
         }
-        hosts.settle(start, None)?;
-
-        let mut script = Script::new(self.signals.unwrap_or_default(), window.from);
         let sender = if self.scientist_manages { Strategy::BRAIN } else { FILE };
-        while let Some(now) = play_move(&mut tape, &mut hosts, &mut script, skips_idle_quotes)? {
-            if self.mode == Mode::Challenge && hosts.is_challenge_over() {
-                break;
-            }
-            if script.has_due() && tape.next_time()?.is_none_or(|next| next > now) {
-                for signal in script.take_due(now, sender, hash) {
-                    hosts.tell_muscle(now, Event::Signal(signal))?;
-                    hosts.settle(now, Some(now))?;
-                }
-            }
-        }
-        hosts.release_quotes()?;
-        let end = hosts.muscle.now();
-        hosts.broker.close_out(end);
-        hosts.settle(end, None)
+        let mut simulation = Simulation {
+            script: Script::new(self.signals.unwrap_or_default(), sender, window.from),
+            skips_idle_quotes,
+            is_challenge: self.mode == Mode::Challenge,
+            ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
+        };
+        simulation.settle(start, None)?;
+        simulation.play_until(Timestamp::NEVER)?;
+        simulation.hosts.release_quotes()?;
+        simulation.close_out(simulation.hosts.muscle.now())
     }
 
     /// Names the run's streams, so that the same backtest has the same trace ids every time.
@@ -175,39 +168,6 @@ fn vix_polls(vix: &[(Timestamp, f64)], start: Timestamp) -> VecDeque<(Timestamp,
         ((known + Span::from_millis(1)).max(start), Polled::vix(value, known))
     };
     current.map(poll).collect()
-}
-
-fn play_move(
-    tape: &mut Tape,
-    hosts: &mut Hosts<'_>,
-    script: &mut Script,
-    skips_idle_quotes: bool,
-) -> Result<Option<Timestamp>, Error> {
-    let Some(next) = tape.next_time()? else { return Ok(None) };
-    while let Some(now) = hosts.fire_timer(next)? {
-        hosts.settle(now, tape.standing_since(now))?;
-    }
-    if skips_idle_quotes && let Some(until) = hosts.idle_until() {
-        tape.skip_quotes(until.min(script.next_time()), |quote| hosts.hold_back(quote));
-    }
-    let bridge = hosts.muscle.state().bridge();
-    let Some(play) = tape.next_play(&|symbol, to| bridge.next_level(symbol, to))? else {
-        return Ok(None);
-    };
-    let at = play.at();
-    let standing_since = tape.standing_since(at);
-    if let Play::Tick(quote) | Play::PathQuote(quote) = &play {
-        let Tick { symbol, time, .. } = *quote;
-        hosts.release_quotes()?;
-        hosts.broker.quote(quote);
-        // Inside a bar the next quote is its low, and a signal must not be handed that.
-        if standing_since.is_none_or(|bar_start| bar_start == time) {
-            script.reach(symbol, time);
-        }
-    }
-    hosts.play(&play)?;
-    hosts.settle(at, standing_since)?;
-    Ok(Some(at))
 }
 
 /// Writes a backtest's streams. They are unsigned, and are synced in large batches.

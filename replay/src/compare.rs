@@ -117,12 +117,12 @@ impl Comparison {
         self.differences.iter().filter(|gap| gap.cause == cause).map(|gap| gap.amount).sum()
     }
 
-    fn explain_single(&mut self, course: &RunOutcome, trade: Trade, is_live: bool) {
+    fn explain_single(&mut self, run: &RunOutcome, trade: Trade, is_live: bool) {
         let Trade { symbol, opened_at, net_profit, .. } = trade;
         let has_failed = |&(at, of): &(Timestamp, Symbol)| of == symbol && is_near(at, opened_at);
-        let (cause, why) = match outage(course, opened_at - RUN_UP, opened_at + Span::seconds(1)) {
+        let (cause, why) = match outage(run, opened_at - RUN_UP, opened_at + Span::seconds(1)) {
             Some(away) => (Blame::Outage, away),
-            None if !is_live && course.failed_entries.iter().any(has_failed) => {
+            None if !is_live && run.failed_entries.iter().any(has_failed) => {
                 (Blame::Fill, "the broker did not fill the entry".to_owned())
             }
             None => (Blame::Signal, "the other had no such entry".to_owned()),
@@ -134,7 +134,7 @@ impl Comparison {
         self.differences.push(Gap { symbol, opened_at, cause, amount, detail, live, backtest });
     }
 
-    fn explain_pair(&mut self, course: &RunOutcome, live: Trade, backtest: Trade) {
+    fn explain_pair(&mut self, run: &RunOutcome, live: Trade, backtest: Trade) {
         self.matched_trades += 1;
         let charges = |trade: Trade| trade.costs.commission + trade.costs.swap;
         let exit = |trade: Trade| {
@@ -148,7 +148,7 @@ impl Comparison {
         let is_same_exit =
             is_near(live.closed_at, backtest.closed_at) && live.exit_reason == backtest.exit_reason;
         let (cause, detail) =
-            match outage(course, live.opened_at, live.closed_at.max(backtest.closed_at)) {
+            match outage(run, live.opened_at, live.closed_at.max(backtest.closed_at)) {
                 Some(away) if !is_same_exit => (Blame::Outage, format!("{exits}; {away}")),
                 _ if live.exit_reason != backtest.exit_reason => (Blame::Signal, exits),
                 _ => {
@@ -177,8 +177,8 @@ impl Comparison {
 }
 
 /// The longest outage that touches the period, in words.
-fn outage(course: &RunOutcome, from: Timestamp, to: Timestamp) -> Option<String> {
-    let touching = course
+fn outage(run: &RunOutcome, from: Timestamp, to: Timestamp) -> Option<String> {
+    let touching = run
         .outages
         .iter()
         .filter(|(span, _)| span.start < to && from < span.end && !span.is_empty());

@@ -1,14 +1,13 @@
-//! Muscle, brain and broker joined in one thread, with no delay between them.
+//! Muscle and brain joined in one thread, with no delay between them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rickbrain_brain::Brain;
-use rickbrain_events::engine::{Engine, StepError};
-use rickbrain_events::{Cause, Event, HaltKind, Polled, Record, Tick, Timestamp};
+use rickbrain_events::engine::{Engine, Outbox, StepError};
+use rickbrain_events::{BySymbol, Cause, Event, HaltKind, Polled, Record, Tick, Timestamp};
 use rickbrain_market_data::Play;
-use rickbrain_muscle::Muscle;
-use rickbrain_sim_broker::SimulatedBroker;
+use rickbrain_muscle::{BrokerClient, BrokerRequest, Muscle};
 
 use crate::Error;
 use crate::answers::Answers;
@@ -24,7 +23,9 @@ pub(crate) struct Hosts<'a> {
     pub(crate) muscle: Engine<Muscle>,
     /// None where a file of signals stands in for the scientist.
     brain: Option<Engine<Brain>>,
-    pub(crate) broker: SimulatedBroker,
+    /// The time at which queued messages arrive.
+    pub(crate) now: Timestamp,
+    to_broker: Outbox<Record>,
     to_brain: VecDeque<(Cause, Event)>,
     to_muscle: VecDeque<(Cause, Event)>,
     /// Context that has yet to become known, in order of time.
@@ -33,8 +34,8 @@ pub(crate) struct Hosts<'a> {
     brain_due: Timestamp,
     pub(crate) answers: Arc<Answers>,
     replies: VecDeque<Event>,
-    /// The latest quote of each symbol, where the muscle and the broker have yet to see it.
-    held_back: Vec<Tick>,
+    /// The latest quote of each symbol, where the muscle has yet to see it.
+    held_back: BySymbol<Tick>,
     sink: Sink<'a>,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Hosts<'a> {
     pub(crate) fn new(
         muscle: Engine<Muscle>,
         brain: Option<Engine<Brain>>,
-        broker: SimulatedBroker,
+
         sink: Sink<'a>,
     ) -> Self {
         let (to_brain, to_muscle, held_back, polls, answers, replies) = Default::default();
@@ -50,7 +51,8 @@ impl<'a> Hosts<'a> {
         Self {
             muscle,
             brain,
-            broker,
+            now: Timestamp::EPOCH,
+            to_broker: Outbox::default(),
             to_brain,
             to_muscle,
             polls,
@@ -73,10 +75,7 @@ impl<'a> Hosts<'a> {
     }
 
     pub(crate) fn hold_back(&mut self, quote: Tick) {
-        match self.held_back.iter_mut().find(|held| held.symbol == quote.symbol) {
-            Some(held) => *held = quote,
-            None => self.held_back.push(quote),
-        }
+        self.held_back.insert(quote.symbol, quote);
     }
 
     /// With nothing open, a bar is the only input that needs no price before it.
@@ -86,10 +85,8 @@ impl<'a> Hosts<'a> {
     }
 
     fn play_held_back(&mut self) -> Result<(), Error> {
-        std::mem::take(&mut self.held_back).into_iter().try_for_each(|quote| {
-            self.broker.quote(&quote);
-            self.play(&Play::PathQuote(quote))
-        })
+        let quotes: Vec<Tick> = self.held_back.drain(..).map(|(_, quote)| quote).collect();
+        quotes.into_iter().try_for_each(|quote| self.play(&Play::PathQuote(quote)))
     }
 
     #[inline(always)]
@@ -106,8 +103,9 @@ impl<'a> Hosts<'a> {
         let records = step(&mut self.muscle)?;
         for record in &records[1..] {
             match &record.event {
-                Event::OrderRequested(order) => self.broker.request(record.at, order),
-                Event::BrokerQueried(query) => self.broker.query(record.at, query),
+                Event::OrderRequested(_) | Event::BrokerQueried(_) => {
+                    self.to_broker.hold(record.id.seq, record.clone());
+                }
                 event if self.brain.is_some() && Brain::subscribes_to(record) => {
                     self.to_brain.push_back((record.as_cause(), event.clone()));
                 }
@@ -133,36 +131,10 @@ impl<'a> Hosts<'a> {
         Ok(())
     }
 
-    /// Delivers messages until none is left. Orders fill at quotes standing since `standing_since`.
+    /// No message is waiting, for either host or for the broker.
     #[inline]
-    pub(crate) fn settle(
-        &mut self,
-        now: Timestamp,
-        standing_since: Option<Timestamp>,
-    ) -> Result<(), Error> {
-        let is_quiet = self.to_brain.is_empty() && self.to_muscle.is_empty();
-        if is_quiet && self.broker.is_idle() { Ok(()) } else { self.deliver(now, standing_since) }
-    }
-
-    fn deliver(&mut self, now: Timestamp, standing_since: Option<Timestamp>) -> Result<(), Error> {
-        loop {
-            if let Some(reply) = self.broker.next_reply() {
-                if self.muscle.state().is_news(&reply) {
-                    self.tell_muscle(now, reply)?;
-                }
-            } else if let Some((original, event)) = self.to_brain.pop_front() {
-                self.step_brain(|brain| brain.receive(now, original, event))?;
-            } else if let Some(reply) = self.replies.pop_front() {
-                self.tell_brain(now, reply)?;
-            } else if let Some((original, event)) = self.to_muscle.pop_front() {
-                self.release_quotes()?;
-                self.step_muscle(|muscle| muscle.receive(now, original, event))?;
-            } else if !standing_since
-                .is_some_and(|since| self.broker.fill_at_standing_quotes(since))
-            {
-                return Ok(());
-            }
-        }
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.to_brain.is_empty() && self.to_muscle.is_empty() && self.to_broker.is_empty()
     }
 
     /// With nothing open or on its way, when either host next wants a timer.
@@ -193,6 +165,36 @@ impl<'a> Hosts<'a> {
             self.tell_brain(at, poll.map_or(Event::TIMER, |(_, polled)| Event::Polled(polled)))?;
         }
         Ok(Some(at))
+    }
+}
+
+impl BrokerClient for Hosts<'_> {
+    type Error = Error;
+
+    fn hear(&mut self, reply: Event) -> Result<(), Error> {
+        if self.muscle.state().is_news(&reply) { self.tell_muscle(self.now, reply) } else { Ok(()) }
+    }
+
+    /// A simulation has no real effects, so a record counts as committed once the sink has had it.
+    fn next_request(&mut self) -> Option<(BrokerRequest, Timestamp)> {
+        let record = self.to_broker.release(self.muscle.last().seq)?;
+        BrokerRequest::of(&record).map(|request| (request, record.at))
+    }
+
+    /// Delivers one message between the hosts.
+    fn work(&mut self) -> Result<bool, Error> {
+        let now = self.now;
+        if let Some((original, event)) = self.to_brain.pop_front() {
+            self.step_brain(|brain| brain.receive(now, original, event))?;
+        } else if let Some(reply) = self.replies.pop_front() {
+            self.tell_brain(now, reply)?;
+        } else if let Some((original, event)) = self.to_muscle.pop_front() {
+            self.release_quotes()?;
+            self.step_muscle(|muscle| muscle.receive(now, original, event))?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
     }
 }
 

@@ -14,6 +14,8 @@ mod replay;
 mod rerun;
 #[cfg(feature = "brain")]
 mod script;
+#[cfg(feature = "brain")]
+mod simulation;
 
 #[cfg(feature = "brain")]
 pub use answers::Reuse;

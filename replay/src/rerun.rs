@@ -21,7 +21,6 @@ use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
-use drive::{feed, fire_timers, mend, play};
 pub(crate) use outcome::Outage;
 pub use outcome::RunOutcome;
 
@@ -29,6 +28,7 @@ use crate::Error;
 use crate::answers::Answers;
 use crate::hosts::Hosts;
 use crate::replay::whole_from;
+use crate::simulation::Simulation;
 
 const INSTANT: Span = Span::from_millis(1);
 
@@ -52,7 +52,7 @@ struct Past {
     muscle: Engine<Muscle>,
     brain: Option<Engine<Brain>>,
     broker: SimulatedBroker,
-    course: RunOutcome,
+    outcome: RunOutcome,
 }
 
 impl<'a> Rerun<'a> {
@@ -128,20 +128,22 @@ impl<'a> Rerun<'a> {
         config: Option<&Config>,
         mut watch: impl FnMut(&Record),
     ) -> Result<RunOutcome, Error> {
-        let Past { muscle, brain, broker, mut course } = self.past(config)?;
+        let Past { muscle, brain, broker, mut outcome } = self.past(config)?;
         let recorded_config = muscle.state().bridge().config().clone();
         let mut observe = |step: &[Record]| {
             for record in step {
                 if let Event::Replied(replied) = &record.event {
-                    course.answers.count(replied);
+                    outcome.answers.count(replied);
                 }
-                course.observe(record)?;
+                outcome.observe(record)?;
                 watch(record);
             }
             Ok(())
         };
-        let mut hosts = Hosts::new(muscle, brain, broker, &mut observe);
+        let mut hosts = Hosts::new(muscle, brain, &mut observe);
         hosts.answers = Arc::clone(&self.answers);
+        let tape = self.tape(config.unwrap_or(&self.recorded.history.config))?;
+        let mut simulation = Simulation::new(hosts, broker, tape);
         if let Some(at) = self.takeover {
             if config.is_some_and(|new| {
                 new.rules.initial_balance != recorded_config.rules.initial_balance
@@ -150,9 +152,9 @@ impl<'a> Rerun<'a> {
                     "the what-if goes on from the recorded account, so its initial_balance must be the same",
                 ));
             }
-            mend(&mut hosts, at, config)?;
+            simulation.take_over(at, config)?;
         }
-        let mut tape = self.tape(config.unwrap_or(&self.recorded.history.config))?;
+
         let from = self.takeover.unwrap_or(Timestamp::EPOCH);
         let mut starts_left =
             if self.takeover.is_some() { Vec::new() } else { self.streams.clone() };
@@ -177,20 +179,19 @@ impl<'a> Rerun<'a> {
             };
             // A signal acts on the quote of its instant. Whatever else comes before that quote.
             let until = if let Event::Signal(_) = event { record.at + INSTANT } else { record.at };
-            play(&mut hosts, &mut tape, until)?;
-            feed(&mut hosts, &tape, Record { event, ..record })?;
+            simulation.play_until(until)?;
+            simulation.feed(Record { event, ..record })?;
         }
         let end = self.recorded.history.until();
-        play(&mut hosts, &mut tape, end + INSTANT)?;
-        fire_timers(&mut hosts, &tape, end)?;
+        simulation.play_until(end + INSTANT)?;
+        simulation.fire_timers(end)?;
         if self.closes_out {
-            hosts.broker.close_out(end);
-            hosts.settle(end, None)?;
+            simulation.close_out(end)?;
         }
-        let muscle = hosts.muscle.state().clone();
-        drop(hosts);
-        course.finish(&muscle);
-        Ok(course)
+        let muscle = simulation.hosts.muscle.state().clone();
+        drop(simulation);
+        outcome.finish(&muscle);
+        Ok(outcome)
     }
 
     fn past(&self, config: Option<&Config>) -> Result<Past, Error> {
@@ -200,12 +201,12 @@ impl<'a> Rerun<'a> {
             muscle: Engine::new(self.streams[0].id(), Muscle::default()),
             brain: self.streams.get(1).map(|name| Engine::new(name.id(), Brain::default())),
             broker: SimulatedBroker::new(first_config.clone()),
-            course: RunOutcome::default(),
+            outcome: RunOutcome::default(),
         };
         let until = self.takeover.unwrap_or(Timestamp::EPOCH);
         for record in Timeline::open(self.log, &self.streams, Timestamp::EPOCH, until)? {
             let mut record = record?;
-            past.course.observe(&record)?;
+            past.outcome.observe(&record)?;
             match &mut past.brain {
                 Some(brain) if record.id.stream.role() == Role::Brain => brain.restore(&record)?,
                 _ => {

@@ -1,8 +1,8 @@
 //! Signals from a file, each let out at the first quote from its time on.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use rickbrain_events::{ConfigHash, Regime, Signal, State, Strategy, Symbol, Timestamp};
+use rickbrain_events::{BySymbol, ConfigHash, Regime, Signal, State, Strategy, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -28,32 +28,31 @@ impl From<&Signal> for ScriptedSignal {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Script {
-    waiting: BTreeMap<Symbol, VecDeque<ScriptedSignal>>,
+    sender: Strategy,
+    waiting: BySymbol<VecDeque<ScriptedSignal>>,
     due: Vec<ScriptedSignal>,
 }
 
 impl Script {
-    pub(crate) fn new(mut scripted_signals: Vec<ScriptedSignal>, from: Timestamp) -> Self {
-        scripted_signals.sort_by_key(|scripted| scripted.time);
-        let mut script = Self::default();
-        for scripted in scripted_signals.into_iter().filter(|scripted| scripted.time >= from) {
-            script.waiting.entry(scripted.symbol).or_default().push_back(scripted);
+    pub(crate) fn new(mut signals: Vec<ScriptedSignal>, sender: Strategy, from: Timestamp) -> Self {
+        signals.sort_by_key(|one| one.time);
+        let mut script = Self { sender, waiting: BySymbol::default(), due: Vec::new() };
+        for one in signals.into_iter().filter(|one| one.time >= from) {
+            script.waiting.entry(one.symbol).or_default().push_back(one);
         }
         script
     }
 
     pub(crate) fn reach(&mut self, symbol: Symbol, time: Timestamp) {
         if let Some(waiting) = self.waiting.get_mut(&symbol) {
-            self.due
-                .extend(waiting.drain(..waiting.partition_point(|scripted| scripted.time <= time)));
+            self.due.extend(waiting.drain(..waiting.partition_point(|one| one.time <= time)));
         }
     }
 
     pub(crate) fn next_time(&self) -> Timestamp {
         let next = self.waiting.values().filter_map(VecDeque::front).chain(&self.due);
-        next.map(|scripted| scripted.time).min().unwrap_or(Timestamp::NEVER)
+        next.map(|one| one.time).min().unwrap_or(Timestamp::NEVER)
     }
 
     pub(crate) fn has_due(&self) -> bool {
@@ -61,19 +60,14 @@ impl Script {
     }
 
     /// Of signals for one moment the most confident goes first, as the scientist's do.
-    pub(crate) fn take_due(
-        &mut self,
-        now: Timestamp,
-        strategy: Strategy,
-        config_hash: ConfigHash,
-    ) -> Vec<Signal> {
+    pub(crate) fn take_due(&mut self, now: Timestamp, config_hash: ConfigHash) -> Vec<Signal> {
         self.due.sort_by(|a, b| a.time.cmp(&b.time).then(b.confidence.total_cmp(&a.confidence)));
         let signal = |ScriptedSignal { symbol, state, confidence, entropy, regime, .. }| Signal {
             symbol,
             state,
             confidence,
             time: now,
-            strategy,
+            strategy: self.sender,
             config_hash,
             entropy,
             regime,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rickbrain_events::{ConfigHash, ConfigText, Digest as ModelDigest, Factor, Price, Symbol};
+use rickbrain_events::{ConfigHash, ConfigText, Digest as ModelDigest, Symbol};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -18,7 +18,7 @@ pub const THRESHOLDS_FILE: &str = "thresholds.json";
 pub struct Config {
     pub rules: Compliance,
     pub thresholds: Thresholds,
-    specs: Specs,
+    pub(crate) specs: Specs,
     hash: ConfigHash,
     text: ConfigText,
     /// As JSON: `compliance` and `thresholds`, each a whole file that leaves nothing to a default.
@@ -109,30 +109,6 @@ impl Config {
 
     pub fn schedule(&self, symbol: Symbol) -> Option<Schedule<'_>> {
         self.spec(symbol).map(|spec| Schedule { symbol, spec, rules: &self.rules })
-    }
-
-    /// What one lot gains in the account's currency as price rises by one. The exchange rate is
-    /// the bid of a pair that links the two currencies, or else the one in `exchange_rates`.
-    pub fn lot_value(
-        &self,
-        spec: &SymbolSpec,
-        bid_of: impl Fn(Symbol) -> Option<Price>,
-    ) -> Option<Factor> {
-        let (profit, account) = (spec.profit_currency, self.rules.account_currency);
-        if profit == account {
-            return Some(spec.contract_size);
-        }
-        let quoted = self.specs.iter().find_map(|(&symbol, pair)| {
-            let rate = || bid_of(symbol).map(|bid| Factor::from_raw(bid.raw()));
-            match (pair.base_currency?, pair.profit_currency) {
-                link if link == (profit, account) => rate().map(|rate| spec.contract_size * rate),
-                link if link == (account, profit) => {
-                    rate().map(|rate| spec.contract_size.over(rate))
-                }
-                _ => None,
-            }
-        });
-        quoted.or_else(|| Some(spec.contract_size * *self.rules.exchange_rates.get(&profit)?))
     }
 }
 

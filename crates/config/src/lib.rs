@@ -36,6 +36,7 @@ mod recorded;
 mod schedule;
 mod symbols;
 mod thresholds;
+mod valuation;
 
 pub use agents::{Agents, Panel, Tradability};
 pub use check::{ConfigError, read_text};
@@ -49,3 +50,4 @@ pub use presets::Preset;
 pub use schedule::{Period, Schedule};
 pub use symbols::SymbolSpec;
 pub use thresholds::*;
+pub use valuation::Valuation;

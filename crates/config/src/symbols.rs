@@ -1,16 +1,15 @@
 //! A symbol's contract terms and costs.
 
-use std::collections::BTreeMap;
-
 use chrono::Weekday;
-use rickbrain_events::{Currency, Factor, Lots, Money, Price, Symbol};
+use rickbrain_events::{BySymbol, Currency, Factor, Lots, Money, Price, Symbol};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, require, within};
 use crate::clock::{Session, ZoneOrServer};
 
-pub(crate) type Specs = BTreeMap<Symbol, SymbolSpec>;
+/// In the order of their names.
+pub(crate) type Specs = BySymbol<SymbolSpec>;
 
 /// A rule for a misspelt symbol would silently apply to nothing.
 pub(crate) fn require_specs(key: &str, symbols: &[Symbol], specs: &Specs) -> Checked {
@@ -90,16 +89,6 @@ impl SymbolSpec {
 
     pub fn tick_size(&self) -> Price {
         self.tick_size.unwrap_or(self.point())
-    }
-
-    /// One side's commission, unrounded. `lot_value` is from [`crate::Config::lot_value`].
-    pub fn commission(&self, price: Price, volume: Lots, lot_value: Factor) -> Money {
-        let value = Money::of(price, volume, lot_value);
-        value * self.commission_pct + self.commission_per_lot.times(volume)
-    }
-
-    pub fn margin(&self, price: Price, volume: Lots, lot_value: Factor) -> Money {
-        Money::of(price, volume, lot_value).over(self.leverage)
     }
 
     /// Whether a release for `currency` moves this symbol.

@@ -178,3 +178,23 @@ impl Action {
         }
     }
 }
+
+impl Side {
+    /// How far price has moved in a position's favour.
+    #[inline]
+    pub fn gain(self, opened: Price, now: Price) -> Price {
+        match self {
+            Self::Long => now - opened,
+            Self::Short => opened - now,
+        }
+    }
+
+    /// The price at which a position of this side closes.
+    #[inline]
+    pub fn exit_price(self, quote: &crate::Tick) -> Price {
+        match self {
+            Self::Long => quote.bid,
+            Self::Short => quote.ask,
+        }
+    }
+}

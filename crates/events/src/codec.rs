@@ -4,7 +4,7 @@
 //! reader can start at any of them.
 
 use crate::varint::{self, Cursor};
-use crate::{Event, Origin, Price, Record, RecordId, StreamId, Symbol, Tick, Timestamp, TraceId};
+use crate::{BySymbol, Event, Origin, Price, Record, RecordId, StreamId, Tick, Timestamp, TraceId};
 
 const ORIGIN: u8 = 0b11;
 const HAS_CAUSE: u8 = 1 << 2;
@@ -26,7 +26,8 @@ pub enum DecodeError {
 struct Context {
     at_ms: i64,
     trace: Option<TraceId>,
-    bids: Vec<(Symbol, i64)>,
+    /// In the order in which the symbols were first quoted.
+    bids: BySymbol<i64>,
 }
 
 impl Context {
@@ -98,15 +99,15 @@ impl Encoder {
 
     fn push_tick(&mut self, at: Timestamp, tick: &Tick) {
         let bids = &mut self.context.bids;
-        let slot = bids.iter().position(|(known, _)| *known == tick.symbol).unwrap_or(bids.len());
+        let slot = bids.get_index_of(&tick.symbol).unwrap_or(bids.len());
         varint::put(&mut self.payload, slot as u64);
         if slot == bids.len() {
-            bids.push((tick.symbol, 0));
+            bids.insert(tick.symbol, 0);
             let name = tick.symbol.as_str().as_bytes();
             varint::put(&mut self.payload, name.len() as u64);
             self.payload.extend_from_slice(name);
         }
-        let last_bid = std::mem::replace(&mut bids[slot].1, tick.bid.raw());
+        let last_bid = std::mem::replace(&mut bids[slot], tick.bid.raw());
         varint::put_signed(&mut self.payload, at.millis().wrapping_sub(tick.time.millis()));
         varint::put_round(&mut self.payload, tick.bid.raw() - last_bid);
         varint::put_round(&mut self.payload, tick.ask.raw() - tick.bid.raw());
@@ -228,9 +229,9 @@ fn read_tick(cursor: &mut Cursor<'_>, context: &mut Context) -> Result<Tick, Dec
     let slot = usize::try_from(cursor.unsigned()?).map_err(|_| DecodeError::Malformed)?;
     if slot == context.bids.len() {
         let name = str::from_utf8(cursor.counted()?).ok().and_then(|name| name.parse().ok());
-        context.bids.push((name.ok_or(DecodeError::Malformed)?, 0));
+        context.bids.insert(name.ok_or(DecodeError::Malformed)?, 0);
     }
-    let (symbol, bid) = context.bids.get_mut(slot).ok_or(DecodeError::Malformed)?;
+    let (symbol, bid) = context.bids.get_index_mut(slot).ok_or(DecodeError::Malformed)?;
     let time = Timestamp::from_millis(context.at_ms.wrapping_sub(cursor.signed()?));
     *bid = bid.wrapping_add(cursor.round()?);
     let ask = Price::from_raw(bid.wrapping_add(cursor.round()?));

@@ -48,7 +48,7 @@ macro_rules! short_name {
             }
         }
 
-        /// As the bytes sort, without a call to `memcmp`: specs are looked up on every tick.
+        /// As the bytes sort, without a call to `memcmp`.
         impl Ord for $name {
             #[inline]
             fn cmp(&self, other: &Self) -> Ordering {
@@ -135,6 +135,13 @@ short_name!(
     Strategy,
     "a name of 1 to 31 printable characters"
 );
+
+impl Symbol {
+    #[inline]
+    pub(crate) fn halves(&self) -> (u128, u128) {
+        halves(&self.0)
+    }
+}
 
 impl AgentName {
     /// Who asks at level 2. No agent may have this name.

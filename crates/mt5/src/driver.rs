@@ -1,7 +1,7 @@
 //! A live muscle's dealings with its terminal, in each execution mode.
 
-use rickbrain_events::{Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived};
-use rickbrain_muscle::{BrokerRequest, MuscleHost};
+use rickbrain_events::{Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived, Timestamp};
+use rickbrain_muscle::{Broker, BrokerRequest, MuscleHost};
 use rickbrain_node::Now;
 use rickbrain_sim_broker::SimulatedBroker;
 
@@ -33,6 +33,7 @@ struct Shadow {
     broker: SimulatedBroker,
     /// The latest, to be answered whenever the terminal comes on line.
     query: Option<BrokerQueried>,
+    is_online: bool,
 }
 
 impl TerminalDriver {
@@ -107,7 +108,11 @@ impl TerminalDriver {
             host.input(now.at, Event::Alert(Alert::Terminal { problem }))?;
         }
         let broker = host.node().bookkeeping().paper_broker.clone();
-        self.shadow = (mode == ExecutionMode::Shadow).then_some(Shadow { broker, query: None });
+        self.shadow = (mode == ExecutionMode::Shadow).then_some(Shadow {
+            broker,
+            query: None,
+            is_online: false,
+        });
         Ok(())
     }
 
@@ -117,7 +122,7 @@ impl TerminalDriver {
             let Some(event) = self.gateway.next_event(now) else { return Ok(false) };
             match (&mut self.shadow, &event) {
                 (Some(shadow), Event::Tick(tick)) => shadow.broker.quote(tick),
-                (Some(shadow), Event::TerminalConnected(_)) => shadow.answer(now),
+                (Some(shadow), Event::TerminalConnected(_)) => shadow.answer(now.at),
                 _ => {}
             }
             host.input(now.at, event)?;
@@ -125,42 +130,45 @@ impl TerminalDriver {
         Ok(true)
     }
 
-    /// Passes messages between bridge and broker until neither has one.
     fn serve(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DriverError> {
-        loop {
-            if let Some(reply) = self.shadow.as_mut().and_then(|it| it.broker.next_reply()) {
-                host.input(now.at, reply)?;
-            } else if let Some(request) = host.next_for_broker() {
-                self.route(request, now);
-            } else if host.has_request_to_commit() {
-                host.commit(now)?;
-            } else {
-                return Ok(());
-            }
-        }
+        let Some(shadow) = &mut self.shadow else { return Ok(host.serve(&mut self.gateway, now)?) };
+        shadow.is_online = self.gateway.status().is_some();
+        Ok(host.serve(shadow, now)?)
     }
+}
 
-    /// The gateway refuses an order unless the mode is active.
-    fn route(&mut self, request: BrokerRequest, now: Now) {
-        let is_online = self.status().is_some();
-        match (request, &mut self.shadow) {
-            (BrokerRequest::Order(order), Some(shadow)) => shadow.broker.request(now.at, &order),
-            (BrokerRequest::Order(order), None) => self.gateway.order(&order, now.at),
-            (BrokerRequest::Query(query), Some(shadow)) => {
-                shadow.query = Some(query);
-                if is_online {
-                    shadow.answer(now);
-                }
-            }
-            (BrokerRequest::Query(query), None) => self.gateway.query(&query),
+/// It refuses an order unless the mode is active.
+impl Broker for Gateway {
+    fn take(&mut self, request: BrokerRequest, now: Timestamp) {
+        match request {
+            BrokerRequest::Order(order) => self.order(&order, now),
+            BrokerRequest::Query(query) => self.query(&query),
         }
     }
 }
 
+impl Broker for Shadow {
+    fn take(&mut self, request: BrokerRequest, now: Timestamp) {
+        match request {
+            BrokerRequest::Order(order) => self.broker.request(now, &order),
+            BrokerRequest::Query(query) => {
+                self.query = Some(query);
+                if self.is_online {
+                    self.answer(now);
+                }
+            }
+        }
+    }
+
+    fn next_reply(&mut self) -> Option<Event> {
+        self.broker.next_reply()
+    }
+}
+
 impl Shadow {
-    fn answer(&mut self, now: Now) {
+    fn answer(&mut self, now: Timestamp) {
         if let Some(query) = &mut self.query {
-            self.broker.query(now.at, query);
+            self.broker.query(now, query);
             query.in_doubt.clear();
         }
     }

@@ -1,27 +1,20 @@
 //! The live muscle. Whoever drives it supplies the time, the broker's side and the sockets.
 
+mod broker;
 mod requests;
 mod start;
 
 use std::collections::VecDeque;
 
 use rickbrain_bridge::Bridge;
-use rickbrain_events::engine::Committed;
-use rickbrain_events::{
-    BrokerQueried, Event, OrderRequested, Record, Span, Strategy, Suspended, Timestamp,
-};
+
+use rickbrain_events::{Event, Record, Span, Strategy, Suspended, Timestamp};
 use rickbrain_node::link::{Comparison, Link};
 use rickbrain_node::{Error, Node, Now, Setup};
 
 use crate::callers::Callers;
 use crate::liveness::Liveness;
-use crate::{Letter, Muscle, Reply, RequestId};
-
-#[derive(Debug)]
-pub enum BrokerRequest {
-    Order(Committed<OrderRequested>),
-    Query(BrokerQueried),
-}
+use crate::{BrokerRequest, Letter, Muscle, Reply, RequestId};
 
 /// Each follows the commit of the record that it rests on.
 #[derive(Debug)]
@@ -153,11 +146,6 @@ impl MuscleHost {
             && !has_answered
     }
 
-    /// Whether a request for the broker waits for the next commit.
-    pub fn has_request_to_commit(&self) -> bool {
-        self.node.bookkeeping().for_broker_seq > self.node.tip().head.seq
-    }
-
     pub fn commit(&mut self, now: Now) -> Result<(), Error> {
         self.node.commit(now, None)?;
         if !self.node.is_started() {
@@ -166,10 +154,7 @@ impl MuscleHost {
         }
         self.liveness.note_commit(self.node.tip().head.seq, now.wall);
         while let Some(record) = self.node.next_committed() {
-            self.for_broker.extend(record.order().map(BrokerRequest::Order));
-            if let Event::BrokerQueried(query) = &record.event {
-                self.for_broker.push_back(BrokerRequest::Query(query.clone()));
-            }
+            self.for_broker.extend(BrokerRequest::of(&record));
             self.effects.push_back(Effect::Recorded(record.into_inner()));
         }
         let letters =
@@ -183,10 +168,6 @@ impl MuscleHost {
     fn release_replies(&mut self, wall: Timestamp) {
         let send = |id, reply| self.effects.push_back(Effect::Reply(id, reply));
         self.callers.release(self.node.bookkeeping(), wall, send);
-    }
-
-    pub fn next_for_broker(&mut self) -> Option<BrokerRequest> {
-        self.for_broker.pop_front()
     }
 
     pub fn next_effect(&mut self) -> Option<Effect> {

@@ -3,6 +3,7 @@
 mod answers;
 mod bookkeeping;
 mod callers;
+mod exchange;
 mod execution;
 mod host;
 mod liveness;
@@ -20,8 +21,9 @@ use serde::{Deserialize, Serialize};
 pub use answers::{Answer, Verdict};
 pub use bookkeeping::MuscleBookkeeping;
 pub use callers::{Reply, Request, RequestId};
+pub use exchange::{Broker, BrokerClient, BrokerRequest, Simulated, exchange};
 pub use execution::Execution;
-pub use host::{BrokerRequest, Effect, MuscleHost};
+pub use host::{Effect, MuscleHost};
 pub use mailbox::{DaySummary, Letter, Topic};
 pub use seen::Seen;
 

@@ -3,7 +3,7 @@
 //! The feed sets the muscle's clock. Both are restored from the log, so a paper account goes on
 //! after a restart from the price at which it stopped.
 
-use crate::{BrokerRequest, MuscleHost, Seen};
+use crate::{MuscleHost, Seen, Simulated};
 use rickbrain_events::{Calendar, Event, Span, Timestamp};
 use rickbrain_market_data::{Move, Source, Tape, Window};
 use rickbrain_node::{Error, Now};
@@ -140,24 +140,11 @@ impl PaperFeed {
         host.input(self.clock, event)
     }
 
-    /// Passes messages between bridge and broker until neither has one.
     fn serve(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<(), Error> {
-        let now = Now { at: self.clock, wall };
-        loop {
-            if let Some(reply) = self.broker.next_reply() {
-                host.input(now.at, reply)?;
-            } else if let Some(request) = host.next_for_broker() {
-                match request {
-                    BrokerRequest::Order(order) => self.broker.request(now.at, &order),
-                    BrokerRequest::Query(query) => self.broker.query(now.at, &query),
-                }
-            } else if host.has_request_to_commit() {
-                host.commit(now)?;
-            } else if !(self.tape.standing_since(now.at))
-                .is_some_and(|since| self.broker.fill_at_standing_quotes(since))
-            {
-                return Ok(());
-            }
-        }
+        let standing_since = self.tape.standing_since(self.clock);
+        host.serve(
+            &mut Simulated { broker: &mut self.broker, standing_since },
+            Now { at: self.clock, wall },
+        )
     }
 }

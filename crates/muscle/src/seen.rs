@@ -1,14 +1,13 @@
 //! How far each symbol's prices are in the log, so that a feed resumes with none lost or doubled.
 
-use rickbrain_events::{Event, Symbol, Timestamp};
+use rickbrain_events::{BySymbol, Event, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Seen(Vec<Mark>);
+pub struct Seen(BySymbol<Mark>);
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Mark {
-    symbol: Symbol,
     bar_end: Timestamp,
     quote_time: Timestamp,
     /// Several ticks can share a millisecond.
@@ -36,7 +35,7 @@ impl Seen {
 
     /// Where the symbol's prices end, and how many ticks of that millisecond are recorded.
     pub fn end_of(&self, symbol: Symbol) -> (Timestamp, u32) {
-        let mark = self.0.iter().find(|mark| mark.symbol == symbol);
+        let mark = self.0.get(&symbol);
         let end = |mark: &Mark| (mark.quote_time, mark.ticks_at_quote_time).max((mark.bar_end, 0));
         mark.map_or((Timestamp::EPOCH, 0), end)
     }
@@ -56,11 +55,6 @@ impl Seen {
     }
 
     fn mark(&mut self, symbol: Symbol) -> &mut Mark {
-        let index = self.0.iter().position(|mark| mark.symbol == symbol).unwrap_or_else(|| {
-            let (bar_end, quote_time) = (Timestamp::EPOCH, Timestamp::EPOCH);
-            self.0.push(Mark { symbol, bar_end, quote_time, ticks_at_quote_time: 0 });
-            self.0.len() - 1
-        });
-        &mut self.0[index]
+        self.0.entry(symbol).or_default()
     }
 }

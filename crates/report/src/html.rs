@@ -60,7 +60,7 @@ fn sections(history: &History, summary: &Summary) -> Markup {
             (tables::guards_table(summary))
         }
         section #months { h2 { "Monthly returns" } (tables::months_table(&history.months())) }
-        @for one in &history.symbols {
+        @for one in history.symbols.values() {
             @let trades = history.trades().iter().filter(|trade| trade.symbol == one.symbol);
             section.market {
                 h2 { (one.symbol) ": price, regime and trades" }

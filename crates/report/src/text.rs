@@ -135,7 +135,7 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
 
 pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
     let mut rows: Rows =
-        history.symbols.iter().filter_map(|one| costs_of(history, one, summary)).collect();
+        history.symbols.values().filter_map(|one| costs_of(history, one, summary)).collect();
     let warm_up = match summary.backfill_bars {
         0 if summary.funnel.scouted == 0 => {
             "none given: no entry in the first 60 hours (--from gives some)".to_owned()
@@ -152,7 +152,7 @@ pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
         },
     ));
     rows.extend(outside(history, summary));
-    let unsound: u64 = history.symbols.iter().map(|one| one.unsound_bars).sum();
+    let unsound: u64 = history.symbols.values().map(|one| one.unsound_bars).sum();
     if unsound > 0 {
         rows.push(row(
             "Data",

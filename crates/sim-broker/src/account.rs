@@ -1,16 +1,16 @@
 //! What the account is worth, and how a deal changes it.
 
-use rickbrain_config::SymbolSpec;
+use rickbrain_config::Valuation;
 use rickbrain_events::{
-    Account, BrokerSnapshot, Deal, DealKind, Factor, Money, Position, Price, Symbol, Tick,
+    Account, BrokerSnapshot, Deal, DealKind, Money, Position, Price, Symbol, Tick,
 };
 
 use crate::SimulatedBroker;
 
-pub(crate) struct Market<'a> {
-    pub(crate) spec: &'a SymbolSpec,
+/// A symbol that has a spec, a price and an exchange rate, and so can be traded.
+pub(crate) struct Priced<'a> {
+    pub(crate) valuation: Valuation<'a>,
     pub(crate) quote: Tick,
-    pub(crate) lot_value: Factor,
 }
 
 impl SimulatedBroker {
@@ -18,18 +18,15 @@ impl SimulatedBroker {
         Account { login: self.login, server: "simulated".to_owned() }
     }
 
-    pub(crate) fn market(&self, symbol: Symbol) -> Option<Market<'_>> {
-        let quote_of = |symbol| self.quotes.iter().find(|quote| quote.symbol == symbol);
-        let spec = self.config.spec(symbol)?;
-        let lot_value =
-            self.config.lot_value(spec, |pair| quote_of(pair).map(|quote| quote.bid))?;
-        Some(Market { spec, quote: *quote_of(symbol)?, lot_value })
+    pub(crate) fn priced(&self, symbol: Symbol) -> Option<Priced<'_>> {
+        let bid_of = |pair: Symbol| self.quotes.get(&pair).map(|quote| quote.bid);
+        let valuation = self.config.valuation(self.config.spec(symbol)?, bid_of)?;
+        Some(Priced { valuation, quote: *self.quotes.get(&symbol)? })
     }
 
-    fn profit(&self, position: &Position) -> Money {
-        self.market(position.symbol).map_or(Money::ZERO, |market| {
-            let gain = market.quote.bid - position.open_price;
-            Money::of(gain, position.volume, market.lot_value).to_cents()
+    fn profit(&self, open: &Position) -> Money {
+        self.priced(open.symbol).map_or(Money::ZERO, |Priced { valuation, quote }| {
+            valuation.profit(open.side, open.open_price, open.side.exit_price(&quote), open.volume)
         })
     }
 
@@ -39,8 +36,7 @@ impl SimulatedBroker {
 
     pub(crate) fn margin(&self) -> Money {
         let margin = |open: &Position| {
-            let market = self.market(open.symbol)?;
-            Some(market.spec.margin(open.open_price, open.volume, market.lot_value))
+            Some(self.priced(open.symbol)?.valuation.margin(open.open_price, open.volume))
         };
         self.positions.iter().filter_map(margin).sum()
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_config::Config;
+use rickbrain_events::BySymbol;
 use rickbrain_events::{
     AccountPhase, Action, BrokerQueried, Deal, DealReason, Event, IntentId, IntentVoided, Money,
     OrderRequested, OrderResult, Position, Retcode, Symbol, Tick, Ticket, Timestamp,
@@ -20,7 +21,7 @@ pub struct SimulatedBroker {
     pub(crate) programme: (AccountPhase, Money),
     pub(crate) balance: Money,
     pub(crate) positions: Vec<Position>,
-    pub(crate) quotes: Vec<Tick>,
+    pub(crate) quotes: BySymbol<Tick>,
     pub(crate) deals: Vec<Deal>,
     /// Market orders waiting for a price.
     pub(crate) queue: Vec<OrderRequested>,
@@ -42,7 +43,7 @@ impl SimulatedBroker {
             programme: (config.rules.phase, config.rules.initial_balance),
             balance: config.rules.initial_balance,
             positions: Vec::new(),
-            quotes: Vec::new(),
+            quotes: BySymbol::default(),
             deals: Vec::new(),
             queue: Vec::new(),
             unanswered: Vec::new(),
@@ -84,7 +85,7 @@ impl SimulatedBroker {
             self.stop_out();
         }
         if !self.queue.is_empty() {
-            self.fill_queue(|symbol| symbol == tick.symbol);
+            self.fill_queue(|quote| quote.symbol == tick.symbol);
         }
     }
 
@@ -96,9 +97,7 @@ impl SimulatedBroker {
             return false;
         }
         self.roll_over();
-        let standing = self.quotes.iter().filter(|quote| quote.time >= since);
-        let standing: Vec<Symbol> = standing.map(|quote| quote.symbol).collect();
-        self.fill_queue(|symbol| standing.contains(&symbol));
+        self.fill_queue(|quote| quote.time >= since);
         self.queue.len() < waiting
     }
 
@@ -175,15 +174,11 @@ impl SimulatedBroker {
 
     /// A tick that arrives out of order must not take the price back in time.
     pub(crate) fn is_price(&self, tick: &Tick) -> bool {
-        let is_later = |last: &Tick| last.symbol == tick.symbol && last.time > tick.time;
-        tick.is_usable() && !self.quotes.iter().any(is_later)
+        tick.is_usable() && self.quotes.get(&tick.symbol).is_none_or(|last| last.time <= tick.time)
     }
 
     pub(crate) fn note_quote(&mut self, tick: &Tick) {
-        match self.quotes.iter_mut().find(|quote| quote.symbol == tick.symbol) {
-            Some(quote) => *quote = *tick,
-            None => self.quotes.push(*tick),
-        }
+        self.quotes.insert(tick.symbol, *tick);
     }
 
     pub(crate) fn is_open(&self, symbol: Symbol) -> bool {

@@ -1,39 +1,42 @@
 //! Filling orders and stops, with their costs and MT5's refusals.
 
 use rickbrain_events::{
-    Action, Deal, DealKind, DealReason, Event, Factor, Fill, IntentId, Lots, Money, Position,
-    Price, Retcode, Side, Symbol, Tick, Ticket,
+    Action, Deal, DealKind, DealReason, Event, Factor, Fill, IntentId, Lots, Money, OrderRequested,
+    Position, Price, Retcode, Side, Symbol, Tick, Ticket,
 };
 
 use crate::SimulatedBroker;
-use crate::account::Market;
+use crate::account::Priced;
 
 /// Equity as a share of margin, below which the server closes the worst position.
 const STOP_OUT_LEVEL: Factor = Factor::HALF;
 
-impl Market<'_> {
+impl Priced<'_> {
     fn check_volume(&self, volume: Lots) -> Result<(), Retcode> {
-        let in_range = (self.spec.volume_min..=self.spec.volume_max).contains(&volume);
-        let on_step = volume.floor_to(self.spec.volume_step) == volume;
+        let in_range =
+            (self.valuation.spec.volume_min..=self.valuation.spec.volume_max).contains(&volume);
+        let on_step = volume.floor_to(self.valuation.spec.volume_step) == volume;
         if in_range && on_step { Ok(()) } else { Err(Retcode::INVALID_VOLUME) }
     }
 
     fn check_stop(&self, stop: Price) -> Result<(), Retcode> {
         let distance = self.quote.bid - stop;
-        let clear = distance.is_positive() && distance >= self.spec.stops_level;
-        let on_tick = stop.is_positive() && stop.floor_to(self.spec.tick_size()) == stop;
+        let clear = distance.is_positive() && distance >= self.valuation.spec.stops_level;
+        let on_tick = stop.is_positive() && stop.floor_to(self.valuation.spec.tick_size()) == stop;
         if clear && on_tick { Ok(()) } else { Err(Retcode::INVALID_STOPS) }
     }
 
     fn commission(&self, price: Price, volume: Lots) -> Money {
-        -self.spec.commission(price, volume, self.lot_value).to_cents()
+        -self.valuation.commission(price, volume).to_cents()
     }
 }
 
 impl SimulatedBroker {
-    pub(crate) fn fill_queue(&mut self, is_priced: impl Fn(Symbol) -> bool) {
-        let priced: Vec<_> = self.queue.extract_if(.., |order| is_priced(order.symbol)).collect();
-        for order in priced {
+    pub(crate) fn fill_queue(&mut self, fills: impl Fn(&Tick) -> bool) {
+        let is_due =
+            |order: &mut OrderRequested| self.quotes.get(&order.symbol).is_some_and(&fills);
+        let due: Vec<_> = self.queue.extract_if(.., is_due).collect();
+        for order in due {
             let (deal, stop) = match order.action {
                 _ if !self.is_open(order.symbol) => (Err(Retcode::MARKET_CLOSED), None),
                 Action::Buy { volume, stop, .. } => {
@@ -57,16 +60,16 @@ impl SimulatedBroker {
         stop: Price,
         magic: IntentId,
     ) -> Result<Deal, Retcode> {
-        let market = self.market(symbol).ok_or(Retcode::PRICE_OFF)?;
-        market.check_volume(volume)?;
-        market.check_stop(stop)?;
-        let price = market.quote.ask + market.spec.slippage;
-        if market.spec.margin(price, volume, market.lot_value) > self.equity() - self.margin() {
+        let priced = self.priced(symbol).ok_or(Retcode::PRICE_OFF)?;
+        priced.check_volume(volume)?;
+        priced.check_stop(stop)?;
+        let price = priced.quote.ask + priced.valuation.spec.slippage;
+        if priced.valuation.margin(price, volume) > self.equity() - self.margin() {
             return Err(Retcode::NO_MONEY);
         }
         let (position, reason) = (Ticket(self.next_ticket), DealReason::Expert);
         let fill = Fill { symbol, position, side: Side::Long, magic, reason, volume, price };
-        Ok(self.deal(DealKind::Entry(fill), market.commission(price, volume)))
+        Ok(self.deal(DealKind::Entry(fill), priced.commission(price, volume)))
     }
 
     fn close(&self, ticket: Ticket, volume: Lots, magic: IntentId) -> Result<Deal, Retcode> {
@@ -74,25 +77,29 @@ impl SimulatedBroker {
         if volume > position.volume {
             return Err(Retcode::INVALID_CLOSE_VOLUME);
         }
-        self.market(position.symbol).ok_or(Retcode::PRICE_OFF)?.check_volume(volume)?;
-        self.sell(position, volume, magic, DealReason::Expert).ok_or(Retcode::PRICE_OFF)
+        self.priced(position.symbol).ok_or(Retcode::PRICE_OFF)?.check_volume(volume)?;
+        self.exit(position, volume, magic, DealReason::Expert).ok_or(Retcode::PRICE_OFF)
     }
 
-    fn sell(
+    fn exit(
         &self,
         open: &Position,
         volume: Lots,
         magic: IntentId,
         reason: DealReason,
     ) -> Option<Deal> {
-        let market = self.market(open.symbol)?;
-        let price = (market.quote.bid - market.spec.slippage).max(market.spec.tick_size());
+        let priced = self.priced(open.symbol)?;
+        let (spec, quoted) = (priced.valuation.spec, open.side.exit_price(&priced.quote));
+        let price = match open.side {
+            Side::Long => (quoted - spec.slippage).max(spec.tick_size()),
+            Side::Short => quoted + spec.slippage,
+        };
         let (symbol, position, side) = (open.symbol, open.ticket, open.side);
         let fill = Fill { symbol, position, side, magic, reason, volume, price };
         Some(Deal {
-            profit: Money::of(price - open.open_price, volume, market.lot_value).to_cents(),
+            profit: priced.valuation.profit(side, open.open_price, price, volume),
             swap: open.swap.pro_rata(volume, open.volume).to_cents(),
-            ..self.deal(DealKind::Exit(fill), market.commission(price, volume))
+            ..self.deal(DealKind::Exit(fill), priced.commission(price, volume))
         })
     }
 
@@ -116,7 +123,7 @@ impl SimulatedBroker {
         if position.stop == Some(stop) {
             return Err(Retcode::NO_CHANGES);
         }
-        self.market(position.symbol).ok_or(Retcode::PRICE_OFF)?.check_stop(stop)?;
+        self.priced(position.symbol).ok_or(Retcode::PRICE_OFF)?.check_stop(stop)?;
         self.set_stop(ticket, stop);
         Ok(ticket)
     }
@@ -129,7 +136,10 @@ impl SimulatedBroker {
 
     /// A stop fills at the price that triggers it, which after a gap lies well beyond.
     pub(crate) fn fire_stops(&mut self, tick: &Tick) {
-        let is_hit = |open: &&Position| open.symbol == tick.symbol && open.stop >= Some(tick.bid);
+        let is_hit = |open: &&Position| {
+            let is_reached = |stop| !open.side.gain(stop, open.side.exit_price(tick)).is_positive();
+            open.symbol == tick.symbol && open.stop.is_some_and(is_reached)
+        };
         let hit: Vec<Position> = self.positions.iter().filter(is_hit).copied().collect();
         if !hit.is_empty() && self.is_open(tick.symbol) {
             hit.iter().for_each(|position| self.close_by_server(position, DealReason::StopLoss));
@@ -145,7 +155,7 @@ impl SimulatedBroker {
     }
 
     pub(crate) fn close_by_server(&mut self, position: &Position, reason: DealReason) {
-        if let Some(deal) = self.sell(position, position.volume, position.magic, reason) {
+        if let Some(deal) = self.exit(position, position.volume, position.magic, reason) {
             self.execute(deal, None);
         }
     }

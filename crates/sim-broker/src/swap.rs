@@ -1,11 +1,9 @@
 //! The cost of holding a position over the server's midnight.
 
 use chrono::{Datelike, Weekday};
-use rickbrain_events::{Factor, Money, Position, Span};
+use rickbrain_events::{Money, Position, Span};
 
 use crate::SimulatedBroker;
-
-const YEAR_DAYS: Factor = Factor::new(360, 0);
 
 impl SimulatedBroker {
     /// Charges every midnight that has passed, at the last price before it. Says whether any had.
@@ -27,15 +25,7 @@ impl SimulatedBroker {
     }
 
     fn night(&self, position: &Position, after: Weekday) -> Option<Money> {
-        let market = self.market(position.symbol)?;
-        let nights = match market.spec.swap_triple_day {
-            None => 1,
-            Some(triple) if triple == after => 3,
-            Some(_) if matches!(after, Weekday::Sat | Weekday::Sun) => 0,
-            Some(_) => 1,
-        };
-        let value = Money::of(market.quote.bid, position.volume, market.lot_value);
-        let yearly = value * market.spec.swap_long_pct_year;
-        Some((yearly * Factor::new(nights, 0)).over(YEAR_DAYS).to_cents())
+        let priced = self.priced(position.symbol)?;
+        Some(priced.valuation.swap(priced.quote.bid, position.volume, after))
     }
 }

@@ -183,3 +183,43 @@ fn the_server_closes_a_position_at_half_its_margin() {
     assert_eq!(exit_of(&client.quote("2517")), None);
     assert_eq!(exit_of(&client.quote("2516")), Some((DealReason::StopOut, v("2515.90"))));
 }
+
+#[test]
+fn a_short_that_a_what_if_takes_over_is_valued_and_stopped_at_the_ask() {
+    let mut client = Client::new();
+    let short = Position {
+        ticket: Ticket(7),
+        symbol: GOLD,
+        side: Side::Short,
+        magic: IntentId::new(0, 0),
+        opened_at: client.now,
+        volume: v("1"),
+        open_price: v("2700"),
+        stop: Some(v("2710")),
+        profit: Money::ZERO,
+        swap: Money::ZERO,
+    };
+    let shown = BrokerSnapshot {
+        account: Account { login: 5, server: v("real") },
+        trading_allowed: true,
+        balance: v("100000"),
+        equity: v("100000"),
+        positions: vec![short],
+        pending_orders: Vec::new(),
+    };
+    let id = RecordId { stream: StreamId::new(Role::Muscle, 1), seq: 1 };
+    client
+        .broker
+        .take_over(&mut Record::root(id, client.now, Event::BrokerSnapshot(shown)))
+        .unwrap();
+
+    client.broker.quote(&Tick { symbol: GOLD, time: client.now, bid: v("2689"), ask: v("2690") });
+    client
+        .broker
+        .query(client.now, &BrokerQueried { deals_since: client.now, in_doubt: Vec::new() });
+    let [Event::BrokerSnapshot(shown)] = &client.replies()[..] else { panic!("it was closed") };
+    assert_eq!(shown.equity, v("101000"));
+
+    let [Event::Deal(deal)] = client.quote("2710")[..] else { panic!("it was not stopped") };
+    assert_eq!((deal.fill().unwrap().price, deal.profit), (v("2710.10"), v("-1010")));
+}

@@ -3,6 +3,7 @@
 use std::mem::swap;
 
 use rickbrain_config::Config;
+use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Alert, Deal, DealKind, Event, ExecutionMode, Found, HaltKind, Money, Origin, Polled, Record,
@@ -19,7 +20,7 @@ use crate::{Breach, Funnel, SymbolHistory, Trade};
 pub struct History {
     pub config: Config,
     pub started: Option<Started>,
-    pub symbols: Vec<SymbolHistory>,
+    pub symbols: BySymbol<SymbolHistory>,
     /// In order of time: daily, after deals, and hourly while exposed.
     pub standings: Vec<(Timestamp, Standing)>,
     /// At each standing, what deposits, payouts and changes of account had added so far.
@@ -178,23 +179,19 @@ impl History {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> &mut SymbolHistory {
-        let index = self.symbols.iter().position(|one| one.symbol == symbol).unwrap_or_else(|| {
-            self.symbols.push(SymbolHistory::new(symbol));
-            self.symbols.len() - 1
-        });
-        &mut self.symbols[index]
+        self.symbols.entry(symbol).or_insert_with(|| SymbolHistory::new(symbol))
     }
 
     fn fill_cost(&self, deal: &Deal) -> Option<Money> {
-        let bid_of = |symbol| {
-            let known = self.symbols.iter().find(|one| one.symbol == symbol)?;
+        let bid_of = |symbol: Symbol| {
+            let known = self.symbols.get(&symbol)?;
             known.first_bid.map(|_| known.bid)
         };
         let fill = deal.fill()?;
-        let lot_value = self.config.lot_value(self.config.spec(fill.symbol)?, bid_of)?;
+        let valuation = self.config.valuation(self.config.spec(fill.symbol)?, bid_of)?;
         let above_bid = fill.price - bid_of(fill.symbol)?;
         let paid = if let DealKind::Entry(_) = deal.kind { above_bid } else { -above_bid };
-        Some(Money::of(paid, fill.volume, lot_value).to_cents())
+        Some(valuation.amount(paid, fill.volume).to_cents())
     }
 }
 

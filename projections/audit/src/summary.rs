@@ -96,7 +96,7 @@ impl History {
             from: self.days.first().map_or(self.until, |&(time, _)| time),
             to: self.until,
             bars: self.funnel.bars,
-            backfill_bars: self.symbols.iter().map(|symbol| symbol.backfill_bars).sum(),
+            backfill_bars: self.symbols.values().map(|symbol| symbol.backfill_bars).sum(),
             ticks: self.ticks,
             calendar_releases: self.releases,
             context_values: self.context_values,
@@ -194,7 +194,7 @@ impl History {
     }
 
     fn buy_and_hold(&self) -> Vec<BuyAndHold> {
-        let held = self.symbols.iter().filter_map(|one| {
+        let held = self.symbols.values().filter_map(|one| {
             let (symbol, first_price, last_price) = (one.symbol, one.first_bid?, one.bid);
             let total_return = (last_price - first_price).ratio(first_price).to_f64();
             Some(BuyAndHold { symbol, first_price, last_price, total_return })

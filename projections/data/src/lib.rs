@@ -5,6 +5,7 @@ mod grader;
 mod series;
 
 use rickbrain_config::Config;
+use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{BarClosed, Event, Origin, Record, Symbol, Timeframe, Timestamp};
@@ -16,7 +17,7 @@ use crate::series::{Context, Series};
 pub struct Data {
     config: Config,
     trade_from: Timestamp,
-    series: Vec<Series>,
+    series: BySymbol<Series>,
     /// The bars that the latest input closed.
     closed: Vec<BarClosed>,
 }
@@ -40,9 +41,9 @@ impl Projection for Data {
             Event::Bar(bar) if Timeframe::M5.0.is_multiple_of(bar.timeframe.0) => {
                 series_of(series, bar.symbol).add_bar(bar, &mut context);
             }
-            Event::Timer(_) => series.iter_mut().for_each(|one| one.close_overdue(&mut context)),
+            Event::Timer(_) => series.values_mut().for_each(|one| one.close_overdue(&mut context)),
             Event::Started(started) => {
-                series.iter_mut().for_each(|one| one.restart(record.at));
+                series.values_mut().for_each(|one| one.restart(record.at));
                 self.trade_from = started.trade_from;
             }
 
@@ -59,15 +60,12 @@ impl Projection for Data {
 
     #[inline]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
-        let all = self.series.iter().map(|series| series.deadline(after));
+        let all = self.series.values().map(|series| series.deadline(after));
         Some(all.fold(Timestamp::NEVER, Timestamp::min)).filter(|&at| at < Timestamp::NEVER)
     }
 }
 
-fn series_of(all: &mut Vec<Series>, symbol: Symbol) -> &mut Series {
-    let index = all.iter().position(|series| series.symbol == symbol).unwrap_or_else(|| {
-        all.push(Series::new(symbol));
-        all.len() - 1
-    });
-    &mut all[index]
+#[inline]
+fn series_of(all: &mut BySymbol<Series>, symbol: Symbol) -> &mut Series {
+    all.entry(symbol).or_insert_with(|| Series::new(symbol))
 }

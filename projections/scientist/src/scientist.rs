@@ -1,6 +1,7 @@
 //! The projection: routes records to each symbol's state, and sends their signals.
 
 use rickbrain_config::Config;
+use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
@@ -21,7 +22,7 @@ use crate::{fusion, gate};
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Scientist {
     config: Config,
-    symbols: Vec<SymbolState>,
+    symbols: BySymbol<SymbolState>,
     /// False in a cold start: until the bridge reports, nobody knows what is open.
     positions_known: bool,
     halted: bool,
@@ -45,7 +46,7 @@ impl Scientist {
     /// What the brain's heartbeat says. In a cold start it vouches for no state.
     pub fn heartbeat(&self) -> Heartbeat {
         let managed =
-            self.symbols.iter().filter(|tracked| self.positions_known && tracked.managing);
+            self.symbols.values().filter(|tracked| self.positions_known && tracked.managing);
         let states = managed.map(|tracked| (tracked.symbol, tracked.held)).collect();
         Heartbeat { strategy: Strategy::BRAIN, config_hash: self.config.hash(), states }
     }
@@ -86,21 +87,21 @@ impl Scientist {
         let thresholds = &self.config.thresholds;
         self.llm_mode = if self.router.has_llm() { thresholds.llm.mode } else { LlmMode::Off };
         let sources = self.sources();
-        self.symbols.iter_mut().for_each(|tracked| tracked.seat(thresholds, sources));
+        self.symbols.values_mut().for_each(|tracked| tracked.seat(thresholds, sources));
     }
 
     fn tracked(&self, symbol: Symbol) -> Option<&SymbolState> {
-        self.symbols.iter().find(|tracked| tracked.symbol == symbol)
+        self.symbols.get(&symbol)
     }
 
     fn track(&mut self, symbol: Symbol) -> usize {
-        self.symbols.iter().position(|tracked| tracked.symbol == symbol).unwrap_or_else(|| {
+        self.symbols.get_index_of(&symbol).unwrap_or_else(|| {
             let thresholds = &self.config.thresholds;
             let shared =
                 self.indicator_cache.as_ref().map(|indicator_cache| indicator_cache.gauge(symbol));
             let gauge = shared.unwrap_or_else(|| Gauge::own(thresholds));
-            self.symbols.push(SymbolState::new(symbol, gauge, thresholds, self.sources()));
-            self.symbols.len() - 1
+            let state = SymbolState::new(symbol, gauge, thresholds, self.sources());
+            self.symbols.insert_full(symbol, state).0
         })
     }
 
@@ -152,13 +153,13 @@ impl Scientist {
         let knew = std::mem::replace(&mut self.positions_known, report.connected);
         if !report.connected {
             // An answer that is still on its way must not decide anything in a cold start.
-            self.symbols.iter_mut().for_each(|tracked| tracked.round = None);
+            self.symbols.values_mut().for_each(|tracked| tracked.round = None);
             return;
         }
         for &(symbol, _) in &report.positions {
             self.track(symbol);
         }
-        for tracked in &mut self.symbols {
+        for tracked in self.symbols.values_mut() {
             let open = report.positions.iter().find(|(symbol, _)| *symbol == tracked.symbol);
             // While nothing changes, a signal may be on its way that the report does not know of.
             if tracked.managing != open.is_some() || !knew {
@@ -255,9 +256,9 @@ impl Scientist {
             let is_rival = |tracked: &SymbolState| {
                 tracked.bar_end == gate.bar_end && tracked.may_yet_enter(thresholds)
             };
-            self.symbols.iter().any(|tracked| tracked.bar_end == previous || is_rival(tracked))
+            self.symbols.values().any(|tracked| tracked.bar_end == previous || is_rival(tracked))
         };
-        let all = self.symbols.iter().filter_map(|tracked| tracked.confirmed.as_ref());
+        let all = self.symbols.values().filter_map(|tracked| tracked.confirmed.as_ref());
         let patient = all.clone().all(|confirmed| now < confirmed.wait_until);
         let mut ready: Vec<&Confirmed> = all
             .filter(|one| one.fusion.wanted == State::Flat || !(patient && sibling_is_due(one)))
@@ -292,7 +293,7 @@ impl Projection for Scientist {
         self.config.follow(record)?;
         if self.config.thresholds != before {
             self.symbols
-                .iter_mut()
+                .values_mut()
                 .for_each(|tracked| tracked.reconfigure(&self.config.thresholds));
             self.seat_agents();
         }
@@ -307,7 +308,7 @@ impl Projection for Scientist {
             Event::Started(_) => {
                 self.positions_known = false;
                 self.symbols
-                    .iter_mut()
+                    .values_mut()
                     .for_each(|tracked| (tracked.round, tracked.confirmed) = (None, None));
                 self.router.restart();
             }
@@ -340,7 +341,7 @@ impl Projection for Scientist {
     }
 
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
-        let waiting = self.symbols.iter().filter_map(|tracked| tracked.confirmed.as_ref());
+        let waiting = self.symbols.values().filter_map(|tracked| tracked.confirmed.as_ref());
         let waits = waiting.map(|confirmed| confirmed.wait_until).filter(|&until| until > after);
         waits.chain(self.context.deadline(after, &self.config.thresholds.context)).min()
     }

@@ -61,7 +61,8 @@ fn a_weekend_runs_from_fridays_close_to_the_servers_monday() {
 fn a_lot_is_valued_by_a_quoted_pair_then_by_config_then_not_at_all() {
     let value = |rules: &str, eurusd: Option<Price>| {
         let config = with(&format!("account_currency: EUR\n{rules}")).unwrap();
-        config.lot_value(config.spec(Symbol::literal("XAUUSD")).unwrap(), |_| eurusd)
+        let gold = config.spec(Symbol::literal("XAUUSD")).unwrap();
+        config.valuation(gold, |_| eurusd).map(|found| found.lot_value)
     };
     let fixed = "exchange_rates: {USD: 0.9}";
     assert_eq!(value(fixed, Some(Price::new(125, 2))), Some(Factor::new(80, 0)));

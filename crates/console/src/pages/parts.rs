@@ -35,7 +35,8 @@ pub(super) fn time_of_day(time: Timestamp) -> String {
 
 /// Price and entropy of one symbol, or of each.
 pub(super) fn markets(model: &Model, only: Option<Symbol>, period: Period) -> Markup {
-    let symbols = model.history.symbols.iter().filter(|one| only.is_none_or(|it| it == one.symbol));
+    let symbols =
+        model.history.symbols.values().filter(|one| only.is_none_or(|it| it == one.symbol));
     html! { @for hourly in symbols {
         @let (prices, gates) = model.series(hourly, period);
         @let trades = model.history.trades().iter().filter(|trade| trade.symbol == hourly.symbol);

@@ -1,6 +1,7 @@
 //! Buys the smallest lot, moves its stop and closes it, measuring what no manual says.
 
 use rickbrain_config::Config;
+use rickbrain_config::Valuation;
 use rickbrain_events::{
     Action, Deal, DealKind, Factor, IntentId, Money, OrderRequested, Outcome, Position, Price,
     Span, SymbolSpecified, Tick, Ticket, Timestamp,
@@ -235,9 +236,9 @@ impl RoundTrip {
         let paid = -deals_of(observed, position).map(|deal| deal.commission).sum::<Money>();
         let lot_value =
             Factor::from_f64(self.terms.tick_profit.to_f64() / self.terms.tick_size.to_f64());
-        let a_side = config
-            .spec(position.symbol)
-            .map(|spec| spec.commission(position.open_price, position.volume, lot_value));
+        let a_side = config.spec(position.symbol).map(|spec| {
+            Valuation { spec, lot_value }.commission(position.open_price, position.volume)
+        });
         let expected = a_side.map_or(Money::ZERO, |side| side + side);
         // Each side is rounded to the cent.
         let agrees = (paid - expected).abs() <= Money::new(2, 2)

@@ -1,6 +1,6 @@
 //! What the account is worth now, and would be with every stop hit.
 
-use rickbrain_events::{Money, Refusal, RiskApproved, Side};
+use rickbrain_events::{Money, Price, Refusal, RiskApproved};
 
 use crate::Bridge;
 use crate::state::book::Holding;
@@ -28,15 +28,14 @@ impl Bridge {
         let Ok(terms) = self.terms(holding.symbol) else {
             return holding.swap + holding.listed.map_or(Money::ZERO, |listed| listed.profit);
         };
-        let mut gain = holding.gain_at(match holding.side {
-            Side::Long => terms.quote.bid,
-            Side::Short => terms.quote.ask,
-        });
+        let mut exit = holding.side.exit_price(&terms.quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.
         if self.book.connection().is_none() || holding.closable() < holding.volume() {
-            gain = holding.stop.map_or(gain, |stop| gain.max(holding.gain_at(stop)));
+            let is_passed = |&stop: &Price| holding.gain_at(stop) > holding.gain_at(exit);
+            exit = holding.stop.filter(is_passed).unwrap_or(exit);
         }
-        terms.value(gain, holding.volume()).to_cents() + holding.swap
+        terms.valuation.profit(holding.side, holding.open_price, exit, holding.volume())
+            + holding.swap
     }
 
     /// How far equity would fall from here if every stop were hit, entries in flight included.
@@ -46,9 +45,10 @@ impl Bridge {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
-            let at_stop = terms.value(holding.gain_at(stop), holding.volume()) + holding.swap;
+            let at_stop =
+                terms.valuation.amount(holding.gain_at(stop), holding.volume()) + holding.swap;
             let fall = (self.floating(holding) - at_stop).max(Money::ZERO);
-            risk += fall + terms.commission(stop, holding.volume());
+            risk += fall + terms.valuation.commission(stop, holding.volume());
         }
         Ok(risk)
     }
@@ -57,7 +57,7 @@ impl Bridge {
         let held = self.book.open_holdings().map(|one| (one.symbol, one.open_price, one.volume()));
         let reserved = self.reserved_entries().map(|entry| (entry.symbol, entry.ask, entry.volume));
         let margin = |(symbol, price, volume)| {
-            self.terms(symbol).ok().map(|terms| terms.spec.margin(price, volume, terms.lot_value))
+            self.terms(symbol).ok().map(|terms| terms.valuation.margin(price, volume))
         };
         held.chain(reserved).filter_map(margin).sum()
     }
@@ -67,7 +67,10 @@ impl Bridge {
         let cost = |holding: &Holding| {
             let (terms, volume) = (self.terms(holding.symbol).ok()?, holding.volume());
             let spread = terms.quote.ask - terms.quote.bid;
-            Some(terms.commission(terms.quote.bid, volume) + terms.value(spread, volume))
+            Some(
+                terms.valuation.commission(terms.quote.bid, volume)
+                    + terms.valuation.amount(spread, volume),
+            )
         };
         self.guard.equity - self.book.open_holdings().filter_map(cost).sum()
     }

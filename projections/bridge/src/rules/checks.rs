@@ -55,7 +55,7 @@ pub(super) fn entry<'a>(
     news(bridge, signal.symbol, now)?;
     refuse_if(now - terms.quote.time > limit, Refusal::NoQuote)?;
     let spread = terms.quote.ask - terms.quote.bid;
-    if let Some(limit) = terms.spec.max_allowed_spread {
+    if let Some(limit) = terms.valuation.spec.max_allowed_spread {
         refuse_if(spread > limit, Refusal::Spread { spread, limit })?;
     }
     if let Some(until) = bridge.track_record.cooldown_ends(signal.symbol, &bridge.config.rules) {

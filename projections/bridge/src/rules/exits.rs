@@ -82,10 +82,10 @@ fn take_partial(bridge: &Bridge, trade: &Trade, holding: &Holding, terms: &Terms
 /// The price at which closing pays for both commissions and the swap so far.
 fn break_even(holding: &Holding, terms: &Terms<'_>) -> Price {
     let volume = holding.volume();
-    let at_entry_price = terms.commission(holding.open_price, volume) * Factor::new(2, 0);
-    let costs = (at_entry_price - holding.swap).as_move(volume, terms.lot_value);
+    let at_entry_price = terms.valuation.commission(holding.open_price, volume) * Factor::new(2, 0);
+    let costs = terms.valuation.distance(at_entry_price - holding.swap, volume);
     // The closing commission grows with the price that covers it.
-    let rise = costs.max(Price::ZERO).over(Factor::ONE - terms.spec.commission_pct);
+    let rise = costs.max(Price::ZERO).over(Factor::ONE - terms.valuation.spec.commission_pct);
     (holding.open_price + rise).ceil_to(terms.tick_size)
 }
 

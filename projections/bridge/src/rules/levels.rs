@@ -14,7 +14,7 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
     }
     let terms = bridge.terms(symbol).ok()?;
     let (bid, tick) = (terms.quote.bid, terms.tick_size);
-    let as_move = |change: Money| change.as_move(volume, terms.lot_value);
+    let as_move = |change: Money| terms.valuation.distance(change, volume);
     let trades = bridge.trades.open.iter().filter(|trade| trade.opened.symbol == symbol);
     if toward < bid {
         let to_kill = bridge.guard.equity - bridge.guard.kill_level();

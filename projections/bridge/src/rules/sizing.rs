@@ -1,6 +1,7 @@
 //! Where the stop goes, and how much to buy.
 
 use rickbrain_config::Sizing;
+use rickbrain_config::Valuation;
 use rickbrain_events::{
     Factor, Lots, Money, Phase, Price, Refusal, RiskApproved, Signal, SizeLimit,
 };
@@ -24,11 +25,14 @@ pub(super) fn approve(
         instrument.atr_h1().zip(instrument.atr_h4()).ok_or(Refusal::WarmingUp)?;
     let stop = initial_stop(bridge, instrument, terms).ok_or(Refusal::NoRoomForStop)?;
 
-    let terms = &Terms { lot_value: instrument.cautious_lot_value(terms)?, ..*terms };
+    let valuation =
+        Valuation { lot_value: instrument.cautious_lot_value(terms)?, ..terms.valuation };
+    let terms = &Terms { valuation, ..*terms };
     let ask = terms.quote.ask;
-    let commission = terms.commission(ask, Lots::ONE) + terms.commission(stop, Lots::ONE);
-    let loss_per_lot = terms.value(ask - stop, Lots::ONE) + commission;
-    let margin_per_lot = terms.spec.margin(ask, Lots::ONE, terms.lot_value);
+    let commission =
+        terms.valuation.commission(ask, Lots::ONE) + terms.valuation.commission(stop, Lots::ONE);
+    let loss_per_lot = terms.valuation.amount(ask - stop, Lots::ONE) + commission;
+    let margin_per_lot = terms.valuation.margin(ask, Lots::ONE);
 
     let (equity, open_risk) = (guard.equity, bridge.open_risk()?);
     let headroom = |kill: Money| equity - open_risk - kill - CENT;

@@ -108,10 +108,7 @@ impl Holding {
 
     /// The gain per unit, were it closed at `price`.
     pub(crate) fn gain_at(&self, price: Price) -> Price {
-        match self.side {
-            Side::Long => price - self.open_price,
-            Side::Short => self.open_price - price,
-        }
+        self.side.gain(self.open_price, price)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use rickbrain_config::{Config, SymbolSpec};
+use rickbrain_config::{Config, Valuation};
+use rickbrain_events::BySymbol;
 use rickbrain_events::{
     BarClosed, Factor, Lots, Money, Price, Quality, Refusal, Span, Symbol, SymbolSpecified, Tick,
     Timeframe, Timestamp,
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 const SHARED_HOURS_MIN: usize = 24;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Instruments(Vec<Instrument>);
+pub(crate) struct Instruments(BySymbol<Instrument>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Instrument {
@@ -31,9 +32,8 @@ pub(crate) struct Instrument {
 /// Everything needed to price and size a symbol now. The broker's word wins over config.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Terms<'a> {
-    pub(crate) spec: &'a SymbolSpec,
+    pub(crate) valuation: Valuation<'a>,
     pub(crate) quote: Tick,
-    pub(crate) lot_value: Factor,
     pub(crate) tick_size: Price,
     pub(crate) stops_level: Price,
     pub(crate) volume_min: Lots,
@@ -43,33 +43,28 @@ pub(crate) struct Terms<'a> {
 
 impl Instruments {
     pub(crate) fn get(&self, symbol: Symbol) -> Option<&Instrument> {
-        self.0.iter().find(|instrument| instrument.symbol == symbol)
+        self.0.get(&symbol)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Instrument> {
-        self.0.iter()
+        self.0.values()
     }
 
     pub(crate) fn forget_brokers_terms(&mut self) {
-        self.0.iter_mut().for_each(|instrument| instrument.specified = None);
+        self.0.values_mut().for_each(|instrument| instrument.specified = None);
     }
 
     pub(crate) fn open(&mut self, symbol: Symbol) -> &mut Instrument {
-        let index =
-            self.0.iter().position(|instrument| instrument.symbol == symbol).unwrap_or_else(|| {
-                self.0.push(Instrument {
-                    symbol,
-                    quote: None,
-                    quality: None,
-                    specified: None,
-                    atr_h1: Atr::default(),
-                    atr_h4: Atr::default(),
-                    last_hour: None,
-                    hourly_returns: VecDeque::new(),
-                });
-                self.0.len() - 1
-            });
-        &mut self.0[index]
+        self.0.entry(symbol).or_insert_with(|| Instrument {
+            symbol,
+            quote: None,
+            quality: None,
+            specified: None,
+            atr_h1: Atr::default(),
+            atr_h4: Atr::default(),
+            last_hour: None,
+            hourly_returns: VecDeque::new(),
+        })
     }
 
     pub(crate) fn terms<'a>(
@@ -81,10 +76,11 @@ impl Instruments {
         let instrument = self.get(symbol).ok_or(Refusal::NoQuote)?;
         let quote = instrument.quote.ok_or(Refusal::NoQuote)?;
         let stated = instrument.specified.as_ref();
-        let lot_value = stated
+        let valuation = stated
             .map(|stated| per_price(stated.tick_profit, stated.tick_size))
             .filter(|value| value.is_positive())
-            .or_else(|| config.lot_value(spec, |pair| Some(self.get(pair)?.quote?.bid)))
+            .map(|lot_value| Valuation { spec, lot_value })
+            .or_else(|| config.valuation(spec, |pair| Some(self.get(pair)?.quote?.bid)))
             .ok_or(Refusal::NoExchangeRate(spec.profit_currency))?;
         // A terminal that is still starting states zeros, by which nothing could be closed.
         let stated = stated.filter(|stated| {
@@ -92,9 +88,8 @@ impl Instruments {
                 && stated.volume_step.min(stated.volume_max).is_positive()
         });
         Ok(Terms {
-            spec,
+            valuation,
             quote,
-            lot_value,
             tick_size: stated.map_or(spec.tick_size(), |stated| stated.tick_size),
             stops_level: stated.map_or(spec.stops_level, |stated| stated.stops_level),
             volume_min: stated.map_or(spec.volume_min, |stated| stated.volume_min),
@@ -155,7 +150,7 @@ impl Instrument {
 
     /// The lot value to size by: the larger of the broker's two figures, and none if either is 0.
     pub(crate) fn cautious_lot_value(&self, terms: &Terms<'_>) -> Result<Factor, Refusal> {
-        let Some(stated) = &self.specified else { return Ok(terms.lot_value) };
+        let Some(stated) = &self.specified else { return Ok(terms.valuation.lot_value) };
         let figures = [stated.tick_value, stated.tick_profit];
         let [by_tick, by_profit] = figures.map(|value| per_price(value, stated.tick_size));
         let usable = by_tick.is_positive() && by_profit.is_positive();
@@ -168,14 +163,6 @@ fn per_price(tick_value: Money, tick_size: Price) -> Factor {
 }
 
 impl Terms<'_> {
-    pub(crate) fn value(&self, distance: Price, volume: Lots) -> Money {
-        Money::of(distance, volume, self.lot_value)
-    }
-
-    pub(crate) fn commission(&self, price: Price, volume: Lots) -> Money {
-        self.spec.commission(price, volume, self.lot_value)
-    }
-
     /// The highest stop that the broker takes at this bid.
     pub(crate) fn highest_stop(&self) -> Price {
         (self.quote.bid - self.stops_level.max(self.tick_size)).floor_to(self.tick_size)
