@@ -28,7 +28,7 @@ pub use replay::{
     Difference, Differences, OtherRules, Replayed, replay, replay_period, replay_stream,
 };
 #[cfg(feature = "brain")]
-pub use rerun::{Rerun, RunOutcome};
+pub use rerun::{Figures, Rerun, RunOutcome};
 #[cfg(feature = "brain")]
 pub use rickbrain_brain::IndicatorCache;
 #[cfg(feature = "brain")]

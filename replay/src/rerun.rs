@@ -5,6 +5,7 @@
 //! gets the recorded answer to the same prompt, or none.
 
 mod drive;
+mod figures;
 mod outcome;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
+pub use figures::Figures;
 pub(crate) use outcome::Outage;
 pub use outcome::RunOutcome;
 

@@ -116,6 +116,24 @@ impl From<rickbrain_node::Error> for Failure {
     }
 }
 
+impl From<rickbrain_operations::Error> for Failure {
+    fn from(error: rickbrain_operations::Error) -> Self {
+        use rickbrain_operations::Error::*;
+        match error {
+            Input(_) | Config(_) => Self::input(error),
+            Failed(_) => Self::run(error),
+            Log(error) => error.into(),
+            Approval(error) => error.into(),
+        }
+    }
+}
+
+impl From<rickbrain_lab::UnknownRun> for Failure {
+    fn from(error: rickbrain_lab::UnknownRun) -> Self {
+        Self::input(error)
+    }
+}
+
 impl From<TraceError> for Failure {
     fn from(error: TraceError) -> Self {
         match error {

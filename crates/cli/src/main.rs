@@ -10,6 +10,7 @@ mod inputs;
 mod lab;
 #[cfg(feature = "nats")]
 mod nats;
+mod options;
 mod output;
 mod site;
 

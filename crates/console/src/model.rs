@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
 use rickbrain_events::UnreadableConfig;
+use rickbrain_events::engine::Projection;
 use rickbrain_events::{Event, Origin, Record, Role, Span, StreamId, Symbol, Timeframe, Timestamp};
+use rickbrain_lab::LabState;
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
-use rickbrain_research::LabState;
 use tokio::time::Instant;
 
 pub(crate) const DAY: Span = Span::days(1);
@@ -27,7 +28,7 @@ pub(crate) struct Model {
     fine: BTreeMap<Symbol, Series>,
     /// The latest first.
     pub(crate) alerts: VecDeque<Record>,
-    pub(crate) notebook: LabState,
+    pub(crate) lab: LabState,
     /// Whether the end of the log has been reached once.
     pub(crate) is_loaded: bool,
     /// When the log last grew after that.
@@ -58,7 +59,7 @@ impl Model {
         if record.id.stream.role() == Role::Lab {
             // Trials are most of the lab's stream, and a run's report already sums them up.
             if !matches!(record.event, Event::TrialFinished(_) | Event::DatasetStored(_)) {
-                self.notebook.evolve(record.at, record.event);
+                self.lab.evolve(&record);
             }
             return Ok(());
         }

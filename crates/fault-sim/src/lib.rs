@@ -5,6 +5,7 @@
 
 mod account;
 mod callers;
+mod campaign;
 mod dice;
 mod fault;
 mod machine;
@@ -22,6 +23,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::Serialize;
 
+pub use campaign::{Failed, Findings, campaign};
 pub use fault::Fault;
 pub use tamper::{Honest, Tamper};
 pub use violation::{Invariant, Violation};

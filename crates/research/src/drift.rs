@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::slice;
 
+use crate::RunContents;
 use rickbrain_events::{Span, TrialOutcome};
+use rickbrain_lab::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::statistics::{Score, mean, times};
-use crate::{Error, Period, Result, Run};
+use crate::{Error, Period, Result};
 
 const FEATURE_DAYS: usize = 7;
 const RESULT_DAYS: usize = 30;

@@ -2,16 +2,20 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::RunContents;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_config::Config;
+use rickbrain_events::engine::Projection;
 use rickbrain_events::{
     Digest, Event, RunFinished, RunReproduced, RunStarted, Span, Timestamp, TrialFinished,
     TrialOutcome,
 };
+use rickbrain_events::{Record, RecordId, Role, StreamId};
+use rickbrain_lab::{LabState, Run};
 
 use crate::markets::Scenario;
 use crate::trial::Purpose;
-use crate::{AllCores, Error, LabState, Period, Prices, Result, Run, Runner, Study, Trial};
+use crate::{AllCores, Error, Period, Prices, Result, Runner, Study, Trial};
 
 /// A run that is cut off loses no more work than this.
 const SAVE_EVERY: Span = Span::seconds(2);
@@ -30,7 +34,7 @@ impl Progress for () {}
 pub struct Lab {
     /// Without one, nothing outlives the process.
     ledger: Option<Ledger>,
-    notebook: LabState,
+    state: LabState,
     version: String,
     clock: fn() -> Timestamp,
     pub runner: Box<dyn Runner>,
@@ -49,10 +53,10 @@ pub(crate) struct Session<'a> {
 impl Lab {
     pub fn open(ledger: Option<Ledger>, version: String, clock: fn() -> Timestamp) -> Result<Self> {
         let existing = ledger.as_ref().filter(|ledger| ledger.directory().exists());
-        let notebook = existing.map(LabState::read).transpose()?.unwrap_or_default();
+        let state = existing.map(crate::read_lab).transpose()?.unwrap_or_default();
         Ok(Self {
             ledger,
-            notebook,
+            state,
             version,
             clock,
             runner: Box::new(AllCores),
@@ -60,8 +64,8 @@ impl Lab {
         })
     }
 
-    pub fn notebook(&self) -> &LabState {
-        &self.notebook
+    pub fn state(&self) -> &LabState {
+        &self.state
     }
 
     pub fn version(&self) -> &str {
@@ -71,7 +75,7 @@ impl Lab {
     pub fn record(&mut self, events: Vec<Event>) -> Result<()> {
         let now = (self.clock)();
         save(self.ledger.as_ref(), now, events.clone())?;
-        events.into_iter().for_each(|event| self.notebook.evolve(now, event));
+        fold(&mut self.state, now, events);
         Ok(())
     }
 
@@ -84,10 +88,10 @@ impl Lab {
             // The lock keeps two commands from importing the same rows at once.
             ledger.lock().map_err(Error::from).and_then(|_turn| prices.store(ledger))?;
         }
-        if !self.notebook.datasets.contains_key(&study.data) {
+        if self.state.dataset(study.data).is_none() {
             self.record(vec![Event::DatasetStored(prices.dataset())])?;
         }
-        if self.notebook.run(run).is_none() {
+        if self.state.run(run).is_none() {
             self.record(vec![Event::RunStarted(Box::new(RunStarted {
                 run,
                 kind: study.plan.to_string(),
@@ -98,11 +102,11 @@ impl Lab {
                 study: text,
             }))])?;
         }
-        if self.notebook.run(run).is_some_and(|run| run.finished.is_none()) {
+        if self.state.run(run).is_some_and(|run| run.finished.is_none()) {
             let report = Session { lab: self, study, prices, is_reproducing: false }.report()?;
             self.record(vec![Event::RunFinished(RunFinished { run, report })])?;
         }
-        self.notebook.find(&run.to_string()).cloned()
+        Ok(self.state.find(&run.to_string())?.clone())
     }
 
     /// Under another build it becomes another run, since trials of two builds must not be mixed.
@@ -124,11 +128,18 @@ impl Lab {
     }
 
     fn prices_of(&self, study: &Study) -> Result<Prices> {
-        let stored = self.ledger.as_ref().zip(self.notebook.datasets.get(&study.data));
+        let stored = self.ledger.as_ref().zip(self.state.dataset(study.data));
         let (ledger, dataset) =
             stored.ok_or(Error::Input("the run was not recorded".to_owned()))?;
         Prices::load(ledger, dataset)
     }
+}
+
+/// Other commands may write to the stream too, so these records' numbers are not known. The
+/// state does not depend on them.
+fn fold(state: &mut LabState, now: Timestamp, events: Vec<Event>) {
+    let unnumbered = RecordId { stream: StreamId::new(Role::Lab, 0), seq: 0 };
+    events.into_iter().for_each(|event| state.evolve(&Record::root(unnumbered, now, event)));
 }
 
 fn save(ledger: Option<&Ledger>, now: Timestamp, events: Vec<Event>) -> Result<()> {
@@ -172,10 +183,10 @@ impl Session<'_> {
 
     /// The outcomes, in the order of the trials.
     pub(crate) fn run(&mut self, stage: &str, trials: &[Trial]) -> Result<Vec<TrialOutcome>> {
-        let Lab { ledger, notebook, clock, runner, progress, .. } = &mut *self.lab;
+        let Lab { ledger, state, clock, runner, progress, .. } = &mut *self.lab;
         let (clock, symbols, is_kept) = (*clock, &self.study.symbols, !self.is_reproducing);
-        let known = |trial: &Trial| notebook.trials.get(&trial.digest()).filter(|_| is_kept);
-        let outcomes: Vec<_> = trials.iter().map(|one| Some(known(one)?.outcome.clone())).collect();
+        let known = |trial: &Trial| state.outcome(trial.digest()).filter(|_| is_kept);
+        let outcomes: Vec<_> = trials.iter().map(|one| known(one).cloned()).collect();
         let (places, missing): (Vec<usize>, Vec<&Trial>) =
             trials.iter().enumerate().filter(|&(place, _)| outcomes[place].is_none()).unzip();
         progress.begin(stage, trials.len(), trials.len() - missing.len());
@@ -201,7 +212,7 @@ impl Session<'_> {
         progress.end();
         let mut inbox = inbox.into_inner().unwrap_or_else(PoisonError::into_inner);
         inbox.save(ledger.as_ref(), clock()).and(ran)?;
-        inbox.records.into_iter().for_each(|event| notebook.evolve(inbox.saved_at, event));
+        fold(state, inbox.saved_at, inbox.records);
         let all = inbox.outcomes.into_iter().collect::<Option<_>>();
         all.ok_or_else(|| Error::Failed("a trial ended without an outcome".to_owned()))
     }

@@ -2,21 +2,22 @@
 //!
 //! A [`Study`] describes a run, and its digest is the run's id. Conducting it breaks it into
 //! [`Trial`]s, each a backtest that any [`Runner`] can do from its description alone. The lab's
-//! stream records all of it, and a [`LabState`] reads that back.
+//! stream records all of it, and `rickbrain-lab` folds that back.
 
 mod challenge;
 mod controls;
 mod drift;
 mod evaluation;
-mod evidence;
+mod tracking;
+
 mod jobs;
 mod lab;
 mod markets;
 pub mod mlflow;
-mod notebook;
 mod observer;
 mod prices;
 mod promotion;
+mod record;
 mod rivals;
 mod runner;
 mod search;
@@ -30,19 +31,20 @@ mod trial;
 
 pub use challenge::{Challenge, Odds};
 pub use drift::{Drift, drift};
-pub use evidence::{Appraisal, appraise};
+
 pub use jobs::{Job, Pieces};
 pub use lab::{Lab, Progress};
-pub use notebook::{LabState, Run};
 pub use observer::Observer;
 pub use prices::Prices;
 pub use promotion::{stage, stage_way_back};
+pub use record::{RunContents, appraise, read_lab};
 pub use runner::{AllCores, Done, Runner};
 pub use search::{Sweep, WalkForward};
 pub use shadow::{ShadowReport, shadow};
-pub use sheet::Sheet;
+pub use sheet::{RunSummary, Sheet};
 pub use space::{Axis, Change, Space, change};
 pub use study::{Period, Plan, Report, Study, training_flags};
+pub use tracking::export_runs;
 pub use train::{Calls, Recipe, Recorded, Train};
 pub use trial::Trial;
 
@@ -58,6 +60,8 @@ pub enum Error {
     #[error(transparent)]
     Log(#[from] rickbrain_journal::Error),
     #[error(transparent)]
+    Unreadable(#[from] rickbrain_events::UnreadableConfig),
+    #[error(transparent)]
     Ledger(#[from] rickbrain_auth::approvals::Error),
     #[error(transparent)]
     Backtest(#[from] rickbrain_replay::Error),
@@ -65,6 +69,12 @@ pub enum Error {
     Training(#[from] rickbrain_learn::Error),
     #[error("a run's record cannot be read by this build: {0}")]
     Record(#[from] serde_json::Error),
+}
+
+impl From<rickbrain_lab::UnknownRun> for Error {
+    fn from(error: rickbrain_lab::UnknownRun) -> Self {
+        Self::Input(error.to_string())
+    }
 }
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 
 use rickbrain_audit::History;
+use rickbrain_audit::Timeline;
+use rickbrain_config::Config;
+use rickbrain_events::ConfigHash;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Event, FeatureDays, Origin, Record, Role, Signal, Span, Spell, State, Symbol, Timeframe,
     Timestamp, TrialOutcome,
 };
+use rickbrain_journal::Log;
 
 /// For each day, a feature's sum and how many readings are in it.
 type Days = BTreeMap<Timestamp, (f64, f64)>;
@@ -98,6 +102,24 @@ impl Observer {
         if let Some(spell) = self.spells.iter_mut().rfind(|spell| spell.symbol == ended) {
             spell.until = spell.until.min(record.at);
         }
+    }
+
+    /// A live log since its config last changed, and that config's hash.
+    pub fn of_latest_config(log: &Log) -> Result<(ConfigHash, TrialOutcome), crate::Error> {
+        let (mut observer, mut config, mut latest) = (Self::new(true), Config::default(), None);
+        for record in Timeline::of_hosts(log)? {
+            let record = record?;
+            if let Event::ConfigLoaded(_) = record.event {
+                config.follow(&record)?;
+                // What an earlier config did says nothing about this one.
+                if latest.replace(config.hash()).is_some_and(|earlier| earlier != config.hash()) {
+                    observer.forget_before(record.at);
+                }
+            }
+            observer.observe(&record)?;
+        }
+        let idle = || crate::Error::Input("no host has traded in this log".to_owned());
+        Ok((latest.ok_or_else(idle)?, observer.outcome()))
     }
 
     pub fn outcome(mut self) -> TrialOutcome {

@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::Path;
 
+use crate::RunContents;
 use rickbrain_auth::approvals::{Draft, SIGNERS_FILE, STAGING, manifest, write_atomically};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, THRESHOLDS_FILE};
 use rickbrain_events::{ConfigText, Digest, Event, Privilege, Promoted, Staged};
+use rickbrain_lab::{Appraisal, Run};
 use rickbrain_lab::{Check, STANDARDS_FILE};
 
-use crate::{Appraisal, Error, Lab, Result, Run, require};
+use crate::{Error, Lab, Result, require};
 
 /// All that could change what a promotion means, or who may approve it.
 const WATCHED: [&str; 6] =
@@ -41,7 +43,7 @@ pub fn stage(lab: &mut Lab, run: &Run, appraisal: &Appraisal, directory: &Path) 
 /// Stages what production's config replaced. Going back needs a signature, but no evidence.
 pub fn stage_way_back(lab: &mut Lab, directory: &Path) -> Result<Draft> {
     let production = Config::load(directory)?;
-    let earlier = lab.notebook().replaced_by(production.hash()).cloned().ok_or_else(|| {
+    let earlier = lab.state().replaced_by(production.hash()).cloned().ok_or_else(|| {
         let hash = production.hash();
         Error::Input(format!(
             "config {hash} did not come by a promotion in this log, or has been edited since"

@@ -12,6 +12,8 @@ use maud::{Markup, html};
 use rickbrain_events::Timestamp;
 use rickbrain_report::html::{curve_chart, page};
 
+pub use comparison::RunSummary;
+
 pub struct Sheet {
     title: String,
     blocks: Vec<Block>,

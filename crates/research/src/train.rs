@@ -4,6 +4,7 @@ mod allocator;
 mod episode;
 mod examples;
 mod gate;
+mod recorded;
 mod regime;
 mod weights;
 

@@ -2,6 +2,7 @@
 
 mod forming;
 mod grader;
+mod m5;
 mod series;
 
 use rickbrain_config::Config;
@@ -11,6 +12,7 @@ use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{BarClosed, Event, Origin, Record, Symbol, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
+pub use crate::m5::m5_bars;
 use crate::series::{Context, Series};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

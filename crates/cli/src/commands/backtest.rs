@@ -14,8 +14,8 @@ use rickbrain_replay::{Backtest, Recorder, ScriptedSignal};
 use rickbrain_report::{html, summary_text, write_trades};
 use rickbrain_research::{Change, Period, training_flags};
 
-use crate::args::ConfigOption;
 use crate::failure::{Failure, Outcome};
+use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
 use crate::{VERSION, inputs};
 

@@ -9,8 +9,8 @@ use rickbrain_journal::Log;
 use rickbrain_operations::archive::Copied;
 use serde_json::json;
 
-use crate::args::LogOption;
 use crate::failure::{Failure, Outcome};
+use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]

@@ -2,13 +2,13 @@
 
 use clap::Args;
 use rickbrain_audit::printable;
-use rickbrain_events::counted;
+use rickbrain_events::{RulesRevision, counted};
 use rickbrain_replay::{Blame, Comparison, Rerun};
 use rickbrain_report::figures::{short_time, signed_money};
 use serde_json::json;
 
-use crate::args::{LogOption, PeriodOptions};
 use crate::failure::Outcome;
+use crate::options::{LogOption, PeriodOptions};
 use crate::output::Output;
 
 const CAUSES: [(Blame, &str, &str); 4] = [
@@ -29,6 +29,7 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     let (log, (from, to)) = (options.log.open(), options.period.bounds()?);
     let rerun = Rerun::survey(&log, from..to)?;
+    note_other_rules(&rerun);
     let found = Comparison::of(&rerun.recorded, &rerun.simulate(None)?, from);
     let difference = found.live_profit - found.backtest_profit;
     if out.json {
@@ -63,4 +64,16 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         out.line(format_args!("{}{line}", if index == 0 { "\n" } else { "" }))?;
     }
     Ok(())
+}
+
+/// A simulation has only this build's rules, so some of what differs may come from those.
+pub(super) fn note_other_rules(rerun: &Rerun<'_>) {
+    let recorded = rerun.recorded.history.started.as_ref().map(|start| start.rules_revision);
+    if let Some(theirs) = recorded.filter(|&theirs| theirs != RulesRevision::CURRENT) {
+        eprintln!(
+            "The log was recorded under revision {theirs} of the rules, and is simulated under \
+             revision {}. `rickbrain replay` lists what they decide otherwise.",
+            RulesRevision::CURRENT
+        );
+    }
 }

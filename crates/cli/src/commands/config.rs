@@ -4,8 +4,8 @@ use rickbrain_config::Drawdown;
 use rickbrain_daemon::Settings;
 use serde_json::json;
 
-use crate::args::ConfigOption;
 use crate::failure::Outcome;
+use crate::options::ConfigOption;
 use crate::output::Output;
 
 pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {

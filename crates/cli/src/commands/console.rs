@@ -9,8 +9,8 @@ use rickbrain_console::{AccessControl, Console};
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::args::LogOption;
 use crate::failure::{Failure, Outcome};
+use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]

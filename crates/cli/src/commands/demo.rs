@@ -7,13 +7,14 @@ use rickbrain_audit::trace;
 use rickbrain_events::{Price, Span, Symbol};
 use rickbrain_journal::Log;
 use rickbrain_market_data::{BACKFILL, Synthetic};
+use rickbrain_operations::verification::Verification;
 use rickbrain_replay::{Backtest, replay};
 use rickbrain_report::{html, summary_text};
 use serde_json::json;
 
-use crate::args::ConfigOption;
 use crate::commands::{self, backtest};
 use crate::failure::{Failure, Outcome};
+use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
 
 #[derive(Args)]
@@ -63,7 +64,7 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
     report.write(|file| file.write_all(html(&history).as_bytes()))?;
 
     let log = Log::on_disk(&directory);
-    let verified = commands::log::Verification::of(&log)?;
+    let verified = Verification::of(&log)?;
     let replayed = replay(&log)?;
     // The median trade, since the best would flatter.
     let mut trades = history.trades().to_vec();
@@ -94,5 +95,6 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
             report_path.display()
         ))?;
     }
-    verified.outcome().and(commands::replay::outcome(&replayed))
+    verified.outcome()?;
+    commands::replay::outcome(&replayed)
 }

@@ -9,8 +9,8 @@ use rickbrain_events::Symbol;
 use rickbrain_report::export::{Error, Export, Filter, Format, Written};
 use serde_json::json;
 
-use crate::args::{LogOption, PeriodOptions};
 use crate::failure::{Failure, Outcome};
+use crate::options::{LogOption, PeriodOptions};
 use crate::output::Output;
 
 #[derive(Args)]

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_data::Data;
-use rickbrain_events::engine::Engine;
-use rickbrain_events::{Bar, Event, Role, StreamId, Symbol, Timeframe, Timestamp, Zone};
+use rickbrain_data::m5_bars;
+
+use rickbrain_events::{Event, Symbol, Timeframe, Zone};
 use rickbrain_indicators::{AllIndicators, Candle};
 use rickbrain_market_data::files::Rows;
 use serde_json::{Map, Value, json};
 
-use crate::args::ConfigOption;
 use crate::failure::{Failure, Outcome};
 use crate::inputs;
+use crate::options::ConfigOption;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -40,11 +40,11 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     )?
     .rows
     {
-        Rows::Ticks(ticks) => {
-            m5_bars(ticks.into_iter().map(|tick| (tick.time, Event::Tick(tick))))?
-        }
+        Rows::Ticks(ticks) => m5_bars(ticks.into_iter().map(|tick| (tick.time, Event::Tick(tick))))
+            .map_err(Failure::run)?,
         Rows::Bars(bars) if bars.iter().all(|bar| bar.timeframe == Timeframe::M1) => {
-            m5_bars(bars.into_iter().map(|bar| (bar.end(), Event::Bar(bar))))?
+            m5_bars(bars.into_iter().map(|bar| (bar.end(), Event::Bar(bar))))
+                .map_err(Failure::run)?
         }
         Rows::Bars(bars) => bars,
     };
@@ -67,21 +67,4 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         }
     }
     Ok(())
-}
-
-/// By the projection that builds them for trading.
-fn m5_bars(prices: impl Iterator<Item = (Timestamp, Event)>) -> Outcome<Vec<Bar>> {
-    let mut engine = Engine::new(StreamId::new(Role::Muscle, 0), Data::default());
-    let mut bars = Vec::new();
-    for (at, event) in prices.chain([(Timestamp::NEVER, Event::TIMER)]) {
-        bars.extend(engine.input(at, event).map_err(Failure::run)?.iter().filter_map(|record| {
-            match record.event {
-                Event::BarClosed(closed) if closed.bar.timeframe == Timeframe::M5 => {
-                    Some(closed.bar)
-                }
-                _ => None,
-            }
-        }));
-    }
-    Ok(bars)
 }

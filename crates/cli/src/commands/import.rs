@@ -9,10 +9,10 @@ use rickbrain_journal::Installed;
 use rickbrain_market_data::files::{PriceSeries, Rows};
 use serde_json::{Value, json};
 
-use crate::args::{ConfigOption, LogOption};
 use crate::commands::inbox;
 use crate::failure::Outcome;
 use crate::inputs;
+use crate::options::{ConfigOption, LogOption};
 use crate::output::Output;
 
 #[derive(Args)]

@@ -1,19 +1,14 @@
 //! `rickbrain import --inbox`: a folder into which market files are dropped.
 
-use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rickbrain_audit::printable;
+use rickbrain_operations::inbox::{IMPORTED, QUARANTINE, file_away, waiting};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
-
-const IMPORTED: &str = "imported";
-const QUARANTINE: &str = "quarantine";
-/// How programs name a file that they are still writing.
-const UNFINISHED: [&str; 4] = [".part", ".partial", ".crdownload", ".tmp"];
 
 /// Imports each file on its own, and moves it out of the way. `import` says what it did, as JSON
 /// and as text. Only bad input is the file's fault: any other failure leaves it where it is.
@@ -49,34 +44,4 @@ pub(crate) fn empty(
         [] => Ok(()),
         _ => Err(Failure::input(format_args!("see {}", inbox.join(QUARANTINE).display()))),
     }
-}
-
-fn waiting(inbox: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(inbox)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_unfinished =
-            name.starts_with('.') || UNFINISHED.iter().any(|end| name.ends_with(end));
-        files.extend((!is_unfinished && entry.path().is_file()).then(|| entry.path()));
-    }
-    files.sort();
-    Ok(files)
-}
-
-/// An earlier file of the same name is never overwritten.
-fn file_away(file: &Path, folder: &Path, reason: Option<&str>) -> io::Result<PathBuf> {
-    fs::create_dir_all(folder)?;
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let (mut target, mut copies) = (folder.join(&*name), 1);
-    while target.try_exists()? {
-        copies += 1;
-        target = folder.join(format!("{copies}-{name}"));
-    }
-    if let Some(reason) = reason {
-        let mut note = target.clone().into_os_string();
-        note.push(".reason.txt");
-        fs::write(note, format!("{reason}\n"))?;
-    }
-    fs::rename(file, &target).map(|()| target)
 }

@@ -10,8 +10,8 @@ use rickbrain_journal::PublicKey;
 use rickbrain_operations::archive::{Extent, Pack, Subject, Trust};
 use serde_json::{Value, json};
 
-use crate::args::{LogOption, day};
 use crate::failure::{Failure, Outcome};
+use crate::options::{LogOption, day};
 use crate::output::{Output, ResultFile};
 
 #[derive(Args)]

@@ -8,8 +8,8 @@ use rickbrain_replay::{Difference, Differences, OtherRules, Replayed, replay_per
 use serde_json::{Value, json};
 
 use crate::VERSION;
-use crate::args::{LogOption, PeriodOptions};
 use crate::failure::{Failure, Outcome};
+use crate::options::{LogOption, PeriodOptions};
 use crate::output::Output;
 
 /// For each type of record. The JSON lists more.

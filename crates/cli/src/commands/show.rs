@@ -6,10 +6,10 @@ use rickbrain_audit::Timeline;
 use rickbrain_events::{Event, RECEIVED, Record, Symbol};
 use rickbrain_operations::archive::Trust;
 
-use crate::args::{LogOption, PeriodOptions};
 use crate::commands::log::print_record;
 use crate::commands::pack;
 use crate::failure::Outcome;
+use crate::options::{LogOption, PeriodOptions};
 use crate::output::Output;
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use rickbrain_node::snapshot::Build;
 use rickbrain_replay::{Beliefs, Statement};
 use serde_json::json;
 
-use crate::args::LogOption;
 use crate::failure::{Failure, Outcome};
+use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]

@@ -4,8 +4,8 @@ use clap::Args;
 use rickbrain_audit::Index;
 use rickbrain_events::Symbol;
 
-use crate::args::LogOption;
 use crate::failure::Outcome;
+use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]

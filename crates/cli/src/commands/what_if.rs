@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use rickbrain_audit::{Summary, Trade, describe, printable};
+use rickbrain_audit::{Trade, describe, printable};
 use rickbrain_config::Config;
-use rickbrain_events::{LlmMode, Money, Record, Timestamp, counted};
+use rickbrain_events::{LlmMode, Record, Timestamp, counted};
 use rickbrain_journal::Log;
-use rickbrain_replay::{Rerun, Reuse, RunOutcome};
+use rickbrain_replay::{Figures, Rerun, Reuse};
 use rickbrain_report::figures::{money, percent, short_time, signed_money};
-use serde::Serialize;
+
 use serde_json::json;
 
 use crate::failure::Outcome;
@@ -17,53 +17,6 @@ use crate::output::Output;
 /// The text lists this many trades a side; the JSON has all.
 const TRADES_SHOWN: usize = 20;
 
-/// How one run fared from the first different decision on.
-#[derive(Serialize)]
-struct Fate<'a> {
-    final_equity: Money,
-    closed_profit: Money,
-    costs: Money,
-    worst_drawdown: f64,
-    halts: usize,
-    breaches: usize,
-    open_positions: usize,
-    decisions_hash: String,
-    trades: Vec<&'a Trade>,
-}
-
-impl<'a> Fate<'a> {
-    fn of(course: &'a RunOutcome, since: Timestamp) -> Self {
-        let Summary { halts, breaches, decisions_hash, .. } = course.history.summary();
-        let trades: Vec<_> =
-            course.history.trades().iter().filter(|one| one.closed_at >= since).collect();
-        let drawdowns = course.history.drawdowns().filter(|&(time, _)| time >= since);
-        Self {
-            final_equity: course.equity,
-            closed_profit: trades.iter().map(|trade| trade.net_profit).sum(),
-            costs: trades.iter().map(|trade| trade.costs.total()).sum(),
-            worst_drawdown: drawdowns.map(|(_, depth)| depth).fold(0.0, f64::min),
-            halts: halts.iter().filter(|halt| halt.at >= since).count(),
-            breaches: breaches.iter().filter(|breach| breach.at >= since).count(),
-            open_positions: course.open.len(),
-            decisions_hash,
-            trades,
-        }
-    }
-
-    fn column(&self) -> [(&'static str, String); 8] {
-        [
-            ("Equity at the end", money(self.final_equity)),
-            ("Closed profit", signed_money(self.closed_profit)),
-            ("Trades", self.trades.len().to_string()),
-            ("Costs", money(self.costs)),
-            ("Worst drawdown", percent(self.worst_drawdown.abs())),
-            ("Halts", self.halts.to_string()),
-            ("Breaches", self.breaches.to_string()),
-            ("Still open", self.open_positions.to_string()),
-        ]
-    }
-}
-
 pub(crate) fn run(
     log: &Log,
     period: Range<Timestamp>,
@@ -71,16 +24,17 @@ pub(crate) fn run(
     out: &mut Output,
 ) -> Outcome {
     let rerun = Rerun::survey(log, period.clone())?;
+    super::compare::note_other_rules(&rerun);
     // Real fills differ from simulated ones, so the config's effect shows against a simulation.
     let (as_it_was, what_if) = (rerun.simulate(None)?, rerun.simulate(Some(config))?);
     let shared = as_it_was.decisions_shared_with(&what_if);
-    let sides = [&as_it_was, &what_if].map(|course| course.decisions.get(shared));
+    let sides = [&as_it_was, &what_if].map(|run| run.decisions.get(shared));
     let parted = sides.iter().flatten().map(|record| record.at).min();
     // The later of the two is no answer to the earlier.
     let [before, after] = sides.map(|side| side.filter(|record| Some(record.at) == parted));
     let since = parted.unwrap_or(period.start);
     let [recorded, simulated, changed] =
-        [&rerun.recorded, &as_it_was, &what_if].map(|one| Fate::of(one, since));
+        [&rerun.recorded, &as_it_was, &what_if].map(|one| Figures::of(one, since));
     if out.json {
         let difference = parted.map(|at| {
             json!({ "at": at, "recorded": before.map(Record::view), "replayed": after.map(Record::view) })
@@ -123,16 +77,18 @@ pub(crate) fn run(
     }
     let mut columns =
         vec![("Recorded", &recorded), ("Simulated", &simulated), ("What if", &changed)];
-    let is_faithful = recorded.column() == simulated.column();
+    let is_faithful = column(&recorded) == column(&simulated);
     columns.retain(|&(name, _)| name != "Simulated" || !is_faithful);
     let heading: String = columns.iter().map(|(name, _)| format!("{name:>14}")).collect();
     out.line(format_args!(
         "\n{:<20}{heading}",
         if parted.is_some() { "From then on" } else { "" }
     ))?;
-    for (index, (label, _)) in recorded.column().iter().enumerate() {
-        let cells: String =
-            columns.iter().map(|(_, fate)| format!("{:>14}", fate.column()[index].1)).collect();
+    for (index, (label, _)) in column(&recorded).iter().enumerate() {
+        let cells: String = columns
+            .iter()
+            .map(|(_, figures)| format!("{:>14}", column(figures)[index].1))
+            .collect();
         out.line(format_args!("  {label:<18}{cells}"))?;
     }
     if !is_faithful {
@@ -166,4 +122,17 @@ fn list_trades(recorded: &[&Trade], changed: &[&Trade], out: &mut Output) -> Out
         0 => Ok(()),
         more => out.line(format_args!("  and {more} more; --json has them all")),
     }
+}
+
+fn column(run: &Figures<'_>) -> [(&'static str, String); 8] {
+    [
+        ("Equity at the end", money(run.final_equity)),
+        ("Closed profit", signed_money(run.closed_profit)),
+        ("Trades", run.trades.len().to_string()),
+        ("Costs", money(run.costs)),
+        ("Worst drawdown", percent(run.worst_drawdown.abs())),
+        ("Halts", run.halts.to_string()),
+        ("Breaches", run.breaches.to_string()),
+        ("Still open", run.open_positions.to_string()),
+    ]
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::args::LogOption;
 use crate::failure::Outcome;
+use crate::options::LogOption;
 use crate::output::Output;
 
 pub(crate) fn run(options: &LogOption, out: &mut Output) -> Outcome {

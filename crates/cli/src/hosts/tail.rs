@@ -8,9 +8,9 @@ use rickbrain_api::{Filter, streamed};
 use rickbrain_events::{Event, RECEIVED, Symbol};
 use rickbrain_node::{Position, Tail};
 
-use crate::args::LogOption;
 use crate::commands::log::print_record;
 use crate::failure::Outcome;
+use crate::options::LogOption;
 use crate::output::Output;
 
 const POLL_PERIOD: Duration = Duration::from_millis(100);

@@ -80,7 +80,9 @@ impl From<Error> for Failure {
             Error::Log(error) => error.into(),
             Error::Ledger(error) => error.into(),
             Error::Backtest(error) => error.into(),
-            Error::Failed(_) | Error::Record(_) | Error::Training(_) => Self::run(error),
+            Error::Failed(_) | Error::Unreadable(_) | Error::Record(_) | Error::Training(_) => {
+                Self::run(error)
+            }
         }
     }
 }

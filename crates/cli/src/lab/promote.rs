@@ -2,10 +2,11 @@
 
 use clap::Args;
 use rickbrain_auth::approvals::Signers;
+use rickbrain_operations::account::current_account;
 use rickbrain_research::{Sheet, appraise, stage, stage_way_back};
 use serde_json::json;
 
-use crate::approvals::{Lifetime, current_account, request};
+use crate::approvals::{Lifetime, request};
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 use crate::site::Site;
@@ -40,7 +41,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
             (stage_way_back(&mut lab, site.config())?, None)
         }
         Some(id) => {
-            let run = lab.notebook().find(id)?.clone();
+            let run = lab.state().find(id)?.clone();
             let untested = || {
                 Failure::input(
                     "this run tested nothing out of sample; promote a walk-forward, or a sweep \
@@ -51,7 +52,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
             if run.reproductions.iter().all(|one| one.version != lab.version()) {
                 lab.reproduce(&run)?;
             }
-            let run = lab.notebook().find(id)?.clone();
+            let run = lab.state().find(id)?.clone();
             let gate = appraise(&lab, &run, &limits)?.ok_or_else(untested)?;
             let (sheet, may_ask) =
                 (Sheet::of_gate(&run, &gate), gate.passed || options.over_failed_gate);

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use rickbrain_audit::host_streams;
+
 use rickbrain_config::SharpFall;
-use rickbrain_events::{Event, Record, Role, Timestamp};
+
 use rickbrain_journal::Log;
-use rickbrain_replay::ScriptedSignal;
-use rickbrain_research::{Calls, Recipe, Recorded};
+
+use rickbrain_research::{Recipe, Recorded};
 
 use crate::failure::Outcome;
 
@@ -68,36 +68,11 @@ impl Fitting {
 
 impl Kind {
     pub(super) fn recorded_in(self, directory: &Path) -> Outcome<Option<Recorded>> {
-        match self {
-            Self::Regime | Self::Gate => Ok(None),
-            Self::Weights => {
-                let (mut calls, mut bar_end) = (Calls::default(), Timestamp::EPOCH);
-                read(directory, Role::Brain, |record| calls.observe(record, &mut bar_end))?;
-                Ok((!calls.is_empty()).then_some(Recorded::Verdicts(calls)))
-            }
-            // The muscle's streams hold every strategy's signals.
-            Self::Allocator => {
-                let mut scripted_signals = Vec::new();
-                read(directory, Role::Muscle, |record| {
-                    if let Event::Signal(signal) = &record.event {
-                        let mut scripted = ScriptedSignal::from(signal);
-                        // A caller may claim any time, but nobody could act before it arrived.
-                        scripted.time = record.at;
-                        scripted_signals.push(scripted);
-                    }
-                })?;
-                Ok((!scripted_signals.is_empty()).then_some(Recorded::Signals(scripted_signals)))
-            }
-        }
+        let log = Log::on_disk(directory);
+        Ok(match self {
+            Self::Regime | Self::Gate => None,
+            Self::Weights => Recorded::verdicts_in(&log)?,
+            Self::Allocator => Recorded::signals_in(&log)?,
+        })
     }
-}
-
-fn read(directory: &Path, role: Role, mut observe: impl FnMut(&Record)) -> Outcome {
-    let log = Log::on_disk(directory);
-    for stream in host_streams(&log)?.iter().filter(|name| name.id().role() == role) {
-        for record in log.records(stream, 1)? {
-            observe(&record?);
-        }
-    }
-    Ok(())
 }

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use clap::Args;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::Digest;
+use rickbrain_lab::Run;
 use rickbrain_lab::Standards;
-use rickbrain_research::{
-    Axis, Challenge, Plan, Prices, Run, Space, Study, Sweep, Train, WalkForward,
-};
+use rickbrain_research::RunContents;
+use rickbrain_research::{Axis, Challenge, Plan, Prices, Space, Study, Sweep, Train, WalkForward};
 
 use super::recipes::{Fitting, Kind};
 use super::runs;
 use super::tracking::Tracking;
-use crate::args::ConfigOption;
 use crate::commands::backtest::{DataOptions, Variation};
 use crate::failure::{Failure, Outcome};
+use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
 
 #[derive(Args)]

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use rickbrain_lab::Run;
 use rickbrain_lab::Standards;
-use rickbrain_research::{Lab, Run, Sheet, appraise};
+use rickbrain_research::RunContents;
+use rickbrain_research::RunSummary;
+use rickbrain_research::{Lab, Sheet, appraise};
 use serde_json::{Map, Value, json};
 
 use super::tracking::{Tracking, export};
@@ -47,10 +50,10 @@ enum Action {
 
 pub(super) fn run(Options { action, site }: &Options, out: &mut Output) -> Outcome {
     let (mut lab, standards) = (super::open(Some(site.ledger()?))?, site.standards()?);
-    let find = |id: &String| lab.notebook().find(id).cloned();
+    let find = |id: &String| lab.state().find(id).cloned();
     match action.as_ref().unwrap_or(&Action::List) {
         Action::List => {
-            let runs = lab.notebook().runs();
+            let runs = lab.state().runs();
             out.either(
                 &json!({ "runs": runs.iter().map(identity).collect::<Vec<_>>() }),
                 Sheet::of_runs(runs),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use rickbrain_research::Sheet;
 
-use crate::args::PeriodOptions;
 use crate::failure::Outcome;
+use crate::options::PeriodOptions;
 use crate::output::{Output, ResultFile};
 use crate::site::Site;
 

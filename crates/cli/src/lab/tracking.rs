@@ -1,13 +1,13 @@
-//! Copying runs to MLflow. The log is the record, so an outage only delays the copy.
+//! The option that names an MLflow server.
 
 use std::path::Path;
 
 use clap::Args;
 use rickbrain_daemon::Settings;
-use rickbrain_events::{Event, RunExported};
+use rickbrain_events::RunExported;
 use rickbrain_lab::Standards;
 use rickbrain_research::mlflow::Tracker;
-use rickbrain_research::{Lab, Run, Sheet, appraise};
+use rickbrain_research::{Lab, export_runs};
 
 use crate::failure::{Failure, Outcome};
 
@@ -36,40 +36,10 @@ pub(super) fn export(
     tracker: &Tracker,
     standards: &Standards,
 ) -> Outcome<Vec<RunExported>> {
-    let (server, mut sent) = (tracker.server(), Vec::new());
-    let is_due =
-        |run: &&Run| run.report().is_ok() && run.exports.iter().all(|one| one.server != server);
-    let due: Vec<Run> = lab.notebook().runs().iter().filter(is_due).cloned().collect();
-    for run in due {
-        let id = run.id().short();
-        let failed = |cause| Failure::run(format_args!("run {id} did not reach {server}: {cause}"));
-        let remote_id = tracker.send(&describe(lab, &run, standards)?).map_err(failed)?;
-        let exported = RunExported { run: run.id(), server: server.to_owned(), remote_id };
-        lab.record(vec![Event::RunExported(exported.clone())])?;
-        eprintln!("Run {id} is at {server}");
-        sent.push(exported);
-    }
+    let mut sent = Vec::new();
+    export_runs(lab, tracker, standards, |one| {
+        eprintln!("Run {} is at {}", one.run.short(), one.server);
+        sent.push(one);
+    })?;
     Ok(sent)
-}
-
-fn describe(
-    lab: &Lab,
-    run: &Run,
-    standards: &Standards,
-) -> Outcome<rickbrain_research::mlflow::Run> {
-    let appraisal = appraise(lab, run, &standards.evidence)?;
-    let (ended, report) = run.finished.clone().unwrap_or_default();
-    let page = Sheet::of_run(run, appraisal.as_ref())?.html();
-    let files =
-        [("report.html", page), ("report.json", report), ("study.json", run.started.study.clone())];
-    let model = run.report()?.model().map(|text| ("model.json", text));
-    Ok(rickbrain_research::mlflow::Run {
-        id: run.id().to_string(),
-        name: format!("{} {}", run.started.kind, run.id().short()),
-        start_ms: run.started_at.millis(),
-        end_ms: ended.millis(),
-        parameters: run.parameters()?,
-        metrics: run.figures(appraisal.as_ref())?,
-        files: files.into_iter().chain(model).collect(),
-    })
 }

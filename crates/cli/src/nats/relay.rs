@@ -6,8 +6,8 @@ use rickbrain_operations::nats::{Account, Relay};
 use serde_json::json;
 
 use super::{PERIOD, Server};
-use crate::args::LogOption;
 use crate::failure::Outcome;
+use crate::options::LogOption;
 use crate::output::{Output, say};
 
 #[derive(Args)]

@@ -3,8 +3,10 @@
 use axum::http::StatusCode;
 use maud::{Markup, html};
 use rickbrain_audit::printable;
+use rickbrain_lab::Run;
 use rickbrain_report::figures::short_time;
-use rickbrain_research::{Run, Sheet};
+use rickbrain_research::RunSummary;
+use rickbrain_research::Sheet;
 use serde::Deserialize;
 
 use super::{Page, Scene};
@@ -18,9 +20,13 @@ pub(crate) struct Asked {
 }
 
 pub(crate) fn lab(scene: &Scene<'_>, asked: Asked) -> Page {
-    let notebook = &scene.model.notebook;
-    let Some(id) = asked.run else { return Page::live(TITLE, list(notebook.runs())) };
-    match notebook.find(&id).and_then(|run| Ok((run.id(), Sheet::of_run(run, None)?))) {
+    let lab = &scene.model.lab;
+    let Some(id) = asked.run else { return Page::live(TITLE, list(lab.runs())) };
+    match lab
+        .find(&id)
+        .map_err(Into::<rickbrain_research::Error>::into)
+        .and_then(|run| Ok((run.id(), Sheet::of_run(run, None)?)))
+    {
         Err(error) => Page::failed(TITLE, StatusCode::NOT_FOUND, error),
         Ok((id, sheet)) => {
             let body = html! {

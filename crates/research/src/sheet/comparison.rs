@@ -2,19 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use crate::RunContents;
+use rickbrain_lab::{Appraisal, Run};
 use rickbrain_report::figures::short_time;
 use serde_json::{Value, json};
 
 use super::{Sheet, percent, ratio};
-use crate::{Appraisal, Report, Result, Run};
+use crate::{Report, Result};
 
 /// Rows by the thousand and whole files, which belong in the report.
 const BULKY: [&str; 9] =
     ["trials", "windows", "curve", "ranges", "config", "model", "models", "recorded", "warnings"];
 
-impl Run {
+/// A run in the flat form that lists, comparisons and MLflow take.
+pub trait RunSummary {
     /// What it was asked to do, by dotted name.
-    pub fn parameters(&self) -> Result<Vec<(String, String)>> {
+    fn parameters(&self) -> Result<Vec<(String, String)>>;
+    /// What it found, by dotted name.
+    fn figures(&self, appraisal: Option<&Appraisal>) -> Result<Vec<(String, f64)>>;
+    fn headline(&self) -> String;
+}
+
+impl RunSummary for Run {
+    fn parameters(&self) -> Result<Vec<(String, String)>> {
         let (study, started) = (self.study()?, &self.started);
         let named = json!({
             "kind": started.kind,
@@ -38,8 +48,7 @@ impl Run {
         Ok(given.map(|(name, value)| (name, text(value))).collect())
     }
 
-    /// Every single figure that it found, by dotted name.
-    pub fn figures(&self, appraisal: Option<&Appraisal>) -> Result<Vec<(String, f64)>> {
+    fn figures(&self, appraisal: Option<&Appraisal>) -> Result<Vec<(String, f64)>> {
         let (mut report, mut found) = (json!(self.report()?), Vec::new());
         let evaluation = report.as_object_mut().and_then(|keys| keys.remove("evaluation"));
         for part in [json!(evaluation), report, json!(appraisal)] {
@@ -48,7 +57,7 @@ impl Run {
         Ok(found.into_iter().filter_map(|(name, value)| Some((name, value.as_f64()?))).collect())
     }
 
-    pub fn headline(&self) -> String {
+    fn headline(&self) -> String {
         let sharpe = |whose: &str, sharpe: Option<f64>| format!("Sharpe {} {whose}", ratio(sharpe));
         match self.report() {
             Err(_) if self.finished.is_none() => "unfinished".to_owned(),

@@ -1,11 +1,13 @@
 //! One run as a sheet, and the check for drift.
 
+use crate::RunContents;
 use rickbrain_events::counted;
+use rickbrain_lab::{Appraisal, Run};
 use rickbrain_lab::{Check, Mark};
 
 use super::{DRIFTED, FAILED, Sheet, UNDEFINED, percent};
 use crate::challenge::{ChallengeReport, Rate};
-use crate::{Appraisal, Drift, Odds, Report, Result, Run};
+use crate::{Drift, Odds, Report, Result};
 
 impl Sheet {
     pub fn of_run(run: &Run, appraisal: Option<&Appraisal>) -> Result<Self> {

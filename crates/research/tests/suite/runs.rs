@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::{Bar, Span};
 use rickbrain_lab::EvidenceLimits;
+use rickbrain_lab::Run;
+use rickbrain_research::RunContents;
 use rickbrain_research::*;
 
 use crate::support::*;
@@ -44,7 +46,7 @@ fn a_run_that_was_cut_off_goes_on_from_its_record_and_comes_out_the_same() {
     };
     assert!(open(3).conduct(&study, &prices).is_err());
     let mut lab = open(usize::MAX);
-    let cut_off = lab.notebook().runs()[0].clone();
+    let cut_off = lab.state().runs()[0].clone();
     assert!(cut_off.report().unwrap_err().to_string().contains("resume"));
     let run = lab.resume(&cut_off).unwrap();
     assert_eq!((run.id(), DONE.load(Ordering::Relaxed)), (cut_off.id(), 4));

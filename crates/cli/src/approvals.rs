@@ -1,23 +1,17 @@
 //! `rickbrain approve`: asking for a signature, and spending it.
 
-mod account;
-
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use rickbrain_audit::printable;
 use rickbrain_auth::approvals::{
-    Approval, Draft, EffectFailure, Error, Ledger, NAMESPACE, Register, Stage, arm, claim,
-    install_staged, write_atomically,
+    Approval, Draft, Error, Ledger, NAMESPACE, Register, Stage, arm, claim, write_atomically,
 };
 use rickbrain_config::read_text;
-use rickbrain_events::{ApprovalArmed, Event, Money, Privilege, Span};
+use rickbrain_events::{Money, Privilege, Span};
+use rickbrain_operations::{account, carry_out_approval};
 use serde_json::{Value, json};
 
-pub(crate) use self::account::current_account;
-#[cfg(feature = "brain")]
-pub(crate) use self::account::paper_scorecard;
-use crate::commands::prune;
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 use crate::site::{Site, now, quoted};
@@ -64,9 +58,10 @@ pub(crate) fn run(Options { ask, id, signature, site }: &Options, out: &mut Outp
         (Some(_), Some(_)) => {
             Err(Failure::input("either ask for a request, or give the id of one"))
         }
-        (Some(Ask::Active(lifetime)), None) => account::ask_to_go_active(site, lifetime, out),
+        (Some(Ask::Active(lifetime)), None) => ask_to_go_active(site, lifetime, out),
         (Some(Ask::LiftHalt { kill_level, lifetime }), None) => {
-            request(site, account::lift_halt(site, *kill_level)?, lifetime, json!({}), out)
+            let draft = account::lift_halt(site.config(), site.ledger()?.log(), *kill_level)?;
+            request(site, draft, lifetime, json!({}), out)
         }
         (None, None) => list(&Register::read(&site.ledger()?)?, out),
         (None, Some(id)) => {
@@ -79,6 +74,14 @@ pub(crate) fn run(Options { ask, id, signature, site }: &Options, out: &mut Outp
             out.either(&describe(&approval), approval.armed.text.trim_end_matches('\n'))
         }
     }
+}
+
+fn ask_to_go_active(site: &Site, lifetime: &Lifetime, out: &mut Output) -> Outcome {
+    let (draft, card) = account::go_active(site.config(), &site.ledger_or_new()?)?;
+    if let Some(card) = card.as_ref().filter(|_| !out.json) {
+        out.line(format_args!("{card}\n"))?;
+    }
+    request(site, draft, lifetime, json!({ "scorecard": card }), out)
 }
 
 /// Arms the request, and says how to sign it. `more` joins the JSON.
@@ -150,7 +153,7 @@ fn spend(ledger: &Ledger, id: &str, signature: Option<&Path>, out: &mut Output) 
     let signature = signature.map(read_text).transpose()?;
     let claim = claim(ledger, id, signature.as_deref(), now())?;
     let (armed, signer) = (claim.armed.clone(), claim.signer.clone());
-    claim.carry_out(|armed| effect(ledger, armed))?;
+    claim.carry_out(|armed| carry_out_approval(ledger, armed))?;
     let done = match &armed.request.privilege {
         Privilege::Promote(step) => format!(
             "Config {} is in production. Copy compliance.yaml, thresholds.json and models/ to the \
@@ -170,25 +173,6 @@ fn spend(ledger: &Ledger, id: &str, signature: Option<&Path>, out: &mut Output) 
         format!("Approved by {}.\n{}{done}", printable(&signer), overruled.collect::<String>());
     let approval = Register::read(ledger)?.find(id)?.clone();
     out.either(&describe(&approval), text)
-}
-
-/// The muscle acts on the last two when it reads that they were consumed.
-fn effect(
-    ledger: &Ledger,
-    ApprovalArmed { request, .. }: &ApprovalArmed,
-) -> Result<Vec<Event>, EffectFailure> {
-    match &request.privilege {
-        Privilege::Promote(step) => {
-            install_staged(&request.manifest).map(|()| vec![Event::Promoted(*step)])
-        }
-        Privilege::Prune { streams, backup } => {
-            prune::carry_out(ledger.log(), &request.manifest, streams, backup).map(|()| Vec::new())
-        }
-        &Privilege::LiftHalt { halt, kill_level } => {
-            account::check_lift(ledger.log(), halt, kill_level).map(|()| Vec::new())
-        }
-        Privilege::GoActive => Ok(Vec::new()),
-    }
 }
 
 impl From<Error> for Failure {

@@ -1,21 +1,19 @@
 //! Requests about the account, made from what the muscle's stream says of it.
 
+use std::path::Path;
+
 use rickbrain_audit::Timeline;
 use rickbrain_audit::host_streams;
-use rickbrain_auth::approvals::{Draft, EffectFailure, Register, SIGNERS_FILE, manifest};
+use rickbrain_auth::approvals::{Draft, EffectFailure, Ledger, Register, SIGNERS_FILE, manifest};
 use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, THRESHOLDS_FILE};
 use rickbrain_daemon::Settings;
 use rickbrain_events::{
     Account, Event, HaltKind, Manifest, Money, Privilege, Record, RecordId, Role, Standing,
 };
 use rickbrain_journal::Log;
-use rickbrain_lab::{PaperTrading, STANDARDS_FILE, Scorecard};
-use serde_json::json;
+use rickbrain_lab::{PaperTrading, STANDARDS_FILE, Scorecard, Standards};
 
-use super::{Lifetime, request};
-use crate::failure::{Failure, Outcome};
-use crate::output::Output;
-use crate::site::Site;
+use crate::{Error, Result};
 
 const WATCHED: [&str; 5] =
     [COMPLIANCE_FILE, THRESHOLDS_FILE, MODELS_FOLDER, STANDARDS_FILE, SIGNERS_FILE];
@@ -79,40 +77,40 @@ impl Facts {
     }
 }
 
-pub(crate) fn current_account(log: &Log) -> Outcome<Option<Account>> {
+pub fn current_account(log: &Log) -> Result<Option<Account>> {
     let facts = Facts::read(log)?;
     Ok(facts.terminal.or(facts.traded))
 }
 
 /// None if no host has traded in this log.
-pub(crate) fn paper_scorecard(site: &Site) -> Outcome<Option<Scorecard>> {
-    let (mut paper, limits) = (PaperTrading::default(), site.standards()?.scorecard);
-    for record in Timeline::of_hosts(site.ledger()?.log())? {
-        paper.observe(&record?).map_err(Failure::run)?;
+pub fn paper_scorecard(config: &Path, log: &Log) -> Result<Option<Scorecard>> {
+    let (mut paper, limits) =
+        (PaperTrading::default(), Standards::of_config(Some(config))?.scorecard);
+    for record in Timeline::of_hosts(log)? {
+        paper.observe(&record?).map_err(Error::failed)?;
     }
     Ok((!paper.history.standings.is_empty()).then(|| paper.scorecard(&limits)))
 }
 
 /// The config's files, and its hash in words.
-fn watched(site: &Site) -> Outcome<(Manifest, String)> {
-    let hash = Config::load(site.config())?.hash();
-    Ok((
-        manifest(site.config(), WATCHED.map(String::from).into())?,
-        format!("the config is {hash}"),
-    ))
+fn watched(directory: &Path) -> Result<(Manifest, String)> {
+    let hash = Config::load(directory)?.hash();
+    Ok((manifest(directory, WATCHED.map(String::from).into())?, format!("the config is {hash}")))
 }
 
-pub(super) fn ask_to_go_active(site: &Site, lifetime: &Lifetime, out: &mut Output) -> Outcome {
+/// The request to send real orders to the account in `host.toml`, and the scorecard behind it.
+pub fn go_active(directory: &Path, ledger: &Ledger) -> Result<(Draft, Option<Scorecard>)> {
     let unnamed =
-        || Failure::input("name the account: `login` and `server` in host.toml's [terminal]");
-    let ((manifest, config), account) = (watched(site)?, Settings::load(site.config())?.account());
-    let (account, ledger) = (account.ok_or_else(unnamed)?, site.ledger_or_new()?);
-    if Register::read(&ledger)?.lets_trade(&account) {
+        || Error::input("name the account: `login` and `server` in host.toml's [terminal]");
+    let ((manifest, config), account) = (watched(directory)?, Settings::load(directory)?.account());
+    let account = account.ok_or_else(unnamed)?;
+    if Register::read(ledger)?.lets_trade(&account) {
         let Account { login, server } = account;
         let cause = format_args!("{login} at {server} is approved already, and stays so");
-        return Err(Failure::input(cause));
+        return Err(Error::input(cause));
     }
-    let (card, mut findings, mut failures) = (paper_scorecard(site)?, vec![config], Vec::new());
+    let (card, mut findings, mut failures) =
+        (paper_scorecard(directory, ledger.log())?, vec![config], Vec::new());
     match &card {
         None => failures.push("there is no scorecard: this log holds no paper trading".to_owned()),
         Some(card) => {
@@ -120,21 +118,17 @@ pub(super) fn ask_to_go_active(site: &Site, lifetime: &Lifetime, out: &mut Outpu
             for check in &card.checks {
                 if check.passes() { &mut findings } else { &mut failures }.push(check.to_string());
             }
-            if !out.json {
-                out.line(format_args!("{card}\n"))?;
-            }
         }
     }
     let (privilege, account) = (Privilege::GoActive, Some(account));
-    let draft = Draft { privilege, account, manifest, findings, failures };
-    request(site, draft, lifetime, json!({ "scorecard": card }), out)
+    Ok((Draft { privilege, account, manifest, findings, failures }, card))
 }
 
-pub(super) fn lift_halt(site: &Site, kill_level: Money) -> Outcome<Draft> {
-    let facts = Facts::read(site.ledger()?.log())?;
+pub fn lift_halt(directory: &Path, log: &Log, kill_level: Money) -> Result<Draft> {
+    let facts = Facts::read(log)?;
     let (halt, Standing { equity, overall, .. }) =
-        facts.liftable(kill_level).map_err(Failure::Input)?;
-    let (manifest, config) = watched(site)?;
+        facts.liftable(kill_level).map_err(Error::Input)?;
+    let (manifest, config) = watched(directory)?;
     let findings = vec![
         format!("equity is {equity:.2}, so trading may lose {:.2} more", equity - kill_level),
         format!(
@@ -148,7 +142,7 @@ pub(super) fn lift_halt(site: &Site, kill_level: Money) -> Outcome<Draft> {
     Ok(Draft { privilege, account: facts.traded, manifest, findings, failures: Vec::new() })
 }
 
-pub(super) fn check_lift(
+pub(crate) fn check_lift(
     log: &Log,
     halt: RecordId,
     kill_level: Money,

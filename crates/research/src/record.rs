@@ -1,0 +1,55 @@
+//! Reading the study and the report that a run's records hold as JSON.
+
+use rickbrain_auth::approvals::Ledger;
+use rickbrain_events::engine::Projection;
+use rickbrain_lab::{Appraisal, Evidence, EvidenceLimits, LabState, Run};
+
+use crate::{Error, Lab, Report, Result, Study};
+
+pub fn read_lab(ledger: &Ledger) -> Result<LabState> {
+    let mut state = LabState::default();
+    ledger.read(|record| state.evolve(&record))?;
+    Ok(state)
+}
+
+pub trait RunContents {
+    fn study(&self) -> Result<Study>;
+    fn report(&self) -> Result<Report>;
+}
+
+impl RunContents for Run {
+    fn study(&self) -> Result<Study> {
+        Ok(serde_json::from_str(&self.started.study)?)
+    }
+
+    fn report(&self) -> Result<Report> {
+        let id = self.id().short();
+        let cut_off = format!("run {id} is unfinished; `rickbrain lab runs resume {id}` goes on");
+        Ok(serde_json::from_str(&self.finished.as_ref().ok_or(Error::Input(cut_off))?.1)?)
+    }
+}
+
+/// How the run stands with the evidence gate. None if it tested nothing out of sample.
+pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<Appraisal>> {
+    let (report, study) = (run.report()?, run.study()?);
+    let Some(found) = report.evaluation() else { return Ok(None) };
+    let (score, candidate) = (&found.out_of_sample.score, &found.candidate.score);
+    let stressed = [found.unstressed, found.doubled_costs, found.injected_gaps];
+    let rivals = found.rivals.iter().map(|(_, rival)| rival.sharpe_or_zero());
+    let evidence = Evidence {
+        symbols: study.symbols,
+        period: study.period.from..study.period.to,
+        sharpe: score.sharpe,
+        in_sample_sharpe: found.in_sample_sharpe,
+        production_sharpe: found.in_production.sharpe_or_zero(),
+        best_rival_sharpe: rivals.reduce(f64::max),
+        moments: found.moments,
+        sharpe_variance: found.sharpe_variance,
+        drawdown: score.max_drawdown.min(candidate.max_drawdown).abs(),
+        candidate_trades: candidate.trades,
+        breaches_under_stress: stressed.iter().map(|score| score.breaches).sum(),
+        signal_overlap: found.signal_overlap,
+        saw_its_test_days: found.saw_its_test_days,
+    };
+    Ok(Some(rickbrain_lab::appraise(lab.state(), run, &evidence, limits, lab.version())))
+}
