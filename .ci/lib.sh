@@ -70,6 +70,16 @@ release_binary() {
   export RICKBRAIN_BIN=$PWD/target/release/rickbrain
 }
 
+# As release_binary with --all. Otherwise it takes the binary that `cargo test` builds anyway.
+any_binary() {
+  [[ -z ${RICKBRAIN_RELEASE:-} ]] || release_binary
+  [[ -z ${RICKBRAIN_BIN:-} ]] || return 0
+  step "test build" cargo test --workspace --locked --no-run --quiet
+  # A copy, since the suites beside this one run cargo, which links the binary anew each time.
+  export RICKBRAIN_BIN=$TOOLS/${0##*/}/rickbrain
+  flock target/debug/.cargo-lock install -D target/debug/rickbrain "$RICKBRAIN_BIN"
+}
+
 # Sets RICKBRAIN_TERMINAL to the folder of the test terminal, built with the Expert Advisor in it.
 test_terminal() {
   apt_install g++ libssl-dev make

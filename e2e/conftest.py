@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 from live import Host
+from stand import Stand
 
 TIMEOUT_SECONDS = 300
 
@@ -74,3 +75,11 @@ def start() -> Iterator[Callable[..., Host]]:
     yield start_one
     for host in hosts:
         host.kill()
+
+
+@pytest.fixture
+def stand(rickbrain: Rickbrain, tmp_path: Path, free_port: Callable[[], int]) -> Iterator[Stand]:
+    built = path_from_environment("RICKBRAIN_TERMINAL")
+    stand = Stand(rickbrain.path, built, tmp_path, (free_port(), free_port()))
+    yield stand
+    stand.close()

@@ -95,6 +95,7 @@ def test_fifty_kills_double_no_entry_and_lose_no_record(hosts: Pair) -> None:
             Thread(target=hosts.buy, args=[status["config_hash"]]).start()
         with contextlib.suppress(AssertionError):
             until(lambda: muscle.logged("order_requested", known), seconds=1)  # noqa: B023
+        # Nothing is awaited: this only scatters the kills over the order's life.
         time.sleep(chance.choice([0, 0, 0.05, 0.3]))
         side = chance.choice(["muscle", "muscle", "brain"])
         hosts.kill(side)

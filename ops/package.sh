@@ -17,7 +17,7 @@ name=$name-${version%+*}-$platform
 
 # The other files are taken from the binary's own commit, whatever is checked out.
 git -c tar.umask=022 archive --output "$out/$file" --prefix "$name/" --add-file "$binary" \
-  "${version#*+}" README.md docs ops schemas ':!schemas/tests' ':!schemas/fixtures'
+  "${version#*+}" README.md CHANGELOG.md docs ops schemas ':!schemas/tests' ':!schemas/fixtures'
 cd "$out"
 sha256sum "$file" >"$file.sha256"
 echo "$out/$file"

@@ -16,13 +16,13 @@ concurrency:
 jobs:
   all:
     runs-on: [self-hosted, linux, rickbrain-ci]
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:
           # A test installs from this clone's own URL.
           fetch-depth: 0
           persist-credentials: false
-      - run: .ci/run
+      - run: .ci/run --all
         env:
           RICKBRAIN_SHARED: ${{ vars.RICKBRAIN_SHARED }}

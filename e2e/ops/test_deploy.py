@@ -28,7 +28,10 @@ else
 fi
 """
 # It passes every check, starts, writes to the log, and dies.
-CRASHES = """[[ $1 != run ]] || exec 2> >(grep -qm1 '"event":"started"'; sleep 1; kill -9 $$)"""
+CRASHES = """[[ $1 != run ]] || exec 2> >(grep -qm1 '"event":"started"'; kill -9 $$)"""
+SAYS_FORMAT_1 = (
+    """[[ $1 != version ]] || { "$real" "$@" | sed -E 's/("log_format":)[0-9]+/\\11/'; exit; }"""
+)
 
 
 class Site:
@@ -185,6 +188,22 @@ def test_what_fails_a_check_never_touches_the_host(site: Site) -> None:
     site.commit(kill_at_fraction=90)
     assert "kill_at_fraction" in site.deploy(code=1)
     assert (site.folder / "pid").read_text() == pid and site.mail.subjects() == []
+
+
+def test_no_option_starts_a_build_that_cannot_read_the_log(site: Site) -> None:
+    site.start("run", "--feed", "synthetic", "--from", "2025-01-01")
+    pid = (site.folder / "pid").read_text()
+    older = site.build("older", f"{SAYS_FORMAT_1}\n[[ $1 != state ]] || exit 1")
+    ending = site.deploy("--binary", older, "--one-way", "--accept-changes", "--force", code=1)
+    assert ending["outcome"] == "refused" and "cannot read the log" in ending["reason"]
+    assert (site.folder / "pid").read_text() == pid
+
+    # The log is readable at the check, and no longer once the host has stopped.
+    once = f'[[ $1 != state ]] || mkdir "{site.folder}/asked" || exit 1'
+    started = f'[[ $1 != run ]] || touch "{site.folder}/started"'
+    late = site.build("late", f"{SAYS_FORMAT_1}\n{once}\n{started}")
+    assert site.deploy("--binary", late, "--one-way", code=1)["outcome"] == "rolled_back"
+    assert site.status()["stage"] == "running" and not (site.folder / "started").exists()
 
 
 def test_a_deploy_that_was_cut_short_is_undone(site: Site) -> None:

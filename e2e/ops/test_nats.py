@@ -120,7 +120,7 @@ def test_a_follower_equals_the_source_through_a_failover_and_an_outage(
 
     relays[0].kill()
     nats.start(0, 1, 2)
-    until(lambda: time.sleep(1) or client.verified(copy) == source)
+    until(lambda: client.verified(copy) == source)
     assert not follower.said("fork") and not follower.said("passed over")
     for role, spans in published(nats, "main").items():
         (head,) = [head for stream, (head, _) in source.items() if stream.startswith(role)]
@@ -210,7 +210,7 @@ def test_a_lone_server_that_has_lost_its_disk_is_filled_again(
         client.trade(home, f"2025-01-01T0{hour}:00:00Z")
         source = client.verified(home.log)
         until(lambda: list(tmp_path.glob("lone/brain-*")))
-        until(lambda source=source: time.sleep(1) or client.verified(tmp_path / "lone") == source)
+        until(lambda source=source: client.verified(tmp_path / "lone") == source)
         server.kill()
     assert relay.said("one replica")
 
@@ -235,7 +235,7 @@ def test_a_sweep_over_two_workers_survives_one(
     for job in range(2, 7):
         doomed.wait_for("Running a job", job)
         doomed.process.send_signal(signal.SIGSTOP)
-        time.sleep(1)
+        until(lambda: "(stopped)" in Path(f"/proc/{doomed.process.pid}/status").read_text())
         if holds_a_job():
             break
         doomed.process.send_signal(signal.SIGCONT)

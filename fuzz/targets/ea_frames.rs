@@ -4,8 +4,8 @@
 use std::sync::LazyLock;
 
 use hmac::{Hmac, Mac};
-use rickbrain_events::RulesRevision;
 use rickbrain_config::{Config, Preset};
+use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::{Engine, Outbox};
 use rickbrain_events::{
     Account, Event, ExecutionMode, Mode, Role, Span, Started, StreamId, Symbol, Timestamp,
@@ -28,7 +28,14 @@ static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::parse(&Preset::DEFAUL
 static MUSCLE: LazyLock<Engine<Muscle>> = LazyLock::new(|| {
     let mut engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
     let (version, source) = (String::new(), String::new());
-    let started = Started { version, nonce: 1, mode: Mode::Live, trade_from: START, source, rules_revision: RulesRevision::CURRENT };
+    let started = Started {
+        version,
+        nonce: 1,
+        mode: Mode::Live,
+        trade_from: START,
+        source,
+        rules_revision: RulesRevision::CURRENT,
+    };
     engine.input(START, Event::ConfigLoaded(CONFIG.record())).unwrap();
     engine.input(START, Event::Started(started)).unwrap();
     engine

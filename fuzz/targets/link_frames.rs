@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use rickbrain_events::{Span, StreamId, Timestamp, binary};
 use rickbrain_fuzz::{join, pieces, sow};
 use rickbrain_journal::{Commit, Head, Log, MemoryStorage, PublicKey, SigningKey, WriterOptions};
-use rickbrain_node::link::{ConnectionId, Frame, Identity, Link, Pulse, HostKind, Tip};
+use rickbrain_node::link::{ConnectionId, Frame, HostKind, Identity, Link, Pulse, Tip};
 
 const ID: ConnectionId = ConnectionId(1);
 const START: Timestamp = Timestamp::from_millis(1_768_298_410_000);

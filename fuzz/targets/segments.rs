@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(init: sow("segments", seeds()), |input: &[u8]| {
 });
 
 fn seeds() -> Vec<Vec<u8>> {
-    let stored = Log::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/../schemas/fixtures/v1"));
+    let stored = Log::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/../schemas/fixtures/v2"));
     let records: Vec<_> = stored.records(&STREAM.into(), 1).unwrap().map(Result::unwrap).collect();
     let mut seeds: Vec<_> = records.chunks(3).map(|few| join(ONE_COMMIT, &[encode(few)])).collect();
     for key in [None, Some(SigningKey::from_bytes(&[7; 32]))] {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use rickbrain_audit::History;
 use rickbrain_brain::{Brain, IndicatorCache};
 use rickbrain_config::Config;
 use rickbrain_events::RulesRevision;
@@ -78,6 +79,26 @@ impl Backtest {
     /// Hands each step's records to `sink`, those of both streams in the order in which they arose.
     pub fn run(self, mut sink: impl FnMut(&[Record]) -> Result<(), Error>) -> Result<(), Error> {
         self.run_into(&mut sink)
+    }
+
+    /// Sums the run up, and records it if there is a log. `on_day` hears each day begin.
+    pub fn trade(
+        self,
+        log: Option<Log>,
+        on_day: &mut dyn FnMut(Timestamp),
+    ) -> Result<History, Error> {
+        let (mut history, mut recorder) = (History::default(), log.map(Recorder::new));
+        let mut next_day = Timestamp::EPOCH;
+        self.run(|step| {
+            step.iter().try_for_each(|record| history.observe(record))?;
+            if let Some(record) = step.first().filter(|record| record.at >= next_day) {
+                next_day = record.at + Span::days(1);
+                on_day(record.at);
+            }
+            recorder.as_mut().map_or(Ok(()), |recorder| recorder.write(step))
+        })?;
+        recorder.map_or(Ok(()), Recorder::finish)?;
+        Ok(history)
     }
 
     fn run_into(self, sink: Sink<'_>) -> Result<(), Error> {

@@ -75,7 +75,7 @@ impl<'a> Hosts<'a> {
     }
 
     pub(crate) fn hold_back(&mut self, quote: Tick) {
-        self.held_back.insert(quote.symbol, quote);
+        *self.held_back.get_or_insert_with(quote.symbol, || quote) = quote;
     }
 
     /// With nothing open, a bar is the only input that needs no price before it.
@@ -85,7 +85,8 @@ impl<'a> Hosts<'a> {
     }
 
     fn play_held_back(&mut self) -> Result<(), Error> {
-        let quotes: Vec<Tick> = self.held_back.drain(..).map(|(_, quote)| quote).collect();
+        let quotes: Vec<Tick> = self.held_back.values().copied().collect();
+        self.held_back.clear();
         quotes.into_iter().try_for_each(|quote| self.play(&Play::PathQuote(quote)))
     }
 

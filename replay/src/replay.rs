@@ -17,9 +17,9 @@ use rickbrain_events::engine::{Divergence, Engine, Projection, STEP_RECORDS_MAX}
 use rickbrain_events::{Event, Origin, Record, Role, RulesRevision, Span, Timestamp};
 use rickbrain_journal::{Log, RecordReader, StreamName};
 use rickbrain_muscle::Muscle;
+use rickbrain_node::Host;
 use rickbrain_node::link::branches;
 use rickbrain_node::snapshot::{self, Build};
-use serde::de::DeserializeOwned;
 
 pub use self::findings::{Difference, Differences, OtherRules, Replayed};
 use self::originals::Originals;
@@ -60,7 +60,7 @@ pub fn replay_stream<P: Projection + Clone>(
     decide_again(log, name, Engine::new(name.id(), state), &(Timestamp::EPOCH..Timestamp::NEVER))
 }
 
-fn resume<P: Projection + Clone + Default + DeserializeOwned>(
+fn resume<P: Host>(
     log: &Log,
     name: &StreamName,
     period: &Range<Timestamp>,

@@ -39,13 +39,13 @@ impl Script {
         signals.sort_by_key(|one| one.time);
         let mut script = Self { sender, waiting: BySymbol::default(), due: Vec::new() };
         for one in signals.into_iter().filter(|one| one.time >= from) {
-            script.waiting.entry(one.symbol).or_default().push_back(one);
+            script.waiting.get_or_insert_with(one.symbol, VecDeque::new).push_back(one);
         }
         script
     }
 
     pub(crate) fn reach(&mut self, symbol: Symbol, time: Timestamp) {
-        if let Some(waiting) = self.waiting.get_mut(&symbol) {
+        if let Some(waiting) = self.waiting.get_mut(symbol) {
             self.due.extend(waiting.drain(..waiting.partition_point(|one| one.time <= time)));
         }
     }

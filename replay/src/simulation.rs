@@ -41,7 +41,7 @@ impl<'a> Simulation<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fire_timers(&mut self, until: Timestamp) -> Result<(), Error> {
         while let Some(now) = self.hosts.fire_timer(until)? {
             self.settle(now, self.tape.standing_since(now))?;

@@ -11,7 +11,6 @@ use axum::response::{IntoResponse, Response};
 use rickbrain_auth::{Scope, TokenId, Tokens};
 use rickbrain_events::Strategy;
 use rickbrain_muscle::Reply;
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
@@ -24,7 +23,8 @@ pub(crate) struct Api {
     pub(crate) limits: Limits,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Problem {
     #[serde(skip)]
     pub(crate) status: StatusCode,

@@ -2,8 +2,10 @@
 //! host publishes and the log on disk, and everything else is a request to the host.
 
 mod call;
+mod described;
 mod handlers;
 mod limits;
+#[cfg(feature = "schema")]
 mod openapi;
 mod routes;
 mod server;
@@ -21,6 +23,7 @@ use tokio::sync::{oneshot, watch};
 
 pub use call::Admission;
 pub use handlers::events::{Filter, streamed};
+#[cfg(feature = "schema")]
 pub use openapi::openapi;
 pub use server::{serve, serve_routes};
 pub use status::*;

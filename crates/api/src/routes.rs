@@ -12,9 +12,9 @@ use futures_util::future::BoxFuture;
 use rickbrain_auth::Scope;
 use rickbrain_events::{Command, RecordView};
 use rickbrain_node::link::HostKind;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::call::{Answered, Api, Call, Problem};
+use crate::described::{Described, SchemaOf, inline_schema, schema};
 use crate::handlers::{events, operate, ping, read, signal};
 use crate::limits::Limits;
 use crate::{Backend, Status};
@@ -26,8 +26,7 @@ pub(crate) enum Handler {
     Scoped(Scope, fn(Call) -> BoxFuture<'static, Answered>),
 }
 
-pub(crate) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
-
+#[cfg_attr(not(feature = "schema"), expect(dead_code, reason = "most fields only describe it"))]
 pub(crate) struct Route {
     pub(crate) path: &'static str,
     pub(crate) handler: Handler,
@@ -42,21 +41,17 @@ pub(crate) struct Route {
     pub(crate) problems: &'static [(u16, &'static str)],
 }
 
-fn schema<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
-    generator.subschema_for::<T>()
-}
-
-fn get<Answer: JsonSchema>(path: &'static str, handler: Handler, summary: &'static str) -> Route {
-    let (answer, answers) = (schema::<Answer>, &[(200, "Done")]);
+fn get<Answer: Described>(path: &'static str, handler: Handler, summary: &'static str) -> Route {
+    let (answer, answers) = (schema::<Answer>(), &[(200, "Done")]);
     Route { path, handler, summary, body: None, query: None, answer, answers, problems: &[] }
 }
 
-fn post<Body: JsonSchema, Answer: JsonSchema>(
+fn post<Body: Described, Answer: Described>(
     path: &'static str,
     handler: Handler,
     summary: &'static str,
 ) -> Route {
-    Route { body: Some(schema::<Body>), ..get::<Answer>(path, handler, summary) }
+    Route { body: Some(schema::<Body>()), ..get::<Answer>(path, handler, summary) }
 }
 
 fn command(
@@ -108,7 +103,7 @@ fn reading() -> [Route; 4] {
             )
         },
         Route {
-            query: Some(events::Subscription::json_schema),
+            query: Some(inline_schema::<events::Subscription>()),
             answers: &[(
                 101,
                 "A WebSocket. Each message is a record, with the `position` to resume from",

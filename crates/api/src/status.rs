@@ -9,7 +9,6 @@ use rickbrain_events::{
     ConfigHash, HaltKind, Lots, Money, Outside, Price, Standing, Strategy, StreamId, Symbol,
     Ticket, Timestamp, TraceId,
 };
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -18,7 +17,8 @@ const SILENCE_MAX: Duration = Duration::from_secs(10);
 
 macro_rules! views {
     ($($item:item)*) => {$(
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         $item
     )*};

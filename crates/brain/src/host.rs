@@ -1,5 +1,7 @@
 //! The live brain. Whoever drives it supplies the time and the connection to the muscle.
 
+use rickbrain_events::binary;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Alert, Event, Found, Outside, Record, RecordId, Role, ServicesChosen, Timestamp,
 };
@@ -14,6 +16,11 @@ impl Host for Brain {
     const SIDE: HostKind = HostKind::Brain;
     const ROLE: Role = Role::Brain;
     type Bookkeeping = ();
+
+    #[inline(never)]
+    fn decode(snapshot: &[u8]) -> Option<Engine<Self>> {
+        binary::decode(snapshot).ok()
+    }
 
     fn subscribes_to(record: &Record) -> bool {
         Self::subscribes_to(record)

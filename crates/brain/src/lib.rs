@@ -24,6 +24,7 @@ impl Brain {
     }
 
     /// Whether the brain takes this record of the muscle's as an input. It never takes a tick.
+    #[inline]
     pub fn subscribes_to(record: &Record) -> bool {
         record.origin == Origin::Decided
             && match &record.event {
@@ -44,18 +45,22 @@ impl Projection for Brain {
         self.scientist.configure(record)
     }
 
+    #[inline]
     fn evolve(&mut self, record: &Record) {
         self.scientist.evolve(record);
     }
 
+    #[inline]
     fn decide(&self, record: &Record, out: &mut Decisions) {
         self.scientist.decide(record, out);
     }
 
+    #[inline]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
         self.scientist.deadline(after)
     }
 
+    #[inline]
     fn cause_of(&self, input: &Event) -> Option<Cause> {
         self.scientist.cause_of(input)
     }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{AgentName, Phase};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, require, within};
@@ -73,7 +72,8 @@ sections! {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Tradability {
     Chop,

@@ -2,13 +2,13 @@
 
 use chrono::Weekday;
 use rickbrain_events::{ParseError, Span, Timestamp, Zone};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const DAY_MINUTES: i64 = 1_440;
 
 /// `20:55`. `24:00` is the end of the day.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct TimeOfDay(pub(crate) i64);
 
@@ -42,7 +42,8 @@ fn minute_range(text: &str) -> Option<(i64, i64)> {
 }
 
 /// `07:00-19:59` in UTC, with the last minute included. `22:00-03:59` runs over midnight.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct DailyHours {
     first: i64,
@@ -77,7 +78,8 @@ impl From<DailyHours> for String {
 }
 
 /// `Mon-Fri 01:05-23:50` or `Sat 00:00-24:00`: open from the first time until the second.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Session {
     first_day: Weekday,
@@ -114,7 +116,8 @@ impl From<Session> for String {
 }
 
 /// A zone, or `server` for whatever `server_zone` is.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct ZoneOrServer(Option<Zone>);
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{AccountPhase, Currency, Factor, Lots, Money, Symbol, Timestamp, Zone};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, fraction, require, share, within};
@@ -12,7 +11,8 @@ use crate::symbols::{Specs, require_specs};
 
 /// The rules in force: the file's keys, with those of the current phase laid over them.
 /// Every `_pct` is a fraction.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Compliance {
     pub phase: AccountPhase,
@@ -96,7 +96,8 @@ pub struct Compliance {
 
 macro_rules! choices {
     ($($name:ident { $($variant:ident),* })*) => {$(
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         pub enum $name { $($variant),* }
     )*};
@@ -114,7 +115,8 @@ choices! {
 }
 
 /// A holiday or maintenance, during which the market counts as closed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Closure {
     pub from: Timestamp,

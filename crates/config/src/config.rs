@@ -6,7 +6,7 @@ use rickbrain_events::{ConfigHash, ConfigText, Digest as ModelDigest, Symbol};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::parse::{Keys, add_symbols, parse_compliance, parse_thresholds, yaml};
+use crate::parse::{Keys, add_symbols, parse_compliance, parse_thresholds, read_thresholds, yaml};
 use crate::symbols::Specs;
 use crate::{Compliance, ConfigError, Model, Schedule, SymbolSpec, Thresholds, Trained, read_text};
 
@@ -84,18 +84,18 @@ impl Config {
 
     /// Those that have a spec.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
-        self.specs.keys().copied()
+        self.specs.iter().map(|(symbol, _)| symbol)
     }
 
     #[inline]
     pub fn spec(&self, symbol: Symbol) -> Option<&SymbolSpec> {
-        self.specs.get(&symbol)
+        self.specs.get(symbol)
     }
 
     /// The spec, or an error that holds a block to fill in.
     pub fn require_spec(&self, symbol: Symbol) -> Result<&SymbolSpec, ConfigError> {
         self.spec(symbol).ok_or_else(|| {
-            let known: Vec<&str> = self.specs.keys().map(Symbol::as_str).collect();
+            let known: Vec<String> = self.symbols().map(|one| one.to_string()).collect();
             let cause = format!(
                 "{symbol} has no spec (known: {}). Add this block with your broker's values, and \
                  pass its directory as --config:\n\nsymbols:\n  {}:\n{}",
@@ -114,7 +114,7 @@ impl Config {
 
 /// Thresholds that cannot be read name none, and parsing them says why.
 fn read_models(directory: &Path, thresholds: &str) -> Result<Vec<String>, ConfigError> {
-    let named = serde_json::from_str::<Thresholds>(thresholds).unwrap_or_default().models;
+    let named = read_thresholds(thresholds).unwrap_or_default().models;
     let read = |digest| {
         let path = directory.join(Model::path(digest));
         let missing = "is missing, and thresholds.json names it; copy `models/` with the config";

@@ -3,9 +3,9 @@
 use rickbrain_events::{ConfigText, Digest, Phase};
 use serde_json::{Value, json};
 
-use crate::parse::{Keys, yaml};
+use crate::parse::{Keys, read_thresholds, yaml};
 use crate::recorded::{Resolved, json_of};
-use crate::{Config, ConfigError, Model, ModelKind, THRESHOLDS_FILE, Thresholds};
+use crate::{Config, ConfigError, Model, ModelKind, THRESHOLDS_FILE};
 
 const KEY_PARTS_MAX: usize = 8;
 
@@ -91,7 +91,7 @@ fn is_threshold(path: &[&str]) -> bool {
     match path {
         ["phases", phase, ..] => serde_json::from_value::<Phase>(json!(phase)).is_ok(),
         ["symbols", rest @ ..] => matches!(rest, [_, "all_phases" | "phases", ..]),
-        [section, ..] => serde_json::from_value::<Thresholds>(json!({ *section: {} })).is_ok(),
+        [section, ..] => read_thresholds(&json!({ *section: {} }).to_string()).is_ok(),
         [] => false,
     }
 }

@@ -6,7 +6,8 @@ macro_rules! sections {
         $($(#[$key_doc:meta])* $key:ident: $type:ty = $default:expr,)*
     })*) => {$(
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $($(#[$key_doc])* pub $key: $type,)*

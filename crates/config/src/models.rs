@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{AgentName, Digest, Symbol, Timestamp};
 use rickbrain_indicators::networks::Policy;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, require, within};
@@ -15,18 +14,9 @@ pub const MODELS_FOLDER: &str = "models";
 pub const REGIME_FEATURES: usize = 9;
 
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ModelKind {

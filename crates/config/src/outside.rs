@@ -1,7 +1,6 @@
 //! What the strategy makes of context and of LLMs. Where they are is for `host.toml` to say.
 
 use rickbrain_events::{LlmMode, Span};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, require, within};

@@ -78,17 +78,22 @@ fn parse_specs(blocks: BTreeMap<Symbol, Keys>) -> Result<Specs, Fault> {
     blocks.into_iter().map(parse).collect()
 }
 
-pub(crate) fn parse_thresholds(text: &str, specs: &Specs) -> Result<Thresholds, ConfigError> {
+/// Unchecked.
+pub(crate) fn read_thresholds(text: &str) -> Result<Thresholds, ConfigError> {
     let syntax = |error: serde_json::Error| {
         ConfigError::syntax(THRESHOLDS_FILE, text, Some(error.line()), error)
     };
     // serde would also read a struct from an array, by position.
     serde_json::from_str::<Keys>(text).map_err(syntax)?;
     let mut json = serde_json::Deserializer::from_str(text);
-    let thresholds: Thresholds = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+    serde_path_to_error::deserialize(&mut json).map_err(|error| {
         let placed = Fault::of_serde(&error).place(THRESHOLDS_FILE, text);
         ConfigError { line: Some(error.inner().line()), ..placed }
-    })?;
+    })
+}
+
+pub(crate) fn parse_thresholds(text: &str, specs: &Specs) -> Result<Thresholds, ConfigError> {
+    let thresholds = read_thresholds(text)?;
     thresholds.check(specs).map_err(|fault| fault.place(THRESHOLDS_FILE, text))?;
     Ok(thresholds)
 }

@@ -2,7 +2,6 @@
 
 use chrono::Weekday;
 use rickbrain_events::{BySymbol, Currency, Factor, Lots, Money, Price, Symbol};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, require, within};
@@ -16,11 +15,12 @@ pub(crate) fn require_specs(key: &str, symbols: &[Symbol], specs: &Specs) -> Che
     symbols.iter().try_for_each(|symbol| {
         let cause =
             format_args!("{symbol} has no spec; check its spelling, or add it to `symbols`");
-        require(specs.contains_key(symbol), key, cause)
+        require(specs.get(*symbol).is_some(), key, cause)
     })
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SymbolSpec {
     pub digits: u32,

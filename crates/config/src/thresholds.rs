@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{Digest, Phase, Symbol};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::{Agents, Panel, PhaseOverride, SymbolOverride};

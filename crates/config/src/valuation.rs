@@ -30,7 +30,7 @@ impl Config {
         if profit == account {
             return Some(Valuation { spec, lot_value: spec.contract_size });
         }
-        let quoted = self.specs.iter().find_map(|(&symbol, pair)| {
+        let quoted = self.specs.iter().find_map(|(symbol, pair)| {
             let rate = || bid_of(symbol).map(|bid| Factor::from_raw(bid.raw()));
             match (pair.base_currency?, pair.profit_currency) {
                 link if link == (profit, account) => rate().map(|rate| spec.contract_size * rate),

@@ -99,7 +99,7 @@ impl Encoder {
 
     fn push_tick(&mut self, at: Timestamp, tick: &Tick) {
         let bids = &mut self.context.bids;
-        let slot = bids.get_index_of(&tick.symbol).unwrap_or(bids.len());
+        let slot = bids.index_of(tick.symbol).unwrap_or(bids.len());
         varint::put(&mut self.payload, slot as u64);
         if slot == bids.len() {
             bids.insert(tick.symbol, 0);
@@ -231,9 +231,9 @@ fn read_tick(cursor: &mut Cursor<'_>, context: &mut Context) -> Result<Tick, Dec
         let name = str::from_utf8(cursor.counted()?).ok().and_then(|name| name.parse().ok());
         context.bids.insert(name.ok_or(DecodeError::Malformed)?, 0);
     }
-    let (symbol, bid) = context.bids.get_index_mut(slot).ok_or(DecodeError::Malformed)?;
+    let (symbol, bid) = context.bids.at_mut(slot).ok_or(DecodeError::Malformed)?;
     let time = Timestamp::from_millis(context.at_ms.wrapping_sub(cursor.signed()?));
     *bid = bid.wrapping_add(cursor.round()?);
     let ask = Price::from_raw(bid.wrapping_add(cursor.round()?));
-    Ok(Tick { symbol: *symbol, time, bid: Price::from_raw(*bid), ask })
+    Ok(Tick { symbol, time, bid: Price::from_raw(*bid), ask })
 }

@@ -1,13 +1,13 @@
 //! The one list of every kind of event.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
 
 macro_rules! events {
     ($($kind:literal $name:literal v $version:literal $variant:ident($payload:ty),)*) => {
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(tag = "type", content = "data")]
         pub enum Event {
             $(#[serde(rename = $name)] $variant($payload),)*

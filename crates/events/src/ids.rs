@@ -3,7 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -78,9 +77,8 @@ impl FromStr for StreamId {
 text_when_readable!(StreamId, u64, |id: &StreamId| id.0, StreamId::from_bits);
 
 /// Where a record stands. Sequence numbers start at 1 and have no gaps.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecordId {
     pub stream: StreamId,
     pub seq: u64,
@@ -178,9 +176,8 @@ impl FromStr for IntentId {
 text_when_readable!(IntentId, u64, |id: &IntentId| id.0, IntentId);
 
 /// The broker's number for an order, a deal or a position.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ticket(pub u64);
 
 impl fmt::Display for Ticket {

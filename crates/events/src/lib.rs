@@ -8,7 +8,8 @@
 macro_rules! payloads {
     ($($item:item)*) => {$(
         #[derive(Debug, Clone, PartialEq)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         $item
     )*};

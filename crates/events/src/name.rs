@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::text::ParseError;
@@ -26,9 +25,10 @@ fn is_printable(text: &str) -> bool {
 macro_rules! short_name {
     ($(#[$doc:meta])* $name:ident, $expected:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, JsonSchema)]
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[repr(align(8))]
-        pub struct $name(#[schemars(with = "String")] [u8; CAPACITY]);
+        pub struct $name(#[cfg_attr(feature = "schema", schemars(with = "String"))] [u8; CAPACITY]);
 
         impl $name {
             /// For names that the code itself spells. Anything past 31 bytes is cut.

@@ -1,12 +1,12 @@
 //! An event in its place in a stream.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Event, RecordId, StreamId, Timestamp, TraceId};
 
 /// How a record entered its stream. Replay feeds the first two and must arrive at the third.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Input,
@@ -67,8 +67,9 @@ impl Record {
 pub const RECEIVED: &str = "received";
 
 /// A record as JSON.
-#[derive(Serialize, JsonSchema)]
-#[schemars(title = "Record")]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(title = "Record"))]
 pub struct RecordView<'a> {
     stream: StreamId,
     seq: u64,
@@ -80,14 +81,16 @@ pub struct RecordView<'a> {
     body: Body<'a>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Body<'a> {
     Own(&'a Event),
     Copy(Received<'a>),
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", content = "data", rename_all = "snake_case")]
 enum Received<'a> {
     Received(&'a Event),

@@ -1,6 +1,5 @@
 //! The two numbers that tell builds apart: what a build can read, and how it decides.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A build writes this format, and reads every earlier one. Anything that the last release could
@@ -9,9 +8,8 @@ use serde::{Deserialize, Serialize};
 pub const LOG_FORMAT: u32 = 2;
 
 /// Builds of one revision make the same decisions from the same inputs and config.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RulesRevision(pub u32);
 
 impl RulesRevision {

@@ -2,6 +2,8 @@
 
 use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
+use rickbrain_events::binary;
+use rickbrain_events::engine::Engine;
 use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Timestamp};
 use rickbrain_node::link::HostKind;
 use rickbrain_node::{Bookkeeping, Host};
@@ -83,6 +85,11 @@ impl Host for Muscle {
     const SIDE: HostKind = HostKind::Muscle;
     const ROLE: Role = Role::Muscle;
     type Bookkeeping = MuscleBookkeeping;
+
+    #[inline(never)]
+    fn decode(snapshot: &[u8]) -> Option<Engine<Self>> {
+        binary::decode(snapshot).ok()
+    }
 
     fn subscribes_to(record: &Record) -> bool {
         Self::subscribes_to(record)

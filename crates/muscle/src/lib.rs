@@ -39,11 +39,13 @@ impl Muscle {
         Self { bridge: Bridge::exploring(seed), ..Self::default() }
     }
 
+    #[inline]
     pub fn bridge(&self) -> &Bridge {
         &self.bridge
     }
 
     /// Whether the muscle takes this record of the brain's as an input. It mails the brain's alerts.
+    #[inline]
     pub fn subscribes_to(record: &Record) -> bool {
         record.origin == Origin::Decided
             && matches!(
@@ -53,6 +55,7 @@ impl Muscle {
     }
 
     /// Whether the broker's reply is worth a record: history repeats deals that are known.
+    #[inline]
     pub fn is_news(&self, reply: &Event) -> bool {
         match reply {
             Event::Deal(deal) => self.bridge.is_news(deal),
@@ -67,11 +70,13 @@ impl Projection for Muscle {
         self.bridge.configure(record)
     }
 
+    #[inline]
     fn evolve(&mut self, record: &Record) {
         self.data.evolve(record);
         self.bridge.evolve(record);
     }
 
+    #[inline]
     fn decide(&self, record: &Record, out: &mut Decisions) {
         self.data.decide(record, out);
         self.bridge.decide(record, out);
@@ -85,6 +90,7 @@ impl Projection for Muscle {
         }
     }
 
+    #[inline]
     fn cause_of(&self, input: &Event) -> Option<Cause> {
         self.bridge.cause_of(input)
     }

@@ -35,7 +35,7 @@ impl Seen {
 
     /// Where the symbol's prices end, and how many ticks of that millisecond are recorded.
     pub fn end_of(&self, symbol: Symbol) -> (Timestamp, u32) {
-        let mark = self.0.get(&symbol);
+        let mark = self.0.get(symbol);
         let end = |mark: &Mark| (mark.quote_time, mark.ticks_at_quote_time).max((mark.bar_end, 0));
         mark.map_or((Timestamp::EPOCH, 0), end)
     }
@@ -55,6 +55,6 @@ impl Seen {
     }
 
     fn mark(&mut self, symbol: Symbol) -> &mut Mark {
-        self.0.entry(symbol).or_default()
+        self.0.get_or_insert_with(symbol, Mark::default)
     }
 }

@@ -14,7 +14,7 @@ mod tail;
 use crate::link::HostKind;
 use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
-use rickbrain_events::engine::{Projection, StepError};
+use rickbrain_events::engine::{Engine, Projection, StepError};
 use rickbrain_events::{Record, Role, StreamId, Timestamp};
 use rickbrain_journal::{Log, SigningKey};
 use serde::Serialize;
@@ -28,13 +28,16 @@ pub use tail::{Position, Tail};
 use crate::snapshot::Build;
 
 /// The projections that one host runs.
-pub trait Host: Projection + Default + Serialize + DeserializeOwned {
+pub trait Host: Projection + Clone + Default + Serialize {
     const SIDE: HostKind;
     const ROLE: Role;
     type Bookkeeping: Bookkeeping;
 
     /// Whether this record of the partner's is an input here.
     fn subscribes_to(record: &Record) -> bool;
+
+    /// From a snapshot. Each host writes this out, so that its large decoder is compiled only once.
+    fn decode(snapshot: &[u8]) -> Option<Engine<Self>>;
 
     /// Whether an answer from outside is awaited.
     fn is_asking(&self) -> bool {

@@ -11,6 +11,8 @@ use rickbrain_journal::{Head, Log, StreamName};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Host;
+
 const DIRECTORY: &str = "snapshots";
 const BYTES_MAX: u64 = 256 << 20;
 
@@ -90,23 +92,22 @@ pub(crate) fn save<P: rickbrain_events::engine::Projection + Serialize>(
 }
 
 /// The latest state of `stream` that has seen nothing from `before` on.
-pub fn load<P: DeserializeOwned>(
+pub fn load<P: Host>(
     log: &Log,
     stream: &StreamName,
     build: Build,
     before: Timestamp,
 ) -> Option<Engine<P>> {
-    sound(log, stream, build, before).find_map(|(engine, _)| binary::decode(&engine).ok())
+    sound(log, stream, build, before).find_map(|(engine, _)| P::decode(&engine))
 }
 
-pub(crate) fn load_with_bookkeeping<P: DeserializeOwned, M: DeserializeOwned>(
+pub(crate) fn load_with_bookkeeping<P: Host, M: DeserializeOwned>(
     log: &Log,
     stream: &StreamName,
     build: Build,
 ) -> Option<(Engine<P>, M)> {
-    sound(log, stream, build, Timestamp::NEVER).find_map(|(engine, bookkeeping)| {
-        binary::decode(&engine).ok().zip(binary::decode(&bookkeeping).ok())
-    })
+    sound(log, stream, build, Timestamp::NEVER)
+        .find_map(|(engine, bookkeeping)| P::decode(&engine).zip(binary::decode(&bookkeeping).ok()))
 }
 
 fn sound(

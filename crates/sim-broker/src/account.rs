@@ -19,9 +19,9 @@ impl SimulatedBroker {
     }
 
     pub(crate) fn priced(&self, symbol: Symbol) -> Option<Priced<'_>> {
-        let bid_of = |pair: Symbol| self.quotes.get(&pair).map(|quote| quote.bid);
+        let bid_of = |pair: Symbol| self.quotes.get(pair).map(|quote| quote.bid);
         let valuation = self.config.valuation(self.config.spec(symbol)?, bid_of)?;
-        Some(Priced { valuation, quote: *self.quotes.get(&symbol)? })
+        Some(Priced { valuation, quote: *self.quotes.get(symbol)? })
     }
 
     fn profit(&self, open: &Position) -> Money {

@@ -174,11 +174,11 @@ impl SimulatedBroker {
 
     /// A tick that arrives out of order must not take the price back in time.
     pub(crate) fn is_price(&self, tick: &Tick) -> bool {
-        tick.is_usable() && self.quotes.get(&tick.symbol).is_none_or(|last| last.time <= tick.time)
+        tick.is_usable() && self.quotes.get(tick.symbol).is_none_or(|last| last.time <= tick.time)
     }
 
     pub(crate) fn note_quote(&mut self, tick: &Tick) {
-        self.quotes.insert(tick.symbol, *tick);
+        *self.quotes.get_or_insert_with(tick.symbol, || *tick) = *tick;
     }
 
     pub(crate) fn is_open(&self, symbol: Symbol) -> bool {

@@ -33,8 +33,7 @@ impl Priced<'_> {
 
 impl SimulatedBroker {
     pub(crate) fn fill_queue(&mut self, fills: impl Fn(&Tick) -> bool) {
-        let is_due =
-            |order: &mut OrderRequested| self.quotes.get(&order.symbol).is_some_and(&fills);
+        let is_due = |order: &mut OrderRequested| self.quotes.get(order.symbol).is_some_and(&fills);
         let due: Vec<_> = self.queue.extract_if(.., is_due).collect();
         for order in due {
             let (deal, stop) = match order.action {

@@ -84,6 +84,7 @@ impl History {
         Ok(())
     }
 
+    #[inline]
     fn observe_quote(&mut self, record: &Record, tick: &Tick) {
         self.until = record.at;
         self.ticks += u64::from(matches!(record.event, Event::Tick(_)));
@@ -179,12 +180,12 @@ impl History {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> &mut SymbolHistory {
-        self.symbols.entry(symbol).or_insert_with(|| SymbolHistory::new(symbol))
+        self.symbols.get_or_insert_with(symbol, || SymbolHistory::new(symbol))
     }
 
     fn fill_cost(&self, deal: &Deal) -> Option<Money> {
         let bid_of = |symbol: Symbol| {
-            let known = self.symbols.get(&symbol)?;
+            let known = self.symbols.get(symbol)?;
             known.first_bid.map(|_| known.bid)
         };
         let fill = deal.fill()?;

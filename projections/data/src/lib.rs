@@ -69,5 +69,5 @@ impl Projection for Data {
 
 #[inline]
 fn series_of(all: &mut BySymbol<Series>, symbol: Symbol) -> &mut Series {
-    all.entry(symbol).or_insert_with(|| Series::new(symbol))
+    all.get_or_insert_with(symbol, || Series::new(symbol))
 }

@@ -91,17 +91,17 @@ impl Scientist {
     }
 
     fn tracked(&self, symbol: Symbol) -> Option<&SymbolState> {
-        self.symbols.get(&symbol)
+        self.symbols.get(symbol)
     }
 
     fn track(&mut self, symbol: Symbol) -> usize {
-        self.symbols.get_index_of(&symbol).unwrap_or_else(|| {
+        self.symbols.index_of(symbol).unwrap_or_else(|| {
             let thresholds = &self.config.thresholds;
             let shared =
                 self.indicator_cache.as_ref().map(|indicator_cache| indicator_cache.gauge(symbol));
             let gauge = shared.unwrap_or_else(|| Gauge::own(thresholds));
             let state = SymbolState::new(symbol, gauge, thresholds, self.sources());
-            self.symbols.insert_full(symbol, state).0
+            self.symbols.insert(symbol, state)
         })
     }
 

@@ -145,7 +145,7 @@ fn across_revisions_each_difference_is_listed_from_the_recorded_state() {
     let replayed = replay_stream(&log, &stream(&log, Role::Muscle), host).unwrap();
     assert_eq!(replayed.first_difference, None);
 
-    // It would send no entry. Yet it manages each recorded position alike, so nothing else differs.
+    // It would send no entry, nor tell the brain of one. Yet it manages each recorded position alike.
     let is_entry = |record: &&Record| {
         matches!(
             record.event,
@@ -153,11 +153,11 @@ fn across_revisions_each_difference_is_listed_from_the_recorded_state() {
         )
     };
     let entries: Vec<_> = RECORDS.iter().filter(is_entry).collect();
-    let [(&kind, found)] = replayed.other_rules.differences.iter().collect::<Vec<_>>()[..] else {
-        panic!("{:?}", replayed.other_rules.differences.keys());
-    };
+    let differences = &replayed.other_rules.differences;
+    assert_eq!(differences.keys().collect::<Vec<_>>(), [&"order_requested", &"positions_reported"]);
+    let found = &differences["order_requested"];
     assert!(entries.len() >= 2 && of_type(&RECORDS, "order_requested").count() > entries.len());
-    assert_eq!((kind, found.count), ("order_requested", entries.len() as u64));
+    assert_eq!(found.count, entries.len() as u64);
     for (listed, entry) in found.listed.iter().zip(entries) {
         assert_eq!((listed.recorded.as_ref(), &listed.replayed), (Some(entry), &None));
     }

@@ -36,3 +36,19 @@ fn config_md_names_every_key() {
         }
     }
 }
+
+#[test]
+fn every_link_to_a_file_leads_to_one() {
+    for folder in ["..", "../docs", "../fuzz", "."].map(path) {
+        let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+        for page in files.filter(|file| file.extension().is_some_and(|ending| ending == "md")) {
+            for link in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+                let file = link.split([')', '#']).next().unwrap();
+                assert!(
+                    file.contains("://") || folder.join(file).exists(),
+                    "{page:?} links to {file}"
+                );
+            }
+        }
+    }
+}

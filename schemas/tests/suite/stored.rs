@@ -114,7 +114,7 @@ fn the_newest_fixture_is_what_this_build_writes() {
         // There is none to remove when a format is new.
         let _ = fs::remove_dir_all(&current);
         write(&Log::on_disk(&current), &records);
-        fs::remove_file(current.join(format!(".{STREAM}.lock"))).unwrap();
+
         fs::write(current.join("records.jsonl"), json_lines(&records)).unwrap();
         fs::write(current.join("config.json"), serde_json::to_string(&config).unwrap()).unwrap();
     }

@@ -9,7 +9,6 @@ use futures_util::{SinkExt, StreamExt};
 use rickbrain_events::{Event, RECEIVED, Record, RecordId, RecordView, Symbol};
 use rickbrain_node::link::FRAME_BYTES_MAX;
 use rickbrain_node::{Position, Tail};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Status;
@@ -22,7 +21,8 @@ const SENT_MAX: usize = 500;
 /// A consumer has nothing to say but pings and its goodbye.
 const CONSUMER_FRAME_BYTES_MAX: usize = 1 << 10;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Subscription {
     /// Only these record types, separated by commas.

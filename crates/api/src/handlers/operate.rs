@@ -5,7 +5,6 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use rickbrain_events::{Command, Commanded, HaltKind};
 use rickbrain_muscle::{Reply, Request};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{Answered, Call, Problem};
@@ -13,13 +12,15 @@ use crate::call::{Answered, Call, Problem};
 /// A longer reason is cut: nothing about its wording may stop a halt.
 const REASON_CHARACTERS_MAX: usize = 500;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Order {
     /// For the log.
     reason: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Recorded {
     command: Command,
     /// What still stops entries. `resume` lifts only the operator's halt.

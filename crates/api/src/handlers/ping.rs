@@ -7,7 +7,6 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use rickbrain_events::{ConfigHash, Heartbeat, Money, Price, State, Symbol};
 use rickbrain_muscle::{Reply, Request};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DESYNC, claimed_hash};
@@ -16,7 +15,8 @@ use crate::{OpenPosition, Stage};
 
 /// `sender`, `timestamp_utc`, `status`, `last_received_tick_id`, `current_state` and `trace_id`
 /// may be sent too, and change nothing.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Ping {
     config_hash: String,
     /// Each symbol's state, 0 or 1. A 0 acts as the signal would, in case that was lost.
@@ -24,7 +24,8 @@ pub(crate) struct Ping {
     states: BTreeMap<Symbol, u8>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Condition {
     Alive,
@@ -34,7 +35,8 @@ enum Condition {
 }
 
 /// The `position_` fields are of the caller's oldest position, or else of the oldest of all.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Pong {
     status: Condition,
     active_trades: Vec<ActiveTrade>,
@@ -48,7 +50,8 @@ pub(crate) struct Pong {
     config_hash: ConfigHash,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct ActiveTrade {
     symbol: Symbol,
     entry: Price,
@@ -103,12 +106,14 @@ pub(crate) async fn ping(mut call: Call) -> Answered {
     Ok((code, Json(pong)).into_response())
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Claim {
     config_hash: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Compared {
     /// The muscle's.
     config_hash: ConfigHash,

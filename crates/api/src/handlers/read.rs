@@ -6,13 +6,13 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use rickbrain_audit::TraceError;
 use rickbrain_events::ConfigHash;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::call::{Answered, Call, Problem};
 use crate::{Health, Status};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct HealthReport {
     status: Health,
     mt5_connected: bool,

@@ -7,7 +7,6 @@ use rickbrain_events::{
     ConfigHash, Refusal, Signal, State, Strategy, Symbol, Ticket, Timestamp, TraceId,
 };
 use rickbrain_muscle::{Reply, Request, Verdict};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,7 +17,8 @@ const ALIAS_BYTES_MAX: usize = 128;
 
 /// `fusion_method` and `strategy_id` may be sent too, and change nothing: a strategy is
 /// known by its token's name.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Sent {
     /// 1 to be long, 0 to be flat.
     state: i8,
@@ -37,7 +37,8 @@ pub(crate) struct Sent {
     timestamp: Option<Timestamp>,
 }
 
-#[derive(Serialize, JsonSchema, PartialEq)]
+#[derive(Serialize, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum ActionTaken {
     OrderSent,
@@ -47,7 +48,8 @@ enum ActionTaken {
     Suspended,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Handled {
     accepted: bool,
     action_taken: ActionTaken,

@@ -10,7 +10,7 @@ use rickbrain_events::{Role, Span, State, Symbol, Timestamp, Zone};
 use rickbrain_journal::Log;
 use rickbrain_market_data::files::{read_calendar, read_signals, read_vix};
 use rickbrain_market_data::{Source, Stored, stored};
-use rickbrain_replay::{Backtest, Recorder, ScriptedSignal};
+use rickbrain_replay::{Backtest, ScriptedSignal};
 use rickbrain_report::{html, summary_text, write_trades};
 use rickbrain_research::{Change, Period, training_flags};
 
@@ -258,20 +258,10 @@ pub(crate) fn execute(mut backtest: Backtest, log: Option<&Path>) -> Outcome<His
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta}");
     let progress = ProgressBar::new(elapsed_ms(last)).with_style(style.map_err(Failure::run)?);
 
-    let mut history = History::default();
-    let mut recorder = log.map(|directory| Recorder::new(Log::on_disk(directory)));
-    let mut next_update = first;
-    let ran = backtest.run(|step| {
-        step.iter().try_for_each(|record| history.observe(record))?;
-        if let Some(record) = step.first().filter(|record| record.at >= next_update) {
-            next_update = record.at + Span::days(1);
-            progress.set_message(record.at.to_utc().date_naive().to_string());
-            progress.set_position(elapsed_ms(record.at));
-        }
-        recorder.as_mut().map_or(Ok(()), |recorder| recorder.write(step))
+    let history = backtest.trade(log.map(Log::on_disk), &mut |time| {
+        progress.set_message(time.max(first).to_utc().date_naive().to_string());
+        progress.set_position(elapsed_ms(time));
     });
     progress.finish_and_clear();
-    ran?;
-    recorder.map_or(Ok(()), Recorder::finish)?;
-    Ok(history)
+    Ok(history?)
 }

@@ -2,21 +2,24 @@
 //! two of these is held to them without being named.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
 const BINARY: &str = "rickbrain";
-const LAYERS: [&[&str]; 7] = [
-    &["events"],
-    &["journal", "engine", "config", "indicators", "networks"],
-    &["data", "scientist", "bridge", "audit"],
-    &["muscle", "brain"],
-    &["replay"],
-    &["lab"],
-    &[BINARY],
+/// A crate may use only those before it, in its tests too. `docs/architecture.md` has this table.
+const FLOORS: [&[&str]; 7] = [
+    &["events", "indicators", "config", "journal"],
+    &["sim-broker", "market-data"],
+    &["data", "scientist", "bridge", "audit", "lab"],
+    &["node", "outside"],
+    &["muscle", "brain", "auth", "report"],
+    &["replay", "mt5", "api", "fault-sim", "learn", "research"],
+    &["console", "daemon", "operations", BINARY, "schemas"],
 ];
+const DECIDING: [&str; 3] = ["data", "scientist", "bridge"];
 
 static PACKAGES: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let arguments = ["metadata", "--format-version=1", "--no-deps", "--offline"];
@@ -51,24 +54,33 @@ fn assert_none_reaches(users: &[&str], banned: &[&str]) {
 }
 
 #[test]
-fn no_layer_reaches_a_later_one() {
-    for (index, layer) in LAYERS.iter().enumerate() {
-        assert_none_reaches(layer, &LAYERS[index + 1..].concat());
+fn every_crate_has_a_place_and_no_import_runs_upward() {
+    let order = FLOORS.concat();
+    assert!(order.len() == PACKAGES.len() && order.len() <= 28, "{} crates", PACKAGES.len());
+    for package in PACKAGES.iter() {
+        let name = short(&package["name"]);
+        let place = order.iter().position(|&one| one == name).expect(name);
+        for used in package["dependencies"].as_array().unwrap() {
+            let used = short(&used["name"]);
+            assert!(!order[place..].contains(&used), "{name} imports {used}, which is above it");
+        }
     }
-    let in_the_binary = reach(BINARY);
-    assert!(
-        LAYERS[..5].concat().iter().all(|name| in_the_binary.contains(name)),
-        "a name is stale"
-    );
+}
+
+#[test]
+fn the_manual_lists_the_same_floors() {
+    let page = include_str!("../../../../docs/architecture.md");
+    for floor in FLOORS {
+        let name = |&one: &&str| format!("`{}`", if one == BINARY { "cli" } else { one });
+        let row = format!("| {} |", floor.iter().map(name).collect::<Vec<_>>().join(", "));
+        assert!(page.contains(&row), "docs/architecture.md lacks {row}");
+    }
 }
 
 #[test]
 fn projections_meet_only_in_the_log() {
-    assert_none_reaches(LAYERS[2], LAYERS[2]);
-    let is_ours = |name: &&str| PACKAGES.iter().any(|package| short(&package["name"]) == *name);
-    let common: Vec<_> =
-        (&reach("scientist") & &reach("bridge")).into_iter().filter(is_ours).collect();
-    assert_eq!(common, ["config", "engine", "events", "indicators", "networks"]);
+    assert_none_reaches(FLOORS[2], &DECIDING);
+    assert_none_reaches(&DECIDING, FLOORS[2]);
 }
 
 #[test]
@@ -76,13 +88,14 @@ fn what_decides_has_no_io_and_no_chance() {
     let outside = ["sled", "tokio", "axum", "reqwest", "lettre", "getrandom"];
     // Hosts reach their disk through the journal's storage trait, which a simulation replaces.
     assert_none_reaches(&["muscle", "brain"], &outside);
-    let pure = ["engine", "data", "scientist", "bridge"];
-    assert_none_reaches(&pure, &[&outside[..], &["journal", "broker", "rand", "learn"]].concat());
+    assert_none_reaches(&["lab"], &outside[1..]);
+    let impure = ["journal", "sim-broker", "market-data", "rand", "learn"];
+    assert_none_reaches(&DECIDING, &[&outside[..], &impure].concat());
 }
 
 #[test]
 fn the_muscles_side_holds_no_strategy_and_the_brain_no_orders() {
-    assert_none_reaches(&["muscle", "mt5", "link"], &["scientist", "brain", "lab", "services"]);
+    assert_none_reaches(&["muscle", "mt5"], &["scientist", "brain", "research", "outside"]);
     assert_none_reaches(&["brain"], &["bridge", "muscle", "mt5"]);
 }
 
@@ -95,11 +108,13 @@ fn the_muscle_only_build_is_what_it_says() {
         String::from_utf8(output.stdout).unwrap()
     };
     let (full, muscle) = (crates(&[]), crates(&["--no-default-features"]));
-    for name in ["scientist", "brain", "lab", "learn", "console", "nats"] {
+    for name in ["scientist", "brain", "research", "learn", "outside", "console"] {
         let has = |tree: &str| tree.contains(&format!("rickbrain-{name} "));
         assert!(has(&full) && !has(&muscle), "{name}");
     }
-    assert!(full.contains("candle-core ") && !muscle.contains("candle"));
+    for library in ["candle-core ", "async-nats "] {
+        assert!(full.contains(library) && !muscle.contains(library), "{library}");
+    }
 }
 
 #[test]
@@ -114,7 +129,7 @@ fn replaceable_libraries_have_one_user() {
     let libraries = [
         ("bincode", "events"),
         ("sled", "audit"),
-        ("async-nats", "nats"),
+        ("async-nats", "operations"),
         ("candle-core", "learn"),
     ];
     for (library, user) in libraries {
@@ -129,5 +144,22 @@ fn every_crate_takes_the_workspaces_lints() {
     for package in PACKAGES.iter() {
         let manifest = std::fs::read_to_string(package["manifest_path"].as_str().unwrap()).unwrap();
         assert!(manifest.contains("[lints]\nworkspace = true"), "{}", package["name"]);
+    }
+}
+
+fn has_a_test(path: &Path) -> bool {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.map(Result::unwrap).any(|entry| has_a_test(&entry.path())),
+        Err(_) => std::fs::read_to_string(path).is_ok_and(|text| text.contains("#[cfg(test)]")),
+    }
+}
+
+/// `test = false` spares a second compilation, and must not hide a test.
+#[test]
+fn a_crate_that_is_not_built_for_tests_has_none_in_its_sources() {
+    let targets = PACKAGES.iter().flat_map(|package| package["targets"].as_array().unwrap());
+    for target in targets.filter(|one| one["test"] == false) {
+        let root = Path::new(target["src_path"].as_str().unwrap()).parent().unwrap();
+        assert!(!root.ends_with("src") || !has_a_test(root), "remove `test = false` for {root:?}");
     }
 }

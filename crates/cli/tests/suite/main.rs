@@ -7,3 +7,4 @@ mod layers;
 mod refusals;
 mod stored;
 mod support;
+mod upgrade;

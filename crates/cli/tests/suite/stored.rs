@@ -13,7 +13,7 @@ use crate::support::{BACKTEST, Scratch};
 
 const KEY: &str = "54ffafec92e7d4f3e4284082667fc83f7d36032764da6051a4e8543fae15ffcc";
 
-fn stored() -> Scratch {
+pub(crate) fn stored() -> Scratch {
     let (scratch, fixture) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
     let fixture = fixture.join("tests/fixtures/v1");
     for (path, bytes) in scratch.tree(&fixture) {

@@ -50,10 +50,15 @@ impl Scratch {
         self.write(to, text.replacen(old, new, 1));
     }
 
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rickbrain"));
+        command.args(arguments.split(' ')).current_dir(&self.0);
+        command
+    }
+
     #[track_caller]
     pub(crate) fn exits(&self, code: i32, arguments: &str) -> Printed {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rickbrain"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = self.command(arguments).output().unwrap();
         let [out, err] =
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         assert_eq!(output.status.code(), Some(code), "{arguments}\n{out}\n{err}");

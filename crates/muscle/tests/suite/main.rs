@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rickbrain_config::Config;
+use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_journal::{Log, MemoryStorage, SigningKey, StreamName};
 use rickbrain_muscle::{Effect, MuscleHost, Request, RequestId};
@@ -17,7 +17,7 @@ fn started(log: &Log) -> MuscleHost {
     let setup = Setup {
         log: log.clone(),
         key: SigningKey::from_bytes(&[1; 32]),
-        config: Config::default(),
+        config: Config::parse(&Preset::DEFAULT.text()).unwrap(),
         version: String::new(),
         build: Build(1),
         nonce: 1,

@@ -43,7 +43,7 @@ pub(crate) struct Terms<'a> {
 
 impl Instruments {
     pub(crate) fn get(&self, symbol: Symbol) -> Option<&Instrument> {
-        self.0.get(&symbol)
+        self.0.get(symbol)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Instrument> {
@@ -54,8 +54,9 @@ impl Instruments {
         self.0.values_mut().for_each(|instrument| instrument.specified = None);
     }
 
+    #[inline]
     pub(crate) fn open(&mut self, symbol: Symbol) -> &mut Instrument {
-        self.0.entry(symbol).or_insert_with(|| Instrument {
+        self.0.get_or_insert_with(symbol, || Instrument {
             symbol,
             quote: None,
             quality: None,

@@ -1,14 +1,12 @@
 """The real Expert Advisor in the test terminal, with the hosts as separate processes.
 
-These need the terminal that `mql5/test` builds; `.ci/suites/50-terminal` builds it too.
+These need the terminal that `mql5/test` builds; `.ci/run terminal` builds it too.
 """
 
 import csv
 import hmac
 import json
 import socket
-import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +14,7 @@ from typing import Any
 
 import pyarrow.parquet
 import pytest
-from conftest import Rickbrain, path_from_environment
+from conftest import Rickbrain
 from stand import (
     BAR_MS,
     HOUR_MS,
@@ -33,14 +31,6 @@ ACCOUNT = {"login": 5001, "server": "Test Broker-Demo"}
 BTC_TERMS = "symbol BTCUSD commission_share 0.000325 slippage 5 swap_points -8000"
 BACKFILL_MS = 1_500 * HOUR_MS
 SPREAD = 15
-
-
-@pytest.fixture
-def stand(rickbrain: Rickbrain, tmp_path: Path, free_port: Callable[[], int]) -> Iterator[Stand]:
-    built = path_from_environment("RICKBRAIN_TERMINAL")
-    stand = Stand(rickbrain.path, built, tmp_path, (free_port(), free_port()))
-    yield stand
-    stand.close()
 
 
 @pytest.fixture(scope="module")
@@ -204,6 +194,11 @@ def test_every_real_tick_arrives_once_through_two_kills(
     assert_replays(rickbrain, stand.home / "log")
 
 
+def naps_of(process: int) -> int:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split("\nvoluntary_ctxt_switches:")[1].split()[0])
+
+
 def test_the_terminals_clock_waits_for_the_answer_to_its_heartbeat(stand: Stand) -> None:
     """If it went on at any other command, it would leave a muscle on a slow disk hours behind."""
     secret = (stand.root / "MQL5/Files/RickBrain/secret.txt").read_bytes().strip()
@@ -223,7 +218,9 @@ def test_the_terminals_clock_waits_for_the_answer_to_its_heartbeat(stand: Stand)
             assert "BEAT\n" in lines
             beat_ms = stand.shown_ms()
             connection.sendall(b"CALENDAR 0 1\n")
-            time.sleep(0.5)
+            # It naps between looks at its socket, so twenty naps later it has seen that line.
+            naps = naps_of(stand.terminal.pid)
+            wait_until(lambda: naps_of(stand.terminal.pid) > naps + 20, "the terminal to look")
             assert stand.shown_ms() == beat_ms
             connection.sendall(b"BEAT\n")
             assert "BEAT\n" in lines
