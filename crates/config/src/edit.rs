@@ -39,7 +39,7 @@ impl Config {
         changes: &[(String, Value)],
     ) -> Result<Self, ConfigError> {
         let mut resolved: Resolved = json_of(&self.resolved)?;
-        let phase = self.rules.phase.to_string();
+        let (phase, mut paths) = (self.rules.phase.to_string(), Vec::new());
         for (key, value) in changes {
             let path = self.path(key);
             if path.len() > KEY_PARTS_MAX || path.contains(&"") {
@@ -50,11 +50,22 @@ impl Config {
                 let mut keys = serde_json::from_str(&text.thresholds).map_err(unreadable)?;
                 *place(&mut keys, &path) = value.clone();
                 text.thresholds = format!("{keys:#}\n");
-                *place(&mut resolved.thresholds, &path) = value.clone();
+                paths.push((true, path));
             } else {
-                let path = in_phase(path, &resolved.compliance, &phase);
+                let path = in_phase(path, &yaml(&text.compliance)?.into(), &phase);
                 text.compliance = edited_rules(&text.compliance, &path, value)?;
-                *place(&mut resolved.compliance, &path) = value.clone();
+                paths.push((false, path));
+            }
+        }
+        // What was edited means what it would in a file, with the defaults of any key that it omits.
+        let mut fresh: Resolved = json_of(&Self::parse(&text)?.resolved)?;
+        for (is_threshold, path) in paths {
+            let [ours, theirs] = [&mut resolved, &mut fresh]
+                .map(|both| if is_threshold { &mut both.thresholds } else { &mut both.compliance });
+            // A later change may have removed it again.
+            match path.iter().try_fold(&*theirs, |section, key| section.get(key)) {
+                Some(value) => *place(ours, &path) = value.clone(),
+                None => ours[path[0]] = theirs[path[0]].clone(),
             }
         }
         Self::of_resolved(&text, &resolved)

@@ -45,6 +45,7 @@ pub(crate) fn add_symbols(keys: &mut Keys, known: Keys, any_symbol: &Keys) -> Re
 
 /// The rules of the present phase, the specs, and the file with every key filled in.
 pub(crate) fn parse_compliance(mut keys: Keys) -> Result<(Compliance, Specs, Value), Fault> {
+    let stated = Value::from(keys.clone());
     let specs = parse_specs(take_blocks(&mut keys, "symbols")?)?;
     let phases: BTreeMap<AccountPhase, Keys> = take_blocks(&mut keys, "phases")?;
     let mut rules: Compliance = typed(keys.clone())?;
@@ -52,8 +53,10 @@ pub(crate) fn parse_compliance(mut keys: Keys) -> Result<(Compliance, Specs, Val
         require(keys.contains_key(key), key, "is missing; copy it from the firm's terms")?;
     }
     rules.check(&specs)?;
-    let mut resolved = json!(rules);
-    (resolved["phases"], resolved["symbols"]) = (json!(phases), json!(specs));
+    let mut defaults = json!(rules);
+    defaults["symbols"] = json!(specs);
+    // What the file states is kept as it is spelt, so it is sure to be read back the same.
+    let resolved = laid_over(defaults, stated);
     // Every phase is checked now, so that a mistake does not wait for the day it is reached.
     for (phase, overrides) in phases {
         let in_phase = || {
@@ -96,4 +99,18 @@ pub(crate) fn parse_thresholds(text: &str, specs: &Specs) -> Result<Thresholds, 
     let thresholds = read_thresholds(text)?;
     thresholds.check(specs).map_err(|fault| fault.place(THRESHOLDS_FILE, text))?;
     Ok(thresholds)
+}
+
+/// Sections are merged key by key. Anything else that is stated replaces its default.
+pub(crate) fn laid_over(defaults: Value, stated: Value) -> Value {
+    match (defaults, stated) {
+        (Value::Object(mut all), Value::Object(stated)) => {
+            for (key, value) in stated {
+                let place = all.entry(key).or_insert(Value::Null);
+                *place = laid_over(place.take(), value);
+            }
+            all.into()
+        }
+        (_, stated) => stated,
+    }
 }

@@ -4,7 +4,7 @@ use rickbrain_events::{ConfigLoaded, ConfigText, Event, Record, UnreadableConfig
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::parse::{Keys, add_symbols, yaml};
+use crate::parse::{Keys, add_symbols, laid_over, yaml};
 use crate::{COMPLIANCE_FILE, Config, ConfigError};
 
 /// What an error calls it.
@@ -81,19 +81,6 @@ fn of_format_1(text: &ConfigText) -> Result<Resolved, ConfigError> {
         *agent = laid_over(defaults.any_own_agent.clone(), agent.take());
     }
     Ok(Resolved { compliance: compliance.into(), thresholds })
-}
-
-fn laid_over(defaults: Value, stated: Value) -> Value {
-    match (defaults, stated) {
-        (Value::Object(mut all), Value::Object(stated)) => {
-            for (key, value) in stated {
-                let place = all.entry(key).or_insert(Value::Null);
-                *place = laid_over(place.take(), value);
-            }
-            all.into()
-        }
-        (_, stated) => stated,
-    }
 }
 
 /// A key that has a value in `read`, and none in `stated`. One that is empty says nothing.

@@ -45,7 +45,7 @@ impl Log {
         Ok(segments)
     }
 
-    /// Changes nothing. The same segment always gives the same remnant.
+    /// Changes nothing. Within one format, the same segment always gives the same remnant.
     pub fn plan_pruning(&self, stream: &StreamName, first_seq: u64) -> Result<Pruning, Error> {
         let directory = self.directory(stream);
         let (mut segment, mut block) = (Segment::open(&directory, first_seq)?, Block::default());

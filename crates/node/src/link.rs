@@ -5,13 +5,13 @@
 
 pub mod branches;
 mod copies;
+mod endpoint;
 mod handshake;
-mod link;
 mod message;
 mod sending;
 mod session;
 
+pub use endpoint::{Comparison, ConnectionId, Frame, Link, Partner};
 pub use handshake::{HostKind, Identity, Trust};
-pub use link::{Comparison, ConnectionId, Frame, Link, Partner};
 pub use message::{FRAME_BYTES_MAX, PROTOCOL, Pulse, Tip};
 pub use session::{Breach, SILENCE_MAX};

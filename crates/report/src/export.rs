@@ -1,11 +1,11 @@
 //! A log as tables, for notebooks and spreadsheets. `docs/forensics.md` lists the files.
 
-mod export;
+mod catch_up;
 mod formats;
 mod rows;
 mod table;
 
-pub use export::{Export, Filter, Written};
+pub use catch_up::{Export, Filter, Written};
 pub use formats::Format;
 
 #[derive(Debug, thiserror::Error)]

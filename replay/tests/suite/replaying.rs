@@ -164,6 +164,15 @@ fn across_revisions_each_difference_is_listed_from_the_recorded_state() {
 }
 
 #[test]
+fn an_input_that_poses_as_a_copy_is_named() {
+    let mut records = RECORDS.clone();
+    let bar = records.iter_mut().find(|record| record.type_name() == "bar").unwrap();
+    bar.origin = Origin::Peer;
+    let place = bar.id;
+    assert_eq!(replay(&store(&records)).unwrap().first_difference.unwrap().place, place);
+}
+
+#[test]
 fn a_forged_copy_fails_under_any_rules() {
     let mut records = by_other_rules();
     let copy = records.iter_mut().find(|record| record.origin == Origin::Peer).unwrap();

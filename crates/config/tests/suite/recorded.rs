@@ -21,7 +21,7 @@ fn every_preset_and_every_spelling_comes_back_from_its_record() {
     let rules = "phase: funded\nphases: { funded: { min_trading_days: 3 } }\nserver_zone: '+02:00'\n\
         daily_reset_zone: Europe/Prague\nallowed_trading_hours_utc: ['22:00-03:59']\n\
         friday_close_time_utc: '24:00'\nexchange_rates: { EUR: 1.08512345 }\n\
-        closures: [{ from: 2025-12-25, until: 2025-12-26 }]\n\
+        closures: [{ from: 2025-12-25, until: 2025-12-26 }, { from: 25-12-24, until: 25-12-26 }]\n\
         symbols: { XAUUSD: { sessions: ['Sun 23:00-24:00', 'Sat-Tue 00:00-01:00'] } }";
     let thresholds =
         r#"{"agents": {"own": {"mine": {}}}, "symbols": {"BTCUSD": {"phases": {"cooldown": {}}}}}"#;
@@ -55,6 +55,34 @@ fn the_recorded_value_wins_over_this_builds_default_even_after_an_edit() {
         (edited.rules.initial_balance, edited.thresholds.gate.expansion_min),
         (Money::new(5_000, 0), 2.0)
     );
+}
+
+#[test]
+fn an_edit_means_what_its_text_would_mean_in_a_file() {
+    let config = with(
+        "phases: { challenge: { min_trading_days: 3 } }\nsymbols: { BTCUSD: { slippage: 9 } }",
+    )
+    .unwrap();
+    for changes in [
+        json!({ "symbols.BTCUSD": { "spread": 30 } }),
+        json!({ "symbols": { "ETHUSD": { "spread": 3 } } }),
+        json!({ "symbols.BTCUSD.spread": 30, "symbols": {} }),
+        json!({ "min_trading_days": 5, "phase": "funded" }),
+        json!({ "phases": null, "exchange_rates.EUR": 1.1 }),
+        json!({ "gate": { "awake_bars": 3 }, "agents.own.mine.weight": 0.2, "agents": {} }),
+    ] {
+        let edited = config.with(&Vec::from_iter(changes.as_object().unwrap().clone())).unwrap();
+        let parsed = Config::parse(edited.text()).unwrap();
+        assert_eq!(
+            (&edited.rules, &edited.thresholds),
+            (&parsed.rules, &parsed.thresholds),
+            "{changes}"
+        );
+        assert!(
+            parsed.symbols().all(|symbol| edited.spec(symbol) == parsed.spec(symbol)),
+            "{changes}"
+        );
+    }
 }
 
 #[test]

@@ -32,6 +32,8 @@ impl<P: Projection + Clone> Engine<P> {
         let (id, at) = (RecordId { seq: self.last.seq + 1, ..self.last }, self.now.max(input.at));
         let cause = match input.origin {
             Origin::Decided => return Some(Vec::new()),
+            // A copy names its original.
+            Origin::Peer if input.cause.is_none() => return Some(Vec::new()),
             Origin::Peer => input.cause.map(|record| crate::Cause { record, trace: input.trace }),
             Origin::Input => self.state.cause_of(&input.event),
         };

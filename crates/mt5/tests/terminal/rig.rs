@@ -160,7 +160,7 @@ impl Rig {
     pub(crate) fn start_muscle(&mut self) {
         self.kill_muscle();
         self.engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
-        self.log.iter().for_each(|record| self.engine.restore(record));
+        self.log.iter().for_each(|record| self.engine.restore(record).unwrap());
         let (settings, config, now) = (self.settings.clone(), self.config.clone(), self.now());
         self.gateway = Gateway::new(settings, config, self.bookkeeping().seen, now);
         (self.life, self.starts) = (Life::Running, self.starts + 1);
