@@ -152,8 +152,13 @@ impl<'a> Hosts<'a> {
     }
 
     /// Records the earliest timer or poll that is due by `until` on both hosts, and says when it was.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fire_timer(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
+        let is_due = self.brain_due <= until || self.muscle.due(until).is_some();
+        if is_due { self.fire_earliest(until) } else { Ok(None) }
+    }
+
+    fn fire_earliest(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
         let (muscle, brain) =
             (self.muscle.due(until), Some(self.brain_due).filter(|&due| due <= until));
         let Some(at) = muscle.into_iter().chain(brain).min() else { return Ok(None) };

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::parse::{Keys, add_symbols, parse_compliance, parse_thresholds, read_thresholds, yaml};
+use crate::recorded::Resolved;
 use crate::symbols::Specs;
 use crate::{Compliance, ConfigError, Model, Schedule, SymbolSpec, Thresholds, Trained, read_text};
 
@@ -56,7 +57,8 @@ impl Config {
         let (rules, specs, compliance) = parse_compliance(compliance)
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
         let mut thresholds = parse_thresholds(thresholds, &specs)?;
-        let resolved = json!({ "compliance": compliance, "thresholds": thresholds }).to_string();
+        let resolved = Resolved { compliance, thresholds: json!(thresholds) };
+        let resolved = serde_json::to_string(&resolved).unwrap_or_default();
         thresholds.trained = Trained::find(&thresholds.models, &text.models)?;
         let digest = Sha256::new_with_prefix(&text.compliance).chain_update(&text.thresholds);
         let mut hash = ConfigHash::default();

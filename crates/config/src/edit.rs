@@ -12,7 +12,11 @@ const KEY_PARTS_MAX: usize = 8;
 impl Config {
     /// Each key is a dotted path in either file, such as `gate.awake_bars`.
     pub fn with(&self, changes: &[(String, Value)]) -> Result<Self, ConfigError> {
-        self.edited(self.text().clone(), changes)
+        if changes.is_empty() {
+            Ok(self.clone())
+        } else {
+            self.edited(self.text().clone(), changes)
+        }
     }
 
     /// With this model file in place of any other of its kind. `file` is what an error calls it.

@@ -41,6 +41,10 @@ impl Config {
         let text = ConfigText { compliance, thresholds, models };
         let stated = resolved.map_or_else(|| of_format_1(&text), |json| json_of(&json))?;
         let config = Self::of_resolved(&text, &stated)?;
+        // The usual case: it reads back as it was written, so it lacks nothing.
+        if loaded.resolved.as_ref() == Some(&config.resolved) {
+            return Ok(config);
+        }
         match first_missing(&json_of(&config.resolved)?, &serde_json::json!(stated)) {
             Some(key) => Err(ConfigError::new(RESOLVED, None, format_args!("it lacks `{key}`"))),
             None => Ok(config),

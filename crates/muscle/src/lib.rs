@@ -66,8 +66,9 @@ impl Muscle {
 
 impl Projection for Muscle {
     fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
-        self.data.configure(record)?;
-        self.bridge.configure(record)
+        self.bridge.configure(record)?;
+        self.data.set_config(self.bridge.config().clone());
+        Ok(())
     }
 
     #[inline]

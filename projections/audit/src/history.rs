@@ -179,6 +179,7 @@ impl History {
         self.is_active = !self.is_active;
     }
 
+    #[inline(always)]
     fn symbol(&mut self, symbol: Symbol) -> &mut SymbolHistory {
         self.symbols.get_or_insert_with(symbol, || SymbolHistory::new(symbol))
     }

@@ -24,6 +24,13 @@ pub struct Data {
     closed: Vec<BarClosed>,
 }
 
+impl Data {
+    /// In place of [`Projection::configure`], for a host that has read the config already.
+    pub fn set_config(&mut self, config: Config) {
+        self.config = config;
+    }
+}
+
 impl Projection for Data {
     fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         self.config.follow(record)
