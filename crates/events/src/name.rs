@@ -42,9 +42,12 @@ macro_rules! short_name {
                 Self(bytes)
             }
 
+            fn as_bytes(&self) -> &[u8] {
+                &self.0[..self.0.iter().position(|&byte| byte == 0).unwrap_or(CAPACITY)]
+            }
+
             pub fn as_str(&self) -> &str {
-                let length = self.0.iter().position(|&byte| byte == 0).unwrap_or(CAPACITY);
-                str::from_utf8(&self.0[..length]).unwrap_or_default()
+                str::from_utf8(self.as_bytes()).unwrap_or_default()
             }
         }
 
@@ -88,7 +91,11 @@ macro_rules! short_name {
 
         impl Serialize for $name {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.as_str())
+                // The log's bytes are the same either way, and most records hold a name.
+                match serializer.is_human_readable() || !self.0.is_ascii() {
+                    true => serializer.serialize_str(self.as_str()),
+                    false => serializer.serialize_bytes(self.as_bytes()),
+                }
             }
         }
 
