@@ -27,6 +27,7 @@ CHANGES = [
     ("crates/events/src/versions.rs", "LOG_FORMAT: u32 =", "& 1 +"),
     ("crates/events/src/versions.rs", "CURRENT: Self = Self(", "&1 + "),
     ("projections/bridge/src/rules/reconcile.rs", "AccountOpened {", '& note: "new".into(),'),
+    ("projections/audit/src/words/trading.rs", "let AccountOpened {", "& note: _,"),
     ("crates/config/src/compliance.rs", "Money::new(100_000, 0)", "Money::new(25_000, 0)"),
     ("crates/config/src/compliance.rs", "kill_at_fraction: Factor::new(", "&-4 + "),
     ("crates/config/src/symbols.yaml", "commission_pct: 0.000325", "commission_pct: 0.002"),

@@ -6,7 +6,6 @@ use clap::Args;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_daemon::Settings;
 use rickbrain_events::Timestamp;
-use rickbrain_lab::Standards;
 
 use crate::failure::{Failure, Outcome};
 
@@ -47,8 +46,9 @@ impl Site {
         Ok(ledger)
     }
 
-    pub(crate) fn standards(&self) -> Outcome<Standards> {
-        Ok(Standards::of_config(Some(self.config()))?)
+    #[cfg(feature = "brain")]
+    pub(crate) fn standards(&self) -> Outcome<rickbrain_lab::Standards> {
+        Ok(rickbrain_lab::Standards::of_config(Some(self.config()))?)
     }
 
     /// The options as they were given, for a command that is suggested.

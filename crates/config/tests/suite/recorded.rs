@@ -68,7 +68,7 @@ fn an_edit_means_what_its_text_would_mean_in_a_file() {
         json!({ "symbols": { "ETHUSD": { "spread": 3 } } }),
         json!({ "symbols.BTCUSD.spread": 30, "symbols": {} }),
         json!({ "min_trading_days": 5, "phase": "funded" }),
-        json!({ "phases": null, "exchange_rates.EUR": 1.1 }),
+        json!({ "phases.challenge": {}, "exchange_rates.EUR": 1.1 }),
         json!({ "gate": { "awake_bars": 3 }, "agents.own.mine.weight": 0.2, "agents": {} }),
     ] {
         let edited = config.with(&Vec::from_iter(changes.as_object().unwrap().clone())).unwrap();

@@ -181,7 +181,7 @@ impl Rig {
 
     pub(crate) fn bookkeeping(&self) -> MuscleBookkeeping {
         let mut bookkeeping = MuscleBookkeeping::default();
-        self.log.iter().for_each(|record| bookkeeping.note(record));
+        self.log.iter().for_each(|record| bookkeeping.note(record).unwrap());
         bookkeeping
     }
 
