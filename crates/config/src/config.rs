@@ -15,7 +15,7 @@ pub const COMPLIANCE_FILE: &str = "compliance.yaml";
 pub const THRESHOLDS_FILE: &str = "thresholds.json";
 
 /// The default knows no symbol, so nothing trades before a config is loaded.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Config {
     pub rules: Compliance,
     pub thresholds: Thresholds,
@@ -24,6 +24,15 @@ pub struct Config {
     text: ConfigText,
     /// As JSON: `compliance` and `thresholds`, each a whole file that leaves nothing to a default.
     pub(crate) resolved: String,
+}
+
+/// The same files with the same meaning. Two builds may spell `resolved` differently.
+impl PartialEq for Config {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { rules, thresholds, specs, text, hash: _, resolved: _ } = self;
+        (rules, thresholds, specs, text)
+            == (&other.rules, &other.thresholds, &other.specs, &other.text)
+    }
 }
 
 impl Config {

@@ -85,6 +85,18 @@ fn an_edit_means_what_its_text_would_mean_in_a_file() {
     }
 }
 
+/// Promotion asks this of a run's config and production's.
+#[test]
+fn configs_are_equal_by_their_values_and_not_by_how_a_build_spelt_them() {
+    let with_leverage = |leverage: Value| {
+        let loaded =
+            by_another_build(|all| all["compliance"]["symbols"]["BTCUSD"]["leverage"] = leverage);
+        Config::recorded(&loaded).unwrap()
+    };
+    assert_eq!(with_leverage(json!(3)), with_leverage(json!(3.0)));
+    assert_ne!(with_leverage(json!(3)), with_leverage(json!(4)));
+}
+
 #[test]
 fn format_1_has_the_defaults_of_its_own_build() {
     let own = "symbols: { COIN: { digits: 2, contract_size: 1, volume_min: 1, volume_step: 1, volume_max: 5, leverage: 1 } }";
