@@ -57,7 +57,7 @@ def main() -> None:
                     "symbol": SYMBOL,
                     "confidence": 0.9,
                     "config_hash": config_hash,
-                    "trace_id": f"cross-{bar['time']}",
+                    "trace_id": f"cross-{SYMBOL}-{bar['time']}",
                 }
                 answer = call("POST", "/api/v1/signal", signal)
                 print(bar["time"], state, answer["action_taken"], answer["detail"], flush=True)

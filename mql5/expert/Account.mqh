@@ -10,6 +10,9 @@ long AccountLogin() { return AccountInfoInteger(ACCOUNT_LOGIN); }
 
 string AccountFields() { return Whole(AccountLogin()) + Word(AccountInfoString(ACCOUNT_SERVER)); }
 
+// Credit is in the terminal's equity, but no firm's floor counts it.
+double OwnEquity() { return AccountInfoDouble(ACCOUNT_EQUITY) - AccountInfoDouble(ACCOUNT_CREDIT); }
+
 bool IsDemoAccount() { return AccountInfoInteger(ACCOUNT_TRADE_MODE) == ACCOUNT_TRADE_MODE_DEMO; }
 
 string PermissionFields() {

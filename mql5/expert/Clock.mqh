@@ -1,13 +1,61 @@
-// The three clocks: a steady one for waits, UTC for what must outlast a restart, and the server's.
+// The clocks. The machine's may be wrong or be corrected at any time, so the guard leans on the
+// steady one and the server's.
 
 const long SECOND_MS = 1000;
 const long DAY_SECONDS = 86400;
+// A quote is seen this late at most.
+const long QUOTE_DELAY_SECONDS = 30;
+// After this long without a quote, the server may have changed to or from summer time.
+const long QUOTE_TRUST_MS = 600000;
 
 long SteadyMs() { return (long)GetTickCount64(); }
+long MachineSeconds() { return (long)TimeGMT(); }
 
-long UtcSeconds() { return (long)TimeGMT(); }
+class Clocks {
+private:
+  long m_utc_offset_seconds;
+  long m_quote_seconds;
+  long m_quote_seen_ms;
+  // The last quote that came when the one before it said it would, and when that was.
+  long m_timely_seconds;
+  long m_timely_seen_ms;
 
-long ServerSeconds() { return (long)TimeTradeServer(); }
+public:
+  Clocks()
+      : m_utc_offset_seconds(0), m_quote_seconds(0), m_quote_seen_ms(0), m_timely_seconds(0),
+        m_timely_seen_ms(0) {}
+
+  void Refresh() {
+    const long quote_seconds = (long)TimeCurrent();
+    if (quote_seconds == m_quote_seconds) return;
+    const long expected = m_quote_seconds + (SteadyMs() - m_quote_seen_ms) / SECOND_MS;
+    m_quote_seconds = quote_seconds;
+    m_quote_seen_ms = SteadyMs();
+    if (MathAbs((double)(quote_seconds - expected)) > QUOTE_DELAY_SECONDS) return;
+    m_timely_seconds = quote_seconds;
+    m_timely_seen_ms = SteadyMs();
+  }
+
+  // UTC as the machine had it at the first call, and steady from there on.
+  long Utc() {
+    if (m_utc_offset_seconds == 0) m_utc_offset_seconds = MachineSeconds() - SteadyMs() / SECOND_MS;
+    return m_utc_offset_seconds + SteadyMs() / SECOND_MS;
+  }
+
+  // The terminal's estimate follows the machine's clock, so quotes overrule it.
+  long Server() const {
+    const long estimate = (long)TimeTradeServer();
+    const long since_ms = SteadyMs() - m_timely_seen_ms;
+    const long by_quotes = m_timely_seconds + since_ms / SECOND_MS;
+    const bool agrees = MathAbs((double)(estimate - by_quotes)) <= QUOTE_DELAY_SECONDS;
+    return agrees || m_timely_seconds == 0 || since_ms > QUOTE_TRUST_MS ? estimate : by_quotes;
+  }
+};
+
+Clocks g_clocks;
+
+long UtcSeconds() { return g_clocks.Utc(); }
+long ServerSeconds() { return g_clocks.Server(); }
 
 // Ends a day ahead, because the terminal's idea of the server's time is only an estimate.
 bool SelectHistorySince(const long server_seconds) {

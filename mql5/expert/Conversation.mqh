@@ -77,7 +77,8 @@ class Conversation {
     if (g_link.IsUp()) {
       SendStatus();
       // The muscle compares a snapshot's equity with its own, so the prices behind it go first.
-      if (g_broker.IsReady() && PumpPrices()) g_reporter.Report();
+      // A symbol that is added later must not hold up the account while its history loads.
+      if (g_broker.IsReady() && (PumpPrices() || g_reporter.HasReported())) g_reporter.Report();
     }
     g_link.Flush();
   }

@@ -59,7 +59,8 @@ string FateOf(const long id) {
   // Only time on line counts as time in which a fill would have shown.
   const long age_seconds = UtcSeconds() - intent.utc_seconds;
   const long online_seconds = g_broker.OnlineMs() / SECOND_MS;
-  const long quiet_seconds = age_seconds < online_seconds ? age_seconds : online_seconds;
+  const bool is_recent = age_seconds >= 0 && age_seconds < online_seconds;
+  const long quiet_seconds = is_recent ? age_seconds : online_seconds;
   return "FATE" + Whole(id) + Word(intent.verb) + Whole(intent.retcode) + EvidenceOf(intent) +
          Whole(quiet_seconds);
 }

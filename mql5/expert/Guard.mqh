@@ -7,6 +7,13 @@
 const long KILL_GRACE_MS = 2000;
 const long SAVE_PERIOD_MS = 10000;
 
+bool HoldsOurPosition() {
+  for (int i = PositionsTotal() - 1; i >= 0; i--) {
+    if (PositionGetTicket(i) != 0 && IsOurPosition()) return true;
+  }
+  return false;
+}
+
 class Guard {
  private:
   string m_file;
@@ -30,7 +37,7 @@ class Guard {
   }
 
   void Save() {
-    const string own = IntegerToString(m_heard_utc) + Flag(m_killing);
+    const string own = IntegerToString(MachineSeconds() - SilentSeconds()) + Flag(m_killing);
     if (!ReplaceText(m_file, g_rules.line + "\n" + g_levels.Fields() + "\n" + own)) {
       Print("RickBrain: cannot write ", PathOf(m_file));
     }
@@ -38,7 +45,7 @@ class Guard {
 
   void WatchEquity() {
     g_levels.Measure();
-    const double equity = AccountInfoDouble(ACCOUNT_EQUITY);
+    const double equity = OwnEquity();
     m_below_kill = equity <= g_levels.Highest();
     if (!m_below_kill) m_above_kill_ms = SteadyMs();
     const bool due = m_below_kill && (!m_synced || SteadyMs() - m_above_kill_ms >= KILL_GRACE_MS);
@@ -64,7 +71,8 @@ class Guard {
     const bool intact = StringSplit(text, '\n', lines) == 3 && StringSplit(lines[2], ' ', own) == 2;
     g_rules.Take(intact ? lines[0] : text);
     g_levels.Take(intact ? lines[1] : text);
-    m_heard_utc = intact ? StringToInteger(own[0]) : UtcSeconds();
+    const long silent_seconds = intact ? MachineSeconds() - StringToInteger(own[0]) : 0;
+    m_heard_utc = UtcSeconds() - (silent_seconds > 0 ? silent_seconds : 0);
     m_killing = intact && own[1] == "1";
     m_synced = false;
     m_below_kill = false;
@@ -72,6 +80,8 @@ class Guard {
   }
 
   void TakeRules(const string line) {
+    // A muscle in another mode may know nothing of our positions, so they stay guarded.
+    if (line == "RULES PASSIVE" && g_rules.Apply() && HoldsOurPosition()) return;
     g_rules.Take(line);
     if (!g_rules.active) {
       g_levels.Take("");

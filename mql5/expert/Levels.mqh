@@ -36,9 +36,10 @@ class KillLevels {
     return true;
   }
 
-  void OpenDay(const long day_utc, const double floating, const double closed_since) {
+  void OpenDay(const long day_utc, const long day_server, const double floating,
+               const double closed_since) {
     m_floating_at_midnight = floating;
-    if (UtcSeconds() - day_utc > MIDNIGHT_SEEN_SECONDS) {
+    if (ServerSeconds() - day_server > MIDNIGHT_SEEN_SECONDS) {
       // Of the guesses at the open profit then, the highest is the safe one.
       m_floating_at_midnight = MathMax(floating + MathMax(closed_since, 0.0), m_floating);
     }
@@ -60,7 +61,7 @@ class KillLevels {
     if (day_utc != m_day_utc) {
       // What was transferred before we ever guarded is already in the muscle's level.
       m_transfers = m_day_utc == 0 ? transfers : 0.0;
-      OpenDay(day_utc, floating, profit);
+      OpenDay(day_utc, day_server, floating, profit);
       if (g_rules.trails != "NONE") m_top = MathMax(m_top, m_balance - profit - transfers);
     }
     TakeTransfer(transfers - m_transfers);
@@ -102,7 +103,7 @@ class KillLevels {
 
   void Measure() {
     const double balance = AccountInfoDouble(ACCOUNT_BALANCE);
-    const double equity = AccountInfoDouble(ACCOUNT_EQUITY);
+    const double equity = OwnEquity();
     long day_utc = 0;
     long day_server = 0;
     g_rules.DayStart(day_utc, day_server);

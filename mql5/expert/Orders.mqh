@@ -63,7 +63,7 @@ bool IsFitForTrial(const MqlTradeRequest &request) {
 long CheckOrder(const string &fields[], const bool trial, MqlTradeRequest &request) {
   if (!trial && !g_rules.Apply()) return NOT_ACTIVE;
   // TimeGMT counts whole seconds, so the present one may be all but over.
-  const long latest_now_ms = (UtcSeconds() + 1) * SECOND_MS - 1;
+  const long latest_now_ms = (MachineSeconds() + 1) * SECOND_MS - 1;
   if (latest_now_ms > StringToInteger(fields[2])) return TRADE_RETCODE_INVALID_EXPIRATION;
   if (!g_broker.IsReady()) return NOT_READY;
   if (!IsTradingPermitted()) return TRADE_RETCODE_CLIENT_DISABLES_AT;

@@ -46,6 +46,12 @@ class Stalls {
 
 Stalls g_stalls;
 
+// Such a tick is a fault. To go on from it would hold back every true one until its date.
+bool IsDatedAhead(const long time_ms) {
+  const long latest = (long)MathMax((double)ServerSeconds(), (double)TimeTradeServer());
+  return time_ms / SECOND_MS > latest + BAR_SECONDS;
+}
+
 long BarOf(const long time_ms) { return time_ms / SECOND_MS / BAR_SECONDS * BAR_SECONDS; }
 
 class PriceStream {
@@ -108,6 +114,7 @@ class PriceStream {
     m_digits = (int)SymbolInfoInteger(m_symbol, SYMBOL_DIGITS);
     MqlTick last;
     if (!SymbolInfoTick(m_symbol, last) || last.time_msc == 0) return false;
+    if (IsDatedAhead(last.time_msc)) return false;
     m_terms.Report(m_symbol);
     return last.time_msc - m_time_ms <= TICK_CATCH_UP_MS || SendHistory(BarOf(last.time_msc));
   }
@@ -138,7 +145,7 @@ class PriceStream {
       const long time_ms = ticks[i].time_msc;
       if (time_ms == m_time_ms && to_skip > 0) {
         to_skip--;
-      } else if (time_ms >= m_time_ms) {
+      } else if (time_ms >= m_time_ms && !IsDatedAhead(time_ms)) {
         if (m_sent_then > 0 && BarOf(time_ms) != BarOf(m_time_ms)) closed_bar = BarOf(m_time_ms);
         to_skip = 0;
         m_sent_then = time_ms == m_time_ms ? m_sent_then + 1 : 1;

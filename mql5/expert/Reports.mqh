@@ -102,6 +102,8 @@ class Reporter {
     m_looks.Hurry();
   }
 
+  bool HasReported() const { return StringLen(m_outline) > 0; }
+
   // Trade events can be lost or come out of order, so they only prompt a look at the account.
   void Wake() { m_looks.Hurry(); }
 

@@ -52,6 +52,7 @@ void FollowLogin() {
 }
 
 void OnTimer() {
+  g_clocks.Refresh();
   FollowLogin();
   g_broker.Refresh();
   g_conversation.Listen(MusclePort);

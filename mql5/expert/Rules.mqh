@@ -67,8 +67,8 @@ class FirmRules {
   void DayStart(long &utc_seconds, long &server_seconds) const {
     const int last = ArraySize(m_midnights_utc) - 1;
     int day = last;
-    while (day > 0 && m_midnights_utc[day] > UtcSeconds()) day--;
-    const long beyond = day == last ? (UtcSeconds() - m_midnights_utc[day]) / DAY_SECONDS : 0;
+    while (day > 0 && m_midnights_server[day] > ServerSeconds()) day--;
+    const long beyond = day == last ? (ServerSeconds() - m_midnights_server[day]) / DAY_SECONDS : 0;
     utc_seconds = m_midnights_utc[day] + beyond * DAY_SECONDS;
     server_seconds = m_midnights_server[day] + beyond * DAY_SECONDS;
   }

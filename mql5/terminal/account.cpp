@@ -82,6 +82,7 @@ long AccountInfoInteger(ENUM_ACCOUNT_INFO_INTEGER property) {
 
 double AccountInfoDouble(ENUM_ACCOUNT_INFO_DOUBLE property) {
   if (world.is_blank()) return 0;
+  if (property == ACCOUNT_CREDIT) return world.is.credit;
   return property == ACCOUNT_BALANCE  ? world.balance
          : property == ACCOUNT_EQUITY ? equity()
                                       : margin();

@@ -25,7 +25,7 @@ Deal &book(Deal deal) {
   deal.ticket = world.next_ticket++;
   deal.server_ms = world.server_ms();
   deal.shown_from_ms = world.now_ms + world.is.history_lag_ms;
-  if (!deal.symbol.empty()) {
+  if (!deal.symbol.empty() && deal.reason != DEAL_REASON_ROLLOVER) {
     const Market &market = world.markets.at(deal.symbol);
     const double per_lot = deal.price * market.contract * market.commission_share;
     deal.commission = -cents(deal.volume * (per_lot + market.commission_per_lot));
@@ -150,7 +150,7 @@ double profit_of(const Position &position) {
 }
 
 double equity() {
-  double sum = world.balance;
+  double sum = world.balance + world.is.credit;
   for (const Position &position : world.positions) sum += profit_of(position) + position.swap;
   return cents(sum);
 }
@@ -224,9 +224,25 @@ void fill_due_orders() {
   }
 }
 
+static void reopen(Position &open, double swap_distance) {
+  const MqlTick &quote = world.markets.at(open.symbol).quote;
+  Deal leg{0, 0, open.identifier, open.magic, open.symbol, "", open.is_buy, DEAL_ENTRY_OUT,
+           DEAL_REASON_ROLLOVER, 0, 0, open.volume, open.is_buy ? quote.bid : quote.ask,
+           profit_of(open), 0, 0, 0};
+  book(leg);
+  open.price = leg.price + (open.is_buy ? -swap_distance : swap_distance);
+  leg.type = !open.is_buy, leg.entry = DEAL_ENTRY_IN, leg.price = open.price, leg.profit = 0;
+  book(leg);
+  open.ticket = world.next_ticket++;
+}
+
 void roll_over() {
   for (Position &position : world.positions) {
     const Market &market = world.markets.at(position.symbol);
+    if (world.is.rollover_reopens) {
+      reopen(position, market.swap_points * market.point());
+      continue;
+    }
     position.swap = cents(position.swap +
                           market.swap_points * market.point() * market.contract * position.volume);
     if (world.is.rollover_changes_ticket) position.ticket = world.next_ticket++;

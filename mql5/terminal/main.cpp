@@ -145,6 +145,9 @@ void arrange(const std::string &command, std::istream &words) {
   } else if (command == "quote") {
     const auto symbol = next<std::string>(words);
     take_tick(symbol, {next<double>(words), next<double>(words), world.now_ms});
+  } else if (command == "stray") {
+    Market &market = world.markets.at(next<std::string>(words));
+    market.ticks.push_back({market.quote.bid, market.quote.ask, world.server_ms() + next<long>(words)});
   } else if (command == "release") {
     const long utc_ms = next<long>(words);
     const auto currency = next<std::string>(words);

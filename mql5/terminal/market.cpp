@@ -39,9 +39,12 @@ void move_clock(long utc_ms) {
 void take_tick(const std::string &symbol, const MqlTick &tick) {
   Market &market = world.markets.at(symbol);
   market.quote = {tick.bid, tick.ask, tick.time_msc + world.offset_ms(tick.time_msc)};
+  // A stray tick stays at the end of the history.
+  const auto is_past = [&](const MqlTick &known) { return known.time_msc < market.quote.time_msc + 7'200'000; };
+  const auto strays = std::partition_point(market.ticks.begin(), market.ticks.end(), is_past);
   // History is kept in the order of the server's clock, so an hour that it repeats is lost.
-  if (market.ticks.empty() || market.ticks.back().time_msc <= market.quote.time_msc) {
-    market.ticks.push_back(market.quote);
+  if (strays == market.ticks.begin() || std::prev(strays)->time_msc <= market.quote.time_msc) {
+    market.ticks.insert(strays, market.quote);
     add_to_bar(market, market.quote);
   }
   fire_stops(symbol);
@@ -58,8 +61,8 @@ void advance_to(long utc_ms) {
 }
 
 ulong GetTickCount64() { return world.now_ms - 1'000'000'000'000; }
-datetime TimeGMT() { return world.now_ms / 1000; }
-datetime TimeTradeServer() { return world.server_ms() / 1000; }
+datetime TimeGMT() { return (world.now_ms + long(world.is.machine_ahead_ms)) / 1000; }
+datetime TimeTradeServer() { return (world.server_ms() + long(world.is.machine_ahead_ms)) / 1000; }
 
 datetime TimeCurrent() {
   long latest_ms = 0;

@@ -29,7 +29,9 @@
   X(blank_ms, 0)             /* so it does for this long after connecting */                       \
   X(bars_per_second, 0)      /* history loads at this rate */                                      \
   X(tick_sync_ms, 0)         /* the next CopyTicks blocks this long and returns a part */          \
-  X(calendar, 1) X(disk_full, 0)                                                                   \
+  X(rollover_reopens, 0)     /* swap is in the price at which a position is opened again */        \
+  X(machine_ahead_ms, 0)     /* the machine's clock, which the terminal's estimates follow */      \
+  X(calendar, 1) X(credit, 0) X(disk_full, 0)                                                                   \
   X(crash_at, 0)             /* dies at this effect, counted from reading an order */
 
 #define SYMBOL_TERMS(X)                                                                            \

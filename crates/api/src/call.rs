@@ -50,7 +50,7 @@ impl Problem {
     }
 
     pub(crate) fn unavailable() -> Self {
-        let detail = "the host is starting, stopping or restoring its log; ask again";
+        let detail = "the host is starting or stopping, or has yet to compare its log with its brain's; ask again";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
     }
 }

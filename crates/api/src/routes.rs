@@ -126,7 +126,7 @@ fn trading() -> [Route; 8] {
                 (200, "Handled"),
                 (400, "State -1: short_not_supported"),
                 (403, "Refused for risk"),
-                (409, "E-CONFIG-DESYNC"),
+                (409, "E-CONFIG-DESYNC, or trace_id_reused"),
                 (423, "Halted"),
                 (429, "Past the rate limit"),
                 (503, "Suspended, or the host has not started"),
@@ -163,11 +163,14 @@ fn trading() -> [Route; 8] {
             |call| operate::command(call, Command::Resume).boxed(),
             "Lift the operator's halt",
         ),
-        command(
-            "/api/v1/flatten",
-            |call| operate::command(call, Command::Flatten).boxed(),
-            "Close our positions, and halt",
-        ),
+        Route {
+            body: Some(schema::<operate::Flatten>()),
+            ..command(
+                "/api/v1/flatten",
+                |call| operate::flatten(call).boxed(),
+                "Close our positions, and halt",
+            )
+        },
         Route {
             problems: &[
                 (409, "Not flat, or still on the same account"),

@@ -52,6 +52,11 @@ views! {
         pub streams: Vec<StreamEnd>,
         pub strategies: Vec<StrategyState>,
         pub halts: Vec<HaltKind>,
+        /// What else stops entries, in words.
+        #[serde(default)]
+        pub doubts: Vec<String>,
+        /// The firm bans closing for news until then, so `flatten` waits.
+        pub flatten_waits_until: Option<Timestamp>,
         pub standing: Option<Standing>,
         pub positions: Vec<OpenPosition>,
         pub decisions: Vec<LastDecision>,
@@ -77,7 +82,7 @@ views! {
     #[strum(serialize_all = "snake_case")]
     pub enum Health {
         Healthy,
-        /// Guarding, but halted, suspended or cut off.
+        /// Guarding, but halted, in doubt, suspended or cut off.
         Degraded,
         #[default]
         Critical,

@@ -14,7 +14,7 @@ use crate::random;
 
 const PREFIX: &str = "rb_";
 /// The host's own records go by these names.
-const RESERVED: [&str; 3] = ["brain", "muscle", "signals-file"];
+const RESERVED: [&str; 4] = ["brain", "muscle", "signals-file", "unknown"];
 /// Fewer digits of an id than this are more likely a slip.
 const ID_DIGITS: usize = 8;
 

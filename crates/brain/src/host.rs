@@ -79,6 +79,9 @@ impl BrainHost {
             if may_start && !self.node.is_started() {
                 self.start(at)?;
             }
+            if self.feed_clock.is_none() {
+                self.node.keep_pace(now);
+            }
             self.node.fire_timers(at)?;
             self.time_out_calls(Now { at, ..now })?;
             self.node.take_from_partner(at)?;

@@ -5,6 +5,7 @@ use clap::{Parser, Subcommand};
 use crate::commands::{self, features, import, init, log, trace};
 use crate::hosts;
 use crate::options::{ConfigOption, LogOption};
+use crate::site::Site;
 
 /// Swing-trades MetaTrader 5 prop-firm accounts from a log that replays bit for bit.
 ///
@@ -89,7 +90,7 @@ pub(crate) enum LogCommand {
     /// Check every byte, hash and signature
     Verify(log::VerifyOptions),
     /// Set damaged streams aside, so that the host fetches them from its partner; stop it first
-    Repair(LogOption),
+    Repair(Site),
     /// Print the latest records, and with --follow each new one
     Tail(hosts::tail::Options),
     /// Print records in order of time

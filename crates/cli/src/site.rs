@@ -24,7 +24,7 @@ impl Site {
         self.config.as_deref().unwrap_or(Path::new("."))
     }
 
-    fn log(&self) -> Outcome<PathBuf> {
+    pub(crate) fn log(&self) -> Outcome<PathBuf> {
         if !self.config().is_dir() {
             let given = self.config().display();
             return Err(Failure::input(format_args!("{given} is not a config directory")));

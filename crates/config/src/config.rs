@@ -6,7 +6,9 @@ use rickbrain_events::{ConfigHash, ConfigText, Digest as ModelDigest, Symbol};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::parse::{Keys, add_symbols, parse_compliance, parse_thresholds, read_thresholds, yaml};
+use crate::parse::{
+    Keys, add_symbols, add_usual_gaps, parse_compliance, parse_thresholds, read_thresholds, yaml,
+};
 use crate::recorded::Resolved;
 use crate::symbols::Specs;
 use crate::{Compliance, ConfigError, Model, Schedule, SymbolSpec, Thresholds, Trained, read_text};
@@ -51,6 +53,7 @@ impl Config {
         let (mut keys, built_in) = (yaml(&text.compliance)?, yaml(include_str!("symbols.yaml"))?);
         add_symbols(&mut keys, built_in, &Keys::new())
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
+        add_usual_gaps(&mut keys);
         Self::build(text, keys, &text.thresholds)
     }
 

@@ -43,6 +43,18 @@ pub(crate) fn add_symbols(keys: &mut Keys, known: Keys, any_symbol: &Keys) -> Re
     Ok(())
 }
 
+/// Gives each symbol that states no `gap_atr` the usual one. Recorded configs do not pass through
+/// here, so one from before the key stays without the rule, as its build was.
+pub(crate) fn add_usual_gaps(keys: &mut Keys) {
+    let blocks = keys.get_mut("symbols").and_then(Value::as_object_mut).into_iter().flatten();
+    for (name, block) in blocks {
+        // A block that cannot be read is refused, with its cause, when it is parsed.
+        if let (Ok(symbol), Ok(spec)) = (name.parse(), typed::<SymbolSpec>(block.clone())) {
+            block["gap_atr"] = json!(spec.gap_atr.unwrap_or(spec.usual_gap_atr(symbol)));
+        }
+    }
+}
+
 /// The rules of the present phase, the specs, and the file with every key filled in.
 pub(crate) fn parse_compliance(mut keys: Keys) -> Result<(Compliance, Specs, Value), Fault> {
     let stated = Value::from(keys.clone());

@@ -36,6 +36,7 @@ pub struct Schedule<'a> {
 
 /// Sessions repeat weekly, so this far to either side finds both ends of any break between them.
 const WEEK: Span = Span::days(7);
+const GAP_MIN: Span = Span::hours(2);
 
 impl Schedule<'_> {
     /// When the market reopens, if it is closed at `time`.
@@ -56,6 +57,21 @@ impl Schedule<'_> {
         let mut closed = joined(closed);
         closed.retain(|period| period.overlaps(window));
         closed
+    }
+
+    /// The breaks over which a price can gap. Sessions do not show the holidays on which nearly
+    /// every market with sessions closes, so those count without being listed.
+    pub fn gaps(&self, window: Period) -> Vec<Period> {
+        let around = Period { from: window.from - WEEK, until: window.until + WEEK };
+        let (zone, mut closed) = (self.rules.server_zone, self.breaks(around));
+        if !self.spec.sessions.is_empty() {
+            let holidays = dates(zone, around.from, around.until).filter(|&date| is_holiday(date));
+            let starts = holidays.map(|date| zone.start_of(date));
+            closed.extend(starts.map(|from| Period { from, until: zone.next_midnight(from) }));
+        }
+        let mut gaps = joined(closed);
+        gaps.retain(|gap| gap.overlaps(window) && gap.length() >= GAP_MIN);
+        gaps
     }
 
     /// From Friday's closing time until the server's Monday, for each weekend that overlaps `window`.
@@ -92,6 +108,20 @@ impl Schedule<'_> {
 fn dates(zone: Zone, from: Timestamp, until: Timestamp) -> impl Iterator<Item = NaiveDate> {
     let last = zone.date(until);
     zone.date(from).iter_days().take_while(move |date| *date <= last)
+}
+
+fn is_holiday(date: NaiveDate) -> bool {
+    matches!((date.month(), date.day()), (1, 1) | (12, 25))
+        || Some(date) == good_friday(date.year())
+}
+
+/// Easter is the Sunday after the church's first full moon from 21 March on.
+fn good_friday(year: i32) -> Option<NaiveDate> {
+    let (cycle, century) = (year % 19, year / 100);
+    let moon = (19 * cycle + 15 + century - century / 4 - (8 * century + 13) / 25) % 30;
+    let moon = moon - i32::from(moon == 29 || (moon == 28 && cycle > 10));
+    let full_moon = NaiveDate::from_ymd_opt(year, 3, 21)? + TimeDelta::days(moon.into());
+    Some(full_moon + TimeDelta::days(5 - i64::from(full_moon.weekday().num_days_from_sunday())))
 }
 
 fn joined(mut periods: Vec<Period>) -> Vec<Period> {

@@ -1,11 +1,14 @@
 //! A symbol's contract terms and costs.
 
 use chrono::Weekday;
-use rickbrain_events::{BySymbol, Currency, Factor, Lots, Money, Price, Symbol};
+use rickbrain_events::{BySymbol, Currency, Factor, Lots, Money, Price, Symbol, SymbolSpecified};
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, require, within};
 use crate::clock::{Session, ZoneOrServer};
+
+const OIL_NAMES: [&str; 6] = ["OIL", "BRENT", "WTI", "CRUDE", "XBR", "XTI"];
+const SHARE_DAY_MINUTES_MAX: i64 = 9 * 60;
 
 /// In the order of their names.
 pub(crate) type Specs = BySymbol<SymbolSpec>;
@@ -56,6 +59,9 @@ pub struct SymbolSpec {
     pub swap_long_pct_year: Factor,
     /// The day whose night also pays for the weekend. Without one, every night is charged.
     pub swap_triple_day: Option<Weekday>,
+    /// The gap over a long break that the account must survive, in daily ATRs; 0 turns the rule
+    /// off. It is 5 for shares and oil, and otherwise 3.
+    pub gap_atr: Option<Factor>,
     /// Always open, if empty.
     #[serde(default)]
     pub(crate) sessions: Vec<Session>,
@@ -82,6 +88,44 @@ impl SymbolSpec {
     commission_pct: 0.0      # a side
     swap_long_pct_year: 0.0
     sessions: [\"Mon-Fri 00:05-23:55\"]   # server time; [] for always open";
+
+    /// Always open and free of costs, since the broker's terms say nothing of those.
+    pub(crate) fn assumed(terms: &SymbolSpecified, account_currency: Currency) -> Option<Self> {
+        let contract_size = Price::from_raw(terms.tick_profit.raw()).ratio(terms.tick_size);
+        let is_whole = contract_size.is_positive() && terms.volume_step.is_positive();
+        is_whole.then(|| Self {
+            digits: 8,
+            contract_size,
+            volume_min: terms.volume_min,
+            volume_step: terms.volume_step,
+            volume_max: terms.volume_max,
+            leverage: Factor::ONE,
+            tick_size: Some(terms.tick_size),
+            stops_level: terms.stops_level,
+            base_currency: None,
+            profit_currency: account_currency,
+            spread: Price::ZERO,
+            slippage: Price::ZERO,
+            max_allowed_spread: None,
+            commission_pct: Factor::ZERO,
+            commission_per_lot: Money::ZERO,
+            swap_long_pct_year: Factor::ZERO,
+            swap_triple_day: None,
+            gap_atr: None,
+            sessions: Vec::new(),
+            session_zone: ZoneOrServer::default(),
+        })
+    }
+
+    /// Shares are told by an exchange's short day, and oil by its name. Both gap further than the
+    /// rest: one break in a thousand is over 4.4 daily ATRs, against 2.2 for an index.
+    pub(crate) fn usual_gap_atr(&self, symbol: Symbol) -> Factor {
+        let name = symbol.as_str().to_ascii_uppercase();
+        let is_oil = OIL_NAMES.iter().any(|oil| name.contains(oil));
+        let today = self.sessions.iter().filter(|session| session.runs_on(Weekday::Wed));
+        let minutes: i64 = today.map(|session| session.closes_minute - session.opens_minute).sum();
+        Factor::new(if is_oil || (1..=SHARE_DAY_MINUTES_MAX).contains(&minutes) { 5 } else { 3 }, 0)
+    }
 
     pub fn point(&self) -> Price {
         Price::new(1, self.digits)
@@ -120,6 +164,7 @@ impl SymbolSpec {
         }
         within("commission_pct", self.commission_pct, Factor::ZERO..=Factor::new(2, 2))?;
         within("commission_per_lot", self.commission_per_lot, Money::ZERO..=Money::new(10_000, 0))?;
+        within("gap_atr", self.gap_atr.unwrap_or_default(), Factor::ZERO..=Factor::new(100, 0))?;
         let yearly = Factor::new(2, 0);
         within("swap_long_pct_year", self.swap_long_pct_year, -yearly..=yearly)
     }

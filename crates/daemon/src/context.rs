@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rickbrain_api::{Admission, Backend, Published, Status};
 use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
@@ -35,6 +35,7 @@ pub(crate) struct HostContext {
     version: String,
     build: Build,
     shares_log: bool,
+    bound: OnceLock<SocketAddr>,
     /// The status of a brain in the same process, which has no port of its own.
     pub(crate) beside: Option<watch::Receiver<Published>>,
 }
@@ -55,6 +56,7 @@ impl HostContext {
             config,
             settings,
             shares_log,
+            bound: OnceLock::new(),
             beside: None,
         };
         if shares_log && context.peers()?.is_paired(side) {
@@ -123,9 +125,15 @@ impl HostContext {
         let (bound, listener) =
             runtime.block_on(bind).map_err(Error::system(format!("listen on {wanted}")))?;
         runtime.spawn(rickbrain_api::serve(listener, self.backend()));
-        self.settings.note_address(self.side, bound);
+        self.bound.get_or_init(|| bound);
         info!(event = "listening", address = %bound, "The {} listens on {bound}", self.side.name());
         Ok(reachable(bound))
+    }
+
+    pub(crate) fn note_address(&self) {
+        if let Some(&bound) = self.bound.get() {
+            self.settings.note_address(self.side, bound);
+        }
     }
 
     #[cfg(feature = "console")]

@@ -42,15 +42,35 @@ pub(crate) fn drive<D: HostTask>(
     context: &HostContext,
     mut open: impl FnMut(Setup) -> Result<D, Error>,
 ) -> Result<(), Error> {
+    let mut has_lost_files = false;
     while !context.inbox.must_stop() {
         context.status.send_replace(Published::now(context.blank_status()));
         let setup = context.setup()?;
-        let (log, is_paired) = (setup.log.clone(), setup.is_paired);
-        match open(setup).and_then(|task| Driver::new(context, task).serve()) {
+        let (log, may_set_aside) = (setup.log.clone(), setup.is_paired || has_lost_files);
+        let outcome = open(setup).and_then(|task| {
+            // Only now is it sure that no other host runs from this log.
+            context.note_address();
+            let mut driver = Driver::new(context, task);
+            let outcome = driver.serve();
+            if outcome.is_err() {
+                driver.task.bear_witness();
+            }
+            has_lost_files =
+                matches!(&outcome, Err(Error::Host(problem)) if problem.is_loss_of_files());
+            if has_lost_files {
+                error!(
+                    event = "files_lost",
+                    "Files of the log were deleted or cut; going on from what is left"
+                );
+                return Ok(());
+            }
+            outcome
+        });
+        match outcome {
             Err(Error::Host(problem)) => {
                 error!(event = "host_failed", "{problem}");
-                rickbrain_node::mend(&log, context.side.role(), is_paired, problem)?;
-                warn!(event = "stream_set_aside", "The damaged stream will be fetched afresh");
+                rickbrain_node::mend(&log, context.side.role(), may_set_aside, problem)?;
+                warn!(event = "stream_set_aside", "The damaged stream is set aside");
             }
             outcome => outcome?,
         }
@@ -75,7 +95,7 @@ impl<'a, D: HostTask> Driver<'a, D> {
         Self { context, task, sockets, phase, is_connected: false, link_problem: None, disk_due }
     }
 
-    fn serve(mut self) -> Result<(), Error> {
+    fn serve(&mut self) -> Result<(), Error> {
         let mut wait = Span::ZERO;
         while self.phase != Phase::Stopped {
             let patience = Duration::from_millis(wait.millis().unsigned_abs());
@@ -215,7 +235,8 @@ impl<'a, D: HostTask> Driver<'a, D> {
 
 fn health(status: &Status, needs_link: bool) -> Health {
     let cannot_trade = !(status.mt5_connected && status.algo_trading_allowed);
-    let is_hampered = !status.halts.is_empty() || status.suspend_active;
+    let is_hampered =
+        !status.halts.is_empty() || !status.doubts.is_empty() || status.suspend_active;
     match status.stage {
         _ if status.config_mismatch || (status.mode.is_some() && cannot_trade) => Health::Critical,
         Stage::Running if is_hampered || (needs_link && !status.link.connected) => Health::Degraded,

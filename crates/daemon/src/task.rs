@@ -56,6 +56,9 @@ pub(crate) trait HostTask {
         Ok(())
     }
 
+    /// It has failed, perhaps for want of its files.
+    fn bear_witness(&mut self) {}
+
     fn must_reopen(&self) -> bool {
         false
     }

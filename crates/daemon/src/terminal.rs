@@ -147,8 +147,8 @@ impl Venue for TerminalVenue {
         self.mode.into()
     }
 
-    fn clock(&self, world: Timestamp) -> Timestamp {
-        world
+    fn clock(&self, machine: Now) -> Timestamp {
+        self.driver.clock(machine).at
     }
 
     fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<Progress, Error> {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use rickbrain_api::Status;
-use rickbrain_events::Timestamp;
+use rickbrain_config::ConfigError;
+use rickbrain_events::{ExecutionMode, Timestamp};
+use rickbrain_mt5::Obstacle;
 use rickbrain_muscle::MuscleHost;
 use rickbrain_muscle::paper::{PaperFeed, PaperSetup, Progress};
 use rickbrain_node::Now;
@@ -27,8 +29,8 @@ pub trait Venue {
     /// How orders are executed, in a word.
     fn mode(&self) -> &'static str;
 
-    /// The time that records carry, given the world's.
-    fn clock(&self, world: Timestamp) -> Timestamp;
+    /// The time that records carry, for what the machine's clocks show.
+    fn clock(&self, machine: Now) -> Timestamp;
 
     /// Starts the host when it may start, feeds it what has come, and takes its requests.
     fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<Progress, Error>;
@@ -44,6 +46,9 @@ impl<F: FnMut() -> Result<PaperSetup, Error>> VenueSource for F {
     }
 
     fn open(&mut self, host: &MuscleHost, _: Now, _: Wake) -> Result<Box<dyn Venue>, Error> {
+        if host.would_abandon_trades(ExecutionMode::Shadow) {
+            return Err(ConfigError::new("--feed", None, Obstacle::RealTradesOpen).into());
+        }
         Ok(Box::new(PaperFeed::new(self()?, host)?))
     }
 }
@@ -53,7 +58,7 @@ impl Venue for PaperFeed {
         "paper"
     }
 
-    fn clock(&self, _: Timestamp) -> Timestamp {
+    fn clock(&self, _: Now) -> Timestamp {
         self.clock()
     }
 

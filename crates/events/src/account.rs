@@ -37,6 +37,12 @@ payloads! {
         pub floating: Money,
     }
 
+    /// Prices that came late show more open profit at the turn than `day_opened` knew of.
+    #[derive(Copy)]
+    pub struct AnchorRaised {
+        pub floating: Money,
+    }
+
     /// The mark that a trailing floor follows has risen.
     #[derive(Copy)]
     pub struct PeakRaised {

@@ -71,6 +71,10 @@ payloads! {
         Transfer,
         /// A charge, correction or dividend, which is.
         Adjustment,
+        /// The broker books a position's profit at the rollover, and the position goes on.
+        RolledOut(Fill),
+        /// It goes on from this price, which has the night's swap in it.
+        RolledIn(Fill),
     }
 
     #[derive(Copy)]
@@ -164,7 +168,10 @@ impl Deal {
 
     pub fn fill(&self) -> Option<&Fill> {
         match &self.kind {
-            DealKind::Entry(fill) | DealKind::Exit(fill) => Some(fill),
+            DealKind::Entry(fill)
+            | DealKind::Exit(fill)
+            | DealKind::RolledOut(fill)
+            | DealKind::RolledIn(fill) => Some(fill),
             DealKind::Transfer | DealKind::Adjustment => None,
         }
     }

@@ -59,6 +59,7 @@ events! {
     9 "alert" v 1 Alert(Alert),
     10 "peer_noted" v 1 PeerNoted(PeerNoted),
     11 "mailed" v 1 Mailed(Mailed),
+    12 "clock_set_back" v 1 ClockSetBack(ClockSetBack),
 
     20 "tick" v 1 Tick(Tick),
     21 "path_quote" v 1 PathQuote(Tick),
@@ -82,6 +83,7 @@ events! {
     45 "exit_planned" v 1 ExitPlanned(ExitPlanned),
     46 "position_closed" v 1 PositionClosed(PositionClosed),
     47 "allocated" v 1 Allocated(Box<Allocated>),
+    48 "position_grew" v 1 PositionGrew(PositionGrew),
 
     50 "order_requested" v 1 OrderRequested(OrderRequested),
     51 "order_result" v 1 OrderResult(OrderResult),
@@ -104,12 +106,15 @@ events! {
     69 "account_left" v 1 AccountLeft(AccountLeft),
     70 "checkpoint" v 1 Checkpoint(Checkpoint),
     71 "inherited" v 1 Inherited(Inherited),
+    72 "anchor_raised" v 1 AnchorRaised(AnchorRaised),
 
     80 "terminal_said" v 1 TerminalSaid(TerminalSaid),
     81 "terminal_connected" v 1 TerminalConnected(TerminalConnected),
     82 "terminal_lost" v 1 TerminalLost(TerminalLost),
     83 "shadow_waived" v 1 ShadowWaived(ShadowWaived),
     84 "execution_chosen" v 1 ExecutionChosen(ExecutionChosen),
+    85 "zone_confirmed" v 1 ZoneConfirmed(ZoneConfirmed),
+    86 "watch_added" v 1 WatchAdded(WatchAdded),
 
     90 "services_chosen" v 1 ServicesChosen(ServicesChosen),
     91 "polled" v 1 Polled(Polled),
@@ -158,6 +163,8 @@ impl Event {
             | Self::RiskApproved(RiskApproved { symbol, .. })
             | Self::OutcomeUnknown(OutcomeUnknown { symbol, .. })
             | Self::PositionOpened(PositionOpened { symbol, .. })
+            | Self::PositionGrew(PositionGrew { symbol, .. })
+            | Self::WatchAdded(WatchAdded { symbol })
             | Self::ExitPlanned(ExitPlanned { symbol, .. })
             | Self::PositionClosed(PositionClosed { symbol, .. })
             | Self::OrderRequested(OrderRequested { symbol, .. })
@@ -174,6 +181,7 @@ impl Event {
     /// For a later action on a position, the trace that opened it.
     pub fn opened_by(&self) -> Option<TraceId> {
         match self {
+            Self::PositionGrew(grew) => Some(grew.opened_by),
             Self::ExitPlanned(plan) => Some(plan.opened_by),
             Self::PositionClosed(closed) => Some(closed.opened_by),
             Self::OrderRequested(order) => order.opened_by,

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    Account, Breached, ConfigHash, ContextFeed, Halted, Money, RecordId, Retcode, RulesRevision,
-    ServiceError, ServiceName, Span, State, Strategy, Symbol, Timeframe, Timestamp,
+    Account, Breached, ConfigHash, ContextFeed, Doubt, Halted, Money, RecordId, Retcode,
+    RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol, Timeframe, Timestamp,
 };
 
 payloads! {
@@ -108,6 +108,8 @@ payloads! {
         Resume,
         Flatten,
         SwitchAccount,
+        /// As `Flatten`, even while the firm bans closing for news.
+        FlattenNow,
     }
 
     pub struct CommandRefused {
@@ -149,6 +151,11 @@ payloads! {
         ContextExpired { feed: ContextFeed },
         /// Its budget is spent, or its breaker has opened on this error.
         ServicePaused { service: ServiceName, error: ServiceError },
+        InDoubt(Doubt),
+        /// The log ends at record `kept`, and had reached record `written`.
+        RecordsLost { kept: u64, written: u64 },
+        /// The gap rule fails, and nothing of ours that could be trimmed would mend it.
+        GapRisk { symbol: Symbol, equity: Money, floor: Money },
     }
 }
 
@@ -163,6 +170,12 @@ pub struct UnreadableConfig {
 impl Mode {
     pub fn acts_on_targets(self) -> bool {
         self != Self::Backtest
+    }
+}
+
+impl Command {
+    pub fn flattens(self) -> bool {
+        matches!(self, Self::Flatten | Self::FlattenNow)
     }
 }
 
@@ -232,8 +245,19 @@ impl fmt::Display for Alert {
             ),
             Self::Forked { branch, readable: false } => write!(
                 out,
-                "This host's log was damaged. It goes on from its peer's copy, and keeps the \
-                 damaged one as {branch}"
+                "This host's log was damaged, and is kept as {branch}. It goes on from its peer's \
+                 copy, or without one from the broker's deals"
+            ),
+            Self::InDoubt(doubt) => write!(out, "Entries have stopped: {doubt}"),
+            Self::RecordsLost { kept, written } => write!(
+                out,
+                "The log has lost records: it ends at {kept}, and had reached {written}. The halts \
+                 and the peak are taken over; find out what deleted or cut its files"
+            ),
+            Self::GapRisk { symbol, equity, floor } => write!(
+                out,
+                "A gap in {symbol} over its break could leave equity at {equity:.2}, under the \
+                 floor of {floor:.2}; reduce the positions that were opened by hand"
             ),
             Self::ContextExpired { feed } => write!(
                 out,

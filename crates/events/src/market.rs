@@ -16,6 +16,15 @@ pub struct Tick {
 }
 
 impl Tick {
+    /// A price dated further ahead of our clock is a fault, and would make every true one late.
+    pub const AHEAD_MAX: Span = Span::minutes(2);
+
+    /// Whether anything may act on it, when it arrives at `now`.
+    #[inline]
+    pub fn is_usable_at(&self, now: Timestamp) -> bool {
+        self.is_usable() && self.time <= now + Self::AHEAD_MAX
+    }
+
     /// Crossed and non-positive quotes are recorded, but nothing acts on them.
     pub fn is_usable(&self) -> bool {
         self.bid.is_positive() && self.bid <= self.ask

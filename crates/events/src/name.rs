@@ -157,4 +157,6 @@ impl AgentName {
 
 impl Strategy {
     pub const BRAIN: Self = Self::literal("brain");
+    /// Stands for the owner of an adopted position.
+    pub const UNKNOWN: Self = Self::literal("unknown");
 }

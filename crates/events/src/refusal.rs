@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    ConfigHash, Currency, HaltKind, Lots, Money, Price, Quality, Retcode, SizeLimit, Span, Symbol,
-    Ticket, Timestamp,
+    ConfigHash, Currency, Doubt, HaltKind, Lots, Money, Price, Quality, Retcode, SizeLimit, Span,
+    Symbol, Ticket, Timestamp,
 };
 
 payloads! {
@@ -42,6 +42,9 @@ payloads! {
         Broker(Retcode),
         NeverExecuted,
         FutureSignal { ahead: Span },
+        InDoubt(Doubt),
+        NotWatched,
+        TargetInReach,
     }
 }
 
@@ -83,7 +86,7 @@ impl fmt::Display for Refusal {
             Self::BreakAhead { starts } => write!(out, "too near the break that starts {starts}"),
             Self::NewsBlackout { title, time } => write!(out, "news blackout: {title} at {time}"),
             Self::CalendarMissing => {
-                write!(out, "the firm forbids news trading, and no calendar covers this time")
+                write!(out, "no news calendar covers this time, so the blackout cannot be kept")
             }
             Self::Spread { spread, limit } => write!(out, "the spread {spread} is over {limit}"),
             Self::LossCooldown { until } => write!(out, "cooling down until {until}"),
@@ -117,6 +120,9 @@ impl fmt::Display for Refusal {
                 write!(out, "{limited_by} allows {volume:.4} lots; the minimum is {minimum}")
             }
             Self::Broker(retcode) => write!(out, "the broker answered: {retcode}"),
+            Self::InDoubt(doubt) => doubt.fmt(out),
+            Self::NotWatched => write!(out, "the symbol is not among host.toml's symbols"),
+            Self::TargetInReach => write!(out, "the profit target is met once nothing is open"),
             Self::NeverExecuted => write!(out, "the order never reached the market"),
         }
     }

@@ -1,6 +1,6 @@
 //! The MetaTrader 5 terminal: when it is there, and what it said in its own words.
 
-use crate::Account;
+use crate::{Account, Symbol, Zone};
 
 payloads! {
     #[derive(Copy, Eq, Default, strum::Display, strum::IntoStaticStr)]
@@ -33,6 +33,18 @@ payloads! {
 
     pub struct TerminalLost {
         pub reason: String,
+    }
+
+    /// The server's clock, read in this zone, has shown the machine's time.
+    #[derive(Copy)]
+    pub struct ZoneConfirmed {
+        pub zone: Zone,
+    }
+
+    /// Its prices come because the account holds it. `host.toml` does not list it, so it never opens.
+    #[derive(Copy)]
+    pub struct WatchAdded {
+        pub symbol: Symbol,
     }
 
     /// The operator lets this account trade without a day of shadow trading first.

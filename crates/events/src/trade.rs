@@ -65,6 +65,8 @@ payloads! {
         NoEdge,
         #[strum(to_string = "the learned allocator")]
         Allocator,
+        #[strum(to_string = "the gap rule")]
+        Gap,
     }
 
     /// No answer came, or one that leaves it open whether the order executed.
@@ -83,8 +85,19 @@ payloads! {
         pub volume: Lots,
         pub entry_price: Price,
         pub initial_stop: Price,
-        /// Found at the broker under a magic number of ours, but not in this log.
+        /// Found at the broker under a magic number of ours, but not in this log. Any strategy may
+        /// let it go, since nobody knows whose it is.
         pub adopted: bool,
+    }
+
+    /// More of an entry has filled. These are its whole volume and its mean price.
+    #[derive(Copy)]
+    pub struct PositionGrew {
+        pub symbol: Symbol,
+        pub position: Ticket,
+        pub opened_by: TraceId,
+        pub volume: Lots,
+        pub entry_price: Price,
     }
 
     /// Where a position should be. Orders pursue this until the broker agrees.
@@ -119,6 +132,7 @@ payloads! {
         EndOfData,
         /// The position left the broker's list, and no deal explained it.
         Vanished,
+        GapRule,
     }
 
     #[derive(Copy)]
@@ -132,5 +146,15 @@ payloads! {
         /// After commission and swap, over all of its deals.
         pub net_profit: Money,
         pub reason: ExitReason,
+    }
+}
+
+impl PositionOpened {
+    pub fn obeys(&self, strategy: Strategy) -> bool {
+        self.adopted || self.strategy == strategy
+    }
+
+    pub fn grow(&mut self, grew: &PositionGrew) {
+        (self.volume, self.entry_price) = (grew.volume, grew.entry_price);
     }
 }

@@ -17,7 +17,7 @@ impl RulesRevision {
     pub const FIRST: Self = Self(1);
     /// Raise it, once between releases, when a decided record changes in any way. The released
     /// fixtures stop replaying until it has been raised.
-    pub const CURRENT: Self = Self(1);
+    pub const CURRENT: Self = Self(2);
 }
 
 impl std::fmt::Display for RulesRevision {

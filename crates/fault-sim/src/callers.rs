@@ -1,24 +1,29 @@
-//! An outside strategy that buys often, and an operator who halts now and then.
+//! Two outside strategies that buy often, and an operator who halts now and then.
 
 use rickbrain_events::{
-    Command, Commanded, ConfigHash, Heartbeat, Signal, Span, State, Strategy, Timestamp,
+    Command, Commanded, ConfigHash, Heartbeat, Signal, Span, State, Strategy, Symbol, Timestamp,
 };
 use rickbrain_muscle::Request;
 
 use crate::dice::Dice;
-use crate::setting::SYMBOL;
 
-const STRATEGY: Strategy = Strategy::literal("outsider");
+pub(crate) const STRATEGIES: [Strategy; 2] =
+    [Strategy::literal("outsider"), Strategy::literal("other")];
 const PING_PERIOD: Span = Span::seconds(8);
 
 #[derive(Default)]
 pub(crate) struct Callers {
-    /// In some runs the outsider leaves the market to the brain.
+    /// In some runs the outsiders leave the market to the brain.
     signal_period: Span,
+    symbols: Vec<Symbol>,
+    /// They learn of a new one late.
+    pub(crate) config_hash: ConfigHash,
     ping_due: Timestamp,
     signals: u64,
     last_signal: Option<Signal>,
     resume_due: Option<Timestamp>,
+    /// Since it was last collected, an id has been used for something else than at first.
+    pub(crate) has_reused_id: bool,
 }
 
 pub(crate) fn command(command: Command) -> Request {
@@ -30,40 +35,41 @@ pub(crate) fn command(command: Command) -> Request {
 }
 
 impl Callers {
-    pub(crate) fn new(dice: &mut Dice) -> Self {
-        let seconds = if dice.chance(0.3) { 1_800 } else { 70 };
-        Self { signal_period: Span::seconds(seconds), ..Self::default() }
+    pub(crate) fn new(symbols: Vec<Symbol>, config_hash: ConfigHash, dice: &mut Dice) -> Self {
+        let seconds = if dice.chance(0.25) { 1_800 } else { 55 };
+        Self { signal_period: Span::seconds(seconds), symbols, config_hash, ..Self::default() }
     }
 
-    pub(crate) fn ping(&mut self, now: Timestamp, config_hash: ConfigHash) -> Option<Request> {
-        let heartbeat = Heartbeat { strategy: STRATEGY, config_hash, states: Vec::new() };
-        (now >= self.ping_due).then(|| {
+    pub(crate) fn pings(&mut self, now: Timestamp) -> impl Iterator<Item = Request> + use<> {
+        let (is_due, config_hash) = (now >= self.ping_due, self.config_hash);
+        if is_due {
             self.ping_due = now + PING_PERIOD;
-            Request::Ping(heartbeat)
-        })
+        }
+        let ping =
+            move |strategy| Request::Ping(Heartbeat { strategy, config_hash, states: Vec::new() });
+        STRATEGIES.into_iter().filter(move |_| is_due).map(ping)
     }
 
-    pub(crate) fn signal(&mut self, state: State, config_hash: ConfigHash) -> Request {
+    pub(crate) fn signal(&mut self, strategy: Strategy, symbol: Symbol, state: State) -> Signal {
         self.signals += 1;
-        let signal = Signal {
-            symbol: SYMBOL,
+        Signal {
+            symbol,
             state,
             confidence: 1.0,
             time: Timestamp::NEVER,
-            strategy: STRATEGY,
-            config_hash,
+            strategy,
+            config_hash: self.config_hash,
             entropy: None,
             regime: None,
             alias: Some(self.signals.to_string()),
-        };
-        Request::Signal(self.last_signal.insert(signal).clone())
+        }
     }
 
     /// What somebody happens to ask for, `elapsed` after the last time that they might have.
     pub(crate) fn whim(
         &mut self,
-        (now, elapsed): (Timestamp, Span),
-        config_hash: ConfigHash,
+        now: Timestamp,
+        elapsed: Span,
         dice: &mut Dice,
     ) -> Option<Request> {
         if self.resume_due.take_if(|due| *due <= now).is_some() {
@@ -72,8 +78,13 @@ impl Callers {
             self.resume_due = Some(now + dice.seconds(1..400));
             dice.pick(&[Command::Halt, Command::Flatten]).map(command)
         } else if dice.once_in(self.signal_period, elapsed) {
-            let state = if dice.chance(0.85) { State::Long } else { State::Flat };
-            Some(self.signal(state, config_hash))
+            let state = if dice.chance(0.8) { State::Long } else { State::Flat };
+            let strategy = STRATEGIES[usize::from(dice.chance(0.2))];
+            let mut signal = self.signal(strategy, dice.pick(&self.symbols)?, state);
+            if let Some(last) = self.last_signal.take().filter(|_| dice.chance(0.15)) {
+                (signal.alias, self.has_reused_id) = (last.alias, true);
+            }
+            Some(Request::Signal(self.last_signal.insert(signal).clone()))
         } else if dice.once_in(Span::minutes(2), elapsed) {
             self.last_signal.clone().map(Request::Signal)
         } else {
@@ -83,6 +94,6 @@ impl Callers {
 
     /// A damaged log halts the muscle without anybody's asking, and somebody then looks into it.
     pub(crate) fn expect_halt(&mut self, now: Timestamp) {
-        self.resume_due = Some(now + Span::minutes(12));
+        self.resume_due = Some(now + Span::minutes(8));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use strum::VariantArray;
 
-use crate::{Fault, Honest, Tally, Violation, simulate};
+use crate::{Circumstance, Fault, Honest, Tally, Violation, simulate};
 
 #[derive(Default, Serialize)]
 pub struct Findings {
@@ -32,6 +32,7 @@ pub struct Failed {
 pub fn campaign(first_seed: u64, runs: u64, progress: &(dyn Fn() + Sync)) -> Findings {
     let mut findings = Findings { runs, ..Findings::default() };
     findings.tally.faults = Fault::VARIANTS.iter().map(|&fault| (fault, 0)).collect();
+    findings.tally.circumstances = Circumstance::VARIANTS.iter().map(|&kind| (kind, 0)).collect();
     let (findings, taken) = (Mutex::new(findings), AtomicU64::new(0));
     let work = || {
         let indices = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));

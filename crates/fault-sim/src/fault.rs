@@ -31,15 +31,19 @@ pub enum Fault {
     BitRot,
     LostDisk,
     OldCopy,
+    /// From under the running host: a segment, a stream, the snapshots or all; or the open segment is cut.
+    DeletedFile,
     Partition,
     Delay,
     Reconnect,
     ClockJump,
-    /// On one host only.
+    /// On one host or both, with a restart.
     ConfigChange,
     TerminalRestart,
     PriceGap,
     ManualTrade,
+    /// Credit, a deposit or a payout.
+    Transfer,
     LostReply,
     LateReply,
     RepeatedReply,
@@ -50,6 +54,15 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// How often it is drawn. An owner is busier than a disk is fragile.
+    pub(crate) fn weight(self) -> usize {
+        match self {
+            Self::ManualTrade => 6,
+            Self::ClockJump | Self::ConfigChange | Self::Transfer => 2,
+            _ => 1,
+        }
+    }
+
     pub(crate) fn befalls_an_order(self) -> bool {
         self >= Self::LostReply
     }

@@ -1,16 +1,19 @@
 //! The real hosts, journal, link and gateway on a simulated clock, disk, network and terminal.
 //!
-//! One seed fixes everything, so a failure can be run again and told as a story. A run has an hour
-//! or two of faults, and then a calm in which the system must mend itself and trade.
+//! One seed fixes everything, so a failure can be run again and told as a story. A run has up to an
+//! hour of faults, and then a calm in which the system must mend itself and trade.
 
 mod account;
 mod callers;
 mod campaign;
+mod circumstance;
 mod dice;
 mod fault;
+mod firm;
 mod machine;
 mod market;
 mod network;
+mod owner;
 mod promises;
 mod setting;
 mod tamper;
@@ -24,6 +27,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use serde::Serialize;
 
 pub use campaign::{Failed, Findings, campaign};
+pub use circumstance::Circumstance;
 pub use fault::Fault;
 pub use tamper::{Honest, Tamper};
 pub use violation::{Invariant, Violation};
@@ -36,6 +40,10 @@ pub struct Tally {
     /// How often each kind took effect.
     pub faults: BTreeMap<Fault, u64>,
     pub faults_with_an_order_in_flight: u64,
+    /// How often each came about. None is a fault.
+    pub circumstances: BTreeMap<Circumstance, u64>,
+    /// Runs under each firm's rules.
+    pub presets: BTreeMap<&'static str, u64>,
     pub orders: u64,
     pub trades: u64,
     pub trades_of_the_brain: u64,
@@ -49,6 +57,12 @@ impl Tally {
     pub fn add(&mut self, other: &Self) {
         for (&fault, count) in &other.faults {
             *self.faults.entry(fault).or_default() += count;
+        }
+        for (&circumstance, count) in &other.circumstances {
+            *self.circumstances.entry(circumstance).or_default() += count;
+        }
+        for (&preset, count) in &other.presets {
+            *self.presets.entry(preset).or_default() += count;
         }
         self.faults_with_an_order_in_flight += other.faults_with_an_order_in_flight;
         self.orders += other.orders;

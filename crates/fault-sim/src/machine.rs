@@ -13,7 +13,7 @@ use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Now, Setup};
 
 use crate::dice::Dice;
-use crate::setting::terminal_settings;
+use crate::setting::{Edit, Setting, terminal_settings};
 use crate::{Fault, Tamper};
 
 pub(crate) const BUILD: Build = Build(1);
@@ -58,6 +58,7 @@ pub(crate) struct Machine {
     pub(crate) key: SigningKey,
     pub(crate) disk: MemoryStorage,
     pub(crate) config: Config,
+    pub(crate) edit: Edit,
     pub(crate) process: Option<Process>,
     pub(crate) starts_at: Timestamp,
     pub(crate) dials_at: Timestamp,
@@ -77,6 +78,7 @@ impl Machine {
             key: SigningKey::from_bytes(&dice.bytes()),
             disk: MemoryStorage::new(dice.number()),
             config,
+            edit: Edit::None,
             process: None,
             starts_at: Timestamp::EPOCH,
             dials_at: Timestamp::EPOCH,
@@ -84,7 +86,7 @@ impl Machine {
             failing: None,
             full_until: Timestamp::EPOCH,
             backup: None,
-            segment_bytes: dice.within(8_000..120_000),
+            segment_bytes: dice.within(15_000..200_000),
         }
     }
 
@@ -104,6 +106,7 @@ impl Machine {
     pub(crate) fn start(
         &mut self,
         truth: Timestamp,
+        setting: &Setting,
         dice: &mut Dice,
         tamper: &mut dyn Tamper,
     ) -> Result<(), DriverError> {
@@ -126,7 +129,8 @@ impl Machine {
         self.process = Some(match self.side {
             HostKind::Muscle => {
                 let host = MuscleHost::open(setup, false, truth)?;
-                let settings = terminal_settings().ok_or(rickbrain_mt5::Obstacle::NoAccount)?;
+                let settings = terminal_settings(setting.watched(self.edit))
+                    .ok_or(rickbrain_mt5::Obstacle::NoAccount)?;
                 let driver = TerminalDriver::new(settings, &host, self.now(truth))?;
                 Process::Muscle(Box::new(host), Box::new(driver))
             }

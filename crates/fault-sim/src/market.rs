@@ -1,62 +1,128 @@
-//! A random walk, as bars before the run and as ticks during it.
+//! The symbols of a run. Each is a random walk, as bars before the run and as ticks during it.
 
-use rickbrain_events::{Bar, Price, Span, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_config::Period;
+use rickbrain_events::{Bar, Price, Span, Symbol, Tick, Timeframe, Timestamp, Volume};
 
 use crate::dice::Dice;
-use crate::setting::{HISTORY_BARS, SYMBOL};
 
-const SPREAD_CENTS: i64 = 200;
-/// No tick moves further, but for a gap. A stop lies about ten times as far.
-const STEP_CENTS: i64 = 1_800;
-const BAR_CENTS: i64 = 20_000;
+/// Enough for an H4 ATR.
+pub(crate) const HISTORY_BARS: u32 = 720;
 
-pub(crate) struct RandomWalk {
-    pub(crate) history: Vec<Bar>,
+/// In millionths of the price. No tick moves further, but for a gap. A stop lies about ten times as far.
+const STEP: i64 = 300;
+pub(crate) const BAR_MOVE: i64 = 3_300;
+const SPREAD: i64 = 33;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Listing {
+    pub(crate) symbol: Symbol,
+    pub(crate) contract: u32,
+    price: i64,
+    pub(crate) is_in_euros: bool,
+    /// The others have too little history to be traded by anybody but the owner.
+    pub(crate) is_traded: bool,
+}
+
+const fn listing(name: &str, contract: u32, price: i64, is_traded: bool) -> Listing {
+    Listing { symbol: Symbol::literal(name), contract, price, is_in_euros: false, is_traded }
+}
+
+pub(crate) const COIN: Listing = listing("COIN", 1, 60_000, true);
+/// It has sessions.
+pub(crate) const METAL: Listing = listing("METAL", 100, 3_000, true);
+pub(crate) const INDEX: Listing =
+    Listing { is_in_euros: true, ..listing("INDEX", 5, 20_000, true) };
+/// It is watched until `host.toml` is edited.
+pub(crate) const TOKEN: Listing = listing("TOKEN", 10, 3_000, false);
+/// Config has never heard of it.
+pub(crate) const STRAY: Listing = listing("STRAY", 20, 9_000, false);
+
+pub(crate) struct Market {
+    pub(crate) listing: Listing,
+    /// The last is still forming, once ticks have begun.
+    pub(crate) bars: Vec<Bar>,
     pub(crate) ticks: Vec<Tick>,
+    pub(crate) quote: Tick,
+    pub(crate) pause: Option<Period>,
+    /// The next tick comes after a gap.
+    pub(crate) gap_is_due: bool,
     bid_cents: i64,
     /// Runs differ in where prices tend, so that both stops and targets are reached.
-    drift_cents: i64,
+    drift: i64,
 }
 
 fn price(cents: i64) -> Price {
     Price::new(cents, 2)
 }
 
-impl RandomWalk {
+impl Listing {
+    fn cents(self, millionths: i64) -> i64 {
+        self.price * millionths / 10_000
+    }
+}
+
+impl Market {
     /// `start` is the end of a bar.
-    pub(crate) fn new(start: Timestamp, dice: &mut Dice) -> Self {
-        let mut bid_cents = 6_000_000;
+    pub(crate) fn new(listing: Listing, start: Timestamp, dice: &mut Dice) -> Self {
+        let (symbol, spread) = (listing.symbol, price(listing.cents(SPREAD)));
+        let mut bid_cents = listing.price * 100;
         // The brain buys only in a bull regime.
-        let trend_cents = dice.within(-500..4_000);
+        let trend = dice.within(-80..660);
         let mut bar = |age: u32| {
             let open = bid_cents;
-            bid_cents += trend_cents * i64::from(age < 150) + dice.within(-BAR_CENTS..BAR_CENTS);
+            bid_cents +=
+                listing.cents(trend * i64::from(age < 150) + dice.within(-BAR_MOVE..BAR_MOVE));
             Bar {
-                symbol: SYMBOL,
+                symbol,
                 timeframe: Timeframe::M5,
                 time: start - Span::minutes(5 * age),
                 open: price(open),
-                high: price(open.max(bid_cents) + dice.within(0..BAR_CENTS / 3)),
-                low: price(open.min(bid_cents) - dice.within(0..BAR_CENTS / 3)),
+                high: price(open.max(bid_cents) + listing.cents(dice.within(0..BAR_MOVE / 3))),
+                low: price(open.min(bid_cents) - listing.cents(dice.within(0..BAR_MOVE / 3))),
                 close: price(bid_cents),
                 volume: Volume::new(dice.within(60..180), 0),
-                spread: price(SPREAD_CENTS),
+                spread,
             }
         };
-        let history = (1..=HISTORY_BARS).rev().map(&mut bar).collect();
-        Self { history, ticks: Vec::new(), bid_cents, drift_cents: dice.within(-60..90) }
+        let count = if listing.is_traded { HISTORY_BARS } else { 15 };
+        let bars = (1..=count).rev().map(&mut bar).collect();
+        let quote =
+            Tick { symbol, time: start, bid: price(bid_cents), ask: price(bid_cents) + spread };
+        let drift = if listing.is_traded { dice.within(-12..15) } else { dice.within(-60..60) };
+        Self {
+            listing,
+            bars,
+            ticks: Vec::new(),
+            quote,
+            pause: None,
+            gap_is_due: false,
+            bid_cents,
+            drift,
+        }
     }
 
-    pub(crate) fn tick(&mut self, time: Timestamp, dice: &mut Dice) -> Tick {
-        self.bid_cents += self.drift_cents + dice.within(-STEP_CENTS..STEP_CENTS);
-        let (bid, ask) = (price(self.bid_cents), price(self.bid_cents + SPREAD_CENTS));
-        let tick = Tick { symbol: SYMBOL, time, bid, ask };
-        self.ticks.push(tick);
-        tick
+    pub(crate) fn is_open(&self, now: Timestamp) -> bool {
+        self.pause.is_none_or(|pause| !pause.contains(now))
+    }
+
+    pub(crate) fn tick(&mut self, time: Timestamp, dice: &mut Dice) {
+        self.bid_cents += self.listing.cents(self.drift + dice.within(-STEP..STEP));
+        let (bid, spread) = (price(self.bid_cents), self.quote.ask - self.quote.bid);
+        self.quote = Tick { time, bid, ask: bid + spread, ..self.quote };
+        self.ticks.push(self.quote);
+
+        let start = time.floor_to(Timeframe::M5.span());
+        if let Some(&last) = self.bars.last().filter(|last| last.time < start) {
+            self.bars.push(Bar { time: start, open: bid, high: bid, low: bid, ..last });
+        }
+        if let Some(bar) = self.bars.last_mut() {
+            (bar.high, bar.low, bar.close) = (bar.high.max(bid), bar.low.min(bid), bid);
+        }
     }
 
     /// Up to 1%, which is three stops away.
     pub(crate) fn gap(&mut self, dice: &mut Dice) {
-        self.bid_cents += self.bid_cents * dice.within(-100..60) / 10_000;
+        self.bid_cents += self.listing.cents(dice.within(-10_000..6_000));
+        self.gap_is_due = true;
     }
 }

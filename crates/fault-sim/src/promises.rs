@@ -35,10 +35,15 @@ impl Promises {
     }
 
     /// The host's own disk is lost, so only what its partner holds can come back.
-    pub(crate) fn keep_replicated(&mut self, partner: &Log, replicated: Option<Tip>) {
+    pub(crate) fn keep_replicated(
+        &mut self,
+        partner: &Log,
+        replicated: Option<Tip>,
+        keeps_halt: bool,
+    ) {
         self.earlier.retain(|&tip| holds(partner, tip));
         self.earlier.extend(replicated);
-        self.halt.take_if(|tip| !holds(partner, *tip));
+        self.halt.take_if(|tip| !keeps_halt && !holds(partner, *tip));
     }
 
     /// The last `count` of them.

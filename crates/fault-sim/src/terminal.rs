@@ -3,6 +3,7 @@
 //! It has no guard of its own, so whatever protects the account in a run is the muscle's doing.
 
 mod orders;
+mod prices;
 mod reports;
 
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use rickbrain_events::{IntentId, Span, Timestamp};
 use sha2::Sha256;
 
 use self::orders::{Intent, Order};
+use self::prices::Stream;
 use crate::account::Account;
 use crate::dice::Dice;
-use crate::market::RandomWalk;
-use crate::setting::{LOGIN, SECRET, SERVER, SERVER_AHEAD};
+
+use crate::setting::{LOGIN, SECRET, SERVER, SERVER_AHEAD, Setting};
 use crate::violation::Checked;
 use crate::{Fault, Invariant};
 
@@ -37,11 +39,10 @@ struct Session {
     is_synced: bool,
     said_online: Option<bool>,
     beat_due: Timestamp,
-    /// The first tick that has not been sent, and the time from which bars are still owed.
-    watch: Option<(usize, Option<Timestamp>)>,
+    streams: Vec<Stream>,
     query: Option<(Timestamp, Vec<IntentId>)>,
-    /// The revision of the account that was last reported.
-    reported: Option<u64>,
+    /// The revision of the account that was last reported, and how many deals history showed.
+    reported: Option<(u64, usize)>,
     /// Each line with the time at which it leaves.
     outgoing: Vec<(Timestamp, String)>,
 }
@@ -51,7 +52,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) now: Timestamp,
     /// By the clock of the machine that it shares with the muscle.
     pub(crate) local_time: Timestamp,
-    pub(crate) market: &'a RandomWalk,
+    pub(crate) setting: &'a Setting,
     pub(crate) account: &'a mut Account,
     pub(crate) dice: &'a mut Dice,
     /// What may befall an order.
@@ -66,6 +67,12 @@ fn server_millis(time: Timestamp) -> i64 {
 fn field<T: std::str::FromStr>(fields: &[&str], index: usize) -> Checked<T> {
     let malformed = || Invariant::NoStopWithoutCause.broken(format_args!("sent {fields:?}"));
     fields.get(index).and_then(|text| text.parse().ok()).ok_or_else(malformed)
+}
+
+fn calendar(fields: &[&str], setting: &Setting) -> String {
+    let Some(releases) = &setting.releases else { return "NO_CALENDAR 0".to_owned() };
+    let rows = releases.iter().map(|&time| format!(";{} 1 USD CPI", server_millis(time) / 1_000));
+    fields.join(" ") + &rows.collect::<String>()
 }
 
 impl Session {
@@ -124,18 +131,14 @@ impl Terminal {
                 session.say(format!("PROOF {}", proof.unwrap_or_default()));
                 session.is_trusted = true;
             }
-            "WATCH" => {
-                let (from, sent_then) = (time(field(&fields, 2)?), field::<usize>(&fields, 3)?);
-                let first = around.market.ticks.partition_point(|tick| tick.time < from);
-                session.watch = Some((first + sent_then, Some(from)));
-            }
+            "WATCH" => session.streams.push(Stream::new(&fields, around)?),
             "QUERY" => {
                 let in_doubt = (2..fields.len()).map(|index| field(&fields, index));
                 let since = time(field::<i64>(&fields, 1)? * 1_000);
                 session.query = Some((since, in_doubt.collect::<Checked<_>>()?));
             }
             "SYNC" => session.is_synced = true,
-            "CALENDAR" => session.say("NO_CALENDAR".to_owned()),
+            "CALENDAR" => session.say(calendar(&fields, around.setting)),
             "ORDER" => self.take_order(&fields, around)?,
             "REFUSED" => return Err(Invariant::NoStopWithoutCause.broken(line)),
             _ => {}

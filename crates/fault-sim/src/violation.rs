@@ -21,6 +21,20 @@ pub enum Invariant {
     AlwaysAStop,
     #[strum(to_string = "the firm's floors hold, but for a gap or a person")]
     FloorsHold,
+    #[strum(to_string = "a healthy account is neither closed nor said to be breached")]
+    HealthyIsLeftAlone,
+    #[strum(to_string = "the kill comes within seconds of a true crossing")]
+    KillInTime,
+    #[strum(to_string = "our floors are never below the firm's")]
+    FloorsAreTheFirms,
+    #[strum(to_string = "our equity, and each trade's result, are the broker's")]
+    FiguresAgree,
+    #[strum(to_string = "every accepted request is recorded and has its effect")]
+    RequestsTakeEffect,
+    #[strum(to_string = "nothing but the kill switch trades while the firm bans it")]
+    NewsIsRespected,
+    #[strum(to_string = "the bridge's own checks hold")]
+    SelfChecksHold,
     #[strum(to_string = "a halt holds until it is lifted")]
     HaltsHold,
     #[strum(to_string = "every tick is recorded once")]

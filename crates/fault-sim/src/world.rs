@@ -1,17 +1,19 @@
 //! Everything in one run, and the order in which its parts take their turns.
 
 mod calm;
+mod damage;
 mod hosts;
 mod inquest;
+mod judge;
+mod requests;
 mod strikes;
 mod trading;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use rickbrain_config::Config;
 use rickbrain_events::{IntentId, RecordId, Span, Timestamp};
-use rickbrain_muscle::{Request, RequestId};
+use rickbrain_muscle::Request;
 use rickbrain_node::link::HostKind;
 use strum::VariantArray;
 
@@ -19,26 +21,24 @@ use crate::account::Account;
 use crate::callers::Callers;
 use crate::dice::Dice;
 use crate::machine::Machine;
-use crate::market::RandomWalk;
+
 use crate::network::Network;
 use crate::promises::Promises;
+use crate::setting::{Edit, Setting};
 use crate::terminal::Terminal;
 use crate::violation::Checked;
-use crate::{Fault, Invariant, Run, Tally, Tamper, Violation, setting};
+use crate::{Circumstance, Fault, Run, Tally, Tamper, Violation};
 
-/// 2030-01-02, as the firm's day turns. A run starts in the four hours before.
-const MIDNIGHT: Timestamp = Timestamp::from_millis(1_893_542_400_000);
 const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
 
 pub(crate) struct World<'a> {
     dice: Dice,
     tamper: &'a mut dyn Tamper,
-    start: Timestamp,
+    setting: Setting,
     now: Timestamp,
     /// Steps are short until then, so that faults can fall between the parts of an exchange.
     hurried_until: Timestamp,
-    configs: [Config; 2],
-    market: RandomWalk,
+
     account: Account,
     terminal: Terminal,
     /// The gateway's lines that the terminal has yet to read.
@@ -47,17 +47,19 @@ pub(crate) struct World<'a> {
     network: Network,
     callers: Callers,
     requests: Vec<Request>,
-    /// The last request, and the last command if that was one which halts.
-    asked: (u64, Option<RequestId>),
+    asked: requests::Asked,
+    judge: judge::Judge,
     /// Each run has its own few kinds, since all of them at once would hide one another.
     faults: Vec<Fault>,
     hazards: Vec<Fault>,
     fault_period: Span,
-    wound: Option<strikes::Wound>,
+    wound: Option<damage::Wound>,
     /// Of the muscle and of the brain.
     promises: [Promises; 2],
     /// Where each order stands in the log.
     orders: BTreeMap<IntentId, RecordId>,
+    /// Since the calm asked for a trade.
+    is_rightly_refused: bool,
     tally: Tally,
     story: Vec<(Timestamp, String)>,
 }
@@ -65,50 +67,63 @@ pub(crate) struct World<'a> {
 impl<'a> World<'a> {
     pub(crate) fn new(seed: u64, tamper: &'a mut dyn Tamper) -> Checked<Self> {
         let mut dice = Dice::new(seed);
-        let configs = setting::configs(&mut dice);
-        let configs = configs.map_err(|error| Invariant::NoStopWithoutCause.broken(error))?;
-        let start = MIDNIGHT - Span::minutes(5 * dice.within(1..48));
+        let setting = Setting::new(&mut dice);
+        let (config, start) = (setting.config(Edit::None)?, setting.start);
+        let traded = setting
+            .listings
+            .iter()
+            .filter(|listing| listing.is_traded)
+            .map(|listing| listing.symbol);
         let share = dice.within(0.2..0.9);
         let chosen = Fault::VARIANTS.iter().copied().filter(|_| dice.chance(share));
+        let chosen = chosen.flat_map(|fault| std::iter::repeat_n(fault, fault.weight()));
         let (hazards, faults) = chosen.partition(|fault| fault.befalls_an_order());
-        let mut machines = SIDES.map(|side| Machine::new(side, configs[0].clone(), &mut dice));
+        let mut machines = SIDES.map(|side| Machine::new(side, config.clone(), &mut dice));
         if dice.chance(0.75) {
             machines[HostKind::Mirror as usize].starts_at = Timestamp::NEVER;
         }
-        Ok(Self {
+        let mut world = Self {
             tamper,
-            start,
             now: start,
             hurried_until: start,
-            market: RandomWalk::new(start, &mut dice),
-            account: Account::new(configs[0].clone()),
+            account: Account::new(&setting, &mut dice),
             terminal: Terminal::new(start),
             for_terminal: Vec::new(),
             machines,
             network: Network::default(),
-            callers: Callers::new(&mut dice),
+            callers: Callers::new(traded.collect(), config.hash(), &mut dice),
             requests: Vec::new(),
-            asked: (0, None),
+            asked: requests::Asked::default(),
+            judge: judge::Judge::new(&setting),
             faults,
             hazards,
-            fault_period: dice.seconds(90..600),
+            fault_period: dice.seconds(60..400),
             wound: None,
             promises: Default::default(),
             orders: BTreeMap::new(),
+            is_rightly_refused: false,
             tally: Tally::default(),
             story: Vec::new(),
-            configs,
+            setting,
             dice,
-        })
+        };
+        world.tally.presets.insert(world.setting.terms.preset, 1);
+        world.note_if(world.setting.releases.is_none(), Circumstance::RunWithoutCalendar);
+        world.note_if(world.setting.deal_lag > Span::ZERO, Circumstance::RunWithLaggingDeals);
+        world.tell(format!("the firm's rules are {}", world.setting.terms.preset));
+        Ok(world)
     }
 
     pub(crate) fn run(&mut self) -> Checked {
-        let storm_ends = self.now + self.dice.seconds(30 * 60..100 * 60);
+        let storm_ends = self.now + self.setting.storm;
         while self.now < storm_ends {
             let elapsed = self.step()?;
-            let (times, hash) = ((self.now, elapsed), self.configs[0].hash());
-            self.requests.extend(self.callers.whim(times, hash, &mut self.dice));
+            if self.dice.once_in(Span::minutes(1), elapsed) {
+                self.callers.config_hash = self.machine(HostKind::Muscle).config.hash();
+            }
+            self.requests.extend(self.callers.whim(self.now, elapsed, &mut self.dice));
         }
+        self.check_self_checks()?;
         self.calm()?;
         self.inquest()
     }
@@ -122,12 +137,13 @@ impl<'a> World<'a> {
         self.move_prices(elapsed)?;
         self.terminal_turn()?;
         for side in SIDES {
-            self.maybe_strike(elapsed);
+            self.maybe_strike(elapsed)?;
             self.host_decides(side)?;
-            self.maybe_strike(elapsed);
+            self.maybe_strike(elapsed)?;
             self.host_speaks(side)?;
         }
         self.check_halt()?;
+        self.judge_beliefs()?;
         self.watch_wound();
         Ok(elapsed)
     }
@@ -155,6 +171,12 @@ impl<'a> World<'a> {
         self.tell(format_args!("FAULT {fault}: {what}"));
     }
 
+    fn note_if(&mut self, is_so: bool, circumstance: Circumstance) {
+        if is_so {
+            *self.tally.circumstances.entry(circumstance).or_default() += 1;
+        }
+    }
+
     fn has_order_in_flight(&self) -> bool {
         self.machine(HostKind::Muscle)
             .muscle()
@@ -162,7 +184,8 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn into_run(mut self, violation: Option<Violation>) -> Run {
-        self.tally.simulated_seconds = (self.now - self.start).millis().unsigned_abs() / 1_000;
+        self.tally.simulated_seconds =
+            (self.now - self.setting.start).millis().unsigned_abs() / 1_000;
         let story = self.story.iter().map(|(at, what)| format!("{at:<24} {what}")).collect();
         Run { tally: self.tally, violation, story }
     }

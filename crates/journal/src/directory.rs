@@ -128,6 +128,17 @@ impl Output {
         self.directory.failed(action, &self.name, cause)
     }
 
+    /// A system lets a file that has been deleted or cut be written on as if nothing had happened.
+    pub(crate) fn check_in_place(&self) -> Result<(), Error> {
+        let size = self.directory.open(&self.name)?.map(|file| file.size_bytes()).transpose();
+        if size.map_err(|cause| self.failed("read", cause))? == Some(self.size_bytes) {
+            return Ok(());
+        }
+        Err(Error::Vanished {
+            path: self.directory.storage.describe(&self.directory.path_of(&self.name)),
+        })
+    }
+
     pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.file.append(bytes).map_err(|cause| self.failed("write", cause))?;
         self.size_bytes += bytes.len() as u64;

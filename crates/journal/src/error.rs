@@ -27,6 +27,8 @@ pub enum Error {
     Io { action: &'static str, path: String, cause: io::Error },
     #[error("an earlier write to stream {0} failed: open it again to recover")]
     WriterFailed(StreamName),
+    #[error("{path} was deleted or cut while it was being written")]
+    Vanished { path: String },
     #[error("stream {0} is not staged, so there is nothing to install")]
     NotStaged(StreamName),
     #[error("record {record} cannot be read: {cause}")]

@@ -70,6 +70,7 @@ impl Writer {
         let block = self.builder.finish(stream, file.size_bytes(), head, None);
         let block = block.map_err(|cause| file.failed("write", cause))?;
         self.has_failed = true;
+        file.check_in_place()?;
         file.append(block)?;
         if !self.claim.is_staged {
             file.sync()?;
@@ -157,6 +158,7 @@ impl Writer {
 
     fn close_at(&mut self, seal: Seal) -> Result<(), Error> {
         self.has_failed = true;
+        self.open.file.check_in_place()?;
         // Closing replaces files by name, and without the lock they may be another writer's.
         if !self.claim.is_held() {
             return Err(self.refusal());

@@ -2,7 +2,7 @@
 
 use rickbrain_config::Config;
 use rickbrain_events::{Account, Span};
-use rickbrain_muscle::Execution;
+use rickbrain_muscle::MuscleHost;
 
 use crate::Settings;
 
@@ -35,25 +35,32 @@ pub enum Obstacle {
         .0.server
     )]
     NotApproved(Account),
+    #[error(
+        "the real account has open trades, which only mode \"active\" manages and guards. Start in \
+         \"active\", run `rickbrain flatten`, and change the mode once nothing is open"
+    )]
+    RealTradesOpen,
+}
+
+/// The preconditions of `active` that the files alone show. Gives the account.
+pub(crate) fn check_stated<'a>(
+    settings: &'a Settings,
+    config: &Config,
+) -> Result<&'a Account, Obstacle> {
+    let account = settings.account.as_ref().ok_or(Obstacle::NoAccount)?;
+    let defaulted: Vec<_> = STATED_KEYS.into_iter().filter(|key| !config.states(key)).collect();
+    if defaulted.is_empty() { Ok(account) } else { Err(Obstacle::Defaulted(defaulted)) }
 }
 
 /// Every precondition of `active` that can be known without the terminal. One that rests on the
 /// account's past must let an account that has traded start again, or it would block an exit.
-pub(crate) fn check_active(
-    settings: &Settings,
-    config: &Config,
-    past: &Execution,
-) -> Result<(), Obstacle> {
-    let account = settings.account.as_ref().ok_or(Obstacle::NoAccount)?;
-    let defaulted: Vec<_> = STATED_KEYS.into_iter().filter(|key| !config.states(key)).collect();
-    if !defaulted.is_empty() {
-        return Err(Obstacle::Defaulted(defaulted));
-    }
-    let shadowed = past.shadowed(account);
-    if shadowed < SHADOW_MIN && !past.is_admitted(account) && settings.waiver.is_none() {
+pub(crate) fn check_active(settings: &Settings, host: &MuscleHost) -> Result<(), Obstacle> {
+    let account = check_stated(settings, &host.node().setup().config)?;
+    let shadowed = host.node().bookkeeping().execution.shadowed(account);
+    if shadowed < SHADOW_MIN && !host.is_admitted(account) && settings.waiver.is_none() {
         return Err(Obstacle::TooLittleShadow { account: account.clone(), shadowed });
     }
-    if !settings.is_approved && !past.is_admitted(account) {
+    if !settings.is_approved && !host.is_admitted(account) {
         return Err(Obstacle::NotApproved(account.clone()));
     }
     Ok(())

@@ -154,7 +154,8 @@ impl Checkup {
             }
             Heard::Closed(why) | Heard::Refused(why) => self.give_up("expert advisor", why),
             Heard::Message(message) => {
-                match (Reader { clock: &mut self.clock, now: now.at }).read(&message) {
+                match (Reader { clock: &mut self.clock, now: now.at, keeper: None }).read(&message)
+                {
                     Ok(reply) => self.take(reply, message, now),
                     Err(malformed) => self.give_up("expert advisor", malformed),
                 }
@@ -211,7 +212,7 @@ impl Checkup {
             Stage::AwaitingTick if is_late || observed.tick_delay.is_some() => self.conclude(now),
             Stage::Trading(trip) => {
                 if let Some(order) = trip.next_order(observed, &self.config, now) {
-                    self.wire.send(&command::order(&order, None));
+                    self.wire.send(&command::order(&order, None, Span::ZERO));
                 } else if let Some(findings) = trip.finish() {
                     self.findings.extend(findings);
                     self.stage = Stage::Over;

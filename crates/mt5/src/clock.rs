@@ -4,10 +4,10 @@ use chrono::{Datelike, Timelike};
 use rickbrain_events::{Span, Timestamp, Zone};
 
 /// Delay and drift stay well within this, and no two zones are this close.
-const TOLERANCE: Span = Span::minutes(2);
+pub(crate) const TOLERANCE: Span = Span::minutes(2);
 const ZONE_STEP: Span = Span::minutes(30);
-/// No server is further than this from any zone that could be configured.
-const CORRECTION_MAX: Span = Span::hours(26);
+/// No server is further than this from a zone that anybody would take it to be in.
+const CORRECTION_MAX: Span = Span::hours(15);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ServerTime(Timestamp);
@@ -50,8 +50,24 @@ pub(crate) struct ServerClock {
     correction: Span,
 }
 
+pub(crate) fn is_within(span: Span, limit: Span) -> bool {
+    span.millis().unsigned_abs() <= limit.millis().unsigned_abs()
+}
+
 fn is_small(span: Span) -> bool {
-    span.millis().unsigned_abs() <= TOLERANCE.millis().unsigned_abs()
+    is_within(span, TOLERANCE)
+}
+
+/// The difference between zones that explains a skew, if one does.
+fn zone_difference(skew: Span) -> Option<Span> {
+    let step = ZONE_STEP.millis();
+    let nearest = ZONE_STEP.times(skew.millis().saturating_add(step / 2).div_euclid(step));
+    let rest = Span::from_millis(skew.millis().saturating_sub(nearest.millis()));
+    (is_within(nearest, CORRECTION_MAX) && is_small(rest)).then_some(nearest)
+}
+
+pub(crate) fn is_another_zone(skew: Span) -> bool {
+    zone_difference(skew).is_some_and(|difference| difference != Span::ZERO)
 }
 
 impl ServerClock {
@@ -62,12 +78,7 @@ impl ServerClock {
     /// Takes a time that the server has only just shown.
     pub(crate) fn observe(&mut self, shown: ServerTime, now: Timestamp) {
         self.skew = self.by_zone(shown, now) - now;
-        let step = ZONE_STEP.millis();
-        let nearest = ZONE_STEP.times(self.skew.millis().saturating_add(step / 2).div_euclid(step));
-        let plausible = nearest.millis().unsigned_abs() <= CORRECTION_MAX.millis().unsigned_abs();
-        if plausible && is_small((now + self.skew) - (now + nearest)) {
-            self.correction = nearest;
-        }
+        self.correction = zone_difference(self.skew).unwrap_or(self.correction);
     }
 
     pub(crate) fn correction(&self) -> Span {
@@ -125,7 +136,7 @@ impl ServerClock {
     }
 
     /// In the hour that autumn repeats, a time is the second one only if that has just been.
-    fn by_zone(&self, time: ServerTime, now: Timestamp) -> Timestamp {
+    pub(crate) fn by_zone(&self, time: ServerTime, now: Timestamp) -> Timestamp {
         let wall = time.0.to_utc().naive_utc();
         match self.zone.instants(wall) {
             Some((_, second)) if now - ZONE_STEP < second && second < now + ZONE_STEP => second,

@@ -86,7 +86,12 @@ pub(crate) fn query(query: &BrokerQueried, clock: &ServerClock) -> String {
     format!("QUERY {}{in_doubt}", clock.server_time(query.deals_since).seconds())
 }
 
-pub(crate) fn order(order: &OrderRequested, spread_max: Option<Price>) -> String {
+/// The Expert Advisor reads the expiry by the machine's clock, which is `machine_ahead` of ours.
+pub(crate) fn order(
+    order: &OrderRequested,
+    spread_max: Option<Price>,
+    machine_ahead: Span,
+) -> String {
     let action = match order.action {
         Action::Buy { volume, price, stop } => {
             format!("BUY {volume} {price} {stop} {}", spread_max.unwrap_or_default())
@@ -96,5 +101,5 @@ pub(crate) fn order(order: &OrderRequested, spread_max: Option<Price>) -> String
         Action::Cancel { order } => format!("CANCEL {order}"),
     };
     let symbol = word(order.symbol.as_str());
-    format!("ORDER {} {} {symbol} {action}", order.intent, order.expires.millis())
+    format!("ORDER {} {} {symbol} {action}", order.intent, (order.expires + machine_ahead).millis())
 }

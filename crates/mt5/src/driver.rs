@@ -6,7 +6,7 @@ use rickbrain_node::Now;
 use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::activation::check_active;
-use crate::{Gateway, Obstacle, Settings, Status, Wire};
+use crate::{Gateway, Obstacle, Past, Settings, Status, Wire};
 
 /// A few milliseconds' worth, after which callers and the link have their turn.
 const EVENTS_A_TURN: usize = 4_000;
@@ -39,8 +39,12 @@ struct Shadow {
 impl TerminalDriver {
     pub fn new(settings: Settings, host: &MuscleHost, now: Now) -> Result<Self, Obstacle> {
         let (config, bookkeeping) = (&host.node().setup().config, host.node().bookkeeping());
-        let gateway =
-            Gateway::new(settings.clone(), config.clone(), bookkeeping.seen.clone(), now.at);
+        let past = Past {
+            seen: bookkeeping.seen.clone(),
+            ends: host.time(),
+            confirmed_zone: bookkeeping.confirmed_zone,
+        };
+        let gateway = Gateway::new(settings.clone(), config.clone(), past, now);
         let driver = Self { settings, gateway, shadow: None };
         driver.held_back(host)?;
         Ok(driver)
@@ -50,10 +54,13 @@ impl TerminalDriver {
     /// back from its brain, so it waits for that: by exiting it would abandon open positions.
     pub fn held_back(&self, host: &MuscleHost) -> Result<Option<Obstacle>, Obstacle> {
         let node = host.node();
+        if !node.is_started() && host.would_abandon_trades(self.settings.mode) {
+            return Err(Obstacle::RealTradesOpen);
+        }
         if !self.settings.mode.is_active() || node.is_started() {
             return Ok(None);
         }
-        match check_active(&self.settings, &node.setup().config, &node.bookkeeping().execution) {
+        match check_active(&self.settings, host) {
             Err(obstacle @ (Obstacle::TooLittleShadow { .. } | Obstacle::NotApproved(_)))
                 if host.may_lack_history() =>
             {
@@ -61,6 +68,11 @@ impl TerminalDriver {
             }
             checked => checked.map(|()| None),
         }
+    }
+
+    /// The time to give the host, for what the machine's clocks show.
+    pub fn clock(&self, machine: Now) -> Now {
+        Now { at: self.gateway.time(machine), ..machine }
     }
 
     /// Where the bytes go in and come out.
@@ -75,27 +87,25 @@ impl TerminalDriver {
 
     /// Starts the host when it may start, records what the terminal has said, and serves the
     /// bridge's requests. Says whether more is waiting. Call it at least every second.
-    pub fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DriverError> {
-        if host.may_start(now.wall) && self.held_back(host)?.is_none() {
-            self.start(host, now)?;
+    pub fn advance(&mut self, host: &mut MuscleHost, machine: Now) -> Result<bool, DriverError> {
+        if host.may_start(machine.wall) && self.held_back(host)?.is_none() {
+            self.start(host, self.clock(machine))?;
         }
         if !host.node().is_started() {
             return Ok(false);
         }
-        let is_busy = self.take_events(host, now)?;
+        let is_busy = self.take_events(host, machine)?;
         if let Some(objection) = self.gateway.wrong_terminal() {
-            host.seal(now)?;
+            host.seal(self.clock(machine))?;
             return Err(DriverError::WrongTerminal(objection.to_owned()));
         }
-        // Before `account switch`, the standing is the last account's and must not guard this one.
-        let standing = host.bridge().connection().and_then(|_| host.bridge().standing());
-        self.gateway.poll(now, standing.map(|standing| standing.overall));
+        self.gateway.poll(machine, host.bridge());
         Ok(is_busy)
     }
 
     fn start(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DriverError> {
-        let (mode, past) = (self.settings.mode, &host.node().bookkeeping().execution);
-        let newcomer = self.settings.account.clone().filter(|account| !past.is_admitted(account));
+        let mode = self.settings.mode;
+        let newcomer = self.settings.account.clone().filter(|account| !host.is_admitted(account));
         host.start_in(mode, now, now.at, &format!("MetaTrader 5 ({mode})"))?;
         if let Some((account, reason)) = newcomer.zip(self.settings.waiver.clone()) {
             host.input(now.at, Event::ShadowWaived(ShadowWaived { account, reason }))?;
@@ -116,16 +126,13 @@ impl TerminalDriver {
         Ok(())
     }
 
-    fn take_events(&mut self, host: &mut MuscleHost, now: Now) -> Result<bool, DriverError> {
+    fn take_events(&mut self, host: &mut MuscleHost, machine: Now) -> Result<bool, DriverError> {
         for _ in 0..EVENTS_A_TURN {
-            self.serve(host, now)?;
-            let Some(event) = self.gateway.next_event(now) else { return Ok(false) };
-            match (&mut self.shadow, &event) {
-                (Some(shadow), Event::Tick(tick)) => shadow.broker.quote(tick),
-                (Some(shadow), Event::TerminalConnected(_)) => shadow.answer(now.at),
-                _ => {}
-            }
-            host.input(now.at, event)?;
+            self.serve(host, self.clock(machine))?;
+            let Some(event) = self.gateway.next_event(machine) else { return Ok(false) };
+            let now = self.gateway.time(machine);
+            self.shadow.iter_mut().for_each(|shadow| shadow.follow(&event, now));
+            host.input(now, event)?;
         }
         Ok(true)
     }
@@ -149,6 +156,7 @@ impl Broker for Gateway {
 
 impl Broker for Shadow {
     fn take(&mut self, request: BrokerRequest, now: Timestamp) {
+        self.broker.set_back(now);
         match request {
             BrokerRequest::Order(order) => self.broker.request(now, &order),
             BrokerRequest::Query(query) => {
@@ -166,6 +174,15 @@ impl Broker for Shadow {
 }
 
 impl Shadow {
+    fn follow(&mut self, event: &Event, now: Timestamp) {
+        match event {
+            Event::Tick(tick) => self.broker.quote_at(tick, now),
+            Event::Bar(bar) => self.broker.catch_up(bar, now),
+            Event::TerminalConnected(_) => self.answer(now),
+            _ => {}
+        }
+    }
+
     fn answer(&mut self, now: Timestamp) {
         if let Some(query) = &mut self.query {
             self.broker.query(now, query);

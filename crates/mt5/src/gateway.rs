@@ -1,19 +1,23 @@
 //! The terminal as the bridge needs it: orders and queries go in, and events come out.
 
 mod listen;
+mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use rickbrain_config::Config;
+use rickbrain_bridge::Bridge;
+use rickbrain_config::{Config, LossRules};
 use rickbrain_events::engine::Committed;
 use rickbrain_events::{
     Account, Action, Alert, BrokerQueried, Event, ExecutionMode, LossLimit, OrderRequested,
-    OrderResult, Retcode, Span, Symbol, Timestamp,
+    OrderResult, Retcode, Span, Symbol, Timestamp, Zone,
 };
 use rickbrain_muscle::Seen;
 use rickbrain_node::Now;
 
-use crate::clock::ServerClock;
+use self::watch::Probe;
+use crate::clock::{ServerClock, TOLERANCE, is_within};
+use crate::timekeeper::Timekeeper;
 use crate::{Secret, Status, Wire, command};
 
 /// Each beat of the Expert Advisor's is answered. This is for when it is too busy to send any.
@@ -42,12 +46,25 @@ pub struct Settings {
     pub is_approved: bool,
 }
 
+/// What the log says of the terminal.
+#[derive(Debug, Clone, Default)]
+pub struct Past {
+    pub seen: Seen,
+    pub ends: Timestamp,
+    pub confirmed_zone: Option<Zone>,
+}
+
 /// What one connection has said and been told.
 #[derive(Debug, Default)]
 struct Session {
     /// The latest, once it has been found acceptable.
     status: Option<Status>,
-    watching: bool,
+    watched: BTreeSet<Symbol>,
+    /// A query is out, and no snapshot has come since.
+    is_asking: bool,
+    probe: Probe,
+    /// Those that were last sent.
+    rules: Option<LossRules>,
     has_reported: bool,
     synced: Option<LossLimit>,
     rules_due: Timestamp,
@@ -61,14 +78,22 @@ pub struct Gateway {
     config: Config,
     wire: Wire,
     clock: ServerClock,
+    keeper: Timekeeper,
+    /// How far the machine's clock is ahead of the time that is kept.
+    machine_ahead: Span,
     seen: Seen,
+    /// The bridge holds the pinned account to the loss rules in `config`. Until it does, they may be
+    /// an edit's, and the Expert Advisor is better off with those on its disk.
+    are_rules_vetted: bool,
+    /// Symbols beyond the configured ones whose prices the account has needed since the start.
+    added: BTreeSet<Symbol>,
     session: Session,
     /// Handed out to be recorded, and not yet read.
     unread: Option<String>,
     events: VecDeque<Event>,
     /// Asked again whenever the terminal comes back.
     query: Option<BrokerQueried>,
-    /// When the terminal's absence becomes worth an alert.
+    /// By the steady clock: when the terminal's absence becomes worth an alert.
     missed_at: Option<Timestamp>,
     alerted: BTreeMap<String, Timestamp>,
     /// Symbols whose spec has been held against the broker's since the start.
@@ -78,16 +103,21 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(settings: Settings, config: Config, seen: Seen, now: Timestamp) -> Self {
+    pub fn new(settings: Settings, config: Config, past: Past, now: Now) -> Self {
+        let is_confirmed = past.confirmed_zone == Some(config.rules.server_zone);
         Self {
+            keeper: Timekeeper::new(past.ends, is_confirmed, now),
+            machine_ahead: Span::ZERO,
+            are_rules_vetted: false,
+            added: BTreeSet::new(),
             wire: Wire::new(settings.secret.clone()),
             clock: ServerClock::new(config.rules.server_zone),
-            seen,
+            seen: past.seen,
             session: Session::default(),
             unread: None,
             events: VecDeque::new(),
             query: None,
-            missed_at: Some(now + ABSENCE_MAX),
+            missed_at: Some(now.wall + ABSENCE_MAX),
             alerted: BTreeMap::new(),
             compared: BTreeSet::new(),
             objection: None,
@@ -95,6 +125,17 @@ impl Gateway {
             settings,
             config,
         }
+    }
+
+    /// The time that records carry, for what the machine's clocks show.
+    pub fn time(&self, machine: Now) -> Timestamp {
+        self.keeper.time(machine)
+    }
+
+    fn keep_time(&mut self, machine: Now) -> Timestamp {
+        let now = self.keeper.advance(machine);
+        self.machine_ahead = machine.at - now;
+        now
     }
 
     /// Where the bytes go in and come out.
@@ -114,19 +155,21 @@ impl Gateway {
 
     /// The next input for the muscle. Record each before asking for another: a message is read only
     /// after it has been handed out as it came.
-    pub fn next_event(&mut self, Now { at: now, wall }: Now) -> Option<Event> {
+    pub fn next_event(&mut self, machine: Now) -> Option<Event> {
+        let now = self.keep_time(machine);
         while self.events.is_empty() {
             if let Some(message) = self.unread.take() {
-                self.read(&message, now);
-            } else if let Some(heard) = self.wire.next(wall) {
-                self.hear(heard, now);
+                self.read(&message, machine);
+            } else if let Some(heard) = self.wire.next(machine.wall) {
+                self.hear(heard, machine);
             } else {
-                self.missed_at.take_if(|missed_at| *missed_at <= now)?;
+                self.missed_at.take_if(|missed_at| *missed_at <= machine.wall)?;
                 let problem = "none is on line; see the Expert Advisor's text on its chart";
                 self.alert(problem.to_owned(), now);
             }
         }
-        self.events.pop_front().inspect(|event| self.seen.note(event))
+        let now = self.time(machine);
+        self.events.pop_front().inspect(|event| self.seen.note(event, now))
     }
 
     /// An order is sent once. One that cannot be sent now is refused, never kept for later.
@@ -135,13 +178,21 @@ impl Gateway {
         let retcode = match order.action {
             _ if !self.is_active() => Retcode::NOT_ACTIVE,
             _ if self.status().is_none() || !self.wire.is_current() => Retcode::TERMINAL_AWAY,
-            Action::Buy { .. } if !self.clock.agrees() => Retcode::CLOCK_MISMATCH,
+            Action::Buy { .. }
+                if !self.clock.agrees() || !is_within(self.machine_ahead, TOLERANCE) =>
+            {
+                Retcode::CLOCK_MISMATCH
+            }
             // It was sized by one day's room for loss, and the firm would book it to another.
             Action::Buy { .. } if !is_same_day => Retcode::DAY_IN_DOUBT,
             _ => {
                 let spread_max =
                     self.config.spec(order.symbol).and_then(|on| on.max_allowed_spread);
-                return self.wire.send(&command::order(order, spread_max));
+                // The account has opened within this very turn, and no order is taken without rules.
+                if self.session.rules.is_none() {
+                    self.send_rules(now);
+                }
+                return self.wire.send(&command::order(order, spread_max, self.machine_ahead));
             }
         };
         let refusal = OrderResult { intent: order.intent, retcode, order: None };
@@ -154,18 +205,27 @@ impl Gateway {
     }
 
     /// Sends what is due. Call it once the events so far are taken, and at least every second.
-    /// `overall` is the bridge's limit, once it knows the account: with it the Expert Advisor syncs.
-    pub fn poll(&mut self, Now { at: now, wall }: Now, overall: Option<LossLimit>) {
+    pub fn poll(&mut self, machine: Now, bridge: &Bridge) {
+        let (now, wall) = (self.keep_time(machine), machine.wall);
+        self.are_rules_vetted = bridge
+            .opened_account()
+            .is_some_and(|open| Some(open) == self.settings.account.as_ref());
+        self.config.rules.set_loss_rules(bridge.config().rules.loss_rules());
+        self.add_watches(bridge);
         if self.session.status.is_none() {
             return;
         }
-        if self.status().is_some() && is_due(&mut self.session.rules_due, now, RULES_PERIOD) {
-            self.send_rules(now);
+        if self.status().is_some() {
+            self.brief(now);
+            self.probe(bridge, Now { at: now, wall });
         }
         if self.status().is_some() && is_due(&mut self.session.calendar_due, now, CALENDAR_RETRY) {
             self.wire.send(&command::calendar(&self.clock, now));
         }
-        let overall = overall.filter(|_| self.session.has_reported);
+        // Before `account switch`, the standing is the last account's and must not guard this one.
+        let standing = bridge.connection().and_then(|_| bridge.standing());
+        let overall =
+            standing.map(|standing| standing.overall).filter(|_| self.session.has_reported);
         let changed = std::mem::replace(&mut self.session.synced, overall) != overall;
         if self.wire.take_beat() || changed || self.session.beat_due <= wall {
             self.session.beat_due = wall + BEAT_PERIOD;
@@ -177,16 +237,28 @@ impl Gateway {
         self.settings.mode.is_active()
     }
 
+    /// Sends the rules, if they are due or have changed, and asks for whatever is not yet watched.
+    fn brief(&mut self, now: Timestamp) {
+        let is_due = self.session.rules_due <= now
+            || self.session.rules != Some(self.config.rules.loss_rules());
+        if is_due && (self.are_rules_vetted || !self.is_active()) {
+            self.send_rules(now);
+        }
+        self.watch(now);
+    }
+
     fn send_rules(&mut self, now: Timestamp) {
         let account = self.settings.account.as_ref().filter(|_| self.is_active());
         let rules = |account| command::rules(account, &self.config.rules, &self.clock, now);
         self.wire.send(&account.map_or(command::NO_RULES.to_owned(), rules));
-        self.session.rules_due = now + RULES_PERIOD;
+        (self.session.rules, self.session.rules_due) =
+            (Some(self.config.rules.loss_rules()), now + RULES_PERIOD);
     }
 
     fn ask(&mut self) {
         if let (Some(query), Some(_)) = (&self.query, self.status()) {
             self.wire.send(&command::query(query, &self.clock));
+            self.session.is_asking = true;
         }
     }
 

@@ -13,13 +13,14 @@ mod fields;
 mod gateway;
 mod reply;
 mod secret;
+mod timekeeper;
 mod wire;
 
 pub use activation::Obstacle;
 pub use checkup::{Checkup, Finding, Grade, Trial};
 pub use driver::{DriverError, TerminalDriver};
 pub use expert::EXPERT_FILES;
-pub use gateway::{Gateway, Settings};
+pub use gateway::{Gateway, Past, Settings};
 pub use reply::Status;
 pub use secret::{BadSecret, Secret};
 pub use wire::Wire;

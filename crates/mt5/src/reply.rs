@@ -10,9 +10,12 @@ use rickbrain_events::{
     Span, Symbol, Tick, Ticket, Timestamp,
 };
 
+use rickbrain_node::Now;
+
 pub(crate) use self::market::{Session, Terms};
 use crate::clock::{ServerClock, ServerTime};
 use crate::fields::{Fields, Malformed, rows};
+use crate::timekeeper::Timekeeper;
 
 /// The terminal's own state, sent whenever it changes.
 #[derive(Debug, Clone, PartialEq)]
@@ -93,6 +96,8 @@ pub(crate) enum Reply {
 pub(crate) struct Reader<'a> {
     pub(crate) clock: &'a mut ServerClock,
     pub(crate) now: Timestamp,
+    /// With what the machine's clocks show. It learns from the server's times, and may move `now`.
+    pub(crate) keeper: Option<(&'a mut Timekeeper, Now)>,
 }
 
 impl Reader<'_> {
@@ -124,9 +129,23 @@ impl Reader<'_> {
         }
         let (guard, server_time) = (row.text()?, ServerTime::from_seconds(row.parse()?));
         if online {
-            self.clock.observe(server_time, self.now);
+            self.observe(server_time, true);
         }
         Ok(Status { account, currency, online, hedging, demo, forbidden, guard })
+    }
+
+    /// Takes a time that the server has shown, perhaps only just now.
+    fn observe(&mut self, shown: ServerTime, is_fresh: bool) {
+        if let Some((keeper, machine)) = &mut self.keeper {
+            keeper.has_reached(self.clock.utc(shown, self.now), *machine);
+            if is_fresh {
+                keeper.hear(self.clock.by_zone(shown, self.now), *machine);
+            }
+            self.now = keeper.time(*machine);
+        }
+        if is_fresh {
+            self.clock.observe(shown, self.now);
+        }
     }
 
     fn time_ms(&self, row: &mut Fields<'_>) -> Result<Timestamp, Malformed> {

@@ -4,7 +4,7 @@ use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::binary;
 use rickbrain_events::engine::Engine;
-use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Timestamp};
+use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Setback, Timestamp, Zone};
 use rickbrain_node::link::HostKind;
 use rickbrain_node::{Bookkeeping, Host};
 use rickbrain_sim_broker::SimulatedBroker;
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answers::Answers;
 use crate::mailbox::Mailbox;
+use crate::witness::Witness;
 use crate::{Execution, Muscle, Seen};
 
 #[derive(Serialize, Deserialize)]
@@ -21,11 +22,17 @@ pub struct MuscleBookkeeping {
     pub seen: Seen,
     pub execution: Execution,
     pub last_signal_at: Option<Timestamp>,
+    /// The last in which a server's clock has shown the machine's time.
+    pub confirmed_zone: Option<Zone>,
     pub(crate) answers: Answers,
     pub(crate) mailbox: Mailbox,
     /// The last record that the broker, and the last that the brain, has to answer.
     pub(crate) for_broker_seq: u64,
     pub(crate) for_brain_seq: u64,
+    /// The last record that a witness should vouch for, and the last command.
+    pub(crate) for_witness_seq: u64,
+    pub(crate) command_seq: u64,
+    setback: Setback,
     /// The strictest command since the last `resume`.
     pub(crate) in_force: Option<Command>,
     /// Why the last command was refused.
@@ -43,6 +50,10 @@ impl Default for MuscleBookkeeping {
             mailbox: Mailbox::default(),
             for_broker_seq: 0,
             for_brain_seq: 0,
+            confirmed_zone: None,
+            for_witness_seq: 0,
+            command_seq: 0,
+            setback: Setback::default(),
             in_force: None,
             obstacle: None,
         }
@@ -51,11 +62,13 @@ impl Default for MuscleBookkeeping {
 
 impl Bookkeeping for MuscleBookkeeping {
     fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.setback.follow(record);
+        let record = &*self.setback.at_true_time(record);
         // The paper account rests while the real one trades.
         if !self.execution.mode().is_active() || matches!(record.event, Event::ConfigLoaded(_)) {
             self.paper_broker.restore(record)?;
         }
-        self.seen.note(&record.event);
+        self.seen.note(&record.event, record.at);
         match &record.event {
             Event::Tick(_) | Event::PathQuote(_) => return Ok(()),
             Event::OrderRequested(_) | Event::BrokerQueried(_) => {
@@ -63,16 +76,21 @@ impl Bookkeeping for MuscleBookkeeping {
             }
             Event::BarClosed(_) | Event::PositionsReported(_) => self.for_brain_seq = record.id.seq,
             Event::Signal(_) => self.last_signal_at = Some(record.at),
+            Event::ZoneConfirmed(confirmed) => self.confirmed_zone = Some(confirmed.zone),
             Event::CommandRefused(refused) => self.obstacle = Some(refused.reason),
             Event::Commanded(order) => {
-                self.obstacle = None;
-                self.in_force = match order.command {
-                    Command::Halt => self.in_force.or(Some(Command::Halt)),
-                    Command::Flatten => Some(Command::Flatten),
-                    _ => None,
+                (self.obstacle, self.command_seq) = (None, record.id.seq);
+                self.in_force = match (order.command, self.in_force) {
+                    (Command::Resume | Command::SwitchAccount, _) => None,
+                    (Command::Halt, Some(stricter))
+                    | (Command::Flatten, Some(stricter @ Command::FlattenNow)) => Some(stricter),
+                    (command, _) => Some(command),
                 }
             }
             _ => {}
+        }
+        if Witness::cares_about(&record.event) {
+            self.for_witness_seq = record.id.seq;
         }
         self.execution.note(record);
         self.answers.note(record);

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_bridge::Bridge;
 use rickbrain_events::{
-    Command, CommandObstacle, Commanded, HaltKind, Heartbeat, Signal, Span, State, Strategy,
-    Timestamp,
+    Command, CommandObstacle, Commanded, HaltKind, Heartbeat, Signal, Span, Strategy, Timestamp,
 };
 
 use crate::{Answer, MuscleBookkeeping, Verdict};
@@ -31,6 +30,10 @@ pub enum Reply {
     Signal(Answer),
     Done,
     CommandRefused(CommandObstacle),
+    /// An entry bears the id of a different signal. Nothing was recorded.
+    IdReused,
+    /// It has no spec and is not held. Nothing was recorded, so made-up names cannot fill the host.
+    UnknownSymbol,
     /// Too many: nothing was recorded.
     Throttled,
     /// The host is starting, stopping, or fetching a history that it lacked. Nothing was recorded.
@@ -72,7 +75,7 @@ impl Callers {
         *used <= most
     }
 
-    /// Past the rate limit one refusal a minute is recorded, and any signal that starts an exit.
+    /// Past the rate limit one refusal a minute is recorded.
     pub(crate) fn admits_signal(
         &mut self,
         signal: &Signal,
@@ -80,16 +83,7 @@ impl Callers {
         at: Timestamp,
         wall: Timestamp,
     ) -> bool {
-        let is_its_own =
-            |(symbol, strategy)| (symbol, strategy) == (signal.symbol, signal.strategy);
-        let mut loose = bridge.open_trades().filter(|trade| !trade.tight);
-        let starts_exit = signal.state == State::Flat
-            && signal.config_hash == bridge.config().hash()
-            && (loose.any(|trade| is_its_own((trade.opened.symbol, trade.opened.strategy)))
-                || bridge.has_orders_in_flight())
-            && self.spend(signal.strategy, Allowance::Commands, RECORDS_A_MINUTE, wall);
         !bridge.is_at_rate_limit(signal.strategy, at)
-            || starts_exit
             || self.spend(signal.strategy, Allowance::SignalsOverTheLimit, 1, wall)
     }
 
@@ -112,7 +106,10 @@ impl Callers {
         match order.command {
             Command::Halt => halted.then_some(Reply::Done),
             Command::Flatten => {
-                (bookkeeping.in_force == Some(Command::Flatten)).then_some(Reply::Done)
+                bookkeeping.in_force.is_some_and(Command::flattens).then_some(Reply::Done)
+            }
+            Command::FlattenNow => {
+                (bookkeeping.in_force == Some(Command::FlattenNow)).then_some(Reply::Done)
             }
             _ => Some(Reply::Throttled),
         }

@@ -26,9 +26,9 @@ impl Execution {
         self.shadowed.get(&(account.login, account.server.clone())).copied().unwrap_or_default()
     }
 
-    /// Whether the account has been active before, or its shadow trading was waived.
-    pub fn is_admitted(&self, account: &Account) -> bool {
-        self.admitted.contains(account)
+    /// The accounts that have been active before, or whose shadow trading was waived.
+    pub fn admitted(&self) -> &[Account] {
+        &self.admitted
     }
 
     pub(crate) fn note(&mut self, record: &Record) {
@@ -53,7 +53,7 @@ impl Execution {
     }
 
     fn admit(&mut self, account: &Account) {
-        if !self.is_admitted(account) {
+        if !self.admitted.contains(account) {
             self.admitted.push(account.clone());
         }
     }

@@ -3,6 +3,8 @@
 mod broker;
 mod requests;
 mod start;
+mod testimony;
+mod time;
 
 use std::collections::VecDeque;
 
@@ -14,6 +16,7 @@ use rickbrain_node::{Error, Node, Now, Setup};
 
 use crate::callers::Callers;
 use crate::liveness::Liveness;
+use crate::witness::Witness;
 use crate::{BrokerRequest, Letter, Muscle, Reply, RequestId};
 
 /// Each follows the commit of the record that it rests on.
@@ -36,12 +39,23 @@ pub struct MuscleHost {
     /// Letters about records up to this one have been handed out.
     mailed_seq: u64,
     is_stopping: bool,
+    /// As it was found, and then as it was last saved, with when that was.
+    witness: Option<Witness>,
+    witnessed_at: Timestamp,
+    /// Since it opened, the brain has shown that it holds no more of this stream.
+    has_met_brain: bool,
+    wall: Timestamp,
 }
 
 impl MuscleHost {
     pub fn open(setup: Setup, on_feed_clock: bool, wall: Timestamp) -> Result<Self, Error> {
+        let node = Node::open(setup, on_feed_clock)?;
         Ok(Self {
-            node: Node::open(setup, on_feed_clock)?,
+            witness: Witness::load(&node.setup().log),
+            witnessed_at: wall,
+            has_met_brain: false,
+            wall,
+            node,
             opened_at: wall,
             liveness: Liveness::default(),
             callers: Callers::default(),
@@ -67,21 +81,23 @@ impl MuscleHost {
     /// A price, a reply of the broker's, or other news from outside. The host must have started.
     pub fn input(&mut self, at: Timestamp, event: Event) -> Result<(), Error> {
         let is_news = self.node.engine().state().is_news(&event);
-        self.node.input(at, is_news.then_some(event))
+        self.record(at, is_news.then_some(event))
     }
 
     /// Records the earliest timer that is due by `until`, and says when it was.
     pub fn fire_timer(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
-        self.node.fire_timer(until)
+        let setback = self.setback();
+        Ok(self.node.fire_timer(setback.stamp_of(until))?.map(|stamp| setback.time_of(stamp)))
     }
 
     /// Does whatever time and the link have made due, and commits.
     pub fn turn(&mut self, now: Now) -> Result<(), Error> {
+        self.has_met_brain |= self.node.link().comparison() == Comparison::Agreed;
         if self.node.is_started() {
-            self.node.keep_pace(now);
-            self.node.fire_timers(now.at)?;
+            let stamp = self.stamp(now.at)?;
+            self.node.fire_timers(stamp)?;
             if !self.is_stopping {
-                self.node.take_from_partner(now.at)?;
+                self.node.take_from_partner(stamp)?;
                 self.hear_brain(now)?;
                 self.suspend_the_silent(now)?;
             }
@@ -110,19 +126,17 @@ impl MuscleHost {
         }
         let news = self.liveness.is_news(heartbeat).then(|| Event::Heartbeat(heartbeat.clone()));
         self.liveness.hear(heartbeat, as_of);
-        self.node.input(now.at, news)
+        self.record(now.at, news)
     }
 
     fn suspend_the_silent(&mut self, now: Now) -> Result<(), Error> {
         let bridge = self.node.engine().state().bridge();
-        // An adopted position may belong to a strategy that this log has never heard.
-        bridge
-            .open_trades()
-            .for_each(|trade| self.liveness.expect(trade.opened.strategy, now.wall));
+        let owned = bridge.open_trades().filter(|trade| !trade.opened.adopted);
+        owned.for_each(|trade| self.liveness.expect(trade.opened.strategy, now.wall));
         let Some(strategy) = self.liveness.take_overdue(bridge, now.wall) else { return Ok(()) };
         let lagging = strategy == Strategy::BRAIN
             && self.brain_lag(now.wall).is_some_and(|lag| lag > Span::ZERO);
-        self.node.input(now.at, [Event::Suspended(Suspended { strategy, lagging })])
+        self.record(now.at, [Event::Suspended(Suspended { strategy, lagging })])
     }
 
     /// How long the oldest record that a connected brain has not answered has been waiting.
@@ -148,9 +162,14 @@ impl MuscleHost {
 
     pub fn commit(&mut self, now: Now) -> Result<(), Error> {
         self.node.commit(now, None)?;
+        self.wall = now.wall;
         if !self.node.is_started() {
             self.release_replies(now.wall);
             return Ok(());
+        }
+        // A halt is acknowledged only once it would outlast the loss of its record.
+        if self.node.bookkeeping().command_seq > self.witnessed_seq() {
+            self.bear_witness();
         }
         self.liveness.note_commit(self.node.tip().head.seq, now.wall);
         while let Some(record) = self.node.next_committed() {
@@ -180,6 +199,7 @@ impl MuscleHost {
     }
 
     pub fn upkeep(&mut self) -> Result<(), Error> {
+        self.renew_witness();
         self.node.upkeep()
     }
 
@@ -211,6 +231,7 @@ impl MuscleHost {
 
     pub fn seal(&mut self, now: Now) -> Result<(), Error> {
         self.node.seal()?;
+        self.bear_witness();
         self.commit(now)
     }
 }

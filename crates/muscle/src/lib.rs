@@ -10,12 +10,13 @@ mod liveness;
 mod mailbox;
 pub mod paper;
 mod seen;
+mod witness;
 
 use rickbrain_bridge::Bridge;
 use rickbrain_data::Data;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{Cause, Event, Origin, Record, Timestamp};
+use rickbrain_events::{Cause, Event, Origin, Record, Setback, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use answers::{Answer, Verdict};
@@ -25,12 +26,14 @@ pub use exchange::{Broker, BrokerClient, BrokerRequest, Simulated, exchange};
 pub use execution::Execution;
 pub use host::{Effect, MuscleHost};
 pub use mailbox::{DaySummary, Letter, Topic};
-pub use seen::Seen;
+pub use seen::{CLOCK_ERROR_MAX, Seen};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Muscle {
     data: Data,
     bridge: Bridge,
+    /// Both projections go by the true time, whatever records are stamped with.
+    setback: Setback,
 }
 
 impl Muscle {
@@ -42,6 +45,10 @@ impl Muscle {
     #[inline]
     pub fn bridge(&self) -> &Bridge {
         &self.bridge
+    }
+
+    pub fn setback(&self) -> Setback {
+        self.setback
     }
 
     /// Whether the muscle takes this record of the brain's as an input. It mails the brain's alerts.
@@ -62,33 +69,56 @@ impl Muscle {
             _ => true,
         }
     }
+
+    #[cold]
+    fn evolve_set_back(&mut self, record: &Record) {
+        let record = self.setback.at_true_time(record);
+        self.data.evolve(&record);
+        self.bridge.evolve(&record);
+    }
+
+    #[cold]
+    fn decide_set_back(&self, record: &Record, out: &mut Decisions) {
+        let record = self.setback.at_true_time(record);
+        self.data.decide(&record, out);
+        self.bridge.decide(&record, out);
+    }
 }
 
 impl Projection for Muscle {
     fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         self.bridge.configure(record)?;
-        self.data.set_config(self.bridge.config().clone());
+        self.data.set_config(self.bridge.stated_config().clone());
         Ok(())
     }
 
     #[inline]
     fn evolve(&mut self, record: &Record) {
+        self.setback.follow(record);
+        if !self.setback.is_over_by(record.at) {
+            return self.evolve_set_back(record);
+        }
         self.data.evolve(record);
         self.bridge.evolve(record);
     }
 
     #[inline]
     fn decide(&self, record: &Record, out: &mut Decisions) {
+        if !self.setback.is_over_by(record.at) {
+            return self.decide_set_back(record, out);
+        }
         self.data.decide(record, out);
         self.bridge.decide(record, out);
     }
 
     #[inline]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
-        match (self.data.deadline(after), self.bridge.deadline(after)) {
+        let after = self.setback.time_of(after);
+        let deadline = match (self.data.deadline(after), self.bridge.deadline(after)) {
             (Some(data), Some(bridge)) => Some(data.min(bridge)),
             (data, bridge) => data.or(bridge),
-        }
+        };
+        deadline.map(|time| self.setback.stamp_of(time))
     }
 
     #[inline]

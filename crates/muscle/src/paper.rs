@@ -51,7 +51,7 @@ const WAITING: Progress = Progress::Idle(Span::seconds(1));
 impl PaperFeed {
     pub fn new(paper_setup: PaperSetup, host: &MuscleHost) -> Result<Self, Error> {
         let PaperSetup { sources, window, speed, calendars, label } = paper_setup;
-        let (node, stopped_at) = (host.node(), host.node().engine().now());
+        let (node, stopped_at) = (host.node(), host.time());
         let mut tape = Tape::new(sources, window, &node.setup().config)?;
         tape.skip_rows_ending_by(stopped_at - REWIND)?;
         let clock = stopped_at.max(tape.next_time()?.unwrap_or(stopped_at));

@@ -1,7 +1,10 @@
 //! How far each symbol's prices are in the log, so that a feed resumes with none lost or doubled.
 
-use rickbrain_events::{BySymbol, Event, Symbol, Timestamp};
+use rickbrain_events::{BySymbol, Event, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
+
+/// No clock and no zone is wrong by more.
+pub const CLOCK_ERROR_MAX: Span = Span::hours(26);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Seen(BySymbol<Mark>);
@@ -15,8 +18,10 @@ struct Mark {
 }
 
 impl Seen {
-    pub fn note(&mut self, event: &Event) {
+    pub fn note(&mut self, event: &Event, now: Timestamp) {
         match event {
+            // The feed must not resume from a date that is a fault.
+            Event::Tick(quote) if quote.time > now + CLOCK_ERROR_MAX => {}
             Event::Bar(bar) => {
                 let mark = self.mark(bar.symbol);
                 mark.bar_end = mark.bar_end.max(bar.end());

@@ -92,3 +92,15 @@ pub enum Error {
     #[error("stream {0} is a backtest's; a live host needs a log of its own")]
     Backtest(StreamId),
 }
+
+impl Error {
+    /// Whether files went from under a running host. It can be opened again on what is left.
+    pub fn is_loss_of_files(&self) -> bool {
+        use rickbrain_journal::Error::{Io, NoLog, NoStream, Vanished};
+        match self {
+            Self::Log(Vanished { .. } | NoLog { .. } | NoStream(_)) => true,
+            Self::Log(Io { cause, .. }) => cause.kind() == std::io::ErrorKind::NotFound,
+            _ => false,
+        }
+    }
+}

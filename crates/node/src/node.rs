@@ -142,10 +142,10 @@ impl<H: Host> Node<H> {
     }
 
     /// A record's time never decreases, so a clock that is set back would stop every timer, and with
-    /// them the retry of an exit. Until that clock has caught up, time goes on at half speed.
+    /// them whatever waits. Until that clock has caught up, time goes on at half speed.
     pub fn keep_pace(&mut self, now: Now) {
         let latest = self.engine().now().max(self.earliest);
-        if self.on_feed_clock || now.at >= latest {
+        if now.at >= latest {
             self.behind_since = None;
             return;
         }
@@ -221,7 +221,7 @@ impl<H: Host> Node<H> {
     /// Makes durable whatever should not wait, and only then lets the link speak of it.
     pub fn commit(&mut self, now: Now, heartbeat: Option<Heartbeat>) -> Result<(), Error> {
         self.sequencer.commit(now.wall)?;
-        self.announce(now.at.max(self.engine().now()), heartbeat);
+        self.announce(now.at, heartbeat);
         Ok(())
     }
 

@@ -64,6 +64,19 @@ fn names(log: &Log, stream: StreamId) -> Vec<Name> {
     names
 }
 
+/// With its length in front, so that a reader can pass over it.
+fn append_part(value: &impl Serialize, bytes: &mut Vec<u8>) {
+    let mut part = Vec::new();
+    binary::append(value, &mut part);
+    bytes.extend((part.len() as u64).to_le_bytes());
+    bytes.extend_from_slice(&part);
+}
+
+fn split_part(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)
+}
+
 /// Keeps the last snapshot of each day, and none of another build.
 pub(crate) fn save<P: rickbrain_events::engine::Projection + Serialize>(
     log: &Log,
@@ -72,11 +85,10 @@ pub(crate) fn save<P: rickbrain_events::engine::Projection + Serialize>(
     engine: &Engine<P>,
     bookkeeping: &impl Serialize,
 ) -> io::Result<()> {
-    let mut parts = (head, Vec::new(), Vec::new());
-    binary::append(engine, &mut parts.1);
-    binary::append(bookkeeping, &mut parts.2);
     let mut bytes = Vec::new();
-    binary::append(&parts, &mut bytes);
+    append_part(&head, &mut bytes);
+    append_part(engine, &mut bytes);
+    binary::append(bookkeeping, &mut bytes);
     bytes.extend(blake3::hash(&bytes).as_bytes());
 
     let stream = engine.last().stream;
@@ -123,7 +135,10 @@ fn sound(
         file.read_exact_at(0, &mut bytes).ok()?;
         let (body, _) =
             bytes.split_last_chunk().filter(|(body, hash)| blake3::hash(body) == **hash)?;
-        let (head, engine, bookkeeping): (Head, _, _) = binary::decode(body).ok()?;
-        (log.head_at(stream, head.seq).ok()? == Some(head)).then_some((engine, bookkeeping))
+        let (head, rest) = split_part(body)?;
+        let (head, (engine, bookkeeping)): (Head, _) =
+            (binary::decode(head).ok()?, split_part(rest)?);
+        (log.head_at(stream, head.seq).ok()? == Some(head))
+            .then(|| (engine.to_vec(), bookkeeping.to_vec()))
     })
 }

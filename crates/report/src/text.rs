@@ -69,7 +69,7 @@ pub(crate) fn result(history: &History, summary: &Summary) -> Rows {
                 money(costs.total()),
                 money(costs.commission),
                 money(costs.swap),
-                money(costs.spread_and_slippage),
+                costs.spread_and_slippage.map_or("unknown".to_owned(), money),
             ),
         ),
         row("Worst drawdown", percent(summary.max_drawdown_intraday.abs())),

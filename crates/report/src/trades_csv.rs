@@ -39,7 +39,7 @@ pub fn write_trades(trades: &[Trade], out: impl io::Write) -> io::Result<()> {
             trade.position.to_string(),
             format!("{:.2}", trade.costs.commission),
             format!("{:.2}", trade.costs.swap),
-            format!("{:.2}", trade.costs.spread_and_slippage),
+            trade.costs.spread_and_slippage.map_or_else(String::new, |cost| format!("{cost:.2}")),
         ])?;
     }
     csv.flush()

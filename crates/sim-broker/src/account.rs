@@ -82,7 +82,10 @@ impl SimulatedBroker {
                 }
                 open.volume.is_positive()
             }),
-            DealKind::Transfer | DealKind::Adjustment => {}
+            DealKind::Transfer
+            | DealKind::Adjustment
+            | DealKind::RolledOut(_)
+            | DealKind::RolledIn(_) => {}
         }
     }
 }

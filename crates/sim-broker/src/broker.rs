@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rickbrain_config::Config;
+use rickbrain_config::{Config, InForce};
 use rickbrain_events::BySymbol;
 use rickbrain_events::{
-    AccountPhase, Action, BrokerQueried, Deal, DealReason, Event, IntentId, IntentVoided, Money,
-    OrderRequested, OrderResult, Position, Retcode, Symbol, Tick, Ticket, Timestamp,
+    AccountPhase, Action, Bar, BrokerQueried, Deal, DealReason, Event, IntentId, IntentVoided,
+    Money, OrderRequested, OrderResult, Position, Retcode, Side, Symbol, Tick, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ const FIRST_TICKET: u64 = 100_001;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SimulatedBroker {
-    pub(crate) config: Config,
+    pub(crate) config: InForce,
     pub(crate) now: Timestamp,
     pub(crate) login: u64,
     /// What the account was opened for. As at a firm, another phase or size is another login.
@@ -51,7 +51,7 @@ impl SimulatedBroker {
             next_ticket: FIRST_TICKET,
             next_rollover: Timestamp::EPOCH,
             replies: VecDeque::new(),
-            config,
+            config: config.into(),
         }
     }
 
@@ -87,6 +87,46 @@ impl SimulatedBroker {
         if !self.queue.is_empty() {
             self.fill_queue(|quote| quote.symbol == tick.symbol);
         }
+    }
+
+    /// A terminal's quote. One that is dated ahead must not move this broker's clock.
+    pub fn quote_at(&mut self, tick: &Tick, now: Timestamp) {
+        if let Some(tick) = as_of(tick, now) {
+            self.quote(&tick);
+        }
+    }
+
+    /// History from a time without quotes. A stop that it reached fires at its level, or at the
+    /// open if that was beyond it.
+    pub fn catch_up(&mut self, bar: &Bar, now: Timestamp) {
+        let Some(last) = self.quotes.get(bar.symbol).map(|last| last.time) else { return };
+        if bar.end() <= last || bar.end() > now {
+            return;
+        }
+        let held = self.positions.iter().filter(|open| open.symbol == bar.symbol);
+        let reached = |open: &Position| {
+            let stop = open.stop.filter(|_| open.opened_at < bar.end())?;
+            match open.side {
+                Side::Long => (bar.low <= stop).then(|| stop.min(bar.open)),
+                Side::Short => Some(stop - bar.spread)
+                    .filter(|&bid| bar.high >= bid)
+                    .map(|bid| bid.max(bar.open)),
+            }
+        };
+        for bid in held.filter_map(reached).collect::<Vec<_>>() {
+            self.quote(&Tick {
+                symbol: bar.symbol,
+                time: bar.time.max(last),
+                bid,
+                ask: bid + bar.spread,
+            });
+        }
+    }
+
+    /// The clock that this broker went by was ahead.
+    pub fn set_back(&mut self, now: Timestamp) {
+        self.now = self.now.min(now);
+        self.quotes.values_mut().for_each(|quote| quote.time = quote.time.min(now));
     }
 
     /// Fills waiting orders at their symbol's last quote, if that came at or after `since`. Between
@@ -184,4 +224,8 @@ impl SimulatedBroker {
     pub(crate) fn is_open(&self, symbol: Symbol) -> bool {
         self.config.schedule(symbol).is_some_and(|hours| hours.closed_until(self.now).is_none())
     }
+}
+
+pub(crate) fn as_of(tick: &Tick, now: Timestamp) -> Option<Tick> {
+    tick.is_usable_at(now).then(|| Tick { time: tick.time.min(now), ..*tick })
 }

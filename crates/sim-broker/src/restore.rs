@@ -6,6 +6,7 @@ use rickbrain_events::{
 };
 
 use crate::SimulatedBroker;
+use crate::broker::as_of;
 
 impl SimulatedBroker {
     /// Folds in a stored record. What the broker did but the log never held is forgotten, which to
@@ -13,13 +14,16 @@ impl SimulatedBroker {
     pub fn restore(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         match &record.event {
             Event::ConfigLoaded(_) => {
-                self.config.follow(record)?;
+                self.config.follow(record, self.positions.iter().map(|open| open.symbol))?;
                 self.open_account_if_due();
             }
             Event::Started(_) => self.queue.clear(),
-            Event::Tick(tick) | Event::PathQuote(tick) if self.is_price(tick) => {
-                self.pass_time(tick.time);
-                self.note_quote(tick);
+            Event::ClockSetBack(setback) => self.set_back(setback.to),
+            Event::Tick(tick) | Event::PathQuote(tick) => {
+                if let Some(tick) = as_of(tick, record.at).filter(|tick| self.is_price(tick)) {
+                    self.pass_time(tick.time);
+                    self.note_quote(&tick);
+                }
             }
             Event::BrokerQueried(_) => self.pass_time(record.at),
             Event::OrderRequested(order) => self.unanswered.push(*order),

@@ -6,14 +6,16 @@ use rickbrain_config::Config;
 use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
-    Alert, Deal, DealKind, Event, ExecutionMode, Found, HaltKind, Money, Origin, Polled, Record,
-    Role, Standing, Started, Symbol, Tick, Timestamp,
+    Alert, Deal, DealKind, DealReason, Event, ExecutionMode, Found, HaltKind, Money, Origin,
+    Polled, Record, Role, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
 use serde::Serialize;
 
 use crate::decisions::DecisionsHash;
 use crate::trades::Trades;
 use crate::{Breach, Funnel, SymbolHistory, Trade};
+
+const BID_AGE_MAX: Span = Span::minutes(5);
 
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -91,7 +93,7 @@ impl History {
         if tick.is_usable() && !self.days.is_empty() {
             let symbol = self.symbol(tick.symbol);
             symbol.first_bid.get_or_insert(tick.bid);
-            symbol.bid = tick.bid;
+            (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
         }
     }
 
@@ -139,9 +141,7 @@ impl History {
             Event::Deal(deal) if deal.kind == DealKind::Transfer && !self.standings.is_empty() => {
                 self.paid_in_now += deal.net();
             }
-            Event::Deal(deal) => {
-                self.trades.take_deal(deal, self.fill_cost(deal).unwrap_or_default())
-            }
+            Event::Deal(deal) => self.trades.take_deal(deal, self.fill_cost(deal)),
             Event::PositionOpened(opened) => self.trades.open(opened),
             Event::PositionClosed(closed) => self.trades.close(closed),
             Event::DayOpened(_) => self.day_is_opening = true,
@@ -189,10 +189,19 @@ impl History {
             let known = self.symbols.get(symbol)?;
             known.first_bid.map(|_| known.bid)
         };
-        let fill = deal.fill()?;
+        let (fill, is_entry) = match &deal.kind {
+            DealKind::Entry(fill) => (fill, true),
+            DealKind::Exit(fill) => (fill, false),
+            _ => return Some(Money::ZERO),
+        };
+        // A deal from a time when the host was down has no bid of its moment.
+        let quoted = self.symbols.get(fill.symbol)?.bid_time;
+        let is_of_its_moment = quoted.max(deal.time) - quoted.min(deal.time) <= BID_AGE_MAX;
+        let bid = bid_of(fill.symbol)
+            .filter(|_| is_of_its_moment || fill.reason == DealReason::EndOfData)?;
         let valuation = self.config.valuation(self.config.spec(fill.symbol)?, bid_of)?;
-        let above_bid = fill.price - bid_of(fill.symbol)?;
-        let paid = if let DealKind::Entry(_) = deal.kind { above_bid } else { -above_bid };
+        let paid =
+            if is_entry == (fill.side == Side::Long) { fill.price - bid } else { bid - fill.price };
         Some(valuation.amount(paid, fill.volume).to_cents())
     }
 }

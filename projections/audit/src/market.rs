@@ -19,6 +19,7 @@ pub struct SymbolHistory {
     pub unsound_bars: u64,
     pub(crate) first_bid: Option<Price>,
     pub(crate) bid: Price,
+    pub(crate) bid_time: Timestamp,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -68,6 +69,7 @@ impl SymbolHistory {
             unsound_bars: 0,
             first_bid: None,
             bid: Price::ZERO,
+            bid_time: Timestamp::EPOCH,
         }
     }
 

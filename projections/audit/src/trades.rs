@@ -33,24 +33,32 @@ impl Trade {
 }
 
 /// What was paid: a cost is positive.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Costs {
     pub commission: Money,
     pub swap: Money,
-    /// Each fill against the bid of its moment.
-    pub spread_and_slippage: Money,
+    /// Each fill against the bid of its moment. None if the log lacks one of those, as after a prune.
+    pub spread_and_slippage: Option<Money>,
+}
+
+impl Default for Costs {
+    fn default() -> Self {
+        Self { commission: Money::ZERO, swap: Money::ZERO, spread_and_slippage: Some(Money::ZERO) }
+    }
 }
 
 impl Costs {
+    /// Of those that are known.
     pub fn total(&self) -> Money {
-        self.commission + self.swap + self.spread_and_slippage
+        self.commission + self.swap + self.spread_and_slippage.unwrap_or_default()
     }
 
-    fn add(&mut self, deal: &Deal, spread_and_slippage: Money) {
+    fn add(&mut self, deal: &Deal, fill_cost: Option<Money>) {
         self.commission -= deal.commission;
         self.swap -= deal.swap;
-        self.spread_and_slippage += spread_and_slippage;
+        self.spread_and_slippage =
+            self.spread_and_slippage.zip(fill_cost).map(|(sum, cost)| sum + cost);
     }
 }
 
@@ -65,17 +73,21 @@ pub(crate) struct Trades {
 struct Open {
     opened: Option<PositionOpened>,
     bought: Lots,
+
+    mean_price: Price,
     costs: Costs,
 }
 
 impl Trades {
-    pub(crate) fn take_deal(&mut self, deal: &Deal, spread_and_slippage: Money) {
-        self.costs.add(deal, spread_and_slippage);
+    pub(crate) fn take_deal(&mut self, deal: &Deal, fill_cost: Option<Money>) {
+        // Only a trade of ours makes the total unknown, as it closes.
+        self.costs.add(deal, fill_cost.or(Some(Money::ZERO)));
         let Some(fill) = deal.fill() else { return };
         let open = self.open.entry(fill.position).or_default();
-        open.costs.add(deal, spread_and_slippage);
+        open.costs.add(deal, fill_cost);
         if let DealKind::Entry(_) = deal.kind {
             open.bought += fill.volume;
+            open.mean_price += (fill.price - open.mean_price).pro_rata(fill.volume, open.bought);
         }
     }
 
@@ -84,16 +96,19 @@ impl Trades {
     }
 
     pub(crate) fn close(&mut self, closed: &PositionClosed) {
-        let Some(Open { opened: Some(opened), bought, costs }) = self.open.remove(&closed.position)
+        let Some(Open { opened: Some(opened), bought, mean_price, costs }) =
+            self.open.remove(&closed.position)
         else {
             return;
         };
+        self.costs.spread_and_slippage =
+            costs.spread_and_slippage.and(self.costs.spread_and_slippage);
         self.closed.push(Trade {
             symbol: opened.symbol,
             opened_at: opened.time,
             closed_at: closed.time,
             volume: opened.volume.max(bought),
-            entry_price: opened.entry_price,
+            entry_price: if bought > opened.volume { mean_price } else { opened.entry_price },
             initial_stop: opened.initial_stop,
             exit_price: closed.exit_price,
             net_profit: closed.net_profit,

@@ -35,6 +35,9 @@ fn sentence(event: &Event) -> String {
     match event {
         Event::Started(start) => format!("Started rickbrain {} on {}", start.version, start.source),
         Event::ConfigLoaded(_) => "Config loaded".to_owned(),
+        Event::ClockSetBack(setback) => {
+            format!("The clock was ahead, and is set back to {}", setback.to)
+        }
         Event::Timer(_) => "Timer".to_owned(),
         Event::Imported(Imported { symbol, rows, first, last, .. }) => {
             format!("Imported {} of {symbol}, {first} to {last}", counted(rows, "row"))
@@ -107,6 +110,10 @@ fn sentence(event: &Event) -> String {
         }
         Event::Deal(deal) => trading::deal(deal),
         Event::PositionOpened(opened) => trading::opened(opened),
+        Event::PositionGrew(grew) => format!(
+            "Position {} is now {} lots at a mean of {}",
+            grew.position, grew.volume, grew.entry_price
+        ),
         Event::ExitPlanned(plan) => trading::plan(plan),
         Event::PositionClosed(closed) => trading::closed(closed),
         Event::BrokerQueried(_) => "Asking the broker for deals and positions".to_owned(),
@@ -123,6 +130,8 @@ fn sentence(event: &Event) -> String {
             format!("Terminal on {} at {}, {}", one.account.login, one.account.server, one.mode)
         }
         Event::TerminalLost(lost) => format!("Terminal lost: {}", lost.reason),
+        Event::ZoneConfirmed(one) => format!("The server's clock keeps {}", one.zone),
+        Event::WatchAdded(one) => format!("Watching {}, because the account holds it", one.symbol),
         Event::ShadowWaived(one) => {
             format!("Shadow trading waived for {}: {}", one.account.login, one.reason)
         }
@@ -163,6 +172,9 @@ fn sentence(event: &Event) -> String {
         Event::Inherited(_) => "Taking over the halts and the peak of another stream".to_owned(),
         Event::AccountLeft(left) => format!("Left account {}", left.account.login),
         Event::DayOpened(day) => format!("The firm's day {} begins", day.date),
+        Event::AnchorRaised(raised) => {
+            format!("Open profit at midnight was {:.2}", raised.floating)
+        }
         Event::PeakRaised(raised) => format!("New peak {:.2} for the trailing floor", raised.peak),
         Event::BookCorrected(fix) => {
             format!(

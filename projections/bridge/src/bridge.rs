@@ -1,25 +1,30 @@
 //! The projection, and what its host may ask of it.
 
+mod edits;
 mod evolve;
+mod evolve_broker;
+mod hindsight;
 mod inactive;
 mod valuation;
 
-use rickbrain_config::Config;
+use rickbrain_config::{Config, InForce};
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
-    Account, BrokerSnapshot, Cause, Checkpoint, Deal, Event, HaltKind, LiftApproved, Lots, Mode,
-    Money, OrderRequested, PositionOpened, PositionsReported, Price, Record, Refusal, Signal,
-    Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket, Timestamp, TraceId,
+    Account, BrokerSnapshot, Cause, Checkpoint, Deal, Doubt, Event, ExecutionMode, HaltKind,
+    LiftApproved, Lots, Mode, Money, OrderRequested, PositionOpened, PositionsReported, Price,
+    Record, Refusal, SelfCheck, Signal, Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket,
+    Timestamp, TraceId,
 };
 use serde::{Deserialize, Serialize};
 
 use self::inactive::InactiveAccount;
 use crate::rules::{self, Ruling};
 use crate::state::alerts::Alerts;
-use crate::state::book::{Book, Holding};
+use crate::state::book::Book;
 use crate::state::calendar::News;
 use crate::state::guard::Guard;
+use crate::state::holding::Holding;
 use crate::state::inquiry::Inquiry;
 use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
@@ -30,8 +35,12 @@ use crate::state::trades::{Trade, Trades};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Bridge {
-    pub(crate) config: Config,
+    pub(crate) config: InForce,
     pub(crate) mode: Mode,
+    /// Once a terminal has connected since the start.
+    pub(crate) terminal: Option<ExecutionMode>,
+    /// It stops entries until the next start.
+    pub(crate) failed_check: Option<SelfCheck>,
     pub(crate) instruments: Instruments,
     pub(crate) news: News,
     pub(crate) strategies: Strategies,
@@ -54,6 +63,8 @@ pub struct Bridge {
     pub(crate) reported: Option<PositionsReported>,
     /// Worked out when state changes, so that a tick need not.
     deadline: Option<Timestamp>,
+    /// From when the gap rule applies to something that is held.
+    pub(crate) trims_from: Option<Timestamp>,
     /// Only training sets it, so no snapshot holds it.
     #[serde(skip)]
     pub(crate) exploration: Option<u64>,
@@ -88,8 +99,44 @@ impl Bridge {
         Self { exploration: Some(seed), ..Self::default() }
     }
 
+    /// With the loss rules that the account is held to, and a spec for all that it holds.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    pub fn stated_config(&self) -> &Config {
+        self.config.stated()
+    }
+
+    /// Each stops entries.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        rules::doubts::all(self)
+    }
+
+    /// Whether entries are stopped for want of one.
+    pub fn lacks_calendar(&self, now: Timestamp) -> bool {
+        rules::checks::lacks_calendar(self, now)
+    }
+
+    /// Whether a strategy's state 0 would lower the risk of a position, or of an entry on its way.
+    pub fn awaits_release(&self, symbol: Symbol, strategy: Strategy) -> bool {
+        self.trades.awaits_release(symbol, strategy)
+    }
+
+    /// Until when `flatten` must leave a position open, because the firm bans closing it.
+    pub fn flatten_waits_until(&self, now: Timestamp) -> Option<Timestamp> {
+        let guard = &self.guard;
+        let waits = guard.flattening && !guard.is_insisted && !guard.liquidating;
+        let ours = self
+            .book
+            .open_holdings()
+            .filter(|open| waits && (open.magic.looks_ours() || self.trade(open.ticket).is_some()));
+        ours.filter_map(|open| rules::pursuit::closing_banned_until(self, open.symbol, now)).max()
+    }
+
+    /// The symbols whose prices the account needs, with repeats.
+    pub fn symbols_needed(&self) -> impl Iterator<Item = Symbol> {
+        self.book.open_holdings().map(|open| open.symbol).chain(self.symbols_missed())
     }
 
     /// None until the broker has shown the account.
@@ -165,7 +212,9 @@ impl Bridge {
             liquidating: self.guard.liquidating,
             peak: self.guard.peak,
             last_transfer: self.guard.last_transfer,
-            intents: self.orders.intents.iter().map(|intent| intent.order).collect(),
+            intents: (self.orders.intents.iter().map(|intent| intent.order))
+                .chain(self.guard.inherited_entries.iter().copied())
+                .collect(),
         }
     }
 
@@ -178,6 +227,11 @@ impl Bridge {
     /// stop, the first target, the kill level or the profit target. A bar's path pauses there.
     pub fn next_level(&self, symbol: Symbol, toward: Price) -> Option<Price> {
         rules::levels::next(self, symbol, toward)
+    }
+
+    /// The account whose loss rules [`Self::config`] has.
+    pub fn opened_account(&self) -> Option<&Account> {
+        self.book.account.as_ref()
     }
 
     /// The account that the risk state belongs to, which the broker may not have shown yet.
@@ -206,21 +260,20 @@ impl Bridge {
 
 impl Projection for Bridge {
     fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
-        self.config.follow(record)
+        let held = self.book.open_holdings().map(|open| open.symbol);
+        self.config.follow(record, held.chain(self.inactive.symbols()))
     }
 
     fn evolve(&mut self, record: &Record) {
         match &record.event {
-            Event::Tick(tick) | Event::PathQuote(tick) if tick.is_usable() => {
-                self.instruments.open(tick.symbol).take_quote(tick, record.at);
-                if !self.book.holdings.is_empty() {
-                    self.revalue();
-                }
+            Event::Tick(tick) | Event::PathQuote(tick) if tick.is_usable_at(record.at) => {
+                self.take_quote(tick, record.at);
             }
+            Event::Bar(bar) => self.recall(|spell| spell.take_bar(bar)),
             Event::BarClosed(closed) => {
                 self.instruments.open(closed.bar.symbol).close_bar(closed, &self.config);
             }
-            Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => {}
+            Event::Tick(_) | Event::PathQuote(_) => {}
             _ => {
                 self.evolve_account(record);
                 self.deadline =

@@ -51,6 +51,10 @@ impl Projection for Data {
                 series_of(series, bar.symbol).add_bar(bar, &mut context);
             }
             Event::Timer(_) => series.values_mut().for_each(|one| one.close_overdue(&mut context)),
+            Event::ClockSetBack(_) => {
+                series.values_mut().for_each(|one| one.set_back(record.at));
+                self.trade_from = self.trade_from.min(record.at);
+            }
             Event::Started(started) => {
                 series.values_mut().for_each(|one| one.restart(record.at));
                 self.trade_from = started.trade_from;

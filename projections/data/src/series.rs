@@ -10,9 +10,6 @@ use crate::grader::Grader;
 /// The longest first: whoever decides on an M5 bar has then seen the hour that ended with it.
 const LONGER: [Timeframe; 2] = [Timeframe::H4, Timeframe::H1];
 
-/// A price stamped further ahead of our clock is a fault, and would make every true one late.
-const AHEAD_MAX: Span = Span::minutes(30);
-
 pub(crate) struct Context<'a> {
     pub(crate) config: &'a Config,
     pub(crate) trade_from: Timestamp,
@@ -94,6 +91,15 @@ impl Series {
         }
     }
 
+    /// Bars that a fast clock has dated ahead would make every true price late.
+    pub(crate) fn set_back(&mut self, now: Timestamp) {
+        for lane in self.longer.iter_mut().chain([&mut self.m5]) {
+            if lane.closed_until > now + Tick::AHEAD_MAX {
+                *lane = Lane::default();
+            }
+        }
+    }
+
     fn close_m5(&mut self, mut m5: Forming, context: &mut Context<'_>) {
         m5.quality = self.grader.grade(&m5, context.now, context.config);
         for (lane, timeframe) in self.longer.iter_mut().zip(LONGER) {
@@ -148,7 +154,7 @@ impl Lane {
 
 impl Context<'_> {
     fn is_ahead(&self, piece: &Forming) -> bool {
-        piece.seen_until > self.now + AHEAD_MAX
+        piece.seen_until > self.now + Tick::AHEAD_MAX
     }
 
     fn announce(&mut self, closed: Option<Forming>) {

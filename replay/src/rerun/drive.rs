@@ -48,7 +48,8 @@ impl Simulation<'_> {
         }
         let is_config = matches!(input.event, Event::ConfigLoaded(_));
         match &mut input.event {
-            Event::Tick(quote) | Event::PathQuote(quote) => self.broker.quote(quote),
+            Event::Tick(quote) | Event::PathQuote(quote) => self.broker.quote_at(quote, at),
+            Event::Bar(bar) => self.broker.catch_up(bar, at),
             Event::Signal(signal) => {
                 signal.config_hash = self.hosts.muscle.state().bridge().config().hash();
                 standing_since = standing_since.or(Some(at));

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use rickbrain_events::{Command, Commanded, HaltKind};
+use rickbrain_events::{Command, Commanded, HaltKind, Timestamp};
 use rickbrain_muscle::{Reply, Request};
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +14,22 @@ const REASON_CHARACTERS_MAX: usize = 500;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Order {
     /// For the log.
     reason: Option<String>,
+}
+
+/// It closes all of our positions: no field narrows it.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Flatten {
+    /// For the log.
+    reason: Option<String>,
+    /// Close at once, even while the firm bans closing for news.
+    #[serde(default)]
+    force: bool,
 }
 
 #[derive(Serialize)]
@@ -26,16 +39,33 @@ pub(crate) struct Recorded {
     /// What still stops entries. `resume` lifts only the operator's halt.
     halts: Vec<HaltKind>,
     open_positions: usize,
+    /// The firm bans closing for news until then, so `flatten` waits.
+    flatten_waits_until: Option<Timestamp>,
 }
 
 pub(crate) async fn command(mut call: Call, command: Command) -> Answered {
     let Order { reason } = call.json().await?;
+    record(call, command, reason).await
+}
+
+pub(crate) async fn flatten(mut call: Call) -> Answered {
+    let Flatten { reason, force } = call.json().await?;
+    record(call, if force { Command::FlattenNow } else { Command::Flatten }, reason).await
+}
+
+async fn record(mut call: Call, command: Command, reason: Option<String>) -> Answered {
     let reason = reason.unwrap_or_default().chars().take(REASON_CHARACTERS_MAX).collect();
     match call.ask(Request::Command(Commanded { command, by: call.caller(), reason })).await {
         Reply::Done => {
             let status = call.status();
             let (halts, open_positions) = (status.halts.clone(), status.positions.len());
-            Ok(Json(Recorded { command, halts, open_positions }).into_response())
+            Ok(Json(Recorded {
+                command,
+                halts,
+                open_positions,
+                flatten_waits_until: status.flatten_waits_until,
+            })
+            .into_response())
         }
         Reply::CommandRefused(why) => Err(Problem::new(StatusCode::CONFLICT, "refused", why)),
         Reply::Throttled => Err(Problem::too_many("too many commands in a minute")),

@@ -8,20 +8,33 @@ use axum::response::IntoResponse;
 use rickbrain_events::{ConfigHash, Heartbeat, Money, Price, State, Symbol};
 use rickbrain_muscle::{Reply, Request};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{DESYNC, claimed_hash};
 use crate::call::{Answered, Call, Problem};
 use crate::{OpenPosition, Stage};
 
-/// `sender`, `timestamp_utc`, `status`, `last_received_tick_id`, `current_state` and `trace_id`
-/// may be sent too, and change nothing.
+/// Only `config_hash` and `states` change anything. A field that is not listed is refused.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Ping {
     config_hash: String,
     /// Each symbol's state, 0 or 1. A 0 acts as the signal would, in case that was lost.
     #[serde(default)]
     states: BTreeMap<Symbol, u8>,
+    #[serde(rename = "sender")]
+    _sender: Option<Value>,
+    #[serde(rename = "timestamp_utc")]
+    _timestamp_utc: Option<Value>,
+    #[serde(rename = "status")]
+    _status: Option<Value>,
+    #[serde(rename = "last_received_tick_id")]
+    _last_received_tick_id: Option<Value>,
+    #[serde(rename = "current_state")]
+    _current_state: Option<Value>,
+    #[serde(rename = "trace_id")]
+    _trace_id: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -68,17 +81,25 @@ impl From<&OpenPosition> for ActiveTrade {
 }
 
 pub(crate) async fn ping(mut call: Call) -> Answered {
-    let Ping { config_hash, states } = call.json().await?;
-    let config = &call.api().backend.config;
+    let Ping { config_hash, states, .. } = call.json().await?;
+    let (config, held) = (&call.api().backend.config, call.status());
+    let is_held = |symbol| held.positions.iter().any(|open| open.symbol == symbol);
     let state = |(symbol, digit)| match digit {
-        _ if config.spec(symbol).is_none() => {
+        // A 0 for another symbol must get through, whatever has become of this one's spec.
+        0 if config.spec(symbol).is_none() && !is_held(symbol) && !held.positions.is_empty() => {
+            Ok(None)
+        }
+        _ if config.spec(symbol).is_none() && !is_held(symbol) => {
             Err(Problem::malformed(format_args!("states: {symbol} has no spec")))
         }
-        0 => Ok((symbol, State::Flat)),
-        1 => Ok((symbol, State::Long)),
+        0 => Ok(Some((symbol, State::Flat))),
+        1 => Ok(Some((symbol, State::Long))),
         _ => Err(Problem::malformed("states: a state is 0 or 1")),
     };
-    let states = states.into_iter().map(state).collect::<Result<_, _>>()?;
+    let states = states
+        .into_iter()
+        .filter_map(|named| state(named).transpose())
+        .collect::<Result<_, _>>()?;
     let heartbeat =
         Heartbeat { strategy: call.caller(), config_hash: claimed_hash(&config_hash), states };
     let reply = call.ask(Request::Ping(heartbeat)).await;
@@ -108,6 +129,7 @@ pub(crate) async fn ping(mut call: Call) -> Answered {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Claim {
     config_hash: String,
 }

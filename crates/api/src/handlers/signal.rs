@@ -15,10 +15,10 @@ use crate::call::{Answered, Call, Problem};
 
 const ALIAS_BYTES_MAX: usize = 128;
 
-/// `fusion_method` and `strategy_id` may be sent too, and change nothing: a strategy is
-/// known by its token's name.
+/// Any other field is refused, since it would ask for something that is not done.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Sent {
     /// 1 to be long, 0 to be flat.
     state: i8,
@@ -26,7 +26,7 @@ pub(crate) struct Sent {
     /// From 0 to 1.
     confidence: f64,
     config_hash: String,
-    /// The caller's own id for this signal. Sent again, it gets the same answer and no new order.
+    /// The caller's own id for this signal on this symbol. Sent again, it gets the same answer and no new order.
     trace_id: String,
     /// From 0 to 1. Also accepted as `entropy_factor`.
     #[serde(alias = "entropy_factor")]
@@ -35,6 +35,12 @@ pub(crate) struct Sent {
     regime: Option<Value>,
     /// When it was decided, in RFC 3339. An old signal is refused.
     timestamp: Option<Timestamp>,
+    /// It changes nothing.
+    #[serde(rename = "fusion_method")]
+    _fusion_method: Option<Value>,
+    /// It changes nothing: a strategy is known by its token's name.
+    #[serde(rename = "strategy_id")]
+    _strategy_id: Option<Value>,
 }
 
 #[derive(Serialize, PartialEq)]
@@ -107,16 +113,14 @@ fn refused(refusal: &Refusal) -> Problem {
 type Outcome = Result<(ActionTaken, Option<Ticket>), Problem>;
 
 async fn submit(call: &mut Call, signal: Option<Signal>) -> (Outcome, Option<TraceId>) {
-    let config = &call.api().backend.config;
-    let per_minute = config.rules.max_signals_per_minute;
+    let per_minute = call.api().backend.config.rules.max_signals_per_minute;
     let problem = match signal {
         None => Problem::new(
             StatusCode::BAD_REQUEST,
             "short_not_supported",
             "only long trades are made",
         ),
-        // Not recorded, so that made-up names cannot fill the host's memory.
-        Some(signal) if config.spec(signal.symbol).is_none() => refused(&Refusal::UnknownSymbol),
+
         Some(signal) => match call.ask(Request::Signal(signal)).await {
             Reply::Signal(answer) => {
                 let outcome = match answer.verdict {
@@ -127,6 +131,12 @@ async fn submit(call: &mut Call, signal: Option<Signal>) -> (Outcome, Option<Tra
                 };
                 return (outcome, Some(answer.trace));
             }
+            Reply::UnknownSymbol => refused(&Refusal::UnknownSymbol),
+            Reply::IdReused => Problem::new(
+                StatusCode::CONFLICT,
+                "trace_id_reused",
+                "this trace_id named a different signal for this symbol; give each entry its own",
+            ),
             Reply::Throttled => refused(&Refusal::RateLimit { per_minute }),
             _ => Problem::unavailable(),
         },

@@ -34,6 +34,13 @@ impl Display for Status {
         block(out, "Link", [self.link.to_string()])?;
         block(out, "Strategies", self.strategies.iter().map(strategy))?;
         block(out, "HALTED", self.halts.iter().map(|kind| format!("by {kind}")))?;
+        block(
+            out,
+            "FLATTEN",
+            self.flatten_waits_until
+                .map(|until| format!("waits until {until}, as the firm bans closing for news")),
+        )?;
+        block(out, "NO ENTRIES", self.doubts.clone())?;
         if let Some(standing) = &self.standing {
             block(out, "Account", account(standing))?;
             let floors = [("daily", standing.daily), ("overall", standing.overall)];

@@ -55,9 +55,12 @@ fn in_words(findings: &Findings) -> Result<String, std::fmt::Error> {
         ("  with an order in flight", tally.faults_with_an_order_in_flight),
     ];
     let kinds = tally.faults.iter().map(|(fault, &count)| (format!("  {fault}"), count));
-    for (name, count) in rows.map(|(name, count)| (name.to_owned(), count)).into_iter().chain(kinds)
-    {
-        write!(text, "\n  {name:<28}{count:>10}")?;
+    let presets =
+        tally.presets.iter().map(|(preset, &count)| (format!("runs under {preset}"), count));
+    let circumstances = tally.circumstances.iter().map(|(kind, &count)| (kind.to_string(), count));
+    let rows = rows.map(|(name, count)| (name.to_owned(), count)).into_iter().chain(kinds);
+    for (name, count) in rows.chain(presets).chain(circumstances) {
+        write!(text, "\n  {name:<34}{count:>10}")?;
     }
     Ok(text)
 }

@@ -39,7 +39,7 @@ pub(crate) enum HostCommand {
     /// Lift the operator's halt
     Resume(operate::Order),
     /// Close our positions, and halt
-    Flatten(operate::Order),
+    Flatten(operate::Flatten),
     /// Change the account that is traded
     #[command(subcommand)]
     Account(operate::AccountCommand),
@@ -69,7 +69,11 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
         HostCommand::Status(target) => operate::status(&target, out),
         HostCommand::Halt(order) => operate::command(Command::Halt, &order, out),
         HostCommand::Resume(order) => operate::command(Command::Resume, &order, out),
-        HostCommand::Flatten(order) => operate::command(Command::Flatten, &order, out),
+        HostCommand::Flatten(operate::Flatten { order, force }) => operate::command(
+            if force { Command::FlattenNow } else { Command::Flatten },
+            &order,
+            out,
+        ),
         HostCommand::Account(operate::AccountCommand::Switch(order)) => {
             operate::command(Command::SwitchAccount, &order, out)
         }

@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use rickbrain_api::Status;
 use rickbrain_auth::{Credential, Peers, Secrets};
 use rickbrain_daemon::{Client, Settings};
-use rickbrain_events::{Command, HaltKind};
+use rickbrain_events::{Command, HaltKind, Timestamp};
 use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 use serde_json::json;
@@ -30,6 +30,15 @@ pub(crate) struct Order {
     /// Why, for the log
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Flatten {
+    #[command(flatten)]
+    pub(super) order: Order,
+    /// Close at once, even while the firm bans closing for news. That may end the account
+    #[arg(long)]
+    pub(super) force: bool,
 }
 
 #[derive(Subcommand)]
@@ -74,19 +83,29 @@ pub(super) fn status(target: &Target, out: &mut Output) -> Outcome {
 struct Recorded {
     halts: Vec<HaltKind>,
     open_positions: usize,
+    flatten_waits_until: Option<Timestamp>,
 }
 
 pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outcome {
     let (route, done) = match command {
         Command::Halt => ("halt", "Halted. Open positions are still managed."),
         Command::Resume => ("resume", "The operator's halt is lifted."),
-        Command::Flatten => ("flatten", "Halted, and closing our positions."),
+        Command::Flatten | Command::FlattenNow => ("flatten", "Halted, and closing our positions."),
         Command::SwitchAccount => ("account/switch", "Switched to the terminal's account."),
     };
-    let body = json!({ "reason": order.reason });
+    let mut body = json!({ "reason": order.reason });
+    if command == Command::FlattenNow {
+        body["force"] = json!(true);
+    }
     let answer = order.target.muscle()?.post(&format!("/api/v1/{route}"), &body)?;
-    let Recorded { halts, open_positions } =
+    let Recorded { halts, open_positions, flatten_waits_until } =
         Recorded::deserialize(&answer).map_err(Failure::run)?;
+    let done = flatten_waits_until.filter(|_| command.flattens()).map_or(done.to_owned(), |until| {
+        format!(
+            "Halted. The firm bans closing for news until {until}, so those positions close then; \
+             `flatten --force` closes them now."
+        )
+    });
     let halts: Vec<String> = halts.iter().map(HaltKind::to_string).collect();
     let entries = match halts.as_slice() {
         [] => "No halt is in force".to_owned(),

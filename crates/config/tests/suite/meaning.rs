@@ -69,3 +69,32 @@ fn a_lot_is_valued_by_a_quoted_pair_then_by_config_then_not_at_all() {
     assert_eq!(value(fixed, None), Some(Factor::new(90, 0)));
     assert_eq!(value("", None), None);
 }
+
+#[test]
+fn shares_and_oil_are_gapped_further_unless_the_file_says_otherwise() {
+    let spec =
+        "digits: 2, contract_size: 1, volume_min: 1, volume_step: 1, volume_max: 9, leverage: 1";
+    let symbols = format!(
+        "symbols: {{ UKOil.cash: {{ {spec} }}, SAP: {{ {spec}, sessions: ['Mon-Fri 10:05-18:30'] }}, \
+         GER40: {{ {spec}, sessions: ['Mon-Fri 01:05-23:00'] }}, EURUSD: {{ gap_atr: 0 }} }}"
+    );
+    let config = with(&symbols).unwrap();
+    let gap = |name| config.spec(Symbol::literal(name)).unwrap().gap_atr.unwrap().to_string();
+    let gaps = ["UKOil.cash", "SAP", "AAPL", "GER40", "XAUUSD", "EURUSD"].map(gap);
+    assert_eq!(gaps, ["5", "5", "5", "3", "3", "0"]);
+}
+
+#[test]
+fn good_friday_lengthens_a_weekend() {
+    let config = with("").unwrap();
+    let gold = config.schedule(Symbol::literal("XAUUSD")).unwrap();
+    for thursday in
+        ["2008-03-20", "2011-04-21", "2024-03-28", "2026-04-02", "2038-04-22", "2049-04-15"]
+    {
+        let window = Period {
+            from: time(&format!("{thursday}T12:00")),
+            until: time(&format!("{thursday}T23:00")),
+        };
+        assert_eq!(gold.gaps(window)[0].length().to_string(), "3 d 1 h", "{thursday}");
+    }
+}

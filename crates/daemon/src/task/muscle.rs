@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_api::{OpenPosition, Status, StrategyState};
-use rickbrain_events::{Event, Strategy};
+use rickbrain_events::{Event, Refusal, Strategy};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
 use rickbrain_node::link::Link;
@@ -47,7 +47,7 @@ impl MuscleTask {
     }
 
     fn on_venue_clock(&self, now: Now) -> Now {
-        Now { at: self.venue.clock(now.at), ..now }
+        Now { at: self.venue.clock(now), ..now }
     }
 
     fn start_effects(&mut self) {
@@ -113,12 +113,16 @@ impl HostTask for MuscleTask {
     fn describe(&self, status: &mut Status, now: Now) {
         let (node, bridge) = (self.host.node(), self.host.bridge());
         describe_node(node, status);
-        status.clock = self.venue.clock(now.at);
+        status.clock = self.venue.clock(now);
         status.mode = Some(self.venue.mode().to_owned());
         status.mt5_connected = bridge.connection().is_some();
         status.algo_trading_allowed = bridge.connection().is_some_and(|it| it.trading_allowed);
         status.link.lag_ms = self.host.brain_lag(now.wall).map(|lag| lag.millis());
         status.halts = bridge.halts().collect();
+        let no_calendar =
+            bridge.lacks_calendar(status.clock).then(|| Refusal::CalendarMissing.to_string());
+        status.doubts = bridge.doubts().map(|doubt| doubt.to_string()).chain(no_calendar).collect();
+        status.flatten_waits_until = bridge.flatten_waits_until(status.clock);
         status.standing = bridge.standing();
         status.last_signal_age_seconds = (node.bookkeeping().last_signal_at)
             .map(|at| (status.clock - at).millis().max(0).unsigned_abs() / 1_000);
@@ -164,13 +168,17 @@ impl HostTask for MuscleTask {
 
     fn input(&mut self, event: Event, now: Now) -> Result<(), Error> {
         if self.is_started() {
-            self.host.input(self.venue.clock(now.at), event)?;
+            self.host.input(self.venue.clock(now), event)?;
         }
         Ok(())
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
         Ok(self.host.upkeep()?)
+    }
+
+    fn bear_witness(&mut self) {
+        self.host.bear_witness();
     }
 
     fn must_reopen(&self) -> bool {

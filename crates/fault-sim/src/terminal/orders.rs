@@ -1,9 +1,11 @@
 //! The terminal's handling of an order, and all that can go wrong with one at the broker.
 
-use rickbrain_events::{Action, Factor, IntentId, Lots, OrderResult, Retcode, Ticket, Timestamp};
+use rickbrain_events::{
+    Action, Factor, IntentId, Lots, OrderResult, Retcode, Symbol, Ticket, Timestamp,
+};
 
 use super::{Surroundings, Terminal, field};
-use crate::account::NO_STOP;
+
 use crate::violation::Checked;
 use crate::{Fault, Invariant};
 
@@ -29,6 +31,7 @@ impl Intent {
 #[derive(Clone, Copy)]
 pub(super) struct Order {
     intent: IntentId,
+    symbol: Symbol,
     action: Action,
 }
 
@@ -45,30 +48,21 @@ impl Order {
             "STOP" => Action::MoveStop { position: ticket()?, stop: field(fields, 6)? },
             _ => Action::Cancel { order: ticket()? },
         };
-        Ok(Self { intent: field(fields, 1)?, action })
+        Ok(Self { intent: field(fields, 1)?, symbol: field(fields, 3)?, action })
     }
 
     fn refused(self, retcode: Retcode) -> OrderResult {
         OrderResult { intent: self.intent, retcode, order: None }
     }
 
-    pub(super) fn execute(mut self, around: &mut Surroundings<'_>) -> OrderResult {
-        let account = &mut *around.account;
-        match &mut self.action {
-            Action::Buy { price, stop, .. } => {
-                let highest = *price + (*price - *stop) * ENTRY_SLIPPAGE;
-                if account.quote.is_none_or(|quote| quote.ask > highest) {
-                    return self.refused(PRICE_CHANGED);
-                }
-                *stop = NO_STOP.max(*stop);
-            }
-            Action::Close { position, volume } => {
-                let open = account.positions.iter().find(|open| open.ticket == *position);
-                *volume = open.map_or(*volume, |open| open.volume.min(*volume));
-            }
-            Action::MoveStop { .. } | Action::Cancel { .. } => {}
+    pub(super) fn execute(self, around: &mut Surroundings<'_>) -> OrderResult {
+        if let Action::Buy { price, stop, .. } = self.action
+            && around.account.market(self.symbol).quote.ask
+                > price + (price - stop) * ENTRY_SLIPPAGE
+        {
+            return self.refused(PRICE_CHANGED);
         }
-        account.execute(self.intent, self.action, around.now)
+        around.account.execute(self.intent, self.symbol, self.action)
     }
 
     /// None if there is nothing to halve.

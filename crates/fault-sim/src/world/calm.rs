@@ -1,50 +1,75 @@
 //! After the faults: the system must find its way back alone, and then trade.
 
-use rickbrain_events::{Command, Money, Span, State, Strategy, Timestamp};
+use rickbrain_events::{Command, Event, HaltKind, Record, Span, State, Strategy, Timestamp};
+use rickbrain_muscle::Request;
 use rickbrain_node::link::HostKind;
 
 use super::{SIDES, World};
-use crate::Invariant;
-use crate::callers::command;
+use crate::callers::{STRATEGIES, command};
+use crate::market::COIN;
+use crate::setting::Edit;
 use crate::violation::Checked;
+use crate::{Invariant, owner};
 
-/// A clock that was ten minutes ahead must be caught up with, and then an order voided.
-const PATIENCE: Span = Span::minutes(45);
-/// An account that has come closer to a floor than this may be halted with good reason.
-const ROOM_TO_TRADE: Money = Money::new(1_100, 0);
+/// Enough for an order to be voided, credit to be believed, and a blackout to pass.
+const PATIENCE: Span = Span::minutes(30);
 const SIGNAL_PERIOD: Span = Span::seconds(20);
+
+/// Refusals that the account's state calls for, whatever the hosts have been through.
+const RIGHTFUL: [&str; 4] =
+    ["below_minimum_lot", "best_day_cap", "unbounded_risk", "target_in_reach"];
+
+pub(super) fn is_rightful_refusal(record: &Record) -> bool {
+    matches!(&record.event, Event::SignalRefused(refused) if RIGHTFUL.contains(&refused.reason.code()))
+}
 
 impl World<'_> {
     pub(super) fn calm(&mut self) -> Checked {
         self.tell("the faults stop");
         (self.faults, self.hazards) = Default::default();
         (self.network.cut_until, self.network.delay) = Default::default();
+        self.setting.releases.get_or_insert_default();
         self.repair();
         for side in SIDES {
-            let (hash, config) = (self.configs[0].hash(), self.configs[0].clone());
             let machine = self.machine_mut(side);
             (machine.skew, machine.full_until) = (Span::ZERO, Timestamp::EPOCH);
-            if std::mem::replace(&mut machine.config, config).hash() != hash
-                || machine.failing.is_some()
-            {
-                self.stop(side, false, 1..5);
+            if machine.edit != Edit::None || machine.failing.is_some() {
+                self.edit(side, Edit::None)?;
             }
         }
+        self.callers.config_hash = self.machine(HostKind::Muscle).config.hash();
+
         self.wait_for(Self::lack_of_order)?;
-        self.account.close_the_owners(self.now);
         self.requests.push(command(Command::Flatten));
-        self.wait_for(|world| world.account.ours().next().map(|_| "`flatten` left a position"))?;
+        self.wait_for(|world| {
+            owner::close_all(&mut world.account);
+            let mut left = world
+                .account
+                .ours()
+                .filter(|open| world.account.market(open.symbol).is_open(world.now));
+            left.next().map(|_| "`flatten` left a position")
+        })?;
         self.wait_for(Self::lack_of_order)?;
         self.requests.push(command(Command::Resume));
+        self.is_rightly_refused = false;
         let mut signal_due = self.now;
         self.wait_for(|world| {
+            owner::close_all(&mut world.account);
             if world.now >= signal_due {
                 signal_due = world.now + SIGNAL_PERIOD;
-                world.requests.push(world.callers.signal(State::Long, world.configs[0].hash()));
+                let signal = world.callers.signal(STRATEGIES[0], COIN.symbol, State::Long);
+                world.requests.push(Request::Signal(signal));
             }
-            (world.account.ours().next().is_none() && world.account.least_room > ROOM_TO_TRADE)
+            let has_opened = world.account.ours().any(|open| open.symbol == COIN.symbol);
+            (!has_opened && !world.is_rightly_refused && !world.is_halted_for_risk())
                 .then_some("nothing opens")
         })
+    }
+
+    /// Whether such a halt had cause is another invariant's matter.
+    fn is_halted_for_risk(&self) -> bool {
+        let host = self.machine(HostKind::Muscle).muscle();
+        host.is_some_and(|host| host.bridge().halts().any(|kind| kind != HaltKind::Operator))
     }
 
     /// Steps on until `lack` finds nothing wanting.
@@ -62,16 +87,26 @@ impl World<'_> {
             return Some("the muscle is down");
         };
         let bridge = host.bridge();
-        let believed =
-            bridge.open_trades().map(|it| (it.opened.position, it.volume, Some(it.stop)));
-        let held = self.account.ours().map(|open| (open.ticket, open.volume, open.stop));
+        // A stop cannot be moved while its market is closed.
+        let stop = |symbol, stop: Option<_>| {
+            stop.filter(|_| self.account.market(symbol).is_open(self.now))
+        };
+        let believed = bridge
+            .open_trades()
+            .map(|it| (it.opened.position, it.volume, stop(it.opened.symbol, Some(it.stop))));
+        let mut believed: Vec<_> = believed.collect();
+        believed.sort_unstable();
+        let held = self
+            .account
+            .ours()
+            .map(|open| (open.ticket, open.volume, stop(open.symbol, open.stop)));
         let balance = bridge.standing().map(|standing| standing.balance);
         let lacks = [
             (self.wound.is_some() || host.node().link().joined().is_none(), "the link is down"),
             (bridge.is_suspended(Strategy::BRAIN), "the brain is suspended"),
             (bridge.connection().is_none(), "the terminal is away"),
             (bridge.has_orders_in_flight() || self.terminal.has_overdue(), "an order is in doubt"),
-            (!believed.eq(held), "the book's positions are not the broker's"),
+            (!held.eq(believed), "the book's positions are not the broker's"),
             (balance != Some(self.account.balance), "the book's balance is not the broker's"),
         ];
         lacks.into_iter().find(|(is_so, _)| *is_so).map(|(_, lack)| lack)

@@ -8,7 +8,7 @@ use rickbrain_node::link::{Breach, Comparison, HostKind};
 use super::{SIDES, World};
 use crate::machine::Process;
 use crate::violation::Checked;
-use crate::{Fault, Invariant};
+use crate::{Circumstance, Fault, Invariant};
 
 impl World<'_> {
     pub(super) fn host_decides(&mut self, side: HostKind) -> Checked {
@@ -22,10 +22,12 @@ impl World<'_> {
 
     fn start(&mut self, side: HostKind) -> Checked {
         let machine = &mut self.machines[side as usize];
-        if let Err(error) = machine.start(self.now, &mut self.dice, self.tamper) {
+        if let Err(error) = machine.start(self.now, &self.setting, &mut self.dice, self.tamper) {
             return self.fail(side, error);
         }
         self.tell(format_args!("the {} opens its log", side.name()));
+        let is_off = self.machine(side).skew.millis().abs() > Span::minutes(2).millis();
+        self.note_if(side == HostKind::Muscle && is_off, Circumstance::StartOnAWrongClock);
         match self.promises.get(side as usize) {
             Some(promises) if !self.is_wounded(side) => {
                 promises.check(&self.machine(side).log(), 1)
@@ -83,7 +85,7 @@ impl World<'_> {
         }
         let detail = format_args!("the {}'s partner holds records that it lacks", side.name());
         Invariant::CopiesAgree.require(!is_recovering || self.is_wounded(side), detail)?;
-        breaches.into_iter().try_for_each(|breach| self.judge(side, &breach))?;
+        breaches.into_iter().try_for_each(|breach| self.judge_breach(side, &breach))?;
         match self.machine_mut(side).process.as_mut().map(Process::upkeep) {
             Some(Ok(true)) => self.reopen(side),
             Some(Err(error)) => self.fail(side, error.into())?,
@@ -92,7 +94,7 @@ impl World<'_> {
         Ok(())
     }
 
-    fn judge(&mut self, side: HostKind, breach: &Breach) -> Checked {
+    fn judge_breach(&mut self, side: HostKind, breach: &Breach) -> Checked {
         self.tell(format_args!("the {} hangs up: {breach}", side.name()));
         let has_cause = match breach {
             Breach::Silent | Breach::SecondBrain => true,
@@ -103,6 +105,7 @@ impl World<'_> {
     }
 
     pub(super) fn note(&mut self, record: &Record) {
+        self.is_rightly_refused |= super::calm::is_rightful_refusal(record);
         match &record.event {
             _ if record.origin == Origin::Peer => return,
             Event::OrderRequested(order) => {
@@ -123,6 +126,7 @@ impl World<'_> {
             | Event::Deal(_)
             | Event::IntentVoided(_)
             | Event::OrderResult(_)
+            | Event::PeakRaised(_)
             | Event::PositionOpened(_)
             | Event::PositionClosed(_)
             | Event::Signal(_)
@@ -149,19 +153,30 @@ impl World<'_> {
         let (DriverError::Host(error), true) = (error, self.is_wounded(side)) else {
             return Err(Invariant::NoStopWithoutCause.broken(what));
         };
+        if let Some(Process::Muscle(host, _)) = &mut self.machine_mut(side).process {
+            host.bear_witness();
+        }
+        let was_running = self.machine(side).process.is_some();
         self.reopen(side);
         self.keep_replicated(side);
+        if was_running && error.is_loss_of_files() {
+            return Ok(());
+        }
         let mended = rickbrain_node::mend(&self.machine(side).log(), side.role(), true, error);
         mended.map_err(|error| Invariant::NoStopWithoutCause.broken(error))
     }
 
     fn reopen(&mut self, side: HostKind) {
+        self.note_end_of_process(side, true);
         self.end_process(side, true);
         self.hurry();
     }
 
     fn end_process(&mut self, side: HostKind, says_goodbye: bool) {
         self.machine_mut(side).process = None;
+        if side == HostKind::Muscle {
+            self.break_steadiness();
+        }
         self.network.hang_up(side, says_goodbye);
         self.promises.get_mut(side as usize).into_iter().for_each(|one| one.host_stopped());
     }
@@ -182,6 +197,7 @@ impl World<'_> {
         }
         (machine.starts_at, machine.failing) = (machine.starts_at.max(starts_at), None);
         self.end_process(side, !loses_power);
+        self.note_end_of_process(side, false);
         if side == HostKind::Muscle && loses_power {
             self.terminal.restart(starts_at, &mut self.dice);
         }

@@ -11,6 +11,7 @@ use rickbrain_node::{Host, Node, fold};
 use super::{SIDES, World};
 use crate::Invariant;
 use crate::machine::{BUILD, Process};
+use crate::market::COIN;
 use crate::violation::Checked;
 
 /// With prices standing still, this is many times what the copies need to catch up.
@@ -44,6 +45,7 @@ impl World<'_> {
     fn drain(&mut self) -> Checked {
         for _ in 0..DRAIN_STEPS_MAX {
             self.now = self.now + rickbrain_events::Span::from_millis(900);
+            self.account.pass_time(self.now);
             self.terminal_turn()?;
             for side in SIDES {
                 self.host_decides(side)?;
@@ -74,13 +76,21 @@ impl World<'_> {
         let stream = branches::main_stream(log, Role::Muscle)?.map(StreamName::from);
         let mut recorded = Vec::new();
         for record in stream.map(|name| log.records(&name, 1)).transpose()?.into_iter().flatten() {
-            if let Event::Tick(tick) = record?.event {
+            if let Event::Tick(tick) = record?.event
+                && tick.symbol == COIN.symbol
+            {
                 recorded.push(tick);
             }
         }
-        let (ours, theirs) = (recorded.len(), self.market.ticks.len());
+        // A log that begins late has bars for the time before.
+        let first_bar = recorded
+            .first()
+            .map(|first| first.time.floor_to(rickbrain_events::Timeframe::M5.span()));
+        let ticks = &self.account.market(COIN.symbol).ticks;
+        let ticks = &ticks[ticks.partition_point(|tick| Some(tick.time) < first_bar)..];
+        let (ours, theirs) = (recorded.len(), ticks.len());
         let detail = format_args!("the log's {ours} are not the market's {theirs}");
-        Ok(Invariant::TicksOnce.require(recorded == self.market.ticks, detail))
+        Ok(Invariant::TicksOnce.require(recorded == ticks, detail))
     }
 }
 

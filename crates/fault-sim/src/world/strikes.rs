@@ -1,42 +1,27 @@
 //! When a fault strikes, and what it does.
 
 use rickbrain_events::{Span, Timestamp};
-use rickbrain_journal::MemoryStorage;
-use rickbrain_node::link::{Comparison, HostKind, Tip, branches};
+use rickbrain_node::link::HostKind;
 
-use super::{SIDES, World};
-use crate::Fault;
+use super::World;
+use crate::setting::Edit;
+use crate::violation::Checked;
+use crate::{Circumstance, Fault, owner};
 
 /// How many chances to strike each step offers.
 const CHANCES_A_STEP: i64 = 6;
 /// Of a strike at each chance, in the second after an order has left.
 const AIM: f64 = 0.012;
-/// Nobody replaces a disk faster than the broker settles an order that timed out.
-const REPAIR_SECONDS: std::ops::Range<i64> = 70..300;
-
-/// One host has lost data. No other disk is harmed until it has that back: two copies survive one
-/// loss, and nothing survives the loss of all.
-pub(super) struct Wound {
-    side: HostKind,
-    /// A flipped bit lies somewhere, and perhaps nothing has read it yet.
-    is_rotten: bool,
-    /// How far each stream had been written.
-    seqs: [u64; 2],
-}
-
-fn partner_of(side: HostKind) -> HostKind {
-    if side == HostKind::Muscle { HostKind::Brain } else { HostKind::Muscle }
-}
 
 impl World<'_> {
-    pub(super) fn maybe_strike(&mut self, elapsed: Span) {
+    pub(super) fn maybe_strike(&mut self, elapsed: Span) -> Checked {
         if self.faults.is_empty() {
-            return;
+            return Ok(());
         }
         let is_aimed =
             self.now < self.hurried_until && self.has_order_in_flight() && self.dice.chance(AIM);
         if !is_aimed && !self.dice.once_in(self.fault_period.times(CHANCES_A_STEP), elapsed) {
-            return;
+            return Ok(());
         }
         let weighted = [
             HostKind::Muscle,
@@ -50,16 +35,18 @@ impl World<'_> {
         let machine = &mut self.machines[side as usize];
         if machine.backup.is_none() && self.faults.contains(&Fault::OldCopy) {
             machine.backup = Some(machine.disk.deep_copy());
-            return self.tell(format_args!("the {}'s disk is copied", side.name()));
+            self.tell(format_args!("the {}'s disk is copied", side.name()));
+            return Ok(());
         }
         if let Some(fault) = self.dice.pick(&self.faults)
             && self.machine(side).starts_at != Timestamp::NEVER
         {
-            self.strike(fault, side);
+            self.strike(fault, side)?;
         }
+        Ok(())
     }
 
-    fn strike(&mut self, fault: Fault, side: HostKind) {
+    fn strike(&mut self, fault: Fault, side: HostKind) -> Checked {
         let (now, whose) = (self.now, format!("the {}", side.name()));
         match fault {
             Fault::Crash | Fault::PowerLoss => {
@@ -75,6 +62,7 @@ impl World<'_> {
                 self.sicken_disk(fault, side);
             }
             Fault::BitRot | Fault::LostDisk | Fault::OldCopy => self.destroy_data(fault, side),
+            Fault::DeletedFile => self.delete_file(side),
             Fault::Partition => {
                 let length = if self.dice.chance(0.2) { 300..1_500 } else { 2..90 };
                 let length = self.dice.seconds(length);
@@ -89,17 +77,18 @@ impl World<'_> {
                 self.network.reset();
                 self.count(fault, "every connection is reset");
             }
-            Fault::ClockJump => {
-                let reach = self.dice.pick(&[1, 5, 100, 600]).unwrap_or(1);
-                let skew = self.dice.seconds(-reach..reach);
-                self.machine_mut(side).skew = skew;
-                self.count(fault, format_args!("{whose} is now off by {} ms", skew.millis()));
-            }
+            Fault::ClockJump => self.set_clock(side),
             Fault::ConfigChange => {
-                let is_changed = self.machine(side).config.hash() != self.configs[0].hash();
-                self.machine_mut(side).config = self.configs[usize::from(!is_changed)].clone();
-                self.count(fault, whose);
-                self.stop(side, false, 1..10);
+                let is_edited = self.machine(side).edit != Edit::None;
+                let edit = if is_edited && self.dice.chance(0.7) {
+                    Edit::None
+                } else {
+                    self.setting.edit(&mut self.dice)
+                };
+                self.count(fault, format_args!("{whose}; {edit:?}"));
+                let other =
+                    (side == HostKind::Muscle && self.dice.chance(0.6)).then_some(HostKind::Brain);
+                [side].into_iter().chain(other).try_for_each(|side| self.edit(side, edit))?;
             }
             Fault::TerminalRestart => {
                 self.count(fault, "the terminal");
@@ -107,16 +96,59 @@ impl World<'_> {
                 self.terminal.restart(at, &mut self.dice);
             }
             Fault::PriceGap => {
-                self.market.gap(&mut self.dice);
-                self.account.gap_is_due = true;
-                self.count(fault, "at the next tick");
+                let index = self.dice.within(0..self.account.markets.len() as u32) as usize;
+                self.account.markets[index].gap(&mut self.dice);
+                self.count(fault, self.account.markets[index].listing.symbol);
             }
             Fault::ManualTrade => {
-                if let Some(action) = self.account.trade_by_hand(now, &mut self.dice) {
-                    self.count(fault, format_args!("{action:?}"));
+                let watched = self.setting.watched(self.machine(HostKind::Muscle).edit);
+                if let Some(what) = owner::trade(&mut self.account, &watched, now, &mut self.dice) {
+                    self.count(fault, what);
                 }
             }
+            Fault::Transfer => {
+                let what = owner::move_money(&mut self.account, &mut self.dice);
+                self.count(fault, what);
+            }
             _ => debug_assert!(fault.befalls_an_order()),
+        }
+        self.judge_account()
+    }
+
+    pub(super) fn edit(&mut self, side: HostKind, edit: Edit) -> Checked {
+        let config = self.setting.config(edit)?;
+        (self.machine_mut(side).config, self.machine_mut(side).edit) = (config, edit);
+        edit.circumstance()
+            .into_iter()
+            .for_each(|kind| self.note_if(side == HostKind::Muscle, kind));
+        self.stop(side, false, 1..10);
+        Ok(())
+    }
+
+    /// By seconds or by up to a day, by whole hours as a wrong zone makes it, or back to the truth.
+    fn set_clock(&mut self, side: HostKind) {
+        let reach = self.dice.pick(&[0, 0, 5, 100, 600, 86_400, 86_400]).unwrap_or(0);
+        let mut skew = self.dice.seconds(-reach..reach + 1);
+        if reach > 600 && self.dice.chance(0.5) {
+            skew = Span::hours(1).times(self.dice.pick(&[-24, -3, -1, 1, 2, 24]).unwrap_or(1));
+        }
+        self.machine_mut(side).skew = skew;
+        if !self.is_steady() {
+            self.avoid_ambiguous_clock();
+        }
+        let skew = self.machine(side).skew;
+        self.note_if(skew.millis().abs() >= Span::hours(1).millis(), Circumstance::ClockOffByHours);
+        self.count(Fault::ClockJump, format_args!("the {} is now off by {skew}", side.name()));
+    }
+
+    /// To a log that has never seen the two agree, a clock that is off by half hours is the same as
+    /// a wrong `server_zone`. It takes it for that, and opens nothing.
+    pub(super) fn avoid_ambiguous_clock(&mut self) {
+        let (skew, half_hour) =
+            (&mut self.machine_mut(HostKind::Muscle).skew, Span::minutes(30).millis());
+        let rest = (skew.millis() + half_hour / 2).rem_euclid(half_hour) - half_hour / 2;
+        if skew.millis() != rest && rest.abs() < Span::minutes(3).millis() {
+            *skew = Span::from_millis(skew.millis() - rest + Span::minutes(7).millis());
         }
     }
 
@@ -136,92 +168,6 @@ impl World<'_> {
                 machine.disk.fail_after(1);
             }
             _ => machine.disk.fail_after(operations),
-        }
-    }
-
-    fn destroy_data(&mut self, fault: Fault, side: HostKind) {
-        if self.wound.is_some() || side == HostKind::Mirror {
-            return;
-        }
-        let rotten = self.dice.pick(&self.machine(side).segments());
-        if fault == Fault::OldCopy && self.machine(side).backup.is_none() {
-            return;
-        }
-        self.count(
-            fault,
-            format_args!(
-                "the {}; {}",
-                side.name(),
-                rotten.as_deref().filter(|_| fault == Fault::BitRot).unwrap_or("all its log")
-            ),
-        );
-        self.stop(side, true, REPAIR_SECONDS);
-        let seqs = [HostKind::Muscle, HostKind::Brain]
-            .map(|of| self.durable_tip(of, of).map_or(0, |tip| tip.head.seq));
-        self.wound = Some(Wound { side, is_rotten: fault == Fault::BitRot, seqs });
-        self.keep_replicated(side);
-        let machine = &mut self.machines[side as usize];
-        match (fault, rotten) {
-            (Fault::BitRot, Some(path)) => {
-                let bits = machine.disk.read(&path).map_or(0, |bytes| bytes.len() as u64 * 8);
-                // A segment that was never synced may be gone or empty by now.
-                let _ = machine.disk.flip_bit(&path, self.dice.within(0..bits.max(1)) as usize);
-                self.callers.expect_halt(self.now);
-            }
-            (Fault::BitRot, None) => {}
-            _ => {
-                let copy = machine.backup.take().filter(|_| fault == Fault::OldCopy);
-                machine.disk = copy.unwrap_or_else(|| MemoryStorage::new(self.dice.number()));
-                if side == HostKind::Muscle {
-                    self.terminal.lose_disk();
-                }
-            }
-        }
-        if self.dice.chance(0.6) {
-            self.repair();
-        }
-    }
-
-    /// How far the disk of `holder` has the stream of `writer`.
-    fn durable_tip(&self, holder: HostKind, writer: HostKind) -> Option<Tip> {
-        let log = self.machine(holder).durable_log();
-        let stream = branches::main_stream(&log, writer.role()?).ok()??;
-        Some(Tip { stream, head: log.head(&stream.into()).ok()?, sealed_seq: 0 })
-    }
-
-    pub(super) fn keep_replicated(&mut self, side: HostKind) {
-        let partner = partner_of(side);
-        let (log, replicated) =
-            (self.machine(partner).durable_log(), self.durable_tip(partner, side));
-        self.promises[side as usize].keep_replicated(&log, replicated);
-    }
-
-    /// The operator stops the host and runs `log repair`.
-    pub(super) fn repair(&mut self) {
-        let Some(wound) = self.wound.as_mut().filter(|wound| wound.is_rotten) else { return };
-        wound.is_rotten = false;
-        let side = wound.side;
-        self.stop(side, false, REPAIR_SECONDS);
-        self.keep_replicated(side);
-        let set_aside = rickbrain_node::repair(&self.machine(side).log());
-        self.tell(format_args!("the {}'s log is repaired: {set_aside:?}", side.name()));
-    }
-
-    pub(super) fn is_wounded(&self, side: HostKind) -> bool {
-        self.wound.as_ref().is_some_and(|wound| wound.side == side)
-    }
-
-    pub(super) fn watch_wound(&mut self) {
-        let Some(wound) = self.wound.as_ref().filter(|wound| !wound.is_rotten) else { return };
-        let link = |side| self.machine(side).process.as_ref().map(|process| process.link());
-        let has_agreed =
-            |&side: &HostKind| link(side).is_some_and(|it| it.comparison() == Comparison::Agreed);
-        let copy = link(wound.side).and_then(|link| link.joined());
-        let is_whole =
-            copy.is_some_and(|copy| copy.head.seq >= wound.seqs[partner_of(wound.side) as usize]);
-        if is_whole && SIDES[..2].iter().all(has_agreed) {
-            self.wound = None;
-            self.tell("both hosts hold both streams again");
         }
     }
 }

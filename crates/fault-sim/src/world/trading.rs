@@ -1,15 +1,15 @@
 //! The muscle between its callers and its terminal.
 
-use rickbrain_events::{Command, Event, HaltKind, IntentId, Span};
+use rickbrain_events::{Command, Event, IntentId, Span};
 use rickbrain_mt5::DriverError;
-use rickbrain_muscle::{Effect, Reply, Request, RequestId};
+use rickbrain_muscle::{Effect, Request};
 use rickbrain_node::Now;
 use rickbrain_node::link::HostKind;
 
 use super::World;
-use crate::Invariant;
 use crate::machine::Process;
-use crate::promises::holds;
+use crate::{Circumstance, Invariant};
+
 use crate::terminal::Surroundings;
 use crate::violation::Checked;
 
@@ -18,11 +18,22 @@ const MUSCLE: usize = HostKind::Muscle as usize;
 impl World<'_> {
     /// Now and then two ticks share a millisecond.
     pub(super) fn move_prices(&mut self, elapsed: Span) -> Checked {
-        let mut is_due = self.dice.once_in(Span::seconds(2), elapsed);
-        while is_due {
-            self.account.take_quote(self.market.tick(self.now, &mut self.dice));
-            self.account.check()?;
-            is_due = self.dice.chance(0.03);
+        let (now, is_exposed) = (self.now, !self.account.positions.is_empty());
+        let has_turned = self.account.pass_time(now);
+        self.note_if(has_turned && is_exposed, Circumstance::HeldOverMidnight);
+        self.note_if(has_turned && is_exposed && !self.is_steady(), Circumstance::MidnightMissed);
+        let is_released =
+            self.setting.releases.iter().flatten().any(|&at| now - elapsed < at && at <= now);
+        self.note_if(is_released, Circumstance::NewsReleased);
+        for index in 0..self.account.markets.len() {
+            let period = Span::seconds(if index == 0 { 2 } else { 5 });
+            let mut is_due =
+                self.account.markets[index].is_open(now) && self.dice.once_in(period, elapsed);
+            while is_due {
+                self.account.tick(index, &mut self.dice);
+                self.judge_account()?;
+                is_due = self.dice.chance(0.03);
+            }
         }
         Ok(())
     }
@@ -31,7 +42,7 @@ impl World<'_> {
         let mut around = Surroundings {
             now: self.now,
             local_time: self.machines[MUSCLE].now(self.now).at,
-            market: &self.market,
+            setting: &self.setting,
             account: &mut self.account,
             dice: &mut self.dice,
             hazards: &self.hazards,
@@ -67,28 +78,27 @@ impl World<'_> {
             self.count(fault, "an order");
         }
         if has_dialled {
+            self.break_steadiness();
             self.hurry();
         }
-        self.account.check()
+        self.judge_account()
     }
 
-    pub(super) fn muscle_decides(&mut self, now: Now) -> Result<(), DriverError> {
+    pub(super) fn muscle_decides(&mut self, machine: Now) -> Result<(), DriverError> {
         let Some(Process::Muscle(host, driver)) = &mut self.machines[MUSCLE].process else {
             return Ok(());
         };
-        let ping = self.callers.ping(self.now, self.configs[0].hash());
-        for request in ping.into_iter().chain(std::mem::take(&mut self.requests)) {
-            self.asked.0 += 1;
-            let id = RequestId(self.asked.0);
-            if let Request::Command(order) = &request {
-                self.asked.1 = (order.command != Command::Resume).then_some(id);
-                self.promises[MUSCLE].halt.take_if(|_| order.command == Command::Resume);
-            }
+        let now = driver.clock(machine);
+        for request in self.callers.pings(self.now).chain(std::mem::take(&mut self.requests)) {
+            let resumes =
+                matches!(&request, Request::Command(order) if order.command == Command::Resume);
+            self.promises[MUSCLE].halt.take_if(|_| resumes);
+            let id = self.asked.note(&request, host);
             host.ask(id, request, now)?;
         }
         host.turn(now)?;
-        driver.advance(host, now)?;
-        Ok(host.commit(now)?)
+        driver.advance(host, machine)?;
+        Ok(host.commit(driver.clock(machine))?)
     }
 
     pub(super) fn muscle_speaks(&mut self) -> Checked {
@@ -98,14 +108,12 @@ impl World<'_> {
         let (tip, unsent) = (host.node().tip(), driver.wire().take_unsent());
         for effect in std::iter::from_fn(|| host.next_effect()).collect::<Vec<_>>() {
             match effect {
-                Effect::Recorded(record) => self.note(&record),
-                Effect::Reply(id, Reply::Done) if self.asked.1 == Some(id) => {
-                    let is_durable = holds(&self.machines[MUSCLE].durable_log(), tip);
-                    let is_sound = is_durable || self.is_wounded(HostKind::Muscle);
-                    Invariant::CommitFirst.require(is_sound, "a halt was acknowledged")?;
-                    self.promises[MUSCLE].halt = Some(tip);
+                Effect::Recorded(record) => {
+                    self.note(&record);
+                    self.judge_record(&record)?;
                 }
-                Effect::Reply(..) | Effect::Mail(_) => {}
+                Effect::Reply(id, reply) => self.judge_reply(id, &reply, tip)?,
+                Effect::Mail(_) => {}
             }
         }
         for line in String::from_utf8_lossy(&unsent).lines() {
@@ -125,21 +133,10 @@ impl World<'_> {
         let Some(place) = self.orders.get(&intent) else { return false };
         let log = self.machines[MUSCLE].durable_log();
         match log.records(&place.stream.into(), place.seq).and_then(|mut from| from.next_record()) {
+            Ok(None) | Err(_) => self.is_wounded(HostKind::Muscle),
             Ok(record) => record.is_some_and(
                 |record| matches!(record.event, Event::OrderRequested(it) if it.intent == intent),
             ),
-            Err(_) => self.is_wounded(HostKind::Muscle),
         }
-    }
-
-    /// A muscle that is behind its brain's copy cannot know of a halt in that copy.
-    pub(super) fn check_halt(&self) -> Checked {
-        let is_promised =
-            self.promises[MUSCLE].halt.is_some() && !self.is_wounded(HostKind::Muscle);
-        let Some(host) = self.machines[MUSCLE].muscle().filter(|_| is_promised) else {
-            return Ok(());
-        };
-        let is_halted = host.bridge().halts().any(|kind| kind == HaltKind::Operator);
-        Invariant::HaltsHold.require(is_halted, "the operator's is forgotten")
     }
 }

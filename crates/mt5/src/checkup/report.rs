@@ -1,13 +1,12 @@
 //! What the terminal's answers say about the set-up.
 
 use rickbrain_events::{BrokerSnapshot, DealKind, Span, Symbol, Timestamp};
-use rickbrain_muscle::Execution;
 
 use super::Grade::{self, Fail, Pass, Warn};
 use super::{Checkup, Finding, spec};
-use crate::activation::check_active;
+use crate::Status;
+use crate::activation::check_stated;
 use crate::reply::Terms;
-use crate::{Obstacle, Status};
 
 /// Bars close by this machine's clock, two seconds after their end.
 const TICK_DELAY_MAX: Span = Span::seconds(2);
@@ -159,11 +158,7 @@ impl Checkup {
 
     /// Shadow time is in the log, which a starting muscle reads.
     fn readiness(&self) -> Option<Finding> {
-        match check_active(&self.settings, &self.config, &Execution::default()) {
-            Err(obstacle @ (Obstacle::NoAccount | Obstacle::Defaulted(_))) => {
-                self.settings.mode.is_active().then(|| Fail.of("mode", obstacle))
-            }
-            _ => None,
-        }
+        let obstacle = check_stated(&self.settings, &self.config).err()?;
+        self.settings.mode.is_active().then(|| Fail.of("mode", obstacle))
     }
 }

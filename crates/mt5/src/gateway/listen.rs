@@ -2,29 +2,35 @@
 
 use rickbrain_events::{
     BrokerLost, Event, ExecutionMode, TerminalConnected, TerminalLost, TerminalSaid, Timestamp,
+    ZoneConfirmed,
 };
+use rickbrain_node::Now;
 
 use super::{ABSENCE_MAX, CALENDAR_PERIOD, Gateway, Session};
+use crate::Status;
 use crate::checkup::spec::lasting_differences;
+use crate::clock::{TOLERANCE, is_within};
 use crate::reply::{Reader, Reply, Terms};
 use crate::wire::Heard;
-use crate::{Status, command};
 
 impl Gateway {
-    pub(super) fn hear(&mut self, heard: Heard, now: Timestamp) {
+    pub(super) fn hear(&mut self, heard: Heard, machine: Now) {
+        let now = self.time(machine);
         match heard {
             Heard::Opened => self.session = Session::default(),
             // A tick's own record says all that its message did.
-            Heard::Message(message) if message.starts_with("TICKS ") => self.read(&message, now),
+            Heard::Message(message) if message.starts_with("TICKS ") => {
+                self.read(&message, machine)
+            }
             // A terminal that was turned away dials again and again, and says the same each time.
             Heard::Message(message) if self.is_turned_away_again(&message, now) => {}
             Heard::Message(message) => {
                 self.unread = Some(message.clone());
                 self.events.push_back(Event::TerminalSaid(TerminalSaid { message }));
             }
-            Heard::Closed(reason) => self.end_session(reason, now),
+            Heard::Closed(reason) => self.end_session(reason, machine.wall),
             Heard::Refused(reason) => {
-                self.end_session(reason.clone(), now);
+                self.end_session(reason.clone(), machine.wall);
                 if self.objection.as_ref() == Some(&reason) {
                     self.alert(reason, now);
                 } else {
@@ -34,28 +40,51 @@ impl Gateway {
         }
     }
 
-    pub(super) fn read(&mut self, message: &str, now: Timestamp) {
-        let before = self.clock;
-        match (Reader { clock: &mut self.clock, now }).read(message) {
-            Ok(Reply::Status(status)) => self.take_status(status, now),
+    pub(super) fn read(&mut self, message: &str, machine: Now) {
+        let (before, was_confirmed, then) =
+            (self.clock, self.keeper.is_zone_confirmed(), self.time(machine));
+        let keeper = Some((&mut self.keeper, machine));
+        let reply = Reader { clock: &mut self.clock, now: then, keeper }.read(message);
+        let now = self.keep_time(machine);
+        if self.keeper.is_zone_confirmed() && !was_confirmed {
+            let zone = self.config.rules.server_zone;
+            self.events.push_back(Event::ZoneConfirmed(ZoneConfirmed { zone }));
+        }
+        if now < then {
+            self.alerted.values_mut().for_each(|last| *last = now.min(*last));
+            self.session.calendar_due = now;
+        }
+        let shows_time = matches!(
+            reply,
+            Ok(Reply::Status(Status { online: true, .. }) | Reply::Ticks { fresh: true, .. })
+        );
+        match reply {
+            Ok(Reply::Status(status)) => self.take_status(status, Now { at: now, ..machine }),
             Ok(_) if self.session.status.is_none() => {
                 self.wire.refuse("the Expert Advisor has not said which account it is on");
             }
             Ok(reply) => self.take(reply, now),
             Err(malformed) => self.wire.refuse(&malformed.to_string()),
         }
-        if self.clock.correction() != before.correction() {
+        if self.clock.correction() != before.correction() || now < then {
             self.session.rules_due = now;
         }
         if let Some(mismatch) = self.clock.mismatch(now) {
             self.alert(format!("{mismatch}. Nothing opens until they agree"), now);
+        } else if shows_time && !is_within(self.machine_ahead, TOLERANCE) {
+            let problem = format!(
+                "this machine's clock is over {TOLERANCE} from the server's; check it, and \
+                 server_zone. Records keep the server's time, and nothing opens until they agree"
+            );
+            self.alert(problem, now);
         }
     }
 
     fn is_turned_away_again(&mut self, message: &str, now: Timestamp) -> bool {
         let mut clock = self.clock;
         if self.session.status.is_none()
-            && let Ok(Reply::Status(status)) = (Reader { clock: &mut clock, now }).read(message)
+            && let Ok(Reply::Status(status)) =
+                (Reader { clock: &mut clock, now, keeper: None }).read(message)
             && let Some(objection) = self.objection(&status)
             && self.alerted.contains_key(&objection)
         {
@@ -70,7 +99,7 @@ impl Gateway {
         self.is_active().then(|| status.unfit_to_trade(pinned, &self.config.rules)).flatten()
     }
 
-    fn take_status(&mut self, status: Status, now: Timestamp) {
+    fn take_status(&mut self, status: Status, Now { at: now, wall }: Now) {
         if let Some(objection) = self.objection(&status) {
             self.wire.refuse(&objection);
             self.objection = Some(objection);
@@ -78,7 +107,7 @@ impl Gateway {
         }
         let was_online = self.status().is_some();
         if was_online && !status.online {
-            self.lose("the terminal has lost its connection to the broker".to_owned(), now);
+            self.lose("the terminal has lost its connection to the broker".to_owned(), wall);
         }
         if self.is_active() && matches!(status.guard.as_str(), "KILLED" | "PANIC") {
             self.alert(format!("the Expert Advisor's own guard is in state {}", status.guard), now);
@@ -89,25 +118,19 @@ impl Gateway {
             let connected = TerminalConnected { account, mode: self.settings.mode };
             self.events.push_back(Event::TerminalConnected(connected));
             (self.missed_at, self.has_met_terminal) = (None, true);
+            self.session.rules_due = now;
             self.brief(now);
+            self.ask();
         }
-    }
-
-    fn brief(&mut self, now: Timestamp) {
-        self.send_rules(now);
-        if !std::mem::replace(&mut self.session.watching, true) {
-            for &symbol in &self.settings.symbols {
-                let (from, bars) = (self.seen.end_of(symbol), self.settings.backfill_bars);
-                self.wire.send(&command::watch(symbol, from, bars, &self.clock));
-            }
-        }
-        self.ask();
     }
 
     /// Wrong hours could leave a position open over a break that the firm bans.
     fn compare_spec(&mut self, terms: &Terms, now: Timestamp) {
         let symbol = terms.specified.symbol;
-        if self.settings.mode == ExecutionMode::Off || !self.compared.insert(symbol) {
+        if self.settings.mode == ExecutionMode::Off
+            || self.added.contains(&symbol)
+            || !self.compared.insert(symbol)
+        {
             return;
         }
         let keys = lasting_differences(terms, &self.config, &self.clock, now).join(", ");
@@ -143,24 +166,24 @@ impl Gateway {
             Reply::Fate(ruling) => self.events.extend(ruling),
             Reply::Deals(deals) => self.events.extend(deals.into_iter().map(Event::Deal)),
             Reply::Snapshot(snapshot) => {
-                self.session.has_reported = true;
+                (self.session.has_reported, self.session.is_asking) = (true, false);
                 self.query.iter_mut().for_each(|query| query.in_doubt.clear());
                 self.events.push_back(Event::BrokerSnapshot(snapshot));
             }
         }
     }
 
-    fn end_session(&mut self, reason: String, now: Timestamp) {
+    fn end_session(&mut self, reason: String, wall: Timestamp) {
         if self.status().is_some() {
-            self.lose(reason, now);
+            self.lose(reason, wall);
         }
         self.session = Session::default();
     }
 
-    fn lose(&mut self, reason: String, now: Timestamp) {
+    fn lose(&mut self, reason: String, wall: Timestamp) {
         self.events.push_back(Event::TerminalLost(TerminalLost { reason: reason.clone() }));
         if self.settings.mode == ExecutionMode::Off {
-            self.missed_at = Some(now + ABSENCE_MAX);
+            self.missed_at = Some(wall + ABSENCE_MAX);
         } else {
             // The bridge raises the alert. Without prices, the simulated broker is away too.
             self.events.push_back(Event::BrokerLost(BrokerLost { reason }));

@@ -70,11 +70,13 @@ impl Reader<'_> {
         let side = side((deal_type == TYPE_BUY) == (entry == ENTRY_IN));
         let fill =
             Fill { symbol, position, side, magic, reason: reason(cause, magic), volume, price };
+        let is_rollover = matches!(cause, REASON_ROLLOVER | REASON_VARIATION_MARGIN);
         let kind = match deal_type {
             TYPE_CREDIT => return Ok(None),
             TYPE_BALANCE | TYPE_BONUS => DealKind::Transfer,
             // A position that is closed and reopened for its swap stays the same position.
-            _ if matches!(cause, REASON_ROLLOVER | REASON_VARIATION_MARGIN) => DealKind::Adjustment,
+            TYPE_BUY | TYPE_SELL if is_rollover && entry == ENTRY_IN => DealKind::RolledIn(fill),
+            TYPE_BUY | TYPE_SELL if is_rollover => DealKind::RolledOut(fill),
             TYPE_BUY | TYPE_SELL if entry == ENTRY_IN => DealKind::Entry(fill),
             TYPE_BUY | TYPE_SELL => DealKind::Exit(fill),
             _ => DealKind::Adjustment,

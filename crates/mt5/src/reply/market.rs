@@ -110,8 +110,8 @@ impl Reader<'_> {
             Ok((ServerTime::from_millis(row.parse()?), price(&mut row)?, price(&mut row)?))
         };
         let quotes: Vec<_> = rows.map(quote).collect::<Result<_, _>>()?;
-        if let Some(&(newest, ..)) = quotes.last().filter(|_| fresh) {
-            self.clock.observe(newest, self.now);
+        if let Some(&(newest, ..)) = quotes.last() {
+            self.observe(newest, fresh);
         }
         let tick =
             |(time, bid, ask)| Tick { symbol, time: self.clock.utc(time, self.now), bid, ask };

@@ -8,8 +8,8 @@ use proptest::test_runner::RngSeed;
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
-use rickbrain_mt5::{Gateway, Settings};
-use rickbrain_muscle::{Muscle, Seen};
+use rickbrain_mt5::{Gateway, Past, Settings};
+use rickbrain_muscle::Muscle;
 use rickbrain_node::Now;
 use sha2::Sha256;
 
@@ -52,7 +52,7 @@ fn dialled() -> Gateway {
         waiver: None,
         is_approved: true,
     };
-    let mut gateway = Gateway::new(settings, config(), Seen::default(), TIME);
+    let mut gateway = Gateway::new(settings, config(), Past::default(), NOW);
     gateway.wire().open(TIME, [9; 16]);
     gateway
 }
@@ -162,7 +162,7 @@ proptest! {
         let start = [Event::ConfigLoaded(config().record()), Event::Started(started)];
         let (mut gateway, bytes) = (dialled(), hello(9) + &fields.concat());
         let events = hear(&mut gateway, [bytes.as_bytes()]);
-        gateway.poll(NOW, None);
+        gateway.poll(NOW, Muscle::default().bridge());
         // Whoever is hung up on is told why, and so is the operator.
         let is_told = matches!(events.last(), Some(Event::Alert(_)));
         prop_assert!(gateway.wire().is_open() || is_told);

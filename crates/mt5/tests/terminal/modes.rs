@@ -1,137 +1,11 @@
-//! The execution modes and the ways between them, on a live muscle with its log on disk.
+//! The execution modes and the ways between them.
 
 use rickbrain_config::Config;
 use rickbrain_events::*;
-use rickbrain_journal::{Log, SigningKey};
-use rickbrain_mt5::{DriverError, Obstacle, TerminalDriver};
-use rickbrain_muscle::{Effect, MuscleHost, Request, RequestId};
-use rickbrain_node::snapshot::Build;
-use rickbrain_node::{Now, Setup};
-use tempfile::TempDir;
+use rickbrain_mt5::Obstacle;
 
+use crate::live::Live;
 use crate::rig::*;
-
-const STRATEGY: Strategy = Strategy::literal("outside");
-
-/// Of the rig it uses the terminal, the port and the settings, and keeps its log up.
-struct Live {
-    rig: Rig,
-    running: Option<(MuscleHost, TerminalDriver)>,
-    directory: TempDir,
-    count: u64,
-    is_paired: bool,
-}
-
-impl Live {
-    fn new() -> Self {
-        let mut rig = Rig::new(Habits::Plain, TUESDAY);
-        rig.load_history();
-        rig.start_expert();
-        Self { rig, running: None, directory: TempDir::new().unwrap(), count: 0, is_paired: false }
-    }
-
-    fn waived(mut self) -> Self {
-        self.rig.settings.waiver = Some("a demo account".to_owned());
-        self
-    }
-
-    fn now(&self) -> Now {
-        Now { at: self.rig.now(), wall: self.rig.now() }
-    }
-
-    fn host(&mut self) -> &mut MuscleHost {
-        &mut self.running.as_mut().unwrap().0
-    }
-
-    fn start(&mut self, mode: ExecutionMode) -> Result<(), DriverError> {
-        let now = self.now();
-        if let Some((mut host, _)) = self.running.take() {
-            host.seal(now)?;
-        }
-        self.rig.port.hang_up();
-        (self.rig.settings.mode, self.count) = (mode, self.count + 1);
-        let setup = Setup {
-            log: Log::on_disk(self.directory.path()),
-            key: SigningKey::from_bytes(&[7; 32]),
-            config: self.rig.config.clone(),
-            version: "test".to_owned(),
-            build: Build(self.count),
-            nonce: self.count,
-            shares_log: false,
-            is_paired: self.is_paired,
-            segment_bytes: 1 << 26,
-        };
-        let host = MuscleHost::open(setup, false, now.wall)?;
-        let driver = TerminalDriver::new(self.rig.settings.clone(), &host, now)?;
-        self.running = Some((host, driver));
-        self.run(Span::seconds(40))
-    }
-
-    fn run(&mut self, span: Span) -> Result<(), DriverError> {
-        let (until, pace) =
-            (self.rig.now() + span, Span::seconds(if span > Span::hours(1) { 18 } else { 5 }));
-        while self.rig.now() < until {
-            self.rig.quote(self.rig.bid.unwrap());
-            self.rig.terminal.step(pace);
-            self.turn()?;
-        }
-        Ok(())
-    }
-
-    fn turn(&mut self) -> Result<(), DriverError> {
-        let (now, (host, driver)) = (self.now(), self.running.as_mut().unwrap());
-        self.rig.port.read(now.wall, driver.wire());
-        host.turn(now)?;
-        while driver.advance(host, now)? {}
-        host.commit(now)?;
-        self.rig.port.write(driver.wire());
-        while let Some(effect) = host.next_effect() {
-            if let Effect::Recorded(record) = effect {
-                self.rig.log.push(record);
-            }
-        }
-        Ok(())
-    }
-
-    fn ask(&mut self, request: Request) {
-        self.count += 1;
-        let (id, now) = (RequestId(self.count), self.now());
-        self.host().ask(id, request, now).unwrap();
-        self.turn().unwrap();
-        self.run(Span::seconds(15)).unwrap();
-    }
-
-    fn buy(&mut self) {
-        let config_hash = self.rig.config.hash();
-        self.ask(Request::Ping(Heartbeat { strategy: STRATEGY, config_hash, states: Vec::new() }));
-        self.ask(Request::Signal(Signal {
-            symbol: BTC,
-            state: State::Long,
-            confidence: 1.0,
-            time: self.rig.now(),
-            strategy: STRATEGY,
-            config_hash: self.rig.config.hash(),
-            entropy: None,
-            regime: None,
-            alias: Some(format!("signal-{}", self.count).parse().unwrap()),
-        }));
-    }
-
-    fn command(&mut self, command: Command) {
-        self.ask(Request::Command(Commanded { command, by: STRATEGY, reason: String::new() }));
-    }
-
-    fn tickets(&mut self) -> Vec<Ticket> {
-        self.host().bridge().open_trades().map(|trade| trade.opened.position).collect()
-    }
-
-    fn obstacle(&mut self) -> Obstacle {
-        match self.start(ExecutionMode::Active) {
-            Err(DriverError::NotReady(obstacle)) => obstacle,
-            other => panic!("{other:?}"),
-        }
-    }
-}
 
 #[test]
 fn shadow_fills_on_real_quotes_and_only_while_they_come() {
@@ -154,7 +28,8 @@ fn shadow_fills_on_real_quotes_and_only_while_they_come() {
 
 #[test]
 fn a_paired_muscle_whose_log_admits_no_account_waits_for_its_brain() {
-    let mut live = Live { is_paired: true, ..Live::new() };
+    let mut live = Live::new();
+    live.is_paired = true;
     live.start(ExecutionMode::Active).unwrap();
     live.run(Span::minutes(2)).unwrap();
     assert!(!live.host().node().is_started());
@@ -249,17 +124,14 @@ fn the_real_account_and_the_simulated_one_each_keep_their_positions_and_halts() 
     live.start(ExecutionMode::Active).unwrap();
     assert_eq!(live.tickets(), []);
     live.buy();
-    live.command(Command::Halt);
-    let real = [live.rig.truth().positions[0].id];
-    assert_eq!(live.tickets(), real);
+    live.command(Command::Flatten);
 
     live.start(ExecutionMode::Shadow).unwrap();
-    assert!(live.rig.alerts().contains("nothing manages or guards them"));
     assert_eq!((live.tickets(), live.host().bridge().halts().count()), (simulated, 0));
     assert_eq!(live.host().bridge().connection().unwrap().balance, paper_balance);
 
     live.start(ExecutionMode::Active).unwrap();
-    assert_eq!((live.tickets(), live.host().bridge().halts().count()), (real.to_vec(), 1));
-    assert_eq!(live.host().bridge().standing().unwrap().balance, live.rig.truth().balance);
-    assert_eq!((live.rig.truth().requests.len(), logged!(live.rig, BookCorrected)), (1, vec![]));
+    assert_eq!((live.tickets(), live.host().bridge().halts().count()), (vec![], 1));
+    assert_eq!(live.standing().balance, live.rig.truth().balance);
+    assert_eq!((live.rig.truth().requests.len(), logged!(live.rig, BookCorrected)), (2, vec![]));
 }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::*;
-use rickbrain_mt5::{Gateway, Settings};
-use rickbrain_muscle::{Muscle, MuscleBookkeeping, Seen};
+use rickbrain_mt5::{Gateway, Past, Settings};
+use rickbrain_muscle::{Muscle, MuscleBookkeeping};
 use rickbrain_node::{Bookkeeping, Now};
 
 use crate::port::Port;
@@ -38,6 +38,15 @@ pub(crate) fn at(text: &str) -> Timestamp {
 
 pub(crate) fn dollars(amount: i64) -> Money {
     Money::new(amount, 0)
+}
+
+/// Replaces the preset's line for each key.
+pub(crate) fn config_with(lines: &[&str]) -> Config {
+    let mut text = Preset::DEFAULT.text();
+    let key = |line: &str| line.split(':').next().unwrap().to_owned();
+    let kept = text.compliance.lines().filter(|old| lines.iter().all(|new| key(new) != key(old)));
+    text.compliance = kept.chain(lines.iter().copied()).collect::<Vec<_>>().join("\n");
+    Config::parse(&text).unwrap()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -91,6 +100,8 @@ impl Rig {
              swap_points -4100",
         );
         terminal.tell("transfer 100000");
+        // A calendar with nothing in it counts as none.
+        terminal.tell(format!("release {} EUR low Survey", (now + Span::days(1)).millis()));
         let settings = Settings {
             mode: ExecutionMode::Active,
             account: Some(Account { login: 5001, server: "Test Broker-Demo".to_owned() }),
@@ -102,7 +113,12 @@ impl Rig {
         };
         let config = Config::parse(&Preset::DEFAULT.text()).unwrap();
         Self {
-            gateway: Gateway::new(settings.clone(), config.clone(), Seen::default(), now),
+            gateway: Gateway::new(
+                settings.clone(),
+                config.clone(),
+                Past::default(),
+                Now { at: now, wall: now },
+            ),
             engine: Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default()),
             port: Port::new(),
             log: Vec::new(),
@@ -119,14 +135,8 @@ impl Rig {
         }
     }
 
-    /// Replaces the preset's line for each key.
     pub(crate) fn with_rules(mut self, lines: &[&str]) -> Self {
-        let mut text = Preset::DEFAULT.text();
-        let key = |line: &str| line.split(':').next().unwrap().to_owned();
-        let kept =
-            text.compliance.lines().filter(|old| lines.iter().all(|new| key(new) != key(old)));
-        text.compliance = kept.chain(lines.iter().copied()).collect::<Vec<_>>().join("\n");
-        self.config = Config::parse(&text).unwrap();
+        self.config = config_with(lines);
         self
     }
 
@@ -162,7 +172,9 @@ impl Rig {
         self.engine = Engine::new(StreamId::new(Role::Muscle, 1), Muscle::default());
         self.log.iter().for_each(|record| self.engine.restore(record).unwrap());
         let (settings, config, now) = (self.settings.clone(), self.config.clone(), self.now());
-        self.gateway = Gateway::new(settings, config, self.bookkeeping().seen, now);
+        let MuscleBookkeeping { seen, confirmed_zone, .. } = self.bookkeeping();
+        let past = Past { seen, ends: self.engine.now(), confirmed_zone };
+        self.gateway = Gateway::new(settings, config, past, Now { at: now, wall: now });
         (self.life, self.starts) = (Life::Running, self.starts + 1);
         let (version, source) = ("test".to_owned(), "the test terminal".to_owned());
         let started = Started {
@@ -342,7 +354,8 @@ impl Rig {
     fn speak(&mut self) {
         match self.life {
             Life::Running => {
-                let overall = self.engine.state().bridge().standing().map(|now| now.overall);
+                self.gateway
+                    .poll(Now { at: self.now(), wall: self.now() }, self.engine.state().bridge());
                 self.gateway.poll(Now { at: self.now(), wall: self.now() }, overall);
                 self.port.write(self.gateway.wire());
                 self.survives();

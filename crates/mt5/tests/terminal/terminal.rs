@@ -26,6 +26,7 @@ const AWKWARD: &str = "set readable_lies 1 timeout_is_error 1 connected_lingers 
 pub(crate) struct Truth {
     pub(crate) running: bool,
     pub(crate) balance: Money,
+    pub(crate) equity: Money,
     pub(crate) orders: usize,
     pub(crate) chart: String,
     pub(crate) positions: Vec<Held>,

@@ -19,19 +19,17 @@ impl MuscleHost {
     }
 
     fn take_signal(&mut self, id: RequestId, mut signal: Signal, now: Now) -> Result<(), Error> {
-        if self.node.bookkeeping().answers.to(&signal).is_none() {
-            // The history that is being fetched may hold a halt, or this very signal.
-            let in_doubt = matches!(
-                self.node.link().comparison(),
-                Comparison::Recovering(_) | Comparison::Recovered
-            );
-            let bridge = self.node.engine().state().bridge();
-            if signal.state == State::Long && (in_doubt || self.is_stopping) {
-                self.callers.reply(id, Reply::Unavailable);
-                return Ok(());
-            }
-            if !self.callers.admits_signal(&signal, bridge, now.at, now.wall) {
-                self.callers.reply(id, Reply::Throttled);
+        // An exit is taken whatever its id, and however many have come before it.
+        let is_exit = signal.state == State::Flat
+            && self.bridge().awaits_release(signal.symbol, signal.strategy);
+        let answers = &self.node.bookkeeping().answers;
+        if answers.conflicts_with(&signal) {
+            self.callers.reply(id, Reply::IdReused);
+            return Ok(());
+        }
+        if is_exit || answers.to(&signal).is_none() {
+            if !is_exit && let Some(reply) = self.obstacle_to(&signal, now) {
+                self.callers.reply(id, reply);
                 return Ok(());
             }
             self.liveness.expect(signal.strategy, now.wall);
@@ -39,19 +37,40 @@ impl MuscleHost {
                 self.liveness.forget_heartbeat(signal.strategy);
             }
             signal.time = signal.time.min(now.at);
-            self.node.input(now.at, [Event::Signal(signal.clone())])?;
+            self.record(now.at, [Event::Signal(signal.clone())])?;
         }
         self.callers.reply_to_signal(id, signal, now.wall);
         Ok(())
     }
 
+    fn obstacle_to(&mut self, signal: &Signal, now: Now) -> Option<Reply> {
+        let bridge = self.node.engine().state().bridge();
+        // This may be an old copy of the log, and the brain's may hold a halt, or this very signal.
+        let in_doubt = (self.node.setup().is_paired && !self.has_met_brain)
+            || matches!(
+                self.node.link().comparison(),
+                Comparison::Recovering(_) | Comparison::Recovered
+            );
+        if bridge.config().spec(signal.symbol).is_none() {
+            Some(Reply::UnknownSymbol)
+        } else if signal.state == State::Long && (in_doubt || self.is_stopping) {
+            Some(Reply::Unavailable)
+        } else {
+            (!self.callers.admits_signal(signal, bridge, now.at, now.wall))
+                .then_some(Reply::Throttled)
+        }
+    }
+
     fn take_ping(&mut self, heartbeat: Heartbeat, now: Now) -> Result<Reply, Error> {
-        let is_news = self.liveness.is_news(&heartbeat);
-        if is_news && !self.callers.admits_heartbeat(heartbeat.strategy, now.wall) {
+        let mut exits = heartbeat.states.iter().filter(|(_, state)| *state == State::Flat);
+        let is_exit =
+            exits.any(|&(symbol, _)| self.bridge().awaits_release(symbol, heartbeat.strategy));
+        let is_news = is_exit || self.liveness.is_news(&heartbeat);
+        if is_news && !is_exit && !self.callers.admits_heartbeat(heartbeat.strategy, now.wall) {
             return Ok(Reply::Throttled);
         }
         self.liveness.hear(&heartbeat, now.wall);
-        self.node.input(now.at, is_news.then_some(Event::Heartbeat(heartbeat)))?;
+        self.record(now.at, is_news.then_some(Event::Heartbeat(heartbeat)))?;
         Ok(Reply::Done)
     }
 
@@ -60,7 +79,7 @@ impl MuscleHost {
         if let Some(reply) = self.callers.instead_of(&order, bridge, bookkeeping, now.wall) {
             return Ok(reply);
         }
-        self.node.input(now.at, [Event::Commanded(order)])?;
+        self.record(now.at, [Event::Commanded(order)])?;
         Ok(self.node.bookkeeping().obstacle.map_or(Reply::Done, Reply::CommandRefused))
     }
 }

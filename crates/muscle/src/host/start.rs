@@ -14,6 +14,10 @@ use crate::{Muscle, MuscleHost};
 const RESTORE_WAIT: Span = Span::seconds(30);
 const HOST: Strategy = Strategy::literal("muscle");
 
+pub(super) fn own_command(command: Command, reason: String) -> Event {
+    Event::Commanded(Commanded { command, by: HOST, reason })
+}
+
 impl MuscleHost {
     /// With a history of its own it guards at once, since it cannot know that the copy is old.
     pub fn may_start(&self, wall: Timestamp) -> bool {
@@ -31,6 +35,11 @@ impl MuscleHost {
         self.node.setup().is_paired && self.node.link().comparison() != Comparison::Agreed
     }
 
+    /// Whether a start in this mode would leave real positions with nothing to manage or guard them.
+    pub fn would_abandon_trades(&self, mode: ExecutionMode) -> bool {
+        !mode.is_active() && self.bridge().has_real_trades()
+    }
+
     /// Bars that end by `trade_from` are backfill. `source` says where prices come from.
     pub fn start(&mut self, now: Now, trade_from: Timestamp, source: &str) -> Result<(), Error> {
         self.start_in(ExecutionMode::Shadow, now, trade_from, source)
@@ -46,12 +55,16 @@ impl MuscleHost {
     ) -> Result<(), Error> {
         // What was written before this start is of unknown age, so the brain must answer it all.
         self.liveness.note_commit(self.node.tip().head.seq, now.wall - Span::days(1));
-        let inheritance: Vec<_> =
-            self.node.new_forks()?.iter().map(|fork| self.inherit(fork)).collect();
+        let forks = self.node.new_forks()?;
+        let mut inheritance = self.testimony(&forks);
+        inheritance.extend(forks.iter().flat_map(|fork| self.inherit(fork)));
         let is_change = mode != self.node.bookkeeping().execution.mode();
         let chosen = is_change.then_some(Event::ExecutionChosen(ExecutionChosen { mode }));
-        self.node.start_after(chosen, now.at, trade_from, source)?;
-        self.node.input(now.at, inheritance.into_iter().flatten())?;
+        let stamp = self.setback().stamp_of(now.at);
+        self.node.start_after(chosen, stamp, trade_from, source)?;
+        self.node.input(stamp, inheritance)?;
+        // It is renewed with the first commit, even if the one that was found goes further.
+        self.witness.iter_mut().for_each(|witness| witness.written.seq = 0);
         let setup = self.node.setup();
         let brain = (setup.is_paired || setup.shares_log).then_some(Strategy::BRAIN);
         let known = self.node.engine().state().bridge().strategies().map(|known| known.strategy);
@@ -63,18 +76,19 @@ impl MuscleHost {
         let setup = self.node.setup();
         let state = fold::<Muscle>(&setup.log, fork, setup.build);
         let readable = state.is_ok() && !branches::is_damaged(fork);
-        let command = |command, reason| Event::Commanded(Commanded { command, by: HOST, reason });
+
         let mut events = Vec::new();
         match state.as_ref().map(|engine| engine.state().bridge()) {
             Ok(bridge) => {
                 events.push(Event::Inherited(Inherited { checkpoint: bridge.checkpoint() }));
                 if bridge.is_flattening() {
-                    events.push(command(Command::Flatten, format!("it was asked for in {fork}")));
+                    events
+                        .push(own_command(Command::Flatten, format!("it was asked for in {fork}")));
                 }
             }
             Err(_) => {
                 let reason = format!("{fork} cannot be read, and may hold a halt");
-                events.push(command(Command::Halt, reason));
+                events.push(own_command(Command::Halt, reason));
             }
         }
         events.push(Event::Alert(Alert::Forked { branch: fork.to_string(), readable }));

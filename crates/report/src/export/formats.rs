@@ -44,7 +44,8 @@ fn spelled(column: &Column, row: usize) -> String {
     match column.kind {
         Kind::Time => Timestamp::from_millis(column.numbers[row]).to_string(),
         Kind::Integer => column.numbers[row].to_string(),
-        Kind::Exact => Factor::from_raw(column.numbers[row]).to_string(),
+        Kind::ExactIfKnown if column.numbers[row] == Column::UNKNOWN => String::new(),
+        Kind::Exact | Kind::ExactIfKnown => Factor::from_raw(column.numbers[row]).to_string(),
         Kind::Flag => (column.numbers[row] != 0).to_string(),
         Kind::Text | Kind::Json => column.texts[row].clone(),
     }
@@ -69,6 +70,7 @@ fn json_lines(table: &Table) -> io::Result<Vec<u8>> {
             write!(bytes, "{}\"{}\":", if index == 0 { '{' } else { ',' }, column.name)?;
             match (column.kind, spelled(column, row)) {
                 (Kind::Time | Kind::Text, text) => write!(bytes, "{}", Value::String(text))?,
+                (Kind::ExactIfKnown, blank) if blank.is_empty() => bytes.extend(b"null"),
                 (_, literal) => bytes.extend(literal.bytes()),
             }
         }
@@ -86,6 +88,7 @@ fn parquet(table: &Table) -> ParquetResult<Vec<u8>> {
             Kind::Time => format!("required int64 {name} (TIMESTAMP(MILLIS,true));"),
             Kind::Integer => format!("required int64 {name};"),
             Kind::Exact => format!("required double {name};"),
+            Kind::ExactIfKnown => format!("optional double {name};"),
             Kind::Flag => format!("required boolean {name};"),
             Kind::Text | Kind::Json => format!("required binary {name} (STRING);"),
         };
@@ -116,6 +119,13 @@ fn write_column(column: &Column, to: &mut SerializedColumnWriter<'_>) -> Parquet
         Kind::Exact => {
             let values: Vec<_> = numbers.map(|&raw| Factor::from_raw(raw).to_f64()).collect();
             to.typed::<DoubleType>().write_batch(&values, None, None)
+        }
+        Kind::ExactIfKnown => {
+            let levels: Vec<_> =
+                numbers.clone().map(|&raw| i16::from(raw != Column::UNKNOWN)).collect();
+            let known = numbers.filter(|&&raw| raw != Column::UNKNOWN);
+            let values: Vec<_> = known.map(|&raw| Factor::from_raw(raw).to_f64()).collect();
+            to.typed::<DoubleType>().write_batch(&values, Some(&levels), None)
         }
         Kind::Flag => {
             let values: Vec<_> = numbers.map(|&flag| flag != 0).collect();

@@ -3,7 +3,7 @@
 use rickbrain_audit::{Trade, describe};
 use rickbrain_events::{Bar, BarClosed, ConfigHash, Record, Tick};
 
-use crate::export::table::Cell::{self, Exact, Flag, Integer, Json, Text, Time};
+use crate::export::table::Cell::{self, Exact, ExactIfKnown, Flag, Integer, Json, Text, Time};
 
 type Row<const CELLS: usize> = [(&'static str, Cell); CELLS];
 
@@ -67,6 +67,9 @@ pub(crate) fn trade(trade: &Trade) -> Row<14> {
         ("position", Integer(trade.position.0)),
         ("commission", Exact(trade.costs.commission.raw())),
         ("swap", Exact(trade.costs.swap.raw())),
-        ("spread_and_slippage", Exact(trade.costs.spread_and_slippage.raw())),
+        (
+            "spread_and_slippage",
+            ExactIfKnown(trade.costs.spread_and_slippage.map(|cost| cost.raw())),
+        ),
     ]
 }

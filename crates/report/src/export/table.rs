@@ -8,6 +8,8 @@ pub(crate) enum Kind {
     Integer,
     /// A price, volume or amount, in hundred-millionths.
     Exact,
+    ExactIfKnown,
+
     Flag,
     Text,
     /// Text that is JSON already.
@@ -18,6 +20,7 @@ pub(crate) enum Cell {
     Time(Timestamp),
     Integer(u64),
     Exact(i64),
+    ExactIfKnown(Option<i64>),
     Flag(bool),
     Text(String),
     Json(String),
@@ -29,6 +32,11 @@ pub(crate) struct Column {
     /// A column fills one of these two, by its kind.
     pub(crate) numbers: Vec<i64>,
     pub(crate) texts: Vec<String>,
+}
+
+impl Column {
+    /// No amount is this, since amounts saturate short of it.
+    pub(crate) const UNKNOWN: i64 = i64::MIN;
 }
 
 /// Its first row gives it its columns.
@@ -45,6 +53,9 @@ impl Table {
                 Cell::Time(time) => (Kind::Time, Some(time.millis()), None),
                 Cell::Integer(value) => (Kind::Integer, Some(value.cast_signed()), None),
                 Cell::Exact(raw) => (Kind::Exact, Some(raw), None),
+                Cell::ExactIfKnown(raw) => {
+                    (Kind::ExactIfKnown, Some(raw.unwrap_or(Column::UNKNOWN)), None)
+                }
                 Cell::Flag(flag) => (Kind::Flag, Some(flag.into()), None),
                 Cell::Text(text) => (Kind::Text, None, Some(text)),
                 Cell::Json(text) => (Kind::Json, None, Some(text)),

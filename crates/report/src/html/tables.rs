@@ -75,15 +75,15 @@ pub(super) fn guards_table(summary: &Summary) -> Markup {
 pub(super) fn costs_table(summary: &Summary) -> Markup {
     let Summary { profit, costs, .. } = *summary;
     let rows = [
-        ("Before costs", profit + costs.total()),
-        ("Commission", -costs.commission),
-        ("Swap", -costs.swap),
-        ("Spread and slippage", -costs.spread_and_slippage),
+        ("Before costs", Some(profit + costs.total())),
+        ("Commission", Some(-costs.commission)),
+        ("Swap", Some(-costs.swap)),
+        ("Spread and slippage", costs.spread_and_slippage.map(|cost| -cost)),
     ];
     html! {
         table.narrow {
             tbody { @for (name, amount) in rows {
-                tr { td { (name) } td.number { (signed_money(amount)) } }
+                tr { td { (name) } td.number { (amount.map_or("unknown".to_owned(), signed_money)) } }
             } }
             tfoot { tr { th { "After costs" } th class={ "number " (tone(profit)) } { (signed_money(profit)) } } }
         }

@@ -22,6 +22,7 @@ pub fn exit_in_words(reason: ExitReason) -> &'static str {
         ExitReason::StopOut => "the broker's stop-out",
         ExitReason::EndOfData => "the end of the data",
         ExitReason::Vanished => "no known deal",
+        ExitReason::GapRule => "the gap rule",
     }
 }
 
@@ -68,6 +69,17 @@ pub(super) fn deal(deal: &Deal) -> String {
     let (fill, is_entry) = match &deal.kind {
         DealKind::Entry(fill) => (fill, true),
         DealKind::Exit(fill) => (fill, false),
+        DealKind::RolledOut(fill) => {
+            return format!(
+                "Rollover: the broker books {:.2} on {} at {}",
+                deal.net(),
+                fill.symbol,
+                fill.price
+            );
+        }
+        DealKind::RolledIn(fill) => {
+            return format!("Rollover: {} goes on from {}", fill.symbol, fill.price);
+        }
         DealKind::Transfer => return format!("Deposit or payout of {:.2}", deal.net()),
         DealKind::Adjustment => {
             return format!("The broker adjusts the balance by {:.2}", deal.net());
@@ -107,6 +119,9 @@ pub(super) fn plan(plan: &ExitPlanned) -> String {
         }
         (ExitReason::BreakEven, None) => {
             format!("First target reached: too small to split, stop to break-even at {stop}")
+        }
+        (ExitReason::GapRule, Some(keep)) => {
+            format!("Too large to survive a gap over the coming break: keep {keep} lots")
         }
         (ExitReason::TightStop, _) => format!("Trail tightly: stop at {stop}"),
         (ExitReason::ManualStop, _) => format!("Keep the stop that was raised by hand to {stop}"),

@@ -1,14 +1,16 @@
-//! How each record other than a price changes the bridge's state.
+//! How the records of the host, the trades and the guard change the bridge's state.
 
 use rickbrain_events::{
-    Action, Alert, BookCorrected, BrokerSnapshot, Command, Deal, DealKind, Event, HaltKind,
-    Heartbeat, Inherited, IntentId, Mode, Money, OrderResult, Outcome, PositionOpened, Record,
-    Refusal, Span, Started, State, Timestamp,
+    Action, Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, IntentId, Mode,
+    OrderResult, Outcome, PositionOpened, Record, Refusal, Span, Started, State, Timestamp,
 };
 
 use crate::Bridge;
 use crate::state::backoff;
-use crate::state::trades::{Entry, EntryStage};
+use crate::state::trades::{Entry, EntryStage, Trade};
+
+/// An order that has left no trace for this long never reached the broker.
+const LATE_FILL_MAX: Span = Span::minutes(5);
 
 impl Bridge {
     pub(super) fn evolve_account(&mut self, record: &Record) {
@@ -16,14 +18,20 @@ impl Bridge {
         self.evolve_broker(record);
         self.evolve_trades(record);
         self.evolve_guard(record);
-        self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules);
-        self.revalue();
+        self.guard.inherited_entries.retain(|order| record.at < order.expires + LATE_FILL_MAX);
+        self.look_ahead(record.at);
+        self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
+        self.revalue(record.at);
+        self.judge_edit(record.at);
     }
 
     fn evolve_host(&mut self, record: &Record) {
         let now = record.at;
         match &record.event {
-            Event::ConfigLoaded(_) => self.ledger.add_up(&self.config.rules),
+            Event::ConfigLoaded(_) => self.take_config(),
+            Event::ClockSetBack(_) => self.set_back(now),
+            Event::TerminalConnected(terminal) => self.terminal = Some(terminal.mode),
+            Event::WatchAdded(added) => self.instruments.open(added.symbol).is_added = true,
             Event::ExecutionChosen(chosen) => self.take_up(chosen.mode),
             Event::Started(started) => self.start(started, now),
             Event::Calendar(calendar) => {
@@ -34,13 +42,22 @@ impl Bridge {
             Event::Suspended(lost) => {
                 self.strategies.entry(lost.strategy).or_default().suspend(now, &self.config.rules);
             }
-            Event::Commanded(order) => self.guard.flattening |= order.command == Command::Flatten,
+            Event::Commanded(order) => {
+                self.guard.flattening |= order.command.flattens();
+                self.guard.is_insisted |= order.command == Command::FlattenNow;
+            }
             Event::PositionsRequested(_) => self.reported = None,
             Event::PositionsReported(report) => self.reported = Some(report.clone()),
             Event::Alert(alert) => {
                 self.alerts.raise(alert, now);
-                if let Alert::LongSuspend { strategy, .. } = alert {
-                    self.strategies.entry(*strategy).or_default().alerted = true;
+                match *alert {
+                    Alert::LongSuspend { strategy, .. } => {
+                        self.strategies.entry(strategy).or_default().alerted = true
+                    }
+                    Alert::InDoubt(Doubt::SelfCheckFailed(check)) => {
+                        self.failed_check = Some(check)
+                    }
+                    _ => {}
                 }
             }
             _ => {}
@@ -48,7 +65,8 @@ impl Bridge {
     }
 
     fn start(&mut self, started: &Started, now: Timestamp) {
-        self.mode = started.mode;
+        (self.mode, self.terminal, self.failed_check) = (started.mode, None, None);
+        self.instruments.iter_mut().for_each(|instrument| instrument.is_added = false);
         self.lose_broker();
         self.orders.restart(started.nonce, now);
         self.inquiry.restart(now.max(started.trade_from));
@@ -56,10 +74,22 @@ impl Bridge {
         self.set_cutoffs(now);
     }
 
+    /// Nothing may go on waiting for a time that a fast clock has set.
+    fn set_back(&mut self, now: Timestamp) {
+        self.alerts.set_back(now);
+        self.book.set_back(now);
+        self.guard.set_back(now, &self.config.rules);
+        self.inquiry.set_back(now);
+        self.orders.set_back(now, &self.config);
+        self.strategies.values_mut().for_each(|watch| watch.set_back(now));
+        self.instruments.iter_mut().for_each(|instrument| instrument.outlook = None);
+        self.set_cutoffs(now);
+    }
+
     fn hear(&mut self, heartbeat: &Heartbeat, now: Timestamp) {
         self.strategies.entry(heartbeat.strategy).or_default().hear(heartbeat.config_hash, now);
         for &(symbol, state) in &heartbeat.states {
-            if state == State::Flat && heartbeat.config_hash == self.config.hash() {
+            if state == State::Flat {
                 self.trades.release(symbol, heartbeat.strategy);
             }
         }
@@ -71,139 +101,13 @@ impl Bridge {
         }
     }
 
-    fn evolve_broker(&mut self, record: &Record) {
-        let now = record.at;
-        match &record.event {
-            Event::SymbolSpecified(terms) => {
-                self.instruments.open(terms.symbol).specified = Some(*terms)
-            }
-            Event::BrokerQueried(_) => self.inquiry.asked(now),
-            Event::BrokerLost(_) => {
-                self.lose_broker();
-                self.inquiry.answered_in_part(now);
-            }
-            Event::Deal(deal) if self.book.is_news(deal) => self.take_deal(deal, now),
-            Event::BrokerSnapshot(snapshot) => self.take_snapshot(snapshot, now),
-            Event::AccountOpened(_) => {
-                self.adopt_snapshot(now);
-                // A terminal may send its first snapshot unasked, and so without the history.
-                if self.mode == Mode::Live {
-                    self.inquiry.ask_for_all_history(now);
-                }
-            }
-            Event::BookCorrected(BookCorrected { balance_was, balance }) => {
-                let today = self.config.rules.reset_zone().date(now);
-                self.ledger.correct(today, *balance - *balance_was, &self.config.rules);
-                self.adopt_snapshot(now);
-            }
-            Event::AccountLeft(_) => {
-                (self.book, self.ledger, self.track_record) = Default::default();
-                self.guard.leave_account();
-                self.inquiry.ask_for_all_history(now);
-                self.orders.requests_today = 0;
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn lose_broker(&mut self) {
-        if self.book.connection().is_some() {
-            self.guard.floating_when_lost = self.guard.equity - self.book.balance;
-            self.remember_terms();
-        }
-        self.book.snapshot = None;
-        self.book.disagrees_since = None;
-        self.book.shortfall = Money::ZERO;
-    }
-
-    fn remember_terms(&mut self) {
-        self.former_terms =
-            self.instruments.iter().filter_map(|instrument| instrument.specified).collect();
-    }
-
-    fn take_snapshot(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
-        let was_away = self.book.connection().is_none();
-        self.forget_history_unless_of(snapshot.account.login);
-        self.book.take_snapshot(snapshot, now);
-        if self.book.connection().is_some() {
-            self.remember_terms();
-            self.guard.shown_since_halt = true;
-            if was_away {
-                self.inquiry.restart(now);
-            }
-        }
-        self.reconcile(snapshot, now);
-    }
-
-    /// Before an account opens, the terminal may still change hands.
-    fn forget_history_unless_of(&mut self, login: u64) {
-        if self.book.account.is_none() && !self.book.is_of_login(login) {
-            (self.book, self.ledger) = Default::default();
-        }
-    }
-
-    fn take_deal(&mut self, deal: &Deal, now: Timestamp) {
-        self.forget_history_unless_of(deal.login);
-        if self.book.already_includes(deal) {
-            self.ledger.explain(deal, &self.config.rules);
-        }
-        self.book.take_deal(deal, now);
-        self.ledger.take_deal(deal, &self.config.rules);
-        match &deal.kind {
-            DealKind::Exit(fill) => self.orders.take_exit(fill),
-            DealKind::Transfer => {
-                self.guard.take_transfer(deal, &self.book, &self.ledger, &self.config.rules)
-            }
-            DealKind::Entry(_) | DealKind::Adjustment => {}
-        }
-        self.guard.standing_due = Some(now);
-        self.inquiry.prompt(now);
-    }
-
-    fn adopt_snapshot(&mut self, now: Timestamp) {
-        self.book.adopt_snapshot(now);
-        if let Some(snapshot) = self.book.snapshot.clone() {
-            self.reconcile(&snapshot, now);
-        }
-        self.guard.lowest_equity = None;
-        self.guard.standing_due = Some(now);
-    }
-
-    fn reconcile(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
-        if !self.book.is_reconciled() {
-            return self.inquiry.answered_in_part(now);
-        }
-        self.book.shortfall = (self.computed_equity() - snapshot.equity).max(Money::ZERO);
-        self.orders.settle_by_snapshot();
-        self.retire_closed();
-        let uncleared = !snapshot.positions.is_empty() || !snapshot.pending_orders.is_empty();
-        if self.orders.in_doubt().next().is_some() || (self.guard.liquidating && uncleared) {
-            return self.inquiry.answered_in_part(now);
-        }
-        let period = Span::minutes(self.config.rules.reconcile_minutes);
-        self.inquiry.answered_in_full(now, (self.mode == Mode::Live).then_some(period));
-    }
-
-    fn retire_closed(&mut self) {
-        let Self { book, trades, orders, .. } = self;
-        // One without its magic number may yet prove to have come of an entry in doubt.
-        book.retire(|holding| {
-            trades.open.iter().any(|trade| trade.position() == holding.ticket)
-                || trades.entry(holding.symbol).is_some()
-        });
-        let pending = book.snapshot.iter().flat_map(|snapshot| &snapshot.pending_orders);
-        orders.retain_for(|ticket| {
-            book.holding(ticket).is_some() || pending.clone().any(|order| order.ticket == ticket)
-        });
-    }
-
     fn evolve_trades(&mut self, record: &Record) {
         let (now, cause) = (record.at, record.as_cause());
         match &record.event {
             Event::Signal(signal) => {
                 let watch = self.strategies.entry(signal.strategy).or_default();
                 watch.count_signal(now, &self.config.rules);
-                if signal.state == State::Flat && signal.config_hash == self.config.hash() {
+                if signal.state == State::Flat {
                     self.trades.release(signal.symbol, signal.strategy);
                 }
                 self.signal = Some(signal.clone());
@@ -234,12 +138,18 @@ impl Bridge {
                 });
             }
             Event::PositionOpened(opened) => self.open_trade(opened, record),
+            Event::PositionGrew(grew) => {
+                let trades =
+                    self.trades.open.iter_mut().filter(|trade| trade.position() == grew.position);
+                trades.for_each(|trade| trade.opened.grow(grew));
+                self.track_record.grow(grew);
+            }
             Event::ExitPlanned(plan) => {
                 self.trades.plan(plan, cause);
                 self.orders.hurry(plan.position);
             }
             Event::PositionClosed(closed) => {
-                let risk = self.trade(closed.position).and_then(|trade| trade.risk);
+                let risk = self.trade(closed.position).and_then(Trade::risk);
                 self.track_record.close(closed, risk);
                 self.trades.open.retain(|trade| trade.position() != closed.position);
                 self.retire_closed();
@@ -288,11 +198,22 @@ impl Bridge {
         let (now, guard) = (record.at, &mut self.guard);
         match &record.event {
             Event::DayOpened(day) => {
-                guard.open_day(day);
+                guard.open_day(day, now);
                 guard.standing_due = Some(now);
                 guard.checkpoint_due = self.mode == Mode::Live;
                 self.orders.requests_today = 0;
                 self.set_cutoffs(now);
+                // The day's last ticks may still be on their way.
+                if self.book.open_holdings().next().is_some() && self.terminal.is_some() {
+                    self.lose_sight(now);
+                }
+                if self.guard.blind_spell.is_some() {
+                    self.inquiry.prompt(now);
+                }
+            }
+            Event::AnchorRaised(raised) => {
+                guard.day.iter_mut().for_each(|day| day.floating = raised.floating);
+                guard.standing_due = Some(now);
             }
             Event::Checkpoint(_) => guard.checkpoint_due = false,
             Event::Inherited(Inherited { checkpoint }) => {

@@ -3,7 +3,7 @@
 
 use std::mem::swap;
 
-use rickbrain_events::ExecutionMode;
+use rickbrain_events::{ExecutionMode, Symbol};
 use serde::{Deserialize, Serialize};
 
 use crate::Bridge;
@@ -28,7 +28,18 @@ pub(super) struct InactiveAccount {
     track_record: TrackRecord,
 }
 
+impl InactiveAccount {
+    pub(super) fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.book.open_holdings().map(|open| open.symbol)
+    }
+}
+
 impl Bridge {
+    /// Whether the account in use is the real one, and has positions or orders of ours.
+    pub fn has_real_trades(&self) -> bool {
+        self.inactive.is_simulated && !self.trades.is_empty()
+    }
+
     /// Whether the real account had positions or orders of ours when it was last seen, and now
     /// nothing manages them.
     pub fn has_left_real_trades(&self) -> bool {
@@ -49,8 +60,8 @@ impl Bridge {
         swap(&mut self.ledger, &mut inactive.ledger);
         swap(&mut self.guard, &mut inactive.guard);
         swap(&mut self.track_record, &mut inactive.track_record);
-        self.ledger.add_up(&self.config.rules);
-        self.instruments.forget_brokers_terms();
+        self.take_config();
+        self.instruments.iter_mut().for_each(|instrument| instrument.specified = None);
         self.former_terms.clear();
         self.reported = None;
     }

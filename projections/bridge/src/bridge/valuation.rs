@@ -1,32 +1,126 @@
 //! What the account is worth now, and would be with every stop hit.
+//!
+//! There is one rule for whom to believe. A quote values a position while it is fresh, and
+//! otherwise the broker's own figure does.
 
-use rickbrain_events::{Money, Price, Refusal, RiskApproved};
+use rickbrain_events::{
+    BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Symbol, Tick, Timestamp,
+};
 
 use crate::Bridge;
-use crate::state::book::Holding;
+use crate::state::holding::{Holding, Stopping};
+use crate::state::instruments::Terms;
+use crate::state::outlook::Outlook;
 use crate::state::trades::{Entry, EntryStage};
 
+/// A quote is fresh if it came within this of its own time, and the broker has not spoken more than
+/// this after it.
+const FRESH: Span = Span::seconds(5);
+/// Our figure and the broker's may be apart by this share of the initial balance, for a tick that
+/// falls between the two,
+const TOLERANCE_OF_ACCOUNT: Factor = Factor::new(5, 4);
+/// and by this share of the profit, for an exchange rate that has drifted.
+const TOLERANCE_OF_PROFIT: Factor = Factor::new(2, 2);
+
 impl Bridge {
-    pub(super) fn revalue(&mut self) {
-        let equity = self.computed_equity() - self.book.shortfall;
+    #[inline]
+    pub(super) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
+        self.instruments.open(tick.symbol).take_quote(tick, now);
+        self.recall(|spell| spell.take_quote(tick));
+        if self.book.holdings.is_empty() {
+            return;
+        }
+        let (mut is_held, mut is_stopped) = (false, false);
+        for holding in self.book.holdings.iter_mut().filter(|one| one.symbol == tick.symbol) {
+            is_held = true;
+            // History that is still coming in may be from before the stop stood there.
+            is_stopped |= tick.time + FRESH >= now && holding.take_quote(tick);
+        }
+        if is_stopped && self.book.connection().is_some() {
+            self.inquiry.prompt(now);
+        }
+        if is_held && tick.time + FRESH < now {
+            self.lose_sight(tick.time);
+        }
+        self.revalue(now);
+    }
+
+    pub(super) fn revalue(&mut self, now: Timestamp) {
+        let book = &self.book;
+        let equity = match &book.snapshot {
+            // Deals are missing, so the book cannot say what the account is worth.
+            Some(shown) if book.positions_differ && now <= book.snapshot_at + FRESH => {
+                book.comparison.without_credit(shown)
+            }
+            _ => self.computed_equity() - book.comparison.shortfall,
+        };
+        // A peak never comes down, so a figure that the broker may yet contradict must not set one.
+        if equity > self.guard.highest_equity && book.is_reconciled() {
+            self.guard.highest_equity = equity;
+        }
         self.guard.equity = equity;
         self.guard.lowest_equity =
             Some(self.guard.lowest_equity.map_or(equity, |low| low.min(equity)));
     }
 
-    pub(super) fn computed_equity(&self) -> Money {
+    fn computed_equity(&self) -> Money {
         self.book.balance + self.book.open_holdings().map(|open| self.floating(open)).sum()
     }
 
-    /// With swap. A symbol that we cannot price keeps the broker's last figure.
+    /// For a snapshot that the deals explain.
+    pub(super) fn compare_equity(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
+        let tolerance = self.config.rules.initial_balance * TOLERANCE_OF_ACCOUNT;
+        self.book.holdings.iter_mut().for_each(|holding| holding.is_disputed = false);
+        let by_quotes = self.computed_equity();
+        for index in 0..self.book.holdings.len() {
+            let holding = &self.book.holdings[index];
+            let theirs = holding.profit_by_broker();
+            let apart = (self.floating(holding) - holding.swap - theirs).abs();
+            self.book.holdings[index].is_disputed =
+                apart > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
+        }
+        let believed = self.computed_equity();
+        self.book.comparison.take(snapshot, (by_quotes, believed), tolerance, now);
+    }
+
+    /// With the quote that values the position, if one does.
+    #[inline]
+    fn fresh_terms(&self, holding: &Holding) -> Option<Terms<'_>> {
+        let terms = self.terms(holding.symbol).ok().filter(|_| !holding.is_disputed)?;
+        let brokers_word = match holding.listed {
+            Some(_) => self.book.snapshot_at,
+            // Our own entry has just been checked against this very quote.
+            None if holding.magic.looks_ours() => Timestamp::EPOCH,
+            None => holding.opened_at,
+        };
+        (terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word)).then_some(terms)
+    }
+
+    /// Whether a stop or a target may be acted on by this quote: history that came late is no price.
+    pub(crate) fn is_current(&self, terms: &Terms<'_>, now: Timestamp) -> bool {
+        let limit = Span::minutes(self.config.rules.max_signal_age_min);
+        terms.quote.time + FRESH >= terms.quoted_at && now - terms.quote.time <= limit
+    }
+
+    /// Each position that no quote has valued lately, with the broker's last figure. Only asking the
+    /// broker again shows how these do.
+    pub fn unquoted(&self, now: Timestamp) -> impl Iterator<Item = (Symbol, Money)> {
+        let is_quoted = move |open: &Holding| {
+            self.fresh_terms(open).is_some_and(|terms| now <= terms.quote.time + FRESH)
+        };
+        let unquoted = self.book.open_holdings().filter(move |open| !is_quoted(open));
+        unquoted.map(|open| (open.symbol, open.profit_by_broker()))
+    }
+
+    /// With swap.
     pub(crate) fn floating(&self, holding: &Holding) -> Money {
         // History after downtime shows positions that its next deal closes, at other prices.
         let unseen = holding.listed.is_none() && self.trade(holding.ticket).is_none();
         if unseen && self.book.connection().is_none() {
             return Money::ZERO;
         }
-        let Ok(terms) = self.terms(holding.symbol) else {
-            return holding.swap + holding.listed.map_or(Money::ZERO, |listed| listed.profit);
+        let Some(terms) = self.fresh_terms(holding) else {
+            return holding.swap + holding.profit_by_broker();
         };
         let mut exit = holding.side.exit_price(&terms.quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.
@@ -34,8 +128,41 @@ impl Bridge {
             let is_passed = |&stop: &Price| holding.gain_at(stop) > holding.gain_at(exit);
             exit = holding.stop.filter(is_passed).unwrap_or(exit);
         }
-        terms.valuation.profit(holding.side, holding.open_price, exit, holding.volume())
-            + holding.swap
+        if let Stopping::Reached(price) = holding.stopping {
+            exit = price;
+        }
+        terms.valuation.profit(holding.side, holding.basis, exit, holding.volume()) + holding.swap
+    }
+
+    /// What a night costs the position, as a positive amount. Config may not know, but the broker
+    /// has shown it.
+    pub(crate) fn night_cost(&self, holding: &Holding, day: chrono::Weekday) -> Money {
+        let terms = self.terms(holding.symbol).ok();
+        let known = terms.filter(|terms| terms.valuation.spec.swap_long_pct_year != Factor::ZERO);
+        let by_config =
+            |terms: Terms<'_>| terms.valuation.swap(terms.quote.bid, holding.volume(), day);
+        (-known.map_or(holding.last_swap, by_config)).max(Money::ZERO)
+    }
+
+    pub(crate) fn outlook(&self, symbol: Symbol) -> Option<Outlook> {
+        self.instruments.get(symbol)?.outlook
+    }
+
+    /// Keeps each held symbol's outlook current, with what follows from it.
+    pub(super) fn look_ahead(&mut self, now: Timestamp) {
+        for holding in self.book.open_holdings() {
+            let outlook = &mut self.instruments.open(holding.symbol).outlook;
+            if outlook.is_none_or(|known| known.expires() <= now) {
+                *outlook = Some(Outlook::of(holding.symbol, now, &self.config));
+            }
+        }
+        let held = || {
+            self.book.open_holdings().filter_map(|open| Some((open, self.outlook(open.symbol)?)))
+        };
+        let due = held()
+            .filter_map(|(open, outlook)| Some(self.night_cost(open, outlook.night_due(now)?)));
+        (self.guard.due_swap, self.trims_from) =
+            (due.sum(), held().map(|(_, outlook)| outlook.trims_from()).min());
     }
 
     /// How far equity would fall from here if every stop were hit, entries in flight included.
@@ -45,34 +172,44 @@ impl Bridge {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
-            let at_stop =
-                terms.valuation.amount(holding.gain_at(stop), holding.volume()) + holding.swap;
-            let fall = (self.floating(holding) - at_stop).max(Money::ZERO);
-            risk += fall + terms.valuation.commission(stop, holding.volume());
+            risk += self.fall_to(stop, holding, &terms)
+                + terms.valuation.commission(stop, holding.volume());
         }
         Ok(risk)
     }
 
+    /// What the position would lose from here to `price`, if it would lose.
+    pub(crate) fn fall_to(&self, price: Price, holding: &Holding, terms: &Terms<'_>) -> Money {
+        let there = terms.valuation.amount(holding.gain_at(price), holding.volume()) + holding.swap;
+        (self.floating(holding) - there).max(Money::ZERO)
+    }
+
     pub(crate) fn margin_in_use(&self) -> Money {
-        let held = self.book.open_holdings().map(|one| (one.symbol, one.open_price, one.volume()));
+        let held = self.book.open_holdings().map(|one| (one.symbol, one.basis, one.volume()));
         let reserved = self.reserved_entries().map(|entry| (entry.symbol, entry.ask, entry.volume));
+        // A symbol without a spec of its own has no known leverage, and the broker checks margin too.
+        let known = held
+            .chain(reserved)
+            .filter(|&(symbol, ..)| self.config.stated().spec(symbol).is_some());
         let margin = |(symbol, price, volume)| {
             self.terms(symbol).ok().map(|terms| terms.valuation.margin(price, volume))
         };
-        held.chain(reserved).filter_map(margin).sum()
+        known.filter_map(margin).sum()
     }
 
-    /// Equity after closing everything now, allowing one more spread for slippage.
-    pub(crate) fn equity_if_closed(&self) -> Money {
-        let cost = |holding: &Holding| {
-            let (terms, volume) = (self.terms(holding.symbol).ok()?, holding.volume());
-            let spread = terms.quote.ask - terms.quote.bid;
-            Some(
+    /// What closing our own positions would add to the balance, allowing one more spread for
+    /// slippage. Other people's losses count against it, but their profit is not ours to take.
+    pub(crate) fn profit_if_closed(&self) -> Money {
+        let net = |holding: &Holding| {
+            let cost = self.terms(holding.symbol).map_or(Money::ZERO, |terms| {
+                let (spread, volume) = (terms.quote.ask - terms.quote.bid, holding.volume());
                 terms.valuation.commission(terms.quote.bid, volume)
-                    + terms.valuation.amount(spread, volume),
-            )
+                    + terms.valuation.amount(spread, volume)
+            });
+            let most = if self.trade(holding.ticket).is_some() { Money::MAX } else { Money::ZERO };
+            (self.floating(holding) - cost).min(most)
         };
-        self.guard.equity - self.book.open_holdings().filter_map(cost).sum()
+        self.book.open_holdings().map(net).sum::<Money>() - self.book.comparison.shortfall
     }
 
     /// Entries that may yet become positions without passing the checks again.

@@ -1,5 +1,6 @@
 //! Which records a person should hear of.
 
+use rickbrain_config::BeforeNews;
 use rickbrain_events::{
     Alert, BrokerSnapshot, Event, ExitPlanned, ExitReason, OrderResult, Outcome, Refusal, Retcode,
     SignalRefused, Span, SymbolSpecified, Timestamp,
@@ -75,7 +76,9 @@ fn failed_order(bridge: &Bridge, result: &OrderResult) -> Option<Alert> {
 /// A position cannot be closed ahead of a release that nobody has told us of.
 pub(super) fn blind_to_news(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let alert = Alert::CalendarMissing;
-    let exposed = !bridge.trades.open.is_empty() && checks::lacks_calendar(bridge, now);
+    let acts_on_news = bridge.config.rules.news_action() != BeforeNews::Hold;
+    let exposed =
+        acts_on_news && !bridge.trades.open.is_empty() && checks::lacks_calendar(bridge, now);
     (exposed && bridge.alerts.is_fresh(&alert, now)).then(|| Event::Alert(alert).into())
 }
 

@@ -49,6 +49,11 @@ pub(super) fn entry<'a>(
     let ahead = signal.time - now;
     refuse_if(ahead > limit, Refusal::FutureSignal { ahead })?;
     account(bridge, now)?;
+    refuse_if(bridge.config.stated().spec(signal.symbol).is_none(), Refusal::UnknownSymbol)?;
+    refuse_if(
+        bridge.instruments.get(signal.symbol).is_some_and(|one| one.is_added),
+        Refusal::NotWatched,
+    )?;
     let terms = bridge.terms(signal.symbol)?;
     data(bridge, signal)?;
     hours(bridge, signal.symbol, now)?;
@@ -67,9 +72,11 @@ pub(super) fn entry<'a>(
 }
 
 fn account(bridge: &Bridge, now: Timestamp) -> Check {
-    let settled = bridge.guard.is_current(now) && !bridge.guard.liquidating;
+    let guard = &bridge.guard;
+    let settled = guard.is_current(now) && !guard.liquidating && guard.inherited_entries.is_empty();
     let shown = bridge.book.connection().filter(|_| settled && bridge.book.is_reconciled());
-    refuse_if(!shown.ok_or(Refusal::NotReconciled)?.trading_allowed, Refusal::TradingDisabled)
+    refuse_if(!shown.ok_or(Refusal::NotReconciled)?.trading_allowed, Refusal::TradingDisabled)?;
+    bridge.doubts().try_for_each(|doubt| Err(Refusal::InDoubt(doubt)))
 }
 
 fn data(bridge: &Bridge, signal: &Signal) -> Check {
@@ -100,8 +107,12 @@ fn hours(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
     }
 }
 
-pub(super) fn lacks_calendar(bridge: &Bridge, now: Timestamp) -> bool {
-    let needed = bridge.mode == Mode::Live && bridge.config.rules.news_trading_forbidden;
+/// A terminal has a calendar. A paper feed may have none, which matters only where news is banned.
+pub(crate) fn lacks_calendar(bridge: &Bridge, now: Timestamp) -> bool {
+    let rules = &bridge.config.rules;
+    let has_blackout = rules.news_blackout_before_min > 0 || rules.news_blackout_after_min > 0;
+    let is_kept = rules.news_trading_forbidden || (has_blackout && bridge.terminal.is_some());
+    let needed = bridge.mode == Mode::Live && is_kept;
     needed && !bridge.news.covers(now, &bridge.config)
 }
 
@@ -123,7 +134,6 @@ fn news(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
 
 /// Symbols that move together are one bet, so they share one position.
 fn correlation(bridge: &Bridge, signal: &Signal) -> Check {
-    let rules = &bridge.config.rules;
     let held = bridge.book.open_holdings();
     let held =
         held.map(|open| (open.symbol, bridge.trade(open.ticket).and_then(|ours| ours.confidence)));
@@ -133,19 +143,21 @@ fn correlation(bridge: &Bridge, signal: &Signal) -> Check {
         .iter()
         .map(|entry| (entry.signal.symbol, Some(entry.signal.confidence)));
     held.chain(coming).filter(|&(with, _)| with != signal.symbol).try_for_each(|(with, theirs)| {
-        let mut groups = rules.correlation_groups.iter();
-        let grouped = groups.any(|group| group.contains(&with) && group.contains(&signal.symbol));
-        let measured = bridge.instruments.correlation(signal.symbol, with);
-        let correlation = measured.filter(|&value| value > rules.correlation_max);
-        let reason =
-            Refusal::Correlated { with, correlation, confidence: signal.confidence, theirs };
-        refuse_if(grouped || correlation.is_some(), reason)
+        let link = bridge.instruments.link(signal.symbol, with, &bridge.config);
+        link.map_or(Ok(()), |correlation| {
+            Err(Refusal::Correlated { with, correlation, confidence: signal.confidence, theirs })
+        })
     })
 }
 
 fn budgets(bridge: &Bridge) -> Check {
     let (used, limit) = (bridge.orders.requests_today, bridge.config.rules.max_requests_per_day);
     refuse_if(only_exits_left(bridge), Refusal::RequestBudget { used, limit })?;
+    // It would be closed as soon as it had opened.
+    refuse_if(
+        standing::short_of_target(bridge).is_some_and(|short| !short.is_positive()),
+        Refusal::TargetInReach,
+    )?;
     standing::best_day_reached(bridge).map_or(Ok(()), Err)
 }
 

@@ -11,7 +11,7 @@ pub(super) fn obey(bridge: &Bridge, command: Command) -> Option<Event> {
     let kind = HaltKind::Operator;
     let halted = bridge.guard.halts.contains(&kind);
     match command {
-        Command::Halt | Command::Flatten => {
+        Command::Halt | Command::Flatten | Command::FlattenNow => {
             let equity = bridge.guard.equity;
             (!halted).then_some(Event::Halted(Halted {
                 kind,

@@ -1,7 +1,9 @@
 //! The turn of the firm's day, and the mark that a trailing floor follows.
 
-use rickbrain_config::{Drawdown, TrailingBasis};
-use rickbrain_events::{DayOpened, Event, HaltKind, HaltLifted, Money, PeakRaised, Timestamp};
+use rickbrain_config::{DailyAnchor, Drawdown};
+use rickbrain_events::{
+    AnchorRaised, DayOpened, Event, HaltKind, HaltLifted, Money, PeakRaised, Timestamp,
+};
 
 use super::Ruling;
 use crate::Bridge;
@@ -16,12 +18,22 @@ pub(super) fn open_day(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let zone = bridge.config.rules.reset_zone();
     let date = zone.date(now);
     let mut floating = guard.equity - bridge.book.balance;
-    if now > zone.start_of(date) {
-        // We missed midnight. Of the guesses at its open profit, the highest is the safe one.
+    if let Some((_, rebuilt, true)) = guard.rebuilt_midnight.filter(|&(day, ..)| day == date) {
+        floating = rebuilt;
+    } else if now > zone.start_of(date) {
+        // We missed midnight. Until its prices come, the highest guess at its open profit is the safe one.
+
         let closed_since = bridge.ledger.day(date).profit.max(Money::ZERO);
         floating = (floating + closed_since).max(guard.floating_when_lost);
     }
     Some(Event::DayOpened(DayOpened { date, ends: zone.next_midnight(now), floating }).into())
+}
+
+pub(super) fn raise_anchor(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
+    let (day, (date, floating, _)) = bridge.guard.day.zip(bridge.guard.rebuilt_midnight)?;
+    let counts = bridge.config.rules.daily_loss_anchor == DailyAnchor::HigherOfBalanceAndEquity;
+    let is_higher = date == day.date && floating > day.floating.max(Money::ZERO);
+    (counts && is_higher).then(|| Event::AnchorRaised(AnchorRaised { floating }).into())
 }
 
 pub(super) fn checkpoint(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
@@ -35,15 +47,13 @@ pub(super) fn lift_daily_halt(bridge: &Bridge, now: Timestamp) -> Option<Ruling>
 
 pub(super) fn raise_peak(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
     let (guard, rules) = (&bridge.guard, &bridge.config.rules);
-    if rules.drawdown_type == Drawdown::Static || guard.day.is_none() {
+    if rules.drawdown_type == Drawdown::Static
+        || guard.day.is_none()
+        || !bridge.book.is_reconciled()
+    {
         return None;
     }
-    // A peak never comes down, so a figure that the broker may yet contradict must not set one.
-    let peak = match rules.trailing_basis {
-        _ if !bridge.book.is_reconciled() => return None,
-        TrailingBasis::Equity => guard.highest_midnight.max(guard.equity),
-        TrailingBasis::DayEndBalance => guard.highest_midnight,
-    };
+    let peak = guard.highest(&rules.loss_rules());
     (peak > guard.peak.max(rules.initial_balance))
         .then(|| Event::PeakRaised(PeakRaised { peak }).into())
 }

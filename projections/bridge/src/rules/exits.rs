@@ -7,13 +7,13 @@ use rickbrain_events::{
 
 use super::{Ruling, standing};
 use crate::Bridge;
-use crate::state::book::Holding;
+use crate::state::holding::Holding;
 use crate::state::instruments::Terms;
-use crate::state::strategies::Watch;
+
 use crate::state::trades::Trade;
 
 /// A stop only ever rises, and what is to be closed only ever grows.
-fn planned(trade: &Trade, keep: Option<Lots>, stop: Price, reason: ExitReason) -> Event {
+pub(super) fn planned(trade: &Trade, keep: Option<Lots>, stop: Price, reason: ExitReason) -> Event {
     Event::ExitPlanned(ExitPlanned {
         symbol: trade.opened.symbol,
         position: trade.position(),
@@ -38,24 +38,28 @@ fn plan_for(bridge: &Bridge, trade: &Trade, holding: &Holding, now: Timestamp) -
         return Some(planned(trade, None, tighter, ExitReason::ManualStop));
     }
     let terms = bridge.terms(holding.symbol).ok()?;
-    if terms.quote.bid <= trade.stop && holding.stop < Some(trade.stop) {
+    let is_current = bridge.is_current(&terms, now);
+    if is_current && terms.quote.bid <= trade.stop && holding.stop < Some(trade.stop) {
         return close(trade.stop_reason);
     }
-    if first_target(bridge, trade).is_some_and(|target| terms.quote.bid >= target) {
+    if is_current && first_target(bridge, trade).is_some_and(|target| terms.quote.bid >= target) {
         return Some(take_partial(bridge, trade, holding, &terms));
     }
-    let news_is_near = trade.cutoffs.tighten.is_some_and(|at| at <= now);
-    if trade.released || news_is_near { tighten(bridge, trade) } else { None }
+    let news_is_near =
+        trade.cutoffs.tighten.is_some_and(|at| at <= now) && bridge.book.connection().is_some();
+    if trade.released || news_is_near { tighten(bridge, trade, now) } else { None }
 }
 
 fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<ExitReason> {
-    let away = bridge.strategies.get(&trade.opened.strategy).and_then(Watch::suspended_since);
     let panic_after = Span::minutes(bridge.config.rules.suspend_panic_close_minutes);
     if bridge.guard.liquidating {
         Some(ExitReason::KillSwitch)
     } else if bridge.guard.flattening {
         Some(ExitReason::Flatten)
-    } else if away.is_some_and(|since| now - since >= panic_after) {
+    } else if bridge.book.connection().is_none() {
+        // A plan is for good, and until the broker is back neither the clock nor a profit is sure.
+        None
+    } else if abandoned_since(bridge, trade).is_some_and(|since| now - since >= panic_after) {
         Some(ExitReason::PanicClose)
     } else if standing::short_of_target(bridge).is_some_and(|short| !short.is_positive()) {
         Some(ExitReason::ProfitTarget)
@@ -64,7 +68,13 @@ fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<Exi
     }
 }
 
-/// R is the fill less the initial stop, both fixed for good when the position opened.
+/// An adopted position may be anybody's, so it is abandoned only once every strategy is away.
+fn abandoned_since(bridge: &Bridge, trade: &Trade) -> Option<Timestamp> {
+    let mut owners = bridge.strategies.iter().filter(|&(&name, _)| trade.opened.obeys(name));
+    owners.try_fold(None, |latest, (_, watch)| Some(latest.max(Some(watch.suspended_since()?))))?
+}
+
+/// R is the mean fill less the initial stop.
 pub(super) fn first_target(bridge: &Bridge, trade: &Trade) -> Option<Price> {
     let r = trade.opened.entry_price - trade.opened.initial_stop;
     let target = || trade.opened.entry_price + r * bridge.config.rules.partial_close_at_r;
@@ -86,16 +96,17 @@ fn break_even(holding: &Holding, terms: &Terms<'_>) -> Price {
     let costs = terms.valuation.distance(at_entry_price - holding.swap, volume);
     // The closing commission grows with the price that covers it.
     let rise = costs.max(Price::ZERO).over(Factor::ONE - terms.valuation.spec.commission_pct);
-    (holding.open_price + rise).ceil_to(terms.tick_size)
+    (holding.open_price + holding.reopening_cost + rise).ceil_to(terms.tick_size)
 }
 
 /// Starts tight trailing, unless it has started.
-pub(super) fn tighten(bridge: &Bridge, trade: &Trade) -> Option<Event> {
+pub(super) fn tighten(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<Event> {
     if trade.tight || trade.close_reason.is_some() {
         return None;
     }
     let stop = || {
-        let terms = bridge.terms(trade.opened.symbol).ok()?;
+        let terms =
+            bridge.terms(trade.opened.symbol).ok().filter(|terms| bridge.is_current(terms, now))?;
         let distance = bridge.instruments.get(trade.opened.symbol)?.atr_h1()?;
         let distance = distance * bridge.config.rules.tight_trail_atr_h1;
         Some((terms.quote.bid - distance).floor_to(terms.tick_size))

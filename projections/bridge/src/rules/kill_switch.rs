@@ -5,7 +5,7 @@ use rickbrain_events::{
     Timestamp,
 };
 
-use super::Ruling;
+use super::{Ruling, sizing};
 use crate::Bridge;
 
 /// Yesterday's daily limit says nothing about today.
@@ -14,8 +14,9 @@ fn limits(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item = (HaltKind, Lo
     let applies = move |kind| {
         if kind == HaltKind::Daily { guard.is_current(now) } else { guard.day.is_some() }
     };
-    // An empty account that the terminal has left is not to be judged by its successor's config.
-    let watched = bridge.book.connection().is_some() || !bridge.is_flat();
+    // Only what is current counts. Prices that come before the broker's word are history, and nothing
+    // could be sent anyway.
+    let watched = bridge.book.connection().is_some();
     guard.limits().into_iter().filter(move |&(kind, _)| watched && applies(kind))
 }
 
@@ -37,7 +38,7 @@ pub(super) fn fire(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     Some(Event::Halted(halted).into())
 }
 
-/// With nothing open and no room for the smallest lot, every later signal would fail as well.
+/// With nothing open and no room for the smallest lot of any symbol, every later signal would fail as well.
 pub(super) fn out_of_room(bridge: &Bridge, event: &Event) -> Option<Ruling> {
     let Event::SignalRefused(SignalRefused { reason, .. }) = event else { return None };
     let Refusal::BelowMinimumLot { limited_by: SizeLimit::OverallHeadroom, .. } = reason else {
@@ -45,7 +46,11 @@ pub(super) fn out_of_room(bridge: &Bridge, event: &Event) -> Option<Ruling> {
     };
     let (equity, level) = (bridge.guard.equity, Some(bridge.guard.overall.kill));
     let halted = Halted { kind: HaltKind::Overall, equity, level, liquidate: false };
-    bridge.is_flat().then(|| Event::Halted(halted).into())
+    let room = bridge.guard.equity - bridge.guard.overall.kill;
+    let mut quoted = bridge.instruments.iter().filter(|one| one.quote.is_some());
+    let none_fits =
+        quoted.all(|one| sizing::least_risk(bridge, one).is_some_and(|least| least >= room));
+    (bridge.is_flat() && none_fits).then(|| Event::Halted(halted).into())
 }
 
 pub(super) fn confirm_flat(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {

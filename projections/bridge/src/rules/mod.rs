@@ -2,15 +2,18 @@
 
 mod alerts;
 mod allocator;
-mod checks;
+pub(crate) mod checks;
 mod commands;
 mod day;
+pub(crate) mod doubts;
 mod exits;
+mod gap;
 mod kill_switch;
 pub(crate) mod levels;
 mod positions;
-mod pursuit;
+pub(crate) mod pursuit;
 mod reconcile;
+mod self_check;
 mod signals;
 mod sizing;
 pub(crate) mod standing;
@@ -45,25 +48,36 @@ impl Ruling {
 type Rule = fn(&Bridge, Timestamp) -> Option<Ruling>;
 
 /// What a change of price can bring about.
-const ON_PRICE: [Rule; 5] =
-    [kill_switch::breach, kill_switch::fire, day::raise_peak, exits::plan, pursuit::order];
+const ON_PRICE: [Rule; 7] = [
+    kill_switch::breach,
+    kill_switch::fire,
+    day::raise_peak,
+    exits::plan,
+    gap::trim,
+    pursuit::order,
+    reconcile::query,
+];
 
-const ON_ANYTHING: [Rule; 22] = [
+const ON_ANYTHING: [Rule; 27] = [
     // First make the books true, since every limit is read from them.
     reconcile::inherit_halt,
     reconcile::open_account,
     reconcile::correct_book,
     day::open_day,
+    day::raise_anchor,
     positions::open,
+    positions::grow,
     positions::close,
     // Then protect the account.
     kill_switch::breach,
     kill_switch::fire,
     day::raise_peak,
     exits::plan,
+    gap::trim,
     reconcile::doubt,
     pursuit::order,
     kill_switch::confirm_flat,
+    doubts::alert,
     // Only then let anything open.
     day::lift_daily_halt,
     standing::halt_at_target,
@@ -73,6 +87,7 @@ const ON_ANYTHING: [Rule; 22] = [
     day::checkpoint,
     alerts::long_suspend,
     alerts::blind_to_news,
+    gap::warn,
     positions::report,
     reconcile::query,
 ];
@@ -115,10 +130,16 @@ pub(crate) fn deadlines(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item =
         EntryStage::Repricing(at) => Some(at),
         _ => None,
     });
-    let cutoffs = bridge.trades.open.iter().flat_map(move |trade| {
-        let ban_ends = pursuit::closing_banned_until(bridge, trade.opened.symbol, now);
-        [trade.cutoffs.close.map(|(at, _)| at), trade.cutoffs.tighten, ban_ends]
-    });
-    let optional = single.into_iter().chain(cutoffs).flatten();
+    let cutoffs = bridge
+        .trades
+        .open
+        .iter()
+        .flat_map(|trade| [trade.cutoffs.close.map(|(at, _)| at), trade.cutoffs.tighten]);
+    let held = || bridge.book.open_holdings().map(|open| open.symbol);
+    let ban_ends = held().map(move |symbol| pursuit::closing_banned_until(bridge, symbol, now));
+    let outlooks =
+        held().filter_map(|symbol| bridge.outlook(symbol)).flat_map(|outlook| outlook.deadlines());
+    let outlooks = outlooks.filter(|&at| at < Timestamp::NEVER);
+    let optional = single.into_iter().chain(cutoffs).chain(ban_ends).flatten().chain(outlooks);
     optional.chain(suspends).chain(reprices).chain(bridge.orders.deadlines())
 }

@@ -1,13 +1,13 @@
 //! Recognising that one of our positions has opened or closed, and telling the scientist.
 
 use rickbrain_events::{
-    DealReason, Event, ExitReason, PositionClosed, PositionOpened, PositionsReported, Price, Side,
-    State, Strategy, Timestamp,
+    DealReason, Event, ExitReason, PositionClosed, PositionGrew, PositionOpened, PositionsReported,
+    Price, Side, State, Strategy, Timestamp,
 };
 
 use super::{Ruling, sizing};
 use crate::Bridge;
-use crate::state::book::Holding;
+use crate::state::holding::Holding;
 use crate::state::trades::{Entry, EntryStage};
 
 pub(super) fn open(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
@@ -18,6 +18,14 @@ pub(super) fn open(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
     });
     unclaimed.find_map(|holding| {
         match bridge.trades.entries.iter().find(|entry| came_of(bridge, holding, entry)) {
+            // The rest of the order's deals come before the next snapshot does.
+            Some(entry)
+                if holding.opened() < entry.approved.volume
+                    && holding.listed.is_none()
+                    && holding.is_open() =>
+            {
+                None
+            }
             Some(entry) => Some(claim(holding, entry)),
             None => adopt(bridge, holding),
         }
@@ -60,7 +68,21 @@ fn adopt(bridge: &Bridge, holding: &Holding) -> Option<Ruling> {
         let terms = bridge.terms(holding.symbol).ok()?;
         sizing::initial_stop(bridge, bridge.instruments.get(holding.symbol)?, &terms)
     };
-    Some(opened(holding, Strategy::BRAIN, holding.stop.or_else(fresh_stop)?, true).into())
+    Some(opened(holding, Strategy::UNKNOWN, holding.stop.or_else(fresh_stop)?, true).into())
+}
+
+pub(super) fn grow(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
+    let (trade, holding) = bridge
+        .held_trades()
+        .find(|(trade, holding)| holding.opened_by_deals() > trade.opened.volume)?;
+    let grew = PositionGrew {
+        symbol: holding.symbol,
+        position: holding.ticket,
+        opened_by: trade.opening.trace,
+        volume: holding.opened_by_deals(),
+        entry_price: holding.open_price,
+    };
+    Some(Ruling::answering(trade.opening, Event::PositionGrew(grew)))
 }
 
 pub(super) fn close(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
@@ -91,11 +113,16 @@ pub(super) fn close(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
 
 pub(super) fn report(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
     let trades = &bridge.trades;
-    let coming =
-        trades.entries.iter().map(|one| (one.signal.strategy, one.signal.symbol, one.released));
-    let open = trades.open.iter().map(|one| (one.opened.strategy, one.opened.symbol, one.released));
+    let coming = trades
+        .entries
+        .iter()
+        .map(|one| (one.signal.strategy == Strategy::BRAIN, one.signal.symbol, one.released));
+    let open = trades
+        .open
+        .iter()
+        .map(|one| (one.opened.obeys(Strategy::BRAIN), one.opened.symbol, one.released));
     let mut positions: Vec<_> = (coming.chain(open))
-        .filter(|&(strategy, ..)| strategy == Strategy::BRAIN)
+        .filter(|&(is_the_brains, ..)| is_the_brains)
         .map(|(_, symbol, released)| (symbol, if released { State::Flat } else { State::Long }))
         .collect();
     positions.sort_by_key(|&(symbol, _)| symbol);

@@ -6,7 +6,7 @@ use rickbrain_events::{
 
 use super::{Ruling, checks};
 use crate::Bridge;
-use crate::state::book::Holding;
+use crate::state::holding::Holding;
 use crate::state::orders::RequestKind;
 use crate::state::trades::{EntryStage, Trade};
 
@@ -77,7 +77,7 @@ fn close(
     {
         return None;
     }
-    let urgent = bridge.guard.liquidating || bridge.guard.flattening;
+    let urgent = bridge.guard.liquidating || bridge.guard.is_insisted;
     if !urgent && closing_banned_until(bridge, holding.symbol, now).is_some() {
         return None;
     }
@@ -90,7 +90,7 @@ fn close(
 }
 
 /// Where closing in a blackout is itself a breach, a position caught in one waits behind its stop.
-pub(super) fn closing_banned_until(
+pub(crate) fn closing_banned_until(
     bridge: &Bridge,
     symbol: Symbol,
     now: Timestamp,

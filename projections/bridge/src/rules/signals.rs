@@ -6,7 +6,7 @@ use rickbrain_events::{
 
 use super::{Ruling, allocator, checks, exits, pursuit, sizing};
 use crate::Bridge;
-use crate::state::trades::EntryStage;
+use crate::state::trades::{EntryStage, Trade};
 
 /// Every signal gets exactly one answer.
 pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
@@ -15,11 +15,14 @@ pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling
     let position_open = in_flight || bridge.book.open_holdings().any(|open| open.symbol == symbol);
     let ignored = Event::SignalIgnored(SignalIgnored { symbol, state, strategy, position_open });
 
-    if state == State::Flat && signal.config_hash == bridge.config.hash() {
-        let mut own = bridge.trades.open.iter().map(|trade| (trade, trade.opened));
-        let own = own.find(|(_, opened)| (opened.symbol, opened.strategy) == (symbol, strategy));
-        if let Some((trade, _)) = own {
-            return exits::tighten(bridge, trade).unwrap_or(ignored).into();
+    // An exit is taken under any config, and whatever else holds its sender back.
+    if state == State::Flat {
+        let is_own = |trade: &&Trade| trade.opened.symbol == symbol && trade.opened.obeys(strategy);
+        if let Some(trade) = bridge.trades.open.iter().find(is_own) {
+            return exits::tighten(bridge, trade, now).unwrap_or(ignored).into();
+        }
+        if bridge.trades.entry(symbol).is_some_and(|entry| entry.signal.strategy == strategy) {
+            return ignored.into();
         }
     }
     let admitted = checks::sender(bridge, signal).and_then(|()| checks::rate(bridge, signal));
@@ -36,12 +39,13 @@ fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
         Err(reason) => return refusal(signal, reason).into(),
     };
     // The plain rule speaks first, so that no model hides a refusal that calls for a halt.
-    let plain = sizing::approve(bridge, signal, &terms, None);
+    let plain = sizing::approve(bridge, signal, &terms, None, now);
     let open_to_choice = plain.as_ref().is_ok_and(allocator::may_lower);
     let grounds =
         open_to_choice.then(|| allocator::allocate(bridge, signal, &terms, now)).flatten();
-    let sized = grounds
-        .map_or(plain, |chosen| sizing::approve(bridge, signal, &terms, Some(chosen.multiplier)));
+    let sized = grounds.map_or(plain, |chosen| {
+        sizing::approve(bridge, signal, &terms, Some(chosen.multiplier), now)
+    });
     let event = sized.map_or_else(|reason| refusal(signal, reason), Event::RiskApproved);
     Ruling { cause: None, grounds: grounds.map(Box::new), event }
 }

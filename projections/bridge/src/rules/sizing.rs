@@ -3,11 +3,11 @@
 use rickbrain_config::Sizing;
 use rickbrain_config::Valuation;
 use rickbrain_events::{
-    Factor, Lots, Money, Phase, Price, Refusal, RiskApproved, Signal, SizeLimit,
+    Factor, Lots, Money, Phase, Price, Refusal, RiskApproved, Signal, SizeLimit, Timestamp,
 };
 use rickbrain_indicators::ramp;
 
-use super::standing;
+use super::{gap, standing};
 use crate::Bridge;
 use crate::state::instruments::{Instrument, Terms};
 
@@ -18,6 +18,7 @@ pub(super) fn approve(
     signal: &Signal,
     terms: &Terms<'_>,
     multiplier: Option<Factor>,
+    now: Timestamp,
 ) -> Result<RiskApproved, Refusal> {
     let (symbol, rules, guard) = (signal.symbol, &bridge.config.rules, &bridge.guard);
     let instrument = bridge.instruments.get(symbol).ok_or(Refusal::NoQuote)?;
@@ -29,18 +30,19 @@ pub(super) fn approve(
         Valuation { lot_value: instrument.cautious_lot_value(terms)?, ..terms.valuation };
     let terms = &Terms { valuation, ..*terms };
     let ask = terms.quote.ask;
-    let commission =
-        terms.valuation.commission(ask, Lots::ONE) + terms.valuation.commission(stop, Lots::ONE);
-    let loss_per_lot = terms.valuation.amount(ask - stop, Lots::ONE) + commission;
+    let loss_per_lot = loss_per_lot(terms, stop);
     let margin_per_lot = terms.valuation.margin(ask, Lots::ONE);
 
     let (equity, open_risk) = (guard.equity, bridge.open_risk()?);
     let headroom = |kill: Money| equity - open_risk - kill - CENT;
     let risk_fraction = risk_fraction(bridge, signal);
-    let by_risk = if risk_fraction.is_positive() {
-        (SizeLimit::RiskPerTrade, Some((equity * risk_fraction).buys(loss_per_lot)))
+    let wanted = (equity * risk_fraction).buys(loss_per_lot);
+    let is_kellys = rules.sizing == Sizing::Kelly && bridge.track_record.kelly(rules).is_some();
+    let by_risk = if !is_kellys || wanted >= terms.volume_min {
+        (SizeLimit::RiskPerTrade, Some(wanted))
     } else {
-        // Only more trades can show that the edge is back.
+        // No edge, or too little for a lot. Only more trades can show that it is back.
+
         let affordable = (equity * rules.risk_per_trade_pct).buys(loss_per_lot);
         (SizeLimit::NoEdge, Some(terms.volume_min.min(affordable)))
     };
@@ -63,6 +65,10 @@ pub(super) fn approve(
     let caps = caps.into_iter().filter_map(|(limit, lots)| Some((limit, lots?.max(Lots::ZERO))));
     let (limited_by, most) = caps.min_by_key(|&(_, lots)| lots).ok_or(Refusal::NoQuote)?;
 
+    let stepped = most.floor_to(terms.volume_step);
+    let by_gap =
+        gap::most_to_open(bridge, terms, stop, stepped, now).filter(|&lots| lots < stepped);
+    let (limited_by, most) = by_gap.map_or((limited_by, most), |lots| (SizeLimit::Gap, lots));
     let volume = most.floor_to(terms.volume_step);
     if volume < terms.volume_min || !volume.is_positive() {
         return Err(Refusal::BelowMinimumLot {
@@ -84,6 +90,22 @@ pub(super) fn approve(
         headroom: (equity - open_risk - guard.kill_level()).to_cents(),
         limited_by,
     })
+}
+
+fn loss_per_lot(terms: &Terms<'_>, stop: Price) -> Money {
+    let (valuation, ask) = (terms.valuation, terms.quote.ask);
+    valuation.amount(ask - stop, Lots::ONE)
+        + valuation.commission(ask, Lots::ONE)
+        + valuation.commission(stop, Lots::ONE)
+}
+
+/// The headroom that the smallest entry needs. None if it cannot be sized yet.
+pub(super) fn least_risk(bridge: &Bridge, instrument: &Instrument) -> Option<Money> {
+    let terms = bridge.terms(instrument.symbol).ok()?;
+    Some(
+        loss_per_lot(&terms, initial_stop(bridge, instrument, &terms)?).times(terms.volume_min)
+            + CENT,
+    )
 }
 
 pub(super) fn initial_stop(

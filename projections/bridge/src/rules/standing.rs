@@ -70,8 +70,7 @@ pub(super) fn short_of_target(bridge: &Bridge) -> Option<Money> {
     if profit_met(bridge) && !(days_met(bridge) && best_day_met(bridge)) {
         return None;
     }
-    let open_profit = bridge.equity_if_closed() - bridge.book.balance;
-    Some(target - bridge.ledger.totals.profit - open_profit)
+    Some(target - bridge.ledger.totals.profit - bridge.profit_if_closed())
 }
 
 /// The smallest lot then earns a trading day without risking the pass. Where a day counts only by

@@ -20,7 +20,9 @@ fn topic(alert: &Alert) -> (String, String) {
         Alert::PanicClose { symbol, .. }
         | Alert::OrderFailed { symbol, .. }
         | Alert::OutcomeUnknown { symbol }
+        | Alert::GapRisk { symbol, .. }
         | Alert::TickValueDoubtful { symbol, .. } => symbol.to_string(),
+        Alert::InDoubt(doubt) => doubt.code().to_owned(),
         _ => String::new(),
     };
     (alert.code().to_owned(), subject)
@@ -29,6 +31,10 @@ fn topic(alert: &Alert) -> (String, String) {
 impl Alerts {
     pub(crate) fn is_fresh(&self, alert: &Alert, now: Timestamp) -> bool {
         self.0.get(&topic(alert)).is_none_or(|&last| now - last >= QUIET)
+    }
+
+    pub(crate) fn set_back(&mut self, now: Timestamp) {
+        self.0.values_mut().for_each(|last| *last = now.min(*last));
     }
 
     pub(crate) fn raise(&mut self, alert: &Alert, now: Timestamp) {

@@ -6,10 +6,12 @@
 use std::collections::BTreeSet;
 
 use rickbrain_events::{
-    Account, BrokerSnapshot, Deal, DealKind, DealReason, Fill, IntentId, Lots, Money, Position,
-    Price, Side, Symbol, Ticket, Timestamp,
+    Account, BrokerSnapshot, Deal, DealKind, Lots, Money, Price, Span, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::state::comparison::Comparison;
+use crate::state::holding::Holding;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Book {
@@ -23,93 +25,17 @@ pub(crate) struct Book {
     /// The latest since the terminal was last lost or this host started.
     pub(crate) snapshot: Option<BrokerSnapshot>,
     pub(crate) snapshot_at: Timestamp,
+    /// The time of the latest deal or snapshot that was believed.
+    pub(crate) known_until: Timestamp,
     pub(crate) disagrees_since: Option<Timestamp>,
-    /// How far the broker's equity fell short of ours at the last snapshot. Kept as a difference,
-    /// it stays right as prices move on.
-    pub(crate) shortfall: Money,
+    pub(crate) comparison: Comparison,
+    /// The latest snapshot lists other positions than the deals leave, and no deal has come since.
+    pub(crate) positions_differ: bool,
     /// Whose deals these are. Before the account opens, the first deal decides.
     login: Option<u64>,
     deals: BTreeSet<Ticket>,
     /// Closed for good, whatever a lagging snapshot still lists.
     retired: BTreeSet<Ticket>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Holding {
-    pub(crate) ticket: Ticket,
-    pub(crate) symbol: Symbol,
-    pub(crate) side: Side,
-    pub(crate) magic: IntentId,
-    pub(crate) opened_at: Timestamp,
-    pub(crate) open_price: Price,
-    pub(crate) stop: Option<Price>,
-    pub(crate) swap: Money,
-    /// Its deals' sum.
-    pub(crate) net: Money,
-    pub(crate) last_exit: Option<(Timestamp, Price, DealReason)>,
-    /// As the latest snapshot had it, if that listed it.
-    pub(crate) listed: Option<Position>,
-    /// It left the broker's list for good, and no deal said why.
-    pub(crate) vanished: bool,
-    opened: Lots,
-    opened_by_deals: Lots,
-    closed: Lots,
-    /// What the latest snapshot lacked of `opened`.
-    gone: Lots,
-}
-
-impl Holding {
-    fn new(fill: &Fill, opened_at: Timestamp) -> Self {
-        Self {
-            ticket: fill.position,
-            symbol: fill.symbol,
-            side: fill.side,
-            magic: fill.magic,
-            opened_at,
-            open_price: fill.price,
-            stop: None,
-            swap: Money::ZERO,
-            net: Money::ZERO,
-            last_exit: None,
-            listed: None,
-            vanished: false,
-            opened: Lots::ZERO,
-            opened_by_deals: Lots::ZERO,
-            closed: Lots::ZERO,
-            gone: Lots::ZERO,
-        }
-    }
-
-    fn of_listed(listed: &Position) -> Self {
-        let Position { ticket: position, symbol, side, magic, volume, open_price: price, .. } =
-            *listed;
-        let fill =
-            Fill { symbol, position, side, magic, reason: DealReason::Manual, volume, price };
-        Self::new(&fill, listed.opened_at)
-    }
-
-    pub(crate) fn opened(&self) -> Lots {
-        self.opened
-    }
-
-    /// What no deal has closed yet. It counts as risk until one does.
-    pub(crate) fn volume(&self) -> Lots {
-        (self.opened - self.closed).max(Lots::ZERO)
-    }
-
-    /// What an order could close: less than `volume` while a closing deal is on its way.
-    pub(crate) fn closable(&self) -> Lots {
-        self.volume().min(self.opened - self.gone)
-    }
-
-    pub(crate) fn is_open(&self) -> bool {
-        self.volume().is_positive()
-    }
-
-    /// The gain per unit, were it closed at `price`.
-    pub(crate) fn gain_at(&self, price: Price) -> Price {
-        self.side.gain(self.open_price, price)
-    }
 }
 
 impl Book {
@@ -153,23 +79,16 @@ impl Book {
             return;
         }
         self.balance += deal.net();
-        self.shortfall = Money::ZERO;
+        if self.is_reconciled() {
+            self.known_until = self.known_until.max(deal.time + Span::from_millis(1));
+        }
+        (self.comparison.shortfall, self.positions_differ) = (Money::ZERO, false);
         let Some(fill) = deal.fill().filter(|fill| !self.retired.contains(&fill.position)) else {
             return;
         };
-        let holding = self.holding_or(fill.position, || Holding::new(fill, deal.time));
-        holding.net += deal.net();
-        if let DealKind::Entry(_) = deal.kind {
-            holding.opened_by_deals += fill.volume;
-            holding.opened = holding.opened.max(holding.opened_by_deals);
-            holding.open_price +=
-                (fill.price - holding.open_price).pro_rata(fill.volume, holding.opened_by_deals);
-            holding.opened_at = holding.opened_at.min(deal.time);
-            holding.magic = fill.magic;
-        } else {
-            holding.closed += fill.volume;
-            holding.swap -= deal.swap;
-            holding.last_exit = Some((deal.time, fill.price, fill.reason));
+        let is_rollover = matches!(deal.kind, DealKind::RolledOut(_) | DealKind::RolledIn(_));
+        if !is_rollover || self.holding(fill.position).is_some() {
+            self.holding_or(fill.position, || Holding::new(fill, deal.time)).take_deal(deal, fill);
         }
     }
 
@@ -184,33 +103,31 @@ impl Book {
 
     pub(crate) fn take_snapshot(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
         (self.snapshot, self.snapshot_at) = (Some(snapshot.clone()), now);
-        self.shortfall = Money::ZERO;
+        self.comparison.shortfall = Money::ZERO;
         if self.connection().is_none() {
             return;
         }
-        let mut agrees = self.balance == snapshot.balance;
-        self.holdings.iter_mut().for_each(|holding| holding.listed = None);
+        self.positions_differ = false;
         for listed in &snapshot.positions {
             if self.retired.contains(&listed.ticket) {
-                agrees = false;
-                continue;
+                self.positions_differ = true;
+            } else {
+                self.holding_or(listed.ticket, || Holding::of_listed(listed));
             }
-            let holding = self.holding_or(listed.ticket, || Holding::of_listed(listed));
-            if holding.opened == Lots::ZERO {
-                holding.opened = listed.volume + holding.closed;
-                holding.open_price = listed.open_price;
-            }
-            // An entry may fill in several deals. What is listed is at risk before they all show.
-            holding.opened = holding.opened.max(listed.volume);
-            (holding.listed, holding.stop, holding.swap) =
-                (Some(*listed), listed.stop, listed.swap);
         }
         for holding in &mut self.holdings {
-            let listed = holding.listed.map_or(Lots::ZERO, |listed| listed.volume);
-            holding.gone = (holding.opened - listed).max(Lots::ZERO);
-            agrees &= listed == holding.volume();
+            let listed = snapshot.positions.iter().find(|listed| listed.ticket == holding.ticket);
+            self.positions_differ |= !holding.take_listing(listed.copied());
         }
-        self.disagrees_since = if agrees { None } else { self.disagrees_since.or(Some(now)) };
+        if self.positions_differ || self.balance != snapshot.balance {
+            self.disagrees_since = self.disagrees_since.or(Some(now));
+            return;
+        }
+        (self.disagrees_since, self.known_until) = (None, now);
+        // Only now is a reopening in both the balance and the price, or in neither.
+        for holding in &mut self.holdings {
+            holding.basis = holding.listed.map_or(holding.basis, |listed| listed.open_price);
+        }
     }
 
     /// Takes the latest snapshot as true, whatever the deals say.
@@ -220,15 +137,13 @@ impl Book {
         self.account = Some(snapshot.account.clone());
         (self.opened_at, self.adopted_at) = (self.opened_at.or(Some(now)), now);
         self.balance = snapshot.balance;
+        self.comparison = Comparison::accepting(&snapshot);
         for listed in &snapshot.positions {
             self.retired.remove(&listed.ticket);
         }
         for holding in &mut self.holdings {
             let listed = snapshot.positions.iter().find(|listed| listed.ticket == holding.ticket);
-            let volume = listed.map_or(Lots::ZERO, |listed| listed.volume);
-            holding.vanished = holding.is_open() && listed.is_none();
-            holding.opened = holding.opened.max(volume);
-            holding.closed = holding.opened - volume;
+            holding.adopt_volume(listed.map_or(Lots::ZERO, |listed| listed.volume));
         }
         self.take_snapshot(&snapshot, now);
     }
@@ -237,6 +152,19 @@ impl Book {
         if let Some(holding) = self.holdings.iter_mut().find(|holding| holding.ticket == ticket) {
             holding.stop = Some(stop);
         }
+    }
+
+    /// The broker is away, so nothing that it said is current.
+    pub(crate) fn lose_broker(&mut self) {
+        (self.snapshot, self.disagrees_since, self.positions_differ) = (None, None, false);
+        (self.comparison.shortfall, self.comparison.dispute) = (Money::ZERO, None);
+    }
+
+    pub(crate) fn set_back(&mut self, now: Timestamp) {
+        self.opened_at = self.opened_at.min(Some(now));
+        (self.adopted_at, self.snapshot_at) = (self.adopted_at.min(now), self.snapshot_at.min(now));
+        self.disagrees_since = self.disagrees_since.min(Some(now));
+        self.known_until = self.known_until.min(now);
     }
 
     /// Forgets closed positions, other than those that `is_needed` still has a use for.

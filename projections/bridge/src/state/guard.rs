@@ -3,31 +3,51 @@
 use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
-use rickbrain_config::{AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown};
+use rickbrain_config::{
+    AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, LossRules, TrailingBasis,
+};
 use rickbrain_events::{
-    Account, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
-    RecordId, Ticket, Timestamp,
+    Account, Action, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
+    OrderRequested, RecordId, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::state::blind_spell::BlindSpell;
 use crate::state::book::Book;
 use crate::state::ledger::Ledger;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Guard {
+    /// What the account is held to, from when it opens.
+    pub(crate) rules: Option<LossRules>,
+    /// The kill level of edited rules that were found to liquidate at once, and so wait.
+    pub(crate) edit_refused_at: Option<Money>,
+    /// Such an edit is judged again at each start and each day, and whenever nothing is open.
+    pub(crate) edit_is_due: bool,
     pub(crate) day: Option<DayOpened>,
+    day_opened_at: Timestamp,
+    /// The way back, if a fast clock has opened a day too early.
+    former_day: Option<DayOpened>,
     /// What a trailing floor hangs from.
     pub(crate) peak: Money,
     /// Midnight balances up to this day are in the peak, or were wiped from it by a payout.
     pub(crate) peak_counted_through: Option<NaiveDate>,
     /// The highest midnight balance since.
     pub(crate) highest_midnight: Money,
+    /// Since the last deposit or payout. They are kept under any rules, so no edit loses a peak.
+    pub(crate) highest_equity: Money,
+    highest_settled_midnight: Money,
+    pub(crate) blind_spell: Option<BlindSpell>,
+    /// Open profit as a day began, rebuilt after such a spell, and whether every price was known.
+    pub(crate) rebuilt_midnight: Option<(NaiveDate, Money, bool)>,
     /// The latest deposit or payout that the peak allows for.
     pub(crate) last_transfer: Option<Ticket>,
     pub(crate) halts: BTreeSet<HaltKind>,
     /// Another stream's halts, until they are recorded in this one.
     pub(crate) inherited_halts: Vec<Halted>,
     pub(crate) inherited_account: Option<Account>,
+    /// Its entries in flight, for as long as one might still fill.
+    pub(crate) inherited_entries: Vec<OrderRequested>,
     pub(crate) daily_halt_ends: Option<Timestamp>,
     /// The latest record of the overall halt that stands.
     pub(crate) overall_halt: Option<RecordId>,
@@ -40,6 +60,10 @@ pub(crate) struct Guard {
     pub(crate) shown_since_halt: bool,
     /// The operator wants our positions closed.
     pub(crate) flattening: bool,
+    /// And will not wait for a ban on closing to end.
+    pub(crate) is_insisted: bool,
+    /// What the coming rollover will take. It raises both kill levels.
+    pub(crate) due_swap: Money,
     pub(crate) daily: LossLimit,
     pub(crate) overall: LossLimit,
     pub(crate) equity: Money,
@@ -51,17 +75,52 @@ pub(crate) struct Guard {
 }
 
 impl Guard {
-    pub(crate) fn open_day(&mut self, day: &DayOpened) {
+    pub(crate) fn open_day(&mut self, day: &DayOpened, now: Timestamp) {
+        self.highest_settled_midnight = self.highest_settled_midnight.max(self.highest_midnight);
         // Yesterday stays open to a deal that is reported late.
         let settled = self.day.and_then(|yesterday| yesterday.date.pred_opt());
         self.peak_counted_through = self.peak_counted_through.max(settled);
-        self.day = Some(*day);
+        (self.former_day, self.day_opened_at) = (self.day.replace(*day), now);
+        self.edit_is_due = true;
         self.breaches.remove(&HaltKind::Daily);
         self.floating_when_lost = Money::ZERO;
     }
 
+    /// A day that has not begun after all gives way to the true one.
+    pub(crate) fn set_back(&mut self, now: Timestamp, rules: &Compliance) {
+        let (zone, today) = (rules.reset_zone(), rules.reset_zone().date(now));
+        if let Some(early) = self.day.filter(|day| day.date > today) {
+            let former = self.former_day.filter(|day| day.date <= today);
+            self.day = Some(former.unwrap_or(DayOpened { date: today, ends: now, ..early }));
+            self.day_opened_at = Timestamp::NEVER;
+        }
+        self.daily_halt_ends = self.daily_halt_ends.min(Some(zone.next_midnight(now)));
+        self.standing_due = Some(now);
+        if let Some(spell) = &mut self.blind_spell {
+            (spell.from, spell.seen_at) = (spell.from.min(now), None);
+        }
+    }
+
+    /// A day that has opened keeps its deals, even if the zone is edited meanwhile.
+    pub(crate) fn date_of(&self, time: Timestamp, rules: &Compliance) -> NaiveDate {
+        let open = self.day.filter(|day| self.day_opened_at <= time && time < day.ends);
+        open.map_or_else(|| rules.reset_zone().date(time), |day| day.date)
+    }
+
+    /// The highest mark that a trailing floor should follow under these rules.
+    pub(crate) fn highest(&self, rules: &LossRules) -> Money {
+        let midnight = self.highest_midnight.max(self.highest_settled_midnight);
+        match rules.trailing_basis {
+            TrailingBasis::Equity => midnight.max(self.highest_equity),
+            TrailingBasis::DayEndBalance => midnight,
+        }
+    }
+
     pub(crate) fn inherit(&mut self, theirs: &Checkpoint, now: Timestamp) {
         self.inherited_account = self.inherited_account.take().or_else(|| theirs.account.clone());
+        let entries =
+            theirs.intents.iter().filter(|order| matches!(order.action, Action::Buy { .. }));
+        self.inherited_entries.extend(entries);
         self.peak = self.peak.max(theirs.peak);
         self.last_transfer = self.last_transfer.max(theirs.last_transfer);
         let daily_ends = theirs.daily_halt_ends.filter(|&ends| now < ends);
@@ -92,9 +151,10 @@ impl Guard {
         ledger: &Ledger,
         rules: &Compliance,
     ) {
-        let date = rules.reset_zone().date(deal.time);
+        let date = self.date_of(deal.time, rules);
         let counted = self.peak_counted_through.unwrap_or(NaiveDate::MIN);
         self.peak_counted_through = Some(date.max(counted));
+        (self.highest_equity, self.highest_settled_midnight) = (Money::ZERO, Money::ZERO);
         let is_new = self.last_transfer < Some(deal.ticket);
         self.last_transfer = self.last_transfer.max(Some(deal.ticket));
         if !is_new || book.opened_at.is_none_or(|opened| deal.time < opened) {
@@ -112,30 +172,54 @@ impl Guard {
         };
     }
 
-    pub(crate) fn set_limits(&mut self, balance: Money, ledger: &Ledger, rules: &Compliance) {
+    pub(crate) fn set_limits(&mut self, balance: Money, ledger: &Ledger, rules: &LossRules) {
         let Some(day) = self.day else { return };
         let counted = self.peak_counted_through.unwrap_or(NaiveDate::MIN);
         self.highest_midnight = ledger.highest_start(counted, day.date, balance);
+        [self.daily, self.overall] = self.limits_under(rules, self.peak, balance, ledger);
+    }
 
-        let mut anchor = ledger.balance_at_start(day.date, balance);
-        if rules.daily_loss_anchor == DailyAnchor::HigherOfBalanceAndEquity {
-            anchor += day.floating.max(Money::ZERO);
-        }
-        self.daily = daily_limit(anchor, rules);
+    /// The daily limit and the overall.
+    pub(crate) fn limits_under(
+        &self,
+        rules: &LossRules,
+        peak: Money,
+        balance: Money,
+        ledger: &Ledger,
+    ) -> [LossLimit; 2] {
+        let today = self.day.map(|day| (ledger.balance_at_start(day.date, balance), day.floating));
+        let mut daily = daily_limit(today.unwrap_or_default(), rules);
         // Today's closed profit becomes tomorrow's anchor, and an open loss then counts in full.
         // Guarding that level all day keeps midnight from being a breach, even in a closed market.
-        self.daily.kill = self.daily.kill.max(daily_limit(balance, rules).kill);
+        daily.kill = daily.kill.max(daily_limit((balance, Money::ZERO), rules).kill);
+        let limits = [daily, self.overall_limit(peak, rules)];
+        limits.map(|limit| LossLimit { kill: limit.kill + self.due_swap, ..limit })
+    }
 
+    /// The higher floor and kill level after a midnight with this balance and this open profit.
+    pub(crate) fn limit_tomorrow(
+        &self,
+        balance: Money,
+        floating: Money,
+        rules: &LossRules,
+    ) -> LossLimit {
+        let daily = daily_limit((balance, floating), rules);
+        higher(daily, self.overall_limit(self.peak.max(balance), rules))
+    }
+
+    pub(crate) fn limit_today(&self) -> LossLimit {
+        higher(self.daily, self.overall)
+    }
+
+    fn overall_limit(&self, peak: Money, rules: &LossRules) -> LossLimit {
         let allowed = rules.initial_balance * rules.max_overall_drawdown_pct;
         let mut top = rules.initial_balance;
         if rules.drawdown_type == Drawdown::Trailing {
             let locked = if rules.trailing_locks_at_initial { top + allowed } else { Money::MAX };
-            top = self.peak.clamp(top, locked);
+            top = peak.clamp(top, locked);
         }
-        self.overall = limit(top, allowed, rules);
-        if let Some(margin) = self.approved_margin {
-            self.overall.kill = self.overall.floor + margin;
-        }
+        let LossLimit { floor, kill } = limit(top, allowed, rules);
+        LossLimit { floor, kill: self.approved_margin.map_or(kill, |margin| floor + margin) }
     }
 
     /// No signature can put the kill level at or under the firm's floor.
@@ -163,7 +247,7 @@ impl Guard {
         self.halts.remove(&kind);
         match kind {
             HaltKind::Daily => self.daily_halt_ends = None,
-            HaltKind::Operator => self.flattening = false,
+            HaltKind::Operator => (self.flattening, self.is_insisted) = (false, false),
             HaltKind::Overall => self.overall_halt = None,
             HaltKind::Target => {}
         }
@@ -179,7 +263,15 @@ impl Guard {
     }
 }
 
-fn daily_limit(anchor: Money, rules: &Compliance) -> LossLimit {
+fn higher(left: LossLimit, right: LossLimit) -> LossLimit {
+    LossLimit { floor: left.floor.max(right.floor), kill: left.kill.max(right.kill) }
+}
+
+fn daily_limit((balance, floating): (Money, Money), rules: &LossRules) -> LossLimit {
+    let anchor = match rules.daily_loss_anchor {
+        DailyAnchor::Balance => balance,
+        DailyAnchor::HigherOfBalanceAndEquity => balance + floating.max(Money::ZERO),
+    };
     let base = match rules.daily_loss_base {
         DailyBase::Anchor => anchor,
         DailyBase::Initial => rules.initial_balance,
@@ -187,7 +279,7 @@ fn daily_limit(anchor: Money, rules: &Compliance) -> LossLimit {
     limit(anchor, base * rules.max_daily_loss_pct, rules)
 }
 
-fn limit(top: Money, allowed: Money, rules: &Compliance) -> LossLimit {
+fn limit(top: Money, allowed: Money, rules: &LossRules) -> LossLimit {
     let kill = top - allowed * rules.kill_at_fraction;
     LossLimit { floor: (top - allowed).to_cents(), kill: kill.to_cents() }
 }

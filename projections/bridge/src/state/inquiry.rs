@@ -51,6 +51,16 @@ impl Inquiry {
         self.awaiting_answer = false;
     }
 
+    /// The answer is whole, but must be had again by then.
+    pub(crate) fn ask_by(&mut self, time: Timestamp) {
+        self.due = Some(self.due.map_or(time, |due| due.min(time)));
+    }
+
+    pub(crate) fn set_back(&mut self, now: Timestamp) {
+        self.agreed_at = self.agreed_at.min(Some(now));
+        self.restart(now);
+    }
+
     pub(crate) fn answered_in_full(&mut self, now: Timestamp, again_in: Option<Span>) {
         let due = again_in.map(|span| now + span);
         *self = Self { due, agreed_at: Some(now), ..Self::default() };

@@ -11,6 +11,9 @@ use rickbrain_events::{
 use rickbrain_indicators::{Atr, Candle, correlation};
 use serde::{Deserialize, Serialize};
 
+use crate::state::daily_range::DailyRange;
+use crate::state::outlook::Outlook;
+
 /// A correlation over fewer shared hours than this is noise.
 const SHARED_HOURS_MIN: usize = 24;
 
@@ -21,8 +24,14 @@ pub(crate) struct Instruments(BySymbol<Instrument>);
 pub(crate) struct Instrument {
     pub(crate) symbol: Symbol,
     pub(crate) quote: Option<Tick>,
+    pub(crate) quoted_at: Timestamp,
     pub(crate) quality: Option<Quality>,
     pub(crate) specified: Option<SymbolSpecified>,
+    /// Kept up only while the symbol is held.
+    pub(crate) outlook: Option<Outlook>,
+    /// It is watched because it is held, and is not to be opened.
+    pub(crate) is_added: bool,
+    pub(crate) daily: DailyRange,
     atr_h1: Atr,
     atr_h4: Atr,
     last_hour: Option<(Timestamp, Price)>,
@@ -34,6 +43,8 @@ pub(crate) struct Instrument {
 pub(crate) struct Terms<'a> {
     pub(crate) valuation: Valuation<'a>,
     pub(crate) quote: Tick,
+    /// When the quote came.
+    pub(crate) quoted_at: Timestamp,
     pub(crate) tick_size: Price,
     pub(crate) stops_level: Price,
     pub(crate) volume_min: Lots,
@@ -50,8 +61,8 @@ impl Instruments {
         self.0.values()
     }
 
-    pub(crate) fn forget_brokers_terms(&mut self) {
-        self.0.values_mut().for_each(|instrument| instrument.specified = None);
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Instrument> {
+        self.0.values_mut()
     }
 
     #[inline]
@@ -59,6 +70,10 @@ impl Instruments {
         self.0.get_or_insert_with(symbol, || Instrument {
             symbol,
             quote: None,
+            quoted_at: Timestamp::EPOCH,
+            outlook: None,
+            is_added: false,
+            daily: DailyRange::default(),
             quality: None,
             specified: None,
             atr_h1: Atr::default(),
@@ -91,12 +106,22 @@ impl Instruments {
         Ok(Terms {
             valuation,
             quote,
+            quoted_at: instrument.quoted_at,
             tick_size: stated.map_or(spec.tick_size(), |stated| stated.tick_size),
             stops_level: stated.map_or(spec.stops_level, |stated| stated.stops_level),
             volume_min: stated.map_or(spec.volume_min, |stated| stated.volume_min),
             volume_step: stated.map_or(spec.volume_step, |stated| stated.volume_step),
             volume_max: stated.map_or(spec.volume_max, |stated| stated.volume_max),
         })
+    }
+
+    /// Whether two symbols are one bet: with the correlation, if that is why.
+    pub(crate) fn link(&self, left: Symbol, right: Symbol, config: &Config) -> Option<Option<f64>> {
+        let rules = &config.rules;
+        let mut groups = rules.correlation_groups.iter();
+        let grouped = groups.any(|group| group.contains(&left) && group.contains(&right));
+        let measured = self.correlation(left, right).filter(|&value| value > rules.correlation_max);
+        (grouped || measured.is_some()).then_some(measured)
     }
 
     /// Of hourly returns, over the hours that both symbols traded.
@@ -116,14 +141,17 @@ impl Instrument {
     /// a wrong date freeze it, and blind the kill switch, until that date comes.
     pub(crate) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
         if self.quote.is_none_or(|last| last.time <= tick.time || last.time > now) {
-            self.quote = Some(*tick);
+            (self.quote, self.quoted_at) = (Some(*tick), now);
         }
     }
 
     pub(crate) fn close_bar(&mut self, closed: &BarClosed, config: &Config) {
         let bar = &closed.bar;
         match bar.timeframe {
-            Timeframe::M5 => self.quality = Some(closed.quality),
+            Timeframe::M5 => {
+                self.quality = Some(closed.quality);
+                self.daily.take(bar, config.rules.server_zone);
+            }
             Timeframe::H4 => self.atr_h4.update(&Candle::from(bar)),
             _ => {
                 self.atr_h1.update(&Candle::from(bar));

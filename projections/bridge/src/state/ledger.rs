@@ -13,6 +13,8 @@ pub(crate) struct Ledger {
     pub(crate) totals: Totals,
     /// What was paid in before the first trade.
     pub(crate) funding: Money,
+    /// The balance when `totals.profit` was zero, with every transfer since. Only a check reads it.
+    pub(crate) capital: Money,
     /// A loss that no deal has explained yet, and the day that it was booked to.
     unexplained: Option<(NaiveDate, Money)>,
 }
@@ -34,13 +36,15 @@ pub(crate) struct Totals {
 }
 
 impl Ledger {
-    pub(crate) fn take_deal(&mut self, deal: &Deal, rules: &Compliance) {
-        let date = rules.reset_zone().date(deal.time);
+    pub(crate) fn take_deal(&mut self, deal: &Deal, date: NaiveDate, rules: &Compliance) {
         match deal.kind {
             DealKind::Transfer if self.days.is_empty() => return self.funding += deal.net(),
             DealKind::Transfer => return,
             DealKind::Entry(fill) => self.days.entry(date).or_default().lots_opened += fill.volume,
-            DealKind::Exit(_) | DealKind::Adjustment => {}
+            DealKind::Exit(_)
+            | DealKind::Adjustment
+            | DealKind::RolledOut(_)
+            | DealKind::RolledIn(_) => {}
         }
         self.add_profit(date, deal.net(), rules);
     }

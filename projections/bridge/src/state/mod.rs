@@ -1,13 +1,18 @@
 //! What the bridge knows. Each part folds the records that concern it.
 
 pub(crate) mod alerts;
+pub(crate) mod blind_spell;
 pub(crate) mod book;
 pub(crate) mod calendar;
+pub(crate) mod comparison;
+pub(crate) mod daily_range;
 pub(crate) mod guard;
+pub(crate) mod holding;
 pub(crate) mod inquiry;
 pub(crate) mod instruments;
 pub(crate) mod ledger;
 pub(crate) mod orders;
+pub(crate) mod outlook;
 pub(crate) mod strategies;
 pub(crate) mod track_record;
 pub(crate) mod trades;

@@ -113,6 +113,14 @@ impl Orders {
         }
     }
 
+    pub(crate) fn set_back(&mut self, now: Timestamp, config: &Config) {
+        let timeout = now + Span::seconds(config.rules.order_timeout_seconds);
+        self.intents
+            .iter_mut()
+            .for_each(|intent| intent.patience = intent.patience.min(Some(timeout)));
+        self.pace.clear();
+    }
+
     pub(crate) fn send(&mut self, order: &OrderRequested, cause: Cause, now: Timestamp) {
         self.count += 1;
         self.requests_today = self.requests_today.saturating_add(1);

@@ -35,6 +35,12 @@ impl Watch {
         }
     }
 
+    pub(crate) fn set_back(&mut self, now: Timestamp) {
+        self.away_since = self.away_since.min(Some(now));
+        self.back_since = self.back_since.min(Some(now));
+        self.admitted.retain(|&time| time <= now);
+    }
+
     pub(crate) fn hear(&mut self, config_hash: ConfigHash, now: Timestamp) {
         self.back_since = self.back_since.or(Some(now));
         self.config_hash = Some(config_hash);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_config::Compliance;
 use rickbrain_events::{
-    ExitReason, Lots, Money, PositionClosed, PositionOpened, Span, Symbol, Timestamp,
+    ExitReason, Lots, Money, PositionClosed, PositionGrew, PositionOpened, Span, Symbol, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,11 @@ fn remember<T>(recent: &mut VecDeque<T>, value: T) {
 impl TrackRecord {
     pub(crate) fn open(&mut self, opened: &PositionOpened) {
         remember(self.sizes.entry(opened.symbol).or_default(), opened.volume);
+    }
+
+    pub(crate) fn grow(&mut self, grew: &PositionGrew) {
+        let latest = self.sizes.get_mut(&grew.symbol).and_then(VecDeque::back_mut);
+        latest.into_iter().for_each(|size| *size = grew.volume);
     }
 
     pub(crate) fn close(&mut self, closed: &PositionClosed, risk: Option<Money>) {

@@ -35,8 +35,8 @@ pub(crate) struct Trade {
     pub(crate) opened: PositionOpened,
     pub(crate) opening: Cause,
     pub(crate) confidence: Option<f64>,
-    /// The loss at the initial stop, as sized: the unit of its result.
-    pub(crate) risk: Option<Money>,
+    /// None if it was adopted.
+    pub(crate) approved: Option<RiskApproved>,
     pub(crate) keep: Option<Lots>,
     pub(crate) stop: Price,
     pub(crate) stop_reason: ExitReason,
@@ -59,6 +59,11 @@ pub(crate) struct Trades {
 impl Trade {
     pub(crate) fn position(&self) -> Ticket {
         self.opened.position
+    }
+
+    /// The loss at the initial stop, of what was filled: the unit of its result.
+    pub(crate) fn risk(&self) -> Option<Money> {
+        self.approved.map(|approved| approved.risk.pro_rata(self.opened.volume, approved.volume))
     }
 }
 
@@ -114,7 +119,7 @@ impl Trades {
             opened: *opened,
             opening,
             confidence: entry.as_ref().map(|entry| entry.signal.confidence),
-            risk: entry.as_ref().map(|entry| entry.approved.risk),
+            approved: entry.as_ref().map(|entry| entry.approved),
             keep: None,
             stop: opened.initial_stop,
             stop_reason: ExitReason::InitialStop,
@@ -146,13 +151,21 @@ impl Trades {
         }
     }
 
+    /// Whether a strategy's state 0 would change anything on the symbol.
+    pub(crate) fn awaits_release(&self, symbol: Symbol, strategy: Strategy) -> bool {
+        let is_its_entry = |entry: &Entry| entry.signal.strategy == strategy && !entry.released;
+        let mut held = self.open.iter().filter(|trade| trade.opened.symbol == symbol);
+        self.entry(symbol).is_some_and(is_its_entry)
+            || held.any(|trade| trade.opened.obeys(strategy) && !trade.released)
+    }
+
     /// A strategy's state 0, for whatever it owns on the symbol.
     pub(crate) fn release(&mut self, symbol: Symbol, strategy: Strategy) {
         for entry in &mut self.entries {
             entry.released |= (entry.signal.symbol, entry.signal.strategy) == (symbol, strategy);
         }
         for trade in &mut self.open {
-            trade.released |= (trade.opened.symbol, trade.opened.strategy) == (symbol, strategy);
+            trade.released |= trade.opened.symbol == symbol && trade.opened.obeys(strategy);
         }
     }
 }

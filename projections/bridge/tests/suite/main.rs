@@ -15,12 +15,15 @@ macro_rules! recorded {
 
 mod accounts;
 mod allocator;
+mod believing;
 mod calendar;
 mod checker;
+mod edits;
 mod entries;
 mod exits;
 mod faulty_link;
 mod field_failures;
+mod gap_rule;
 mod inheritance;
 mod kill_switch;
 mod learned;
@@ -31,6 +34,8 @@ mod presets;
 mod programme;
 mod random_markets;
 mod rig;
+mod self_checks;
 mod suspend;
 mod trader;
+mod untidy;
 mod worked;

@@ -112,3 +112,17 @@ fn cut_at_any_commit_the_host_goes_on_with_no_order_doubled_or_left_hanging() {
         assert_eq!(testimony(&rig, restored(&rig, &rig.log)), testimony(&rig, rig.broker.clone()));
     }
 }
+
+#[test]
+fn a_recorded_tick_that_is_dated_a_month_ahead_charges_no_swap_and_stops_no_clock() {
+    let mut rig = Rig::with("");
+    rig.warm(crate::rig::BTC, "10000", "250", "300");
+    assert_eq!(rig.try_buy(crate::rig::BTC), None);
+    let last = rig.bridge().last_quote(crate::rig::BTC).unwrap();
+    rig.tell(Event::Tick(Tick { time: rig.now + Span::days(30), ..last }));
+    rig.broker = rickbrain_sim_broker::SimulatedBroker::new(rig.config.clone());
+    rig.log.iter().for_each(|record| rig.broker.restore(record).unwrap());
+    assert_eq!(rig.account().positions[0].swap, Money::ZERO);
+    rig.command(Command::Flatten);
+    rig.assert_closed_by(ExitReason::Flatten);
+}

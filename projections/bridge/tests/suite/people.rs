@@ -75,3 +75,16 @@ fn a_stranger_s_position_is_left_alone_and_takes_its_symbol() {
     rig.assert_holds("1", "9000");
     assert_eq!(rig.standing().equity, v("102000"));
 }
+
+#[test]
+fn an_operator_who_insists_closes_inside_a_ban() {
+    let mut rig = Rig::with("news_trading_forbidden: true");
+    rig.calendar(&[]);
+    rig.buy();
+    rig.calendar(&[rig.now + Span::minutes(5)]);
+    rig.command(Command::Flatten);
+    let ends = rig.now + Span::minutes(20) + Span::from_millis(1);
+    assert_eq!((rig.held().len(), rig.bridge().flatten_waits_until(rig.now)), (1, Some(ends)));
+    rig.command(Command::FlattenNow);
+    assert_eq!(rig.held(), []);
+}

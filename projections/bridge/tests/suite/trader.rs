@@ -97,6 +97,11 @@ impl Rig {
         self.offer(self.signal(symbol, State::Long))
     }
 
+    /// The code of the refusal, or `none`.
+    pub(crate) fn refusal_of(&mut self, symbol: Symbol) -> &'static str {
+        self.try_buy(symbol).as_ref().map_or("none", Refusal::code)
+    }
+
     #[track_caller]
     pub(crate) fn buy(&mut self) {
         assert_eq!(self.try_buy(COIN), None);

@@ -25,7 +25,10 @@ fn trades_months_and_deals_each_add_up_to_the_profit() {
 fn each_trade_pays_the_spread_once_and_slippage_twice() {
     for trade in RUN.history.trades() {
         let expected = (15.0 + 2.0 * 5.0) * trade.volume.to_f64();
-        assert!((trade.costs.spread_and_slippage.to_f64() - expected).abs() < 0.03, "{trade:?}");
+        assert!(
+            (trade.costs.spread_and_slippage.unwrap().to_f64() - expected).abs() < 0.03,
+            "{trade:?}"
+        );
     }
 }
 

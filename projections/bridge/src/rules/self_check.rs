@@ -1,0 +1,67 @@
+//! The bridge's invariants. They are checked in every step but that of a price which changes nothing.
+
+use rickbrain_events::{Action, SelfCheck};
+
+use crate::Bridge;
+use crate::state::trades::EntryStage;
+
+type Holds = fn(&Bridge) -> bool;
+
+const CHECKS: [(SelfCheck, Holds); 7] = [
+    (SelfCheck::BooksBalance, books_balance),
+    (SelfCheck::KillAboveFloor, kill_above_floor),
+    (SelfCheck::OneEntry, one_entry),
+    (SelfCheck::EntryHasOrder, entry_has_order),
+    (SelfCheck::RiskWithinHeadroom, risk_within_headroom),
+    (SelfCheck::SizeAsApproved, size_as_approved),
+    (SelfCheck::TradeIsGuarded, trade_is_guarded),
+];
+
+pub(super) fn first_failure(bridge: &Bridge) -> Option<SelfCheck> {
+    CHECKS.into_iter().find(|(_, holds)| !holds(bridge)).map(|(check, _)| check)
+}
+
+/// Every anchor is the balance less the profits of days, so a deal in only one of them moves a floor.
+fn books_balance(bridge: &Bridge) -> bool {
+    bridge.book.balance == bridge.ledger.capital + bridge.ledger.totals.profit
+}
+
+fn kill_above_floor(bridge: &Bridge) -> bool {
+    bridge.guard.limits().iter().all(|(_, limit)| limit.floor <= limit.kill)
+}
+
+/// An adopted position is not counted: a host that has lost its log cannot have known of it.
+fn one_entry(bridge: &Bridge) -> bool {
+    let open = bridge.trades.open.iter().filter_map(|trade| trade.approved.as_ref());
+    let approved = open.chain(bridge.trades.entries.iter().map(|entry| &entry.approved));
+    approved
+        .clone()
+        .all(|one| approved.clone().filter(|other| other.symbol == one.symbol).count() == 1)
+}
+
+fn entry_has_order(bridge: &Bridge) -> bool {
+    let sent = bridge.trades.entries.iter().filter_map(|entry| match entry.stage {
+        EntryStage::Sent(intent) => Some(intent),
+        _ => None,
+    });
+    let buys =
+        bridge.orders.intents.iter().filter(|one| matches!(one.order.action, Action::Buy { .. }));
+    sent.clone().count() == buys.count()
+        && sent.into_iter().all(|intent| bridge.orders.get(intent).is_some())
+}
+
+fn risk_within_headroom(bridge: &Bridge) -> bool {
+    bridge.reserved_entries().all(|entry| entry.risk <= entry.headroom)
+}
+
+fn size_as_approved(bridge: &Bridge) -> bool {
+    bridge.held_trades().all(|(trade, holding)| {
+        trade.approved.is_none_or(|approved| holding.opened() <= approved.volume)
+    })
+}
+
+fn trade_is_guarded(bridge: &Bridge) -> bool {
+    bridge.trades.open.iter().all(|trade| {
+        bridge.book.holding(trade.position()).is_some() && trade.stop >= trade.opened.initial_stop
+    })
+}

@@ -1,0 +1,49 @@
+//! Wilder's ATR of the server's days, for the gap rule.
+
+use rickbrain_events::{Bar, Price, Timestamp, Zone};
+use serde::{Deserialize, Serialize};
+
+const DAYS: u32 = 14;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct DailyRange {
+    atr: f64,
+    /// How many are in `atr`. Up to `DAYS` it is their plain mean.
+    days: u32,
+    today: Option<Day>,
+}
+
+/// The close before it is inside its high and low, so they span its true range.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Day {
+    ends: Timestamp,
+    high: Price,
+    low: Price,
+    close: Price,
+}
+
+impl DailyRange {
+    pub(crate) fn take(&mut self, bar: &Bar, server: Zone) {
+        if let Some(ended) = self.today.filter(|day| day.ends <= bar.time) {
+            self.days = (self.days + 1).min(DAYS);
+            self.atr += ((ended.high - ended.low).to_f64() - self.atr) / f64::from(self.days);
+            self.today = Some(Day::from(ended.close, bar, server));
+        }
+        let day = self.today.get_or_insert_with(|| Day::from(bar.open, bar, server));
+        (day.high, day.low, day.close) = (day.high.max(bar.high), day.low.min(bar.low), bar.close);
+    }
+
+    /// Until a day is complete, the first day's range so far.
+    pub(crate) fn atr(&self) -> Price {
+        match self.today {
+            Some(day) if self.days == 0 => day.high - day.low,
+            _ => Price::from_f64(self.atr),
+        }
+    }
+}
+
+impl Day {
+    fn from(price: Price, first: &Bar, server: Zone) -> Self {
+        Self { ends: server.next_midnight(first.time), high: price, low: price, close: price }
+    }
+}

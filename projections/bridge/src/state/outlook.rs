@@ -1,0 +1,68 @@
+//! The next rollover and the next long break of a symbol, worked out once so that a tick need not.
+
+use chrono::{Datelike, Weekday};
+use rickbrain_config::{Config, Period};
+use rickbrain_events::{Span, Symbol, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::state::calendar::last_chance;
+
+/// A night's swap counts from this long before the last chance to close ahead of it.
+const SWAP_LEAD: Span = Span::hours(1);
+/// Trimming starts this long before a break, since on the eve of a holiday markets close hours early.
+const TRIM_LEAD: Span = Span::hours(6);
+/// Entries are sized for a break from earlier still, so that none is trimmed as soon as it opens.
+const SIZING_LEAD: Span = Span::hours(12);
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Outlook {
+    rollover: Timestamp,
+    /// The server's day that it ends.
+    day: Weekday,
+    swap_due_from: Timestamp,
+    pub(crate) gap: Option<Period>,
+}
+
+impl Outlook {
+    pub(crate) fn of(symbol: Symbol, now: Timestamp, config: &Config) -> Self {
+        let server = config.rules.server_zone;
+        let rollover = server.next_midnight(now);
+        let ahead = Period { from: now, until: rollover + SIZING_LEAD };
+        let gap_atr = config.spec(symbol).and_then(|spec| spec.gap_atr).unwrap_or_default();
+        let schedule = config.schedule(symbol).filter(|_| gap_atr.is_positive());
+        Self {
+            rollover,
+            day: server.date(now).weekday(),
+            swap_due_from: last_chance(symbol, rollover, config) - SWAP_LEAD,
+            gap: schedule.and_then(|schedule| schedule.gaps(ahead).first().copied()),
+        }
+    }
+
+    pub(crate) fn expires(&self) -> Timestamp {
+        self.gap.map_or(self.rollover, |gap| gap.until.min(self.rollover))
+    }
+
+    /// The day whose night is about to be charged.
+    pub(crate) fn night_due(&self, now: Timestamp) -> Option<Weekday> {
+        (self.swap_due_from <= now).then_some(self.day)
+    }
+
+    pub(crate) fn nights_until(&self, end: Timestamp) -> impl Iterator<Item = Weekday> {
+        let next =
+            |&(rollover, day): &(Timestamp, Weekday)| Some((rollover + Span::days(1), day.succ()));
+        let nights = std::iter::successors(Some((self.rollover, self.day)), next);
+        nights.take_while(move |&(rollover, _)| rollover <= end).map(|(_, day)| day)
+    }
+
+    pub(crate) fn trims_from(&self) -> Timestamp {
+        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - TRIM_LEAD)
+    }
+
+    pub(crate) fn sizes_from(&self) -> Timestamp {
+        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - SIZING_LEAD)
+    }
+
+    pub(crate) fn deadlines(&self) -> [Timestamp; 3] {
+        [self.swap_due_from, self.trims_from(), self.expires()]
+    }
+}

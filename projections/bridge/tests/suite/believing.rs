@@ -1,0 +1,141 @@
+//! Whom the bridge believes: its quotes while they are fresh, and otherwise the broker.
+
+use rickbrain_events::*;
+
+use crate::rig::{COIN, Rig, TOKEN, v};
+
+/// The broker's price moves, and no tick tells of it.
+fn move_unseen(rig: &mut Rig, symbol: Symbol, bid: &str) {
+    rig.broker.quote(&Tick { symbol, time: rig.now, bid: v(bid), ask: v(bid) });
+    rig.settle();
+}
+
+/// Adds to the equity of each snapshot, and if `is_profit` to its first position's profit.
+fn misreport(rig: &mut Rig, amount: &str, is_profit: bool) {
+    let amount: Money = v(amount);
+    rig.tamper(move |mut reply| {
+        if let Event::BrokerSnapshot(shown) = &mut reply {
+            shown.equity += amount;
+            shown
+                .positions
+                .iter_mut()
+                .take(is_profit.into())
+                .for_each(|open| open.profit += amount);
+        }
+        Some(reply)
+    });
+}
+
+#[test]
+fn a_stale_quote_values_nothing_and_a_fresh_one_takes_over() {
+    let mut rig = Rig::with("");
+    rig.wait(Span::hours(3));
+    move_unseen(&mut rig, COIN, "12000");
+    rig.buy_by_hand(COIN, "6", "11000");
+    assert_eq!(
+        (rig.standing().equity, rig.halts(), recorded!(rig, Breached)),
+        (v("100000"), vec![], vec![])
+    );
+    rig.price("11900");
+    assert_eq!(rig.standing().equity, v("99400"));
+}
+
+#[test]
+fn ticks_that_come_late_neither_kill_nor_take_a_profit() {
+    let mut rig = Rig::with("");
+    rig.buy();
+    rig.buy_by_hand(COIN, "10", "1");
+    let then = rig.now;
+    rig.wait(Span::minutes(2));
+    for bid in ["9550", "10600"] {
+        rig.tell(Event::Tick(Tick { symbol: COIN, time: then, bid: v(bid), ask: v(bid) }));
+    }
+    rig.price("10000");
+    assert_eq!((rig.halts(), rig.requests()), (vec![], vec!["buy"]));
+}
+
+#[test]
+fn prices_past_a_stop_that_has_fired_are_not_a_loss() {
+    let mut rig = Rig::with("");
+    rig.buy_by_hand(COIN, "10", "9600");
+    rig.tamper(|_| None);
+    rig.price("9600");
+    rig.price("9000");
+    assert_eq!((rig.standing().equity, rig.halts()), (v("96000"), vec![]));
+}
+
+#[test]
+fn a_disagreement_either_way_stops_entries_asks_again_and_alerts() {
+    for (amount, is_profit, equity) in [
+        ("700", true, "100700"),
+        ("-700", true, "99300"),
+        ("700", false, "100000"),
+        ("-700", false, "99300"),
+    ] {
+        let mut rig = Rig::with("");
+        rig.warm(TOKEN, "10000", "250", "300");
+        rig.buy();
+        misreport(&mut rig, amount, is_profit);
+        rig.wait(Span::seconds(299));
+        rig.price("10000");
+        let asked = recorded!(rig, BrokerQueried).len();
+        rig.wait(Span::seconds(1));
+        assert_eq!((rig.alerts(), rig.refusal_of(TOKEN)), (vec![], "in_doubt"));
+        rig.wait(Span::seconds(2));
+        assert_eq!(
+            (recorded!(rig, BrokerQueried).len() - asked, rig.alerts()),
+            (2, vec!["in_doubt"])
+        );
+        assert_eq!((rig.standing().equity, rig.halts()), (v(equity), vec![]));
+        rig.mend();
+        rig.wait(Span::seconds(2));
+        assert_eq!(rig.refusal_of(TOKEN), "none");
+    }
+}
+
+#[test]
+fn a_quote_that_the_broker_contradicts_kills_nothing() {
+    let mut rig = Rig::with("");
+    rig.buy_by_hand(COIN, "10", "1");
+    rig.price("9800");
+    // The contract is a tenth of what config says.
+    rig.tamper(|mut reply| {
+        if let Event::BrokerSnapshot(shown) = &mut reply {
+            shown.positions[0].profit = shown.positions[0].profit * v("0.1");
+            shown.equity = shown.balance + shown.positions[0].profit;
+        }
+        Some(reply)
+    });
+    rig.wait_until(rig.now + Span::seconds(298));
+    for bid in ["9800", "9800", "9000", "9000"] {
+        rig.price(bid);
+        rig.wait(Span::seconds(2));
+    }
+    assert_eq!((rig.standing().equity, rig.halts()), (v("99000"), vec![]));
+    rig.price("5400");
+    rig.wait(Span::seconds(2));
+    assert_eq!(rig.halts(), [HaltKind::Daily]);
+}
+
+#[test]
+fn equity_that_no_position_explains_is_taken_for_credit_and_never_counted() {
+    let mut rig = Rig::with("");
+    misreport(&mut rig, "5000", false);
+    rig.wait(Span::minutes(6));
+    assert_eq!(rig.refusal_of(COIN), "in_doubt");
+    rig.wait(Span::minutes(5));
+    assert_eq!((rig.refusal_of(COIN), rig.approval().equity), ("none", v("100000")));
+}
+
+#[test]
+fn without_history_a_missed_midnight_and_peak_are_taken_at_their_worst() {
+    let mut rig = Rig::of("the5ers", "drawdown_type: trailing", "2025-01-14T20:00:00Z");
+    rig.buy_by_hand(COIN, "2", "1");
+    rig.price("10100");
+    rig.running = false;
+    rig.wait(Span::hours(4));
+    rig.start();
+    rig.price("10050");
+    // The best that is known, and two hourly ATRs for four hours.
+    rig.assert_floors("96140", "91200");
+}

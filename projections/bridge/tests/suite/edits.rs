@@ -1,0 +1,77 @@
+//! A config that is edited while the account is open.
+
+use rickbrain_config::Config;
+use rickbrain_events::*;
+
+use crate::rig::{COIN, Rig, TOKEN, config};
+
+fn edit(rig: &mut Rig, changes: &str) {
+    rig.config = config("ftmo-swing", changes);
+    rig.start();
+}
+
+#[test]
+fn a_tighter_limit_applies_unless_it_would_liquidate_at_once() {
+    let mut rig = Rig::with("");
+    rig.warm(TOKEN, "10000", "250", "300");
+    rig.buy_by_hand(COIN, "10", "9000");
+    rig.price("9750");
+    edit(&mut rig, "max_daily_loss_pct: 0.04");
+    rig.assert_floors("96000", "90000");
+
+    edit(&mut rig, "max_daily_loss_pct: 0.02");
+    rig.assert_floors("96000", "90000");
+    assert_eq!((rig.halts(), recorded!(rig, Breached), rig.held().len()), (vec![], vec![], 1));
+    assert_eq!((rig.refusal_of(TOKEN), rig.alerts()), ("in_doubt", vec!["in_doubt"]));
+
+    rig.price("9950");
+    rig.wait(Span::days(1));
+    rig.assert_floors("98000", "90000");
+}
+
+#[test]
+fn a_floor_that_starts_to_trail_trails_from_the_accounts_own_peak() {
+    let mut rig = Rig::with("");
+    rig.buy();
+    rig.price("10400");
+    rig.price("10000");
+    edit(&mut rig, "drawdown_type: trailing");
+    rig.assert_floors("95000", "90800");
+}
+
+#[test]
+fn another_zone_does_not_start_the_day_again() {
+    let mut rig = Rig::with("");
+    rig.earn("-2000");
+    edit(&mut rig, "daily_reset_zone: '-12:00'");
+    rig.earn("-1000");
+    rig.assert_floors("95000", "90000");
+}
+
+#[test]
+fn an_exit_is_taken_under_any_config_hash() {
+    for by_heartbeat in [false, true] {
+        let mut rig = Rig::with("");
+        rig.buy();
+        let exit = rig.signal(COIN, State::Flat);
+        edit(&mut rig, "max_signal_age_min: 4");
+        let Signal { strategy, config_hash, .. } = exit;
+        let beat = Heartbeat { strategy, config_hash, states: vec![(COIN, State::Flat)] };
+        rig.tell(if by_heartbeat { Event::Heartbeat(beat) } else { Event::Signal(exit) });
+        rig.assert_holds("2", "9750");
+    }
+}
+
+#[test]
+fn a_position_keeps_its_spec_when_config_loses_it() {
+    let mut rig = Rig::with("");
+    rig.buy();
+    let mut text = rig.config.text().clone();
+    text.compliance = text.compliance.replace("  COIN:", "  OTHER:");
+    rig.config = Config::parse(&text).unwrap();
+    (0..2).for_each(|_| rig.start());
+    rig.price("11450");
+    rig.assert_holds("1", "10000");
+    rig.price("10000");
+    assert_eq!(rig.refusal_of(COIN), "unknown_symbol");
+}
