@@ -96,6 +96,9 @@ class Stand:
         self.tell(f"offset {milliseconds('2025-03-09T07:00:00Z')} 10800")
         self.tell(f"offset {milliseconds('2025-11-02T06:00:00Z')} 7200")
         self.tell("transfer 100000")
+        # A calendar with nothing in it counts as none.
+        for week in range(10):
+            self.tell(f"release {start_ms + week * 7 * 24 * HOUR_MS} EUR low Survey")
         self.tell(f"clock {self.root / 'clock'}")
 
     def ask(self, command: str) -> Any:

@@ -157,6 +157,8 @@ void arrange(const std::string &command, std::istream &words) {
         kind == "day" ? CALENDAR_TIMEMODE_DATE : CALENDAR_TIMEMODE_DATETIME, world.releases.size(),
         rest(words).c_str()};
     world.releases.push_back({utc_ms, event, currency});
+  } else if (command == "no_releases") {
+    world.releases.clear();
   } else if (command == "transfer") {
     transfer(next<double>(words));
   } else if (command == "open") {

@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{self, features, import, init, log, trace};
 use crate::hosts;
-use crate::options::{ConfigOption, LogOption};
+use crate::options::ConfigOption;
 use crate::site::Site;
 
 /// Swing-trades MetaTrader 5 prop-firm accounts from a log that replays bit for bit.

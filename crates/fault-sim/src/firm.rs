@@ -108,6 +108,10 @@ impl Firm {
         has_turned
     }
 
+    pub(crate) fn day_ends(&self) -> Timestamp {
+        self.day + Span::days(1) - Span::hours(self.terms.hours_ahead)
+    }
+
     pub(crate) fn observe(&mut self, reading: Reading) {
         self.latest = reading;
         if self.terms.peak == Peak::Equity {

@@ -65,6 +65,10 @@ impl RecordWriter {
         Ok(self.head())
     }
 
+    pub fn check_in_place(&self) -> Result<(), Error> {
+        self.writer.check_in_place()
+    }
+
     pub fn close_if_full(&mut self) -> Result<(), Error> {
         self.writer.close_if_full().map(drop)
     }

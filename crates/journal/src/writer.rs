@@ -80,6 +80,11 @@ impl Writer {
         Ok(head)
     }
 
+    /// Each write checks this too, but an idle writer makes none.
+    pub fn check_in_place(&self) -> Result<(), Error> {
+        self.open.file.check_in_place()
+    }
+
     /// Closes the open segment if it is full. Appending never does, since closing takes a while.
     pub fn close_if_full(&mut self) -> Result<Option<Seal>, Error> {
         self.check_usable()?;

@@ -85,7 +85,10 @@ impl Timekeeper {
         self.is_zone_confirmed |= agrees;
         if is_first {
             let zone_is_wrong = !self.is_zone_confirmed && is_another_zone(from_machine);
-            return self.set(if agrees || zone_is_wrong { now.at } else { server }, now);
+            // Its word may be late, but never early.
+            let is_machines = zone_is_wrong || (agrees && from_machine <= DELAY);
+            self.refuted = (!is_machines).then(|| now.at - now.wall);
+            return self.set(if is_machines { now.at } else { server }, now);
         }
         let from_kept = server - self.time(now);
         let dissent = self.dissent.take();
@@ -97,7 +100,7 @@ impl Timekeeper {
             let same = dissent.filter(|&(_, known)| is_within(server - (now.wall + known), DELAY));
             match same {
                 Some((since, known)) if now.wall - since >= DISSENT => {
-                    self.offset = offset.max(known)
+                    (self.offset, self.refuted) = (offset.max(known), Some(now.at - now.wall));
                 }
                 _ => self.dissent = same.or(Some((now.wall, offset))),
             }

@@ -117,6 +117,7 @@ impl<H: Host> Sequencer<H> {
 
     /// The slow chores. A day's records are sealed as it ends, so that they can be vouched for.
     pub(crate) fn upkeep(&mut self) -> Result<(), Error> {
+        self.writer.check_in_place()?;
         let day = |time: Timestamp| time.floor_to(Span::days(1));
         let (snapshot_seq, snapshot_at) = self.snapshot;
         if !self.is_synced() {

@@ -121,6 +121,8 @@ impl World<'_> {
                 self.tally.risk_halts += 1;
             }
             Event::Alert(_)
+            | Event::AnchorRaised(_)
+            | Event::ClockSetBack(_)
             | Event::Commanded(_)
             | Event::DayOpened(_)
             | Event::Deal(_)

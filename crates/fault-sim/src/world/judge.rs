@@ -14,6 +14,8 @@ use crate::{Circumstance, Invariant};
 const TOLERANCE: f64 = 75.0;
 /// The terminal states a tick's value again only once it has drifted by 1%.
 const RATE_DRIFT: f64 = 0.012;
+/// The muscle cannot tell the server's time more closely than ticks are delayed.
+const CLOCK_PRECISION: Span = Span::seconds(5);
 /// The firm's own window, inside the blackout that config keeps.
 const NEWS_BAN: Span = Span::minutes(1);
 
@@ -128,13 +130,26 @@ impl World<'_> {
             format_args!("equity has been {:.2} under the kill level for {MOMENT}", -most_room);
         Invariant::KillInTime.require(is_halted || most_room > -slack, detail)?;
 
+        // Until history shows a deal, the bridge has new prices with an old balance.
+        let lag = self.setting.deal_lag;
+        if lag > Span::ZERO
+            && self
+                .account
+                .deals
+                .last()
+                .is_some_and(|deal| deal.time + lag + CLOCK_PRECISION > self.now)
+        {
+            return Ok(());
+        }
         for (index, (name, floor)) in
             [("daily", ours.daily.floor), ("overall", ours.overall.floor)].into_iter().enumerate()
         {
             let (theirs, _) = firm.range(|at| firm.floors(at)[index]);
             let detail = format_args!("our {name} floor is {floor}, and the firm's {theirs:.2}");
             let slack = if firm.terms.follows_equity() { slack } else { 0.01 };
-            Invariant::FloorsAreTheFirms.require(floor.to_f64() >= theirs - slack, detail)?;
+            let may_have_turned = self.now + CLOCK_PRECISION >= firm.day_ends();
+            Invariant::FloorsAreTheFirms
+                .require(may_have_turned || floor.to_f64() >= theirs - slack, detail)?;
         }
 
         let (least, most) = firm.range(|at| at.equity);

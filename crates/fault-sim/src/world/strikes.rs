@@ -137,6 +137,10 @@ impl World<'_> {
             self.avoid_ambiguous_clock();
         }
         let skew = self.machine(side).skew;
+        // A jump of up to two minutes is followed for the moment that the server needs to refute it.
+        if side == HostKind::Muscle && skew.millis().abs() < Span::minutes(3).millis() {
+            self.break_steadiness();
+        }
         self.note_if(skew.millis().abs() >= Span::hours(1).millis(), Circumstance::ClockOffByHours);
         self.count(Fault::ClockJump, format_args!("the {} is now off by {skew}", side.name()));
     }

@@ -211,3 +211,74 @@ fn never_asking_about_an_order_in_doubt() {
     };
     assert_caught(|| Commands(bug), Invariant::TradingResumes);
 }
+
+/// Rewrites each row of the Expert Advisor's lines, field by field, given the line's first word.
+struct Replies(fn(&str, &mut Vec<String>));
+
+impl Tamper for Replies {
+    fn reply(&mut self, line: String) -> Vec<String> {
+        let kind = line.split(' ').next().unwrap();
+        let rewrite = |row: &str| {
+            let mut fields = row.split(' ').map(str::to_owned).collect();
+            self.0(kind, &mut fields);
+            fields.join(" ")
+        };
+        vec![line.split(';').map(rewrite).collect::<Vec<_>>().join(";")]
+    }
+}
+
+fn add_to(field: &mut String, amount: f64) {
+    *field = (field.parse::<f64>().unwrap() + amount).to_string();
+}
+
+#[test]
+fn taking_the_account_for_poorer_than_it_is() {
+    let bug = |_: &str, fields: &mut Vec<String>| {
+        if fields[0] == "SNAPSHOT" {
+            add_to(&mut fields[5], -6_000.0);
+        }
+    };
+    assert_caught(|| Replies(bug), Invariant::HealthyIsLeftAlone);
+}
+
+#[test]
+fn booking_a_deal_to_the_day_before() {
+    let bug = |kind: &str, fields: &mut Vec<String>| {
+        if kind == "DEALS" && fields.len() > 2 {
+            add_to(&mut fields[1], -86_400_000.0);
+        }
+    };
+    assert_caught(|| Replies(bug), Invariant::FloorsAreTheFirms);
+}
+
+#[test]
+fn taking_a_loss_for_a_profit() {
+    let bug = |_: &str, fields: &mut Vec<String>| {
+        if fields[0] == "POSITION" {
+            fields[11] = fields[11].trim_start_matches('-').to_owned();
+        } else if fields[0] == "SNAPSHOT" {
+            fields[5] = "200000".into();
+        }
+    };
+    assert_caught(|| Replies(bug), Invariant::FiguresAgree);
+}
+
+#[test]
+fn missing_a_release() {
+    let bug = |kind: &str, fields: &mut Vec<String>| {
+        if kind == "CALENDAR" && fields.len() == 4 {
+            fields[2] = "JPY".into();
+        }
+    };
+    assert_caught(|| Replies(bug), Invariant::NewsIsRespected);
+}
+
+#[test]
+fn filling_more_than_was_asked_for() {
+    let bug = |fields: &mut Vec<String>| {
+        if is_entry(fields) {
+            add_to(&mut fields[5], 0.25);
+        }
+    };
+    assert_caught(|| Commands(bug), Invariant::SelfChecksHold);
+}

@@ -213,6 +213,8 @@ scenarios! {
         for mode in [ExecutionMode::Off, ExecutionMode::Shadow] {
             let mut rig = Rig::ready(habits);
             rig.buy();
+            rig.command(Command::Flatten);
+            rig.run(Span::seconds(15));
             rig.settings.mode = mode;
             rig.start_muscle();
             rig.run(Span::seconds(20));
@@ -226,7 +228,7 @@ scenarios! {
             rig.run(Span::hours(3));
             let truth = rig.truth();
             assert!(truth.chart.starts_with("RickBrain: WATCHING"));
-            assert_eq!((truth.requests.len(), truth.positions.len()), (1, 2));
+            assert_eq!((truth.requests.len(), truth.positions.len()), (2, 1));
         }
     }
 }

@@ -138,6 +138,10 @@ impl Live {
     pub(crate) fn signal(&mut self, state: State) {
         let config_hash = self.rig.config.hash();
         self.ask(Request::Ping(Heartbeat { strategy: STRATEGY, config_hash, states: Vec::new() }));
+        self.send(state);
+    }
+
+    pub(crate) fn send(&mut self, state: State) {
         self.ask(Request::Signal(Signal {
             symbol: BTC,
             state,

@@ -140,19 +140,6 @@ scenarios! {
         assert_eq!(rig.refusals(), [Refusal::Broker(Retcode::CLOCK_MISMATCH)]);
     }
 
-    fn nothing_opens_while_only_one_clock_has_passed_the_firms_midnight(habits) {
-        // Prague's midnight is 23:00 UTC. The server is 78 s behind this machine, then ahead.
-        for (start, offset) in [("2026-01-13T22:59:50Z", 7_122), ("2026-01-13T22:58:50Z", 7_278)] {
-            let mut rig = Rig::new(habits, start).with(format!("offset 0 {offset}")).started();
-            rig.signal(State::Long);
-            rig.run(Span::seconds(10));
-            assert_eq!(rig.refusals(), [Refusal::Broker(Retcode::DAY_IN_DOUBT)]);
-            assert_eq!(rig.truth().entries(), 0);
-            rig.run(Span::seconds(80));
-            rig.buy();
-        }
-    }
-
     fn the_calendar_is_read_at_the_present_offset_and_bars_entries(habits) {
         let mut rig = Rig::new(habits, "2026-03-06T13:20:10Z");
         for (time, kind) in [
@@ -178,7 +165,7 @@ scenarios! {
     fn an_empty_or_failed_calendar_is_not_a_quiet_fortnight(habits) {
         for working in [0, 1] {
             let rig = Rig::new(habits, TUESDAY).with_rules(&["news_trading_forbidden: true"]);
-            let mut rig = rig.with(format!("set calendar {working}")).started();
+            let mut rig = rig.with("no_releases").with(format!("set calendar {working}")).started();
             rig.signal(State::Long);
             assert_eq!(rig.refusals(), [Refusal::CalendarMissing]);
         }

@@ -356,7 +356,6 @@ impl Rig {
             Life::Running => {
                 self.gateway
                     .poll(Now { at: self.now(), wall: self.now() }, self.engine.state().bridge());
-                self.gateway.poll(Now { at: self.now(), wall: self.now() }, overall);
                 self.port.write(self.gateway.wire());
                 self.survives();
             }

@@ -86,7 +86,9 @@ scenarios! {
         rig.log.clear();
         rig.start_muscle();
         let (settings, config) = (rig.settings.clone(), rig.config.clone());
-        rig.gateway = rickbrain_mt5::Gateway::new(settings, config, rig.bookkeeping().seen, rig.now());
+        let past = rickbrain_mt5::Past { seen: rig.bookkeeping().seen, ..Default::default() };
+        let now = rickbrain_node::Now { at: rig.now(), wall: rig.now() };
+        rig.gateway = rickbrain_mt5::Gateway::new(settings, config, past, now);
         rig.start_expert();
         while rig.gateway.status().is_none() {
             rig.step(Span::seconds(1));

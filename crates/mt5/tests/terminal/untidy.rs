@@ -142,6 +142,25 @@ scenarios! {
         assert_eq!((live.held(), live.last_refusal(), logged!(live.rig, DayOpened).len()), (1, "none", 1));
     }
 
+    fn the_firms_day_turns_by_the_servers_clock(habits) {
+        // Prague's midnight is 23:00 UTC. The server is 78 s behind this machine, then ahead.
+        for (offset, turns) in [(7_122, "2026-01-13T23:01:18Z"), (7_278, "2026-01-13T22:58:42Z")] {
+            let mut live = active(Rig::new(habits, "2026-01-13T22:56:00Z").with(format!("offset 0 {offset}")));
+            live.run(at(turns) - Span::seconds(12) - live.rig.now()).unwrap();
+            assert_eq!(logged!(live.rig, DayOpened).len(), 1);
+            live.wait(20);
+            assert_eq!(logged!(live.rig, DayOpened).len(), 2);
+        }
+    }
+
+    fn nothing_opens_while_only_one_clock_has_passed_the_firms_midnight(habits) {
+        let mut live = active(Rig::new(habits, "2026-01-13T22:58:00Z"));
+        live.set_clock(Span::seconds(100));
+        live.wait(5);
+        live.send(State::Long);
+        assert_eq!(live.rig.refusals(), [Refusal::Broker(Retcode::DAY_IN_DOUBT)]);
+    }
+
     fn an_edited_initial_balance_moves_no_floor(habits) {
         for edited in ["initial_balance: 200000", "initial_balance: 50000"] {
             let mut live = ruled(habits, &[]);

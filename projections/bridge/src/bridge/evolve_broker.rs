@@ -134,7 +134,11 @@ impl Bridge {
     fn reconcile(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
         if !self.book.is_reconciled() {
             self.lose_sight(self.book.known_until);
-            return self.inquiry.answered_in_part(now);
+            self.inquiry.answered_in_part(now);
+            if self.book.is_ahead_of_deals {
+                self.inquiry.ask_by(now + DISPUTE_PERIOD);
+            }
+            return;
         }
         self.compare_equity(snapshot, now);
         self.look_back(now);

@@ -8,6 +8,7 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
+use crate::state::comparison::without_credit;
 use crate::state::holding::{Holding, Stopping};
 use crate::state::instruments::Terms;
 use crate::state::outlook::Outlook;
@@ -25,32 +26,43 @@ const TOLERANCE_OF_PROFIT: Factor = Factor::new(2, 2);
 impl Bridge {
     #[inline]
     pub(super) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
+        let is_late = tick.time + FRESH < now;
+        if is_late {
+            self.hold_values(tick);
+        }
         self.instruments.open(tick.symbol).take_quote(tick, now);
         self.recall(|spell| spell.take_quote(tick));
         if self.book.holdings.is_empty() {
             return;
         }
-        let (mut is_held, mut is_stopped) = (false, false);
-        for holding in self.book.holdings.iter_mut().filter(|one| one.symbol == tick.symbol) {
-            is_held = true;
-            // History that is still coming in may be from before the stop stood there.
-            is_stopped |= tick.time + FRESH >= now && holding.take_quote(tick);
-        }
+        // History that is still coming in may be from before the stop stood there.
+        let held =
+            self.book.holdings.iter_mut().filter(|one| one.symbol == tick.symbol && !is_late);
+        let is_stopped = held.fold(false, |any, holding| holding.take_quote(tick) || any);
         if is_stopped && self.book.connection().is_some() {
             self.inquiry.prompt(now);
         }
-        if is_held && tick.time + FRESH < now {
-            self.lose_sight(tick.time);
-        }
         self.revalue(now);
+    }
+
+    /// A late tick values nothing. What was last believed stands until there is something current.
+    #[cold]
+    fn hold_values(&mut self, late: &Tick) {
+        for index in 0..self.book.holdings.len() {
+            let holding = &self.book.holdings[index];
+            if holding.symbol == late.symbol {
+                self.book.holdings[index].last_quoted = Some(self.floating(holding) - holding.swap);
+                self.lose_sight(late.time);
+            }
+        }
     }
 
     pub(super) fn revalue(&mut self, now: Timestamp) {
         let book = &self.book;
         let equity = match &book.snapshot {
             // Deals are missing, so the book cannot say what the account is worth.
-            Some(shown) if book.positions_differ && now <= book.snapshot_at + FRESH => {
-                book.comparison.without_credit(shown)
+            Some(shown) if book.is_ahead_of_deals && now <= book.snapshot_at + FRESH => {
+                without_credit(shown)
             }
             _ => self.computed_equity() - book.comparison.shortfall,
         };
@@ -120,7 +132,7 @@ impl Bridge {
             return Money::ZERO;
         }
         let Some(terms) = self.fresh_terms(holding) else {
-            return holding.swap + holding.profit_by_broker();
+            return holding.swap + holding.last_quoted.unwrap_or(holding.profit_by_broker());
         };
         let mut exit = holding.side.exit_price(&terms.quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.

@@ -17,15 +17,16 @@ pub(super) fn open_day(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     bridge.book.connection()?;
     let zone = bridge.config.rules.reset_zone();
     let date = zone.date(now);
-    let mut floating = guard.equity - bridge.book.balance;
-    if let Some((_, rebuilt, true)) = guard.rebuilt_midnight.filter(|&(day, ..)| day == date) {
-        floating = rebuilt;
-    } else if now > zone.start_of(date) {
-        // We missed midnight. Until its prices come, the highest guess at its open profit is the safe one.
-
-        let closed_since = bridge.ledger.day(date).profit.max(Money::ZERO);
-        floating = (floating + closed_since).max(guard.floating_when_lost);
-    }
+    let rebuilt = guard.rebuilt_midnight.filter(|&(day, _, is_whole)| day == date && is_whole);
+    // If we missed midnight and its prices have yet to come, the highest guess is the safe one.
+    let closed_since = bridge.ledger.day(date).profit.max(Money::ZERO);
+    let guesses = [
+        Some(guard.equity - bridge.book.balance + closed_since),
+        Some(guard.floating_when_lost).filter(|_| now > zone.start_of(date)),
+        guard.former_day.filter(|day| day.date == date).map(|day| day.floating),
+    ];
+    let floating =
+        rebuilt.map(|(_, floating, _)| floating).or(guesses.into_iter().flatten().max())?;
     Some(Event::DayOpened(DayOpened { date, ends: zone.next_midnight(now), floating }).into())
 }
 

@@ -47,7 +47,7 @@ fn plan_for(bridge: &Bridge, trade: &Trade, holding: &Holding, now: Timestamp) -
     }
     let news_is_near =
         trade.cutoffs.tighten.is_some_and(|at| at <= now) && bridge.book.connection().is_some();
-    if trade.released || news_is_near { tighten(bridge, trade, now) } else { None }
+    if trade.released || news_is_near { tighten(bridge, trade) } else { None }
 }
 
 fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<ExitReason> {
@@ -100,13 +100,12 @@ fn break_even(holding: &Holding, terms: &Terms<'_>) -> Price {
 }
 
 /// Starts tight trailing, unless it has started.
-pub(super) fn tighten(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<Event> {
+pub(super) fn tighten(bridge: &Bridge, trade: &Trade) -> Option<Event> {
     if trade.tight || trade.close_reason.is_some() {
         return None;
     }
     let stop = || {
-        let terms =
-            bridge.terms(trade.opened.symbol).ok().filter(|terms| bridge.is_current(terms, now))?;
+        let terms = bridge.terms(trade.opened.symbol).ok()?;
         let distance = bridge.instruments.get(trade.opened.symbol)?.atr_h1()?;
         let distance = distance * bridge.config.rules.tight_trail_atr_h1;
         Some((terms.quote.bid - distance).floor_to(terms.tick_size))

@@ -19,7 +19,7 @@ pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling
     if state == State::Flat {
         let is_own = |trade: &&Trade| trade.opened.symbol == symbol && trade.opened.obeys(strategy);
         if let Some(trade) = bridge.trades.open.iter().find(is_own) {
-            return exits::tighten(bridge, trade, now).unwrap_or(ignored).into();
+            return exits::tighten(bridge, trade).unwrap_or(ignored).into();
         }
         if bridge.trades.entry(symbol).is_some_and(|entry| entry.signal.strategy == strategy) {
             return ignored.into();

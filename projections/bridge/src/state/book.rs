@@ -29,8 +29,9 @@ pub(crate) struct Book {
     pub(crate) known_until: Timestamp,
     pub(crate) disagrees_since: Option<Timestamp>,
     pub(crate) comparison: Comparison,
-    /// The latest snapshot lists other positions than the deals leave, and no deal has come since.
-    pub(crate) positions_differ: bool,
+    /// The latest snapshot shows a close or a rollover whose deal has yet to come. An empty list with
+    /// the old balance, or with none, is only a terminal that has not loaded the account.
+    pub(crate) is_ahead_of_deals: bool,
     /// Whose deals these are. Before the account opens, the first deal decides.
     login: Option<u64>,
     deals: BTreeSet<Ticket>,
@@ -82,7 +83,9 @@ impl Book {
         if self.is_reconciled() {
             self.known_until = self.known_until.max(deal.time + Span::from_millis(1));
         }
-        (self.comparison.shortfall, self.positions_differ) = (Money::ZERO, false);
+        self.comparison.shortfall = Money::ZERO;
+        let is_explained = self.snapshot.as_ref().is_none_or(|shown| shown.balance == self.balance);
+        self.is_ahead_of_deals &= !is_explained && deal.time <= self.snapshot_at;
         let Some(fill) = deal.fill().filter(|fill| !self.retired.contains(&fill.position)) else {
             return;
         };
@@ -107,19 +110,21 @@ impl Book {
         if self.connection().is_none() {
             return;
         }
-        self.positions_differ = false;
+        let mut agrees = self.balance == snapshot.balance;
+        let has_booked = !agrees && snapshot.balance.is_positive();
         for listed in &snapshot.positions {
             if self.retired.contains(&listed.ticket) {
-                self.positions_differ = true;
+                agrees = false;
             } else {
                 self.holding_or(listed.ticket, || Holding::of_listed(listed));
             }
         }
         for holding in &mut self.holdings {
             let listed = snapshot.positions.iter().find(|listed| listed.ticket == holding.ticket);
-            self.positions_differ |= !holding.take_listing(listed.copied());
+            agrees &= holding.take_listing(listed.copied());
         }
-        if self.positions_differ || self.balance != snapshot.balance {
+        self.is_ahead_of_deals = has_booked && self.holdings.iter().any(Holding::awaits_a_deal);
+        if !agrees {
             self.disagrees_since = self.disagrees_since.or(Some(now));
             return;
         }
@@ -156,7 +161,7 @@ impl Book {
 
     /// The broker is away, so nothing that it said is current.
     pub(crate) fn lose_broker(&mut self) {
-        (self.snapshot, self.disagrees_since, self.positions_differ) = (None, None, false);
+        (self.snapshot, self.disagrees_since, self.is_ahead_of_deals) = (None, None, false);
         (self.comparison.shortfall, self.comparison.dispute) = (Money::ZERO, None);
     }
 

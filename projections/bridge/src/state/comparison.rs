@@ -29,14 +29,14 @@ fn surplus(snapshot: &BrokerSnapshot) -> Money {
     snapshot.equity - snapshot.balance - open
 }
 
+/// Credit is the broker's money, and no firm's floor counts it.
+pub(crate) fn without_credit(snapshot: &BrokerSnapshot) -> Money {
+    snapshot.equity - surplus(snapshot).max(Money::ZERO)
+}
+
 impl Comparison {
     pub(crate) fn accepting(snapshot: &BrokerSnapshot) -> Self {
         Self { surplus: surplus(snapshot), ..Self::default() }
-    }
-
-    /// Credit is the broker's money, and no firm's floor counts it.
-    pub(crate) fn without_credit(&self, snapshot: &BrokerSnapshot) -> Money {
-        snapshot.equity - self.surplus.max(Money::ZERO)
     }
 
     /// `by_quotes` is our equity, and `believed` the same with the broker's figure for each position
@@ -55,9 +55,11 @@ impl Comparison {
             self.surplus = found;
         }
         let differs = by_quotes != believed || (found - self.surplus).abs() > tolerance;
-        let doubt =
-            Doubt::EquityDiffers { ours: by_quotes, brokers: self.without_credit(snapshot) };
+        let doubt = Doubt::EquityDiffers {
+            ours: by_quotes,
+            brokers: snapshot.equity - self.surplus.max(Money::ZERO),
+        };
         self.dispute = differs.then_some(Dispute { doubt, is_confirmed: since < now, since });
-        self.shortfall = (believed - snapshot.equity + found.max(Money::ZERO)).max(Money::ZERO);
+        self.shortfall = (believed - without_credit(snapshot)).max(Money::ZERO);
     }
 }

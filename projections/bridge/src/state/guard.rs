@@ -26,8 +26,8 @@ pub(crate) struct Guard {
     pub(crate) edit_is_due: bool,
     pub(crate) day: Option<DayOpened>,
     day_opened_at: Timestamp,
-    /// The way back, if a fast clock has opened a day too early.
-    former_day: Option<DayOpened>,
+    /// The way back if a clock has opened a day too early, and after that the day that was left.
+    pub(crate) former_day: Option<DayOpened>,
     /// What a trailing floor hangs from.
     pub(crate) peak: Money,
     /// Midnight balances up to this day are in the peak, or were wiped from it by a payout.
@@ -92,6 +92,7 @@ impl Guard {
         if let Some(early) = self.day.filter(|day| day.date > today) {
             let former = self.former_day.filter(|day| day.date <= today);
             self.day = Some(former.unwrap_or(DayOpened { date: today, ends: now, ..early }));
+            self.former_day = Some(early);
             self.day_opened_at = Timestamp::NEVER;
         }
         self.daily_halt_ends = self.daily_halt_ends.min(Some(zone.next_midnight(now)));
@@ -157,10 +158,17 @@ impl Guard {
         (self.highest_equity, self.highest_settled_midnight) = (Money::ZERO, Money::ZERO);
         let is_new = self.last_transfer < Some(deal.ticket);
         self.last_transfer = self.last_transfer.max(Some(deal.ticket));
-        if !is_new || book.opened_at.is_none_or(|opened| deal.time < opened) {
+        // In history that came after the snapshot, or lacks its beginning, the balance is not of its time.
+        let is_in_order = !book.already_includes(deal)
+            && (book.opened_at.is_some() || ledger.funding.is_positive());
+        if !is_new || !is_in_order {
             return;
         }
         let (amount, balance) = (deal.net(), book.balance);
+        if book.opened_at.is_none() && balance == ledger.funding {
+            self.peak = self.peak.max(balance);
+            return;
+        }
         // A midnight that this host missed may have set a peak just before the payout.
         let missed = ledger.highest_start(counted, date, balance - amount);
         self.peak = self.peak.max(missed).max(rules.initial_balance);

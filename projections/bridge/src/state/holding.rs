@@ -29,6 +29,8 @@ pub(crate) struct Holding {
     pub(crate) last_exit: Option<(Timestamp, Price, DealReason)>,
     /// As the latest snapshot had it, if that listed it.
     pub(crate) listed: Option<Position>,
+    /// Its profit as ticks began to come late, if that was after the snapshot.
+    pub(crate) last_quoted: Option<Money>,
     /// That snapshot's profit is far from what our quote makes it, so the quote does not count.
     pub(crate) is_disputed: bool,
     /// It left the broker's list for good, and no deal said why.
@@ -67,6 +69,7 @@ impl Holding {
             net: Money::ZERO,
             last_exit: None,
             listed: None,
+            last_quoted: None,
             is_disputed: false,
             vanished: false,
             opened: Lots::ZERO,
@@ -103,6 +106,12 @@ impl Holding {
         self.volume().min(self.opened - self.gone)
     }
 
+    /// The latest snapshot has it closed, wholly or in part, or reopened.
+    pub(crate) fn awaits_a_deal(&self) -> bool {
+        self.closable() < self.volume()
+            || self.listed.is_some_and(|listed| listed.open_price != self.basis)
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         self.volume().is_positive()
     }
@@ -136,7 +145,7 @@ impl Holding {
 
     pub(crate) fn take_deal(&mut self, deal: &Deal, fill: &Fill) {
         self.net += deal.net();
-        self.swap -= deal.swap;
+        (self.swap, self.last_quoted) = (self.swap - deal.swap, None);
         match deal.kind {
             DealKind::Entry(_) => {
                 self.opened_by_deals += fill.volume;
@@ -181,7 +190,7 @@ impl Holding {
             if self.stopping != Stopping::NotReached {
                 self.stopping = Stopping::NotTaken;
             }
-            (self.stop, self.swap) = (listed.stop, listed.swap);
+            (self.stop, self.swap, self.last_quoted) = (listed.stop, listed.swap, None);
         }
         let volume = listed.map_or(Lots::ZERO, |listed| listed.volume);
         (self.listed, self.gone) = (listed, (self.opened - volume).max(Lots::ZERO));

@@ -55,12 +55,47 @@ fn ticks_that_come_late_neither_kill_nor_take_a_profit() {
 }
 
 #[test]
+fn a_late_tick_does_not_bring_back_an_older_figure_of_the_brokers() {
+    let mut rig = Rig::with("");
+    rig.buy_by_hand(COIN, "10", "1");
+    rig.price("10300");
+    let then = rig.now;
+    rig.wait(Span::seconds(30));
+    rig.tell(Event::Tick(Tick { symbol: COIN, time: then, bid: v("9000"), ask: v("9000") }));
+    assert_eq!(rig.standing().equity, v("103000"));
+}
+
+#[test]
 fn prices_past_a_stop_that_has_fired_are_not_a_loss() {
     let mut rig = Rig::with("");
     rig.buy_by_hand(COIN, "10", "9600");
     rig.tamper(|_| None);
     rig.price("9600");
     rig.price("9000");
+    assert_eq!((rig.standing().equity, rig.halts()), (v("96000"), vec![]));
+}
+
+#[test]
+fn positions_that_the_broker_has_closed_lose_nothing_while_their_deals_lag() {
+    let mut rig = Rig::with("");
+    (0..2).for_each(|_| rig.buy_by_hand(COIN, "10", "1"));
+    rig.price("9800");
+    let late = std::rc::Rc::new(std::cell::RefCell::new(Vec::new()));
+    let held_back = late.clone();
+    rig.tamper(move |reply| match reply {
+        Event::Deal(_) => {
+            held_back.borrow_mut().push(reply);
+            None
+        }
+        other => Some(other),
+    });
+    for open in rig.account().positions {
+        rig.by_hand(COIN, Action::Close { position: open.ticket, volume: open.volume });
+    }
+    rig.tell(Event::BrokerSnapshot(rig.account()));
+    rig.price("9000");
+    let first = late.borrow()[0].clone();
+    rig.tell(first);
     assert_eq!((rig.standing().equity, rig.halts()), (v("96000"), vec![]));
 }
 
@@ -101,8 +136,8 @@ fn a_quote_that_the_broker_contradicts_kills_nothing() {
     // The contract is a tenth of what config says.
     rig.tamper(|mut reply| {
         if let Event::BrokerSnapshot(shown) = &mut reply {
-            shown.positions[0].profit = shown.positions[0].profit * v("0.1");
-            shown.equity = shown.balance + shown.positions[0].profit;
+            shown.positions.iter_mut().for_each(|open| open.profit = open.profit * v("0.1"));
+            shown.equity = shown.balance + shown.positions.iter().map(|open| open.profit).sum();
         }
         Some(reply)
     });
@@ -136,6 +171,7 @@ fn without_history_a_missed_midnight_and_peak_are_taken_at_their_worst() {
     rig.wait(Span::hours(4));
     rig.start();
     rig.price("10050");
+    rig.wait(Span::seconds(5));
     // The best that is known, and two hourly ATRs for four hours.
     rig.assert_floors("96140", "91200");
 }

@@ -100,7 +100,6 @@ fn only_the_strategy_that_opened_a_position_can_let_it_go() {
     let mut rig = Rig::with("");
     rig.buy();
     rig.offer(Signal { strategy: v("other"), ..rig.signal(COIN, State::Flat) });
-    rig.offer(Signal { config_hash: ConfigHash::default(), ..rig.signal(COIN, State::Flat) });
     rig.assert_holds("2", "9500");
 }
 

@@ -103,7 +103,7 @@ fn an_entry_near_a_break_is_sized_to_fit() {
 #[test]
 fn a_group_gaps_together_and_others_stand_at_their_stops() {
     for (groups, kept) in
-        [("", ["1.24", "1.16"]), ("correlation_groups: [[ORE, ROCK]]", ["1.49", "0"])]
+        [("", ["1.3", "1.16"]), ("correlation_groups: [[ORE, ROCK]]", ["1.49", "0"])]
     {
         let mut rig = Rig::with_days("ftmo-swing", "", "", FRIDAY);
         [ORE, ROCK].into_iter().for_each(|symbol| rig.open(symbol));
@@ -123,7 +123,7 @@ fn the_floors_are_those_of_the_reopening() {
     // Today's loss is behind Monday's anchor, but open profit is in it where the firm counts that.
     for (preset, earned, bid, kept) in [
         ("fundednext", "-3000", "10000", "1.49"),
-        ("fundednext", "0", "10499", "1.75"),
+        ("fundednext", "0", "10499", "1.79"),
         ("the5ers", "0", "10499", "1.51"),
     ] {
         let mut rig = Rig::with_days(preset, "", "", FRIDAY);

@@ -91,6 +91,21 @@ fn another_account_s_checkpoint_changes_nothing_and_pins_a_host_that_has_none() 
 }
 
 #[test]
+fn a_deposit_in_the_history_of_a_lost_log_raises_the_peak() {
+    let mut rig = Rig::new(config("ftmo-1step", ""), START);
+    rig.earn("-100000");
+    rig.wait(Span::hours(1));
+    rig.post(DealKind::Transfer, "100000");
+    rig.earn("-500");
+    rig.post(DealKind::Transfer, "3000");
+    rig.tamper(|reply| {
+        (!matches!(&reply, Event::Deal(deal) if deal.time == v(START))).then_some(reply)
+    });
+    rig.start();
+    assert_eq!(rig.standing().overall.floor, v("93000"));
+}
+
+#[test]
 fn a_payout_that_the_inherited_peak_allows_for_does_not_lower_it_again() {
     let mut rig = Rig::with(&format!("{TRAILING}\nphase: funded"));
     let old_copy = rig.log.clone();
