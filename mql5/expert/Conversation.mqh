@@ -76,6 +76,7 @@ class Conversation {
   void Speak() {
     if (g_link.IsUp()) {
       SendStatus();
+      if (!g_broker.IsReady()) g_reporter.LoseBroker();
       // The muscle compares a snapshot's equity with its own, so the prices behind it go first.
       // A symbol that is added later must not hold up the account while its history loads.
       if (g_broker.IsReady() && (PumpPrices() || g_reporter.HasReported())) g_reporter.Report();

@@ -104,6 +104,9 @@ class Reporter {
 
   bool HasReported() const { return StringLen(m_outline) > 0; }
 
+  // What was missed meanwhile goes before the next report.
+  void LoseBroker() { m_outline = ""; }
+
   // Trade events can be lost or come out of order, so they only prompt a look at the account.
   void Wake() { m_looks.Hurry(); }
 

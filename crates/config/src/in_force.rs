@@ -99,6 +99,12 @@ impl InForce {
         }
     }
 
+    /// Only the broker's terms are known of it, or a spec that says as little.
+    pub fn is_assumed(&self, symbol: Symbol) -> bool {
+        self.stated.spec(symbol).is_none()
+            && self.applied.spec(symbol).is_some_and(|spec| spec.sessions.is_empty())
+    }
+
     fn add_spec(&mut self, symbol: Symbol, spec: SymbolSpec) {
         self.applied.specs.get_or_insert_with(symbol, || spec);
     }

@@ -36,7 +36,6 @@ pub struct Schedule<'a> {
 
 /// Sessions repeat weekly, so this far to either side finds both ends of any break between them.
 const WEEK: Span = Span::days(7);
-const GAP_MIN: Span = Span::hours(2);
 
 impl Schedule<'_> {
     /// When the market reopens, if it is closed at `time`.
@@ -59,19 +58,21 @@ impl Schedule<'_> {
         closed
     }
 
-    /// The breaks over which a price can gap. Sessions do not show the holidays on which nearly
+    /// The breaks that last `least` or longer. Sessions do not show the holidays on which nearly
     /// every market with sessions closes, so those count without being listed.
-    pub fn gaps(&self, window: Period) -> Vec<Period> {
-        let around = Period { from: window.from - WEEK, until: window.until + WEEK };
+    pub fn long_breaks(&self, window: Period, least: Span) -> Vec<Period> {
+        // A holiday lengthens the breaks to either side of it.
+        let around =
+            Period { from: window.from - Span::days(4), until: window.until + Span::days(4) };
         let (zone, mut closed) = (self.rules.server_zone, self.breaks(around));
         if !self.spec.sessions.is_empty() {
             let holidays = dates(zone, around.from, around.until).filter(|&date| is_holiday(date));
             let starts = holidays.map(|date| zone.start_of(date));
             closed.extend(starts.map(|from| Period { from, until: zone.next_midnight(from) }));
         }
-        let mut gaps = joined(closed);
-        gaps.retain(|gap| gap.overlaps(window) && gap.length() >= GAP_MIN);
-        gaps
+        let mut closed = joined(closed);
+        closed.retain(|period| period.overlaps(window) && period.length() >= least);
+        closed
     }
 
     /// From Friday's closing time until the server's Monday, for each weekend that overlaps `window`.

@@ -93,7 +93,7 @@ impl SymbolSpec {
     pub(crate) fn assumed(terms: &SymbolSpecified, account_currency: Currency) -> Option<Self> {
         let contract_size = Price::from_raw(terms.tick_profit.raw()).ratio(terms.tick_size);
         let is_whole = contract_size.is_positive() && terms.volume_step.is_positive();
-        is_whole.then(|| Self {
+        let spec = is_whole.then(|| Self {
             digits: 8,
             contract_size,
             volume_min: terms.volume_min,
@@ -114,7 +114,8 @@ impl SymbolSpec {
             gap_atr: None,
             sessions: Vec::new(),
             session_zone: ZoneOrServer::default(),
-        })
+        })?;
+        Some(Self { gap_atr: Some(spec.usual_gap_atr(terms.symbol)), ..spec })
     }
 
     /// Shares are told by an exchange's short day, and oil by its name. Both gap further than the

@@ -21,6 +21,7 @@ const SEVEN_HOURS: TimeDelta = TimeDelta::hours(7);
 
 impl Zone {
     pub const UTC: Self = Self::Named(Tz::UTC);
+    pub const CENTRAL_EUROPE: Self = Self::Named(Tz::Europe__Prague);
 
     /// What this zone's clocks show at `time`.
     pub fn wall_clock(self, time: Timestamp) -> NaiveDateTime {

@@ -51,7 +51,8 @@ pub struct Settings {
 pub struct Past {
     pub seen: Seen,
     pub ends: Timestamp,
-    pub confirmed_zone: Option<Zone>,
+    /// And when.
+    pub confirmed_zone: Option<(Zone, Timestamp)>,
 }
 
 /// What one connection has said and been told.
@@ -104,9 +105,9 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn new(settings: Settings, config: Config, past: Past, now: Now) -> Self {
-        let is_confirmed = past.confirmed_zone == Some(config.rules.server_zone);
+        let confirmed = past.confirmed_zone.filter(|&(zone, _)| zone == config.rules.server_zone);
         Self {
-            keeper: Timekeeper::new(past.ends, is_confirmed, now),
+            keeper: Timekeeper::new(past.ends, confirmed.map(|(_, at)| at), now),
             machine_ahead: Span::ZERO,
             are_rules_vetted: false,
             added: BTreeSet::new(),

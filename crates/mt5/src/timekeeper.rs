@@ -4,7 +4,7 @@
 //! two minutes is followed only as far as the server bears it out. A smaller one is followed until the
 //! server has refuted it.
 
-use rickbrain_events::{Span, Timestamp};
+use rickbrain_events::{Span, Timestamp, Zone};
 use rickbrain_muscle::CLOCK_ERROR_MAX;
 use rickbrain_node::Now;
 
@@ -23,8 +23,9 @@ pub(crate) struct Timekeeper {
     offset: Span,
     /// Until the server has spoken, the machine is believed unless it is before the log's end.
     has_heard_server: bool,
-    /// So a server that differs by whole hours is not taken to be in another zone.
-    is_zone_confirmed: bool,
+    /// Until summer time next begins or ends, a server that differs by whole hours is then not
+    /// taken to be in another zone.
+    zone_confirmed_at: Option<Timestamp>,
     /// The machine's offset, if the server has refuted it.
     refuted: Option<Span>,
     /// Since when the server has kept another time, and its offset.
@@ -32,11 +33,11 @@ pub(crate) struct Timekeeper {
 }
 
 impl Timekeeper {
-    pub(crate) fn new(log_ends: Timestamp, is_zone_confirmed: bool, now: Now) -> Self {
+    pub(crate) fn new(log_ends: Timestamp, zone_confirmed_at: Option<Timestamp>, now: Now) -> Self {
         Self {
             offset: log_ends - now.wall,
             has_heard_server: false,
-            is_zone_confirmed,
+            zone_confirmed_at,
             refuted: None,
             dissent: None,
         }
@@ -63,8 +64,8 @@ impl Timekeeper {
         time
     }
 
-    pub(crate) fn is_zone_confirmed(&self) -> bool {
-        self.is_zone_confirmed
+    pub(crate) fn zone_confirmed_at(&self) -> Option<Timestamp> {
+        self.zone_confirmed_at
     }
 
     /// The server has been at this time, so the machine is right to have come as far.
@@ -82,9 +83,12 @@ impl Timekeeper {
         }
         let is_first = !std::mem::replace(&mut self.has_heard_server, true);
         let agrees = is_within(from_machine, TOLERANCE);
-        self.is_zone_confirmed |= agrees;
+        let is_confirmed = self.zone_confirmed_at.is_some_and(|at| season(at) == season(now.at));
+        if agrees && !is_confirmed {
+            self.zone_confirmed_at = Some(now.at);
+        }
         if is_first {
-            let zone_is_wrong = !self.is_zone_confirmed && is_another_zone(from_machine);
+            let zone_is_wrong = !is_confirmed && is_another_zone(from_machine);
             // Its word may be late, but never early.
             let is_machines = zone_is_wrong || (agrees && from_machine <= DELAY);
             self.refuted = (!is_machines).then(|| now.at - now.wall);
@@ -112,6 +116,12 @@ impl Timekeeper {
     }
 }
 
+/// Servers change their clocks on America's dates, on Europe's or never.
+fn season(time: Timestamp) -> [i64; 2] {
+    let ahead = |zone: Zone| (zone.wall_clock(time) - time.to_utc().naive_utc()).num_hours();
+    [Zone::NewYorkPlus7, Zone::CENTRAL_EUROPE].map(ahead)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,8 +140,11 @@ mod tests {
     }
 
     fn started(minutes_fast: i64, is_zone_confirmed: bool) -> Timekeeper {
-        let mut keeper =
-            Timekeeper::new(START - Span::hours(3), is_zone_confirmed, machine(0, minutes_fast));
+        let mut keeper = Timekeeper::new(
+            START - Span::hours(3),
+            is_zone_confirmed.then_some(START),
+            machine(0, minutes_fast),
+        );
         keeper.hear(START, machine(0, minutes_fast));
         keeper
     }
@@ -167,6 +180,16 @@ mod tests {
         for (minutes, is_confirmed) in [(60, true), (-60, true), (47, false), (1_440, false)] {
             assert_eq!(started(minutes, is_confirmed).time(machine(1, minutes)), truth(1));
         }
+    }
+
+    #[test]
+    fn a_zone_that_was_right_before_the_clocks_changed_may_be_wrong_now() {
+        let in_summer = START - Span::days(120);
+        let mut keeper = Timekeeper::new(START, Some(in_summer), machine(0, 60));
+        keeper.hear(START, machine(0, 60));
+        assert_eq!(keeper.time(machine(1, 60)), truth(3_601));
+        keeper.hear(truth(2), machine(2, 0));
+        assert_eq!(keeper.zone_confirmed_at(), Some(truth(2)));
     }
 
     #[test]

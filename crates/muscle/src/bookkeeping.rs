@@ -23,7 +23,7 @@ pub struct MuscleBookkeeping {
     pub execution: Execution,
     pub last_signal_at: Option<Timestamp>,
     /// The last in which a server's clock has shown the machine's time.
-    pub confirmed_zone: Option<Zone>,
+    pub confirmed_zone: Option<(Zone, Timestamp)>,
     pub(crate) answers: Answers,
     pub(crate) mailbox: Mailbox,
     /// The last record that the broker, and the last that the brain, has to answer.
@@ -76,7 +76,9 @@ impl Bookkeeping for MuscleBookkeeping {
             }
             Event::BarClosed(_) | Event::PositionsReported(_) => self.for_brain_seq = record.id.seq,
             Event::Signal(_) => self.last_signal_at = Some(record.at),
-            Event::ZoneConfirmed(confirmed) => self.confirmed_zone = Some(confirmed.zone),
+            Event::ZoneConfirmed(confirmed) => {
+                self.confirmed_zone = Some((confirmed.zone, record.at))
+            }
             Event::CommandRefused(refused) => self.obstacle = Some(refused.reason),
             Event::Commanded(order) => {
                 (self.obstacle, self.command_seq) = (None, record.id.seq);

@@ -1,7 +1,7 @@
 //! What valid keys come to.
 
 use rickbrain_config::Period;
-use rickbrain_events::{Factor, Price, Symbol, Timestamp};
+use rickbrain_events::{Factor, Price, Span, Symbol, Timestamp};
 
 use crate::with;
 
@@ -95,6 +95,10 @@ fn good_friday_lengthens_a_weekend() {
             from: time(&format!("{thursday}T12:00")),
             until: time(&format!("{thursday}T23:00")),
         };
-        assert_eq!(gold.gaps(window)[0].length().to_string(), "3 d 1 h", "{thursday}");
+        assert_eq!(
+            gold.long_breaks(window, Span::hours(2))[0].length().to_string(),
+            "3 d 1 h",
+            "{thursday}"
+        );
     }
 }

@@ -41,12 +41,12 @@ impl Gateway {
     }
 
     pub(super) fn read(&mut self, message: &str, machine: Now) {
-        let (before, was_confirmed, then) =
-            (self.clock, self.keeper.is_zone_confirmed(), self.time(machine));
+        let (before, confirmed_at, then) =
+            (self.clock, self.keeper.zone_confirmed_at(), self.time(machine));
         let keeper = Some((&mut self.keeper, machine));
         let reply = Reader { clock: &mut self.clock, now: then, keeper }.read(message);
         let now = self.keep_time(machine);
-        if self.keeper.is_zone_confirmed() && !was_confirmed {
+        if self.keeper.zone_confirmed_at() != confirmed_at {
             let zone = self.config.rules.server_zone;
             self.events.push_back(Event::ZoneConfirmed(ZoneConfirmed { zone }));
         }

@@ -73,3 +73,25 @@ fn a_flatten_on_a_fork_stays_a_flatten() {
         assert_eq!(host.bridge().is_flattening(), flattens);
     }
 }
+
+#[test]
+fn a_stored_witness_gives_a_blank_log_its_halts_its_peak_and_its_account() {
+    let log = empty_log();
+    let stored = include_bytes!("../../fixtures/v2/witness.json");
+    log.storage().create("witness.json").unwrap().append(stored).unwrap();
+    let host = started(&log);
+    let Checkpoint { halts, peak, account, .. } = host.bridge().checkpoint();
+    assert_eq!(
+        (halts, peak),
+        (vec![HaltKind::Overall, HaltKind::Operator], Money::new(104_000, 0))
+    );
+    assert!(host.bridge().is_flattening() && host.is_admitted(&account.unwrap()));
+    // The loss is told once.
+    drop(host);
+    let mut again = started(&log);
+    let mut effects = std::iter::from_fn(|| again.next_effect());
+    assert!(!effects.any(|effect| matches!(
+        effect,
+        Effect::Recorded(Record { event: Event::Inherited(_), .. })
+    )));
+}

@@ -26,6 +26,10 @@ impl Bridge {
         if !is_due || !self.book.is_reconciled() || !guard.is_current(now) {
             return;
         }
+        if self.takes_any_edit {
+            self.guard.edit_is_due = false;
+            return self.apply(self.config.stated().rules.loss_rules(), now);
+        }
         let edited = LossRules {
             initial_balance: self.initial_balance(held),
             ..self.config.stated().rules.loss_rules()
@@ -37,7 +41,13 @@ impl Bridge {
         let raised = kills(&edited).into_iter().zip(kills(&held)).filter(|(new, old)| new > old);
         let refused_at = raised.map(|(new, _)| new).filter(|&kill| guard.equity <= kill).max();
         (self.guard.edit_is_due, self.guard.edit_refused_at) = (false, refused_at);
-        if refused_at.is_none() && edited != held {
+        if refused_at.is_none() {
+            self.apply(edited, now);
+        }
+    }
+
+    fn apply(&mut self, edited: LossRules, now: Timestamp) {
+        if self.guard.rules != Some(edited) {
             self.hold_to(Some(edited));
             self.guard.set_limits(self.book.balance, &self.ledger, &edited);
             self.guard.standing_due = Some(now);

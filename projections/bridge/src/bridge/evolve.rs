@@ -2,7 +2,8 @@
 
 use rickbrain_events::{
     Action, Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, IntentId, Mode,
-    OrderResult, Outcome, PositionOpened, Record, Refusal, Span, Started, State, Timestamp,
+    OrderResult, Outcome, PositionOpened, Record, Refusal, RulesRevision, Span, Started, State,
+    Timestamp,
 };
 
 use crate::Bridge;
@@ -66,6 +67,7 @@ impl Bridge {
 
     fn start(&mut self, started: &Started, now: Timestamp) {
         (self.mode, self.terminal, self.failed_check) = (started.mode, None, None);
+        self.takes_any_edit = started.rules_revision == RulesRevision::FIRST;
         self.instruments.iter_mut().for_each(|instrument| instrument.is_added = false);
         self.lose_broker();
         self.orders.restart(started.nonce, now);

@@ -96,7 +96,8 @@ impl Bridge {
         if deal.fill().is_some_and(|fill| {
             !fill.magic.looks_ours() && self.book.holding(fill.position).is_none()
         }) {
-            self.lose_sight(deal.time);
+            let was_met = self.book.opened_at.is_none_or(|opened| opened <= deal.time);
+            self.lose_sight(if was_met { deal.time } else { Timestamp::EPOCH });
         }
         self.recall(|spell| spell.deals.push(*deal));
         self.book.take_deal(deal, now);

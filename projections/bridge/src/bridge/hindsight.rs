@@ -26,8 +26,8 @@ struct Parcel {
     /// At `price` it showed `profit`.
     price: Price,
     profit: Money,
-    /// The most that it showed at either end of its life, for where no price is known.
-    best_known: Money,
+    /// What it showed as it closed, or shows now.
+    last_profit: Money,
     swap: Money,
 }
 
@@ -46,7 +46,7 @@ impl Bridge {
         self.instruments
             .iter()
             .filter_map(|one| one.quote)
-            .for_each(|quote| spell.take_quote(&quote));
+            .for_each(|quote| spell.begin_with(&quote));
         self.guard.blind_spell = Some(spell);
     }
 
@@ -70,26 +70,26 @@ impl Bridge {
     /// For a snapshot that the deals explain. It is done again as more prices come.
     pub(super) fn look_back(&mut self, now: Timestamp) {
         let Some(mut spell) = self.guard.blind_spell.take() else { return };
-        let is_overdue = now - *spell.seen_at.get_or_insert(now) >= HISTORY_PATIENCE;
+        let seen_at = *spell.seen_at.get_or_insert(now);
         spell.deals.retain(|deal| deal.time >= spell.from);
         spell.deals.sort_by_key(|deal| (deal.time, deal.ticket));
         let parcels = self.parcels(&spell);
-        let is_whole = parcels.iter().all(|parcel| self.has_prices_for(parcel, now));
-        let sight = Hindsight {
-            bridge: self,
-            spell: &spell,
-            parcels,
-            is_final: is_whole || is_overdue,
-            now,
-        };
+        let lacking = parcels.iter().filter(|parcel| !self.has_prices_for(parcel, seen_at));
+        let quoted_until = |parcel: &Parcel| self.last_quote(parcel.symbol).map(|quote| quote.time);
+        let whole_until = lacking.map(|parcel| quoted_until(parcel).unwrap_or_default()).min();
+        // A peak never comes down, so none is read from one symbol's prices while another's may yet come.
+        let awaited_from = whole_until.filter(|_| now - seen_at < HISTORY_PATIENCE);
+        let until = awaited_from.unwrap_or(Timestamp::NEVER);
+        let sight = Hindsight { bridge: self, spell: &spell, parcels, until, now };
 
         let zone = self.config.rules.reset_zone();
         let (date, midnight) = (zone.date(now), zone.start_of(zone.date(now)));
-        let floating = (spell.from <= midnight).then(|| sight.floating_at(&[midnight])[0]);
-        let (peak, is_final) = (sight.peak(), sight.is_final);
-        self.guard.highest_equity = self.guard.highest_equity.max(peak);
+        let floating =
+            (spell.from..=until).contains(&midnight).then(|| sight.floating_at(&[midnight])[0]);
+        self.guard.highest_equity = self.guard.highest_equity.max(sight.peak());
+        let is_whole = whole_until.is_none_or(|until| midnight <= until);
         self.guard.rebuilt_midnight = floating.map(|floating| (date, floating, is_whole));
-        self.guard.blind_spell = (!is_final).then_some(spell);
+        self.guard.blind_spell = awaited_from.map(|_| spell);
     }
 
     fn parcels(&self, spell: &BlindSpell) -> Vec<Parcel> {
@@ -109,7 +109,7 @@ impl Bridge {
                     },
                     price: fill.price,
                     profit: deal.profit,
-                    best_known: deal.profit.max(Money::ZERO),
+                    last_profit: deal.profit,
                     swap: deal.swap.max(spell.swap_before(fill.position, fill.volume)),
                 }),
             }
@@ -124,7 +124,7 @@ impl Bridge {
             },
             price: open.basis,
             profit: Money::ZERO,
-            best_known: open.profit_by_broker().max(Money::ZERO),
+            last_profit: open.profit_by_broker(),
             swap: open.swap.max(spell.swap_before(open.ticket, open.volume())),
         }));
         parcels
@@ -154,8 +154,8 @@ struct Hindsight<'a> {
     bridge: &'a Bridge,
     spell: &'a BlindSpell,
     parcels: Vec<Parcel>,
-    /// No more prices will come.
-    is_final: bool,
+    /// Prices of a later time may yet come.
+    until: Timestamp,
     now: Timestamp,
 }
 
@@ -173,8 +173,10 @@ impl Hindsight<'_> {
         let marks =
             symbols.iter().flat_map(|&symbol| self.spell.marks(symbol)).map(|mark| mark.from);
         let changes = marks.chain(deals.iter().map(|deal| deal.time)).chain([from]);
-        let mut times: Vec<_> =
-            changes.filter(|&time| time >= from).map(|time| time + INSTANT).collect();
+        let mut times: Vec<_> = changes
+            .filter(|time| (from..=self.until).contains(time))
+            .map(|time| time + INSTANT)
+            .collect();
         times.sort_unstable();
         times.dedup();
 
@@ -202,51 +204,59 @@ impl Hindsight<'_> {
             let hole = self.hole(parcel);
             for (sum, &time) in floating.iter_mut().zip(times).take(end).skip(first) {
                 let in_hole = hole.filter(|&(until, _)| time <= until).map(|(_, assumed)| assumed);
-                *sum +=
-                    in_hole.or(self.value(parcel, time)).unwrap_or(parcel.best_known) + parcel.swap;
+                *sum += in_hole.unwrap_or_else(|| self.value(parcel, time)) + parcel.swap;
             }
         }
         floating
     }
 
-    fn value(&self, parcel: &Parcel, time: Timestamp) -> Option<Money> {
+    /// Where no price is known, the profit is taken to have come evenly.
+    fn value(&self, parcel: &Parcel, time: Timestamp) -> Money {
+        self.quoted_value(parcel, time).unwrap_or_else(|| {
+            let life = parcel.open.until.min(self.now) - parcel.open.from;
+            let share = (time - parcel.open.from).millis() as f64 / life.millis().max(1) as f64;
+            parcel.last_profit * Factor::from_f64(share.clamp(0.0, 1.0))
+        })
+    }
+
+    fn quoted_value(&self, parcel: &Parcel, time: Timestamp) -> Option<Money> {
         let marks = self.spell.marks(parcel.symbol);
         let mark = marks.get(marks.partition_point(|mark| mark.from < time).checked_sub(1)?)?;
         let valuation = self.bridge.terms(parcel.symbol).ok()?.valuation;
         let exit = mark.exit_price(parcel.side, time);
-        Some(parcel.profit + valuation.profit(parcel.side, parcel.price, exit, parcel.volume))
+        // Its own opening price is later than such a mark.
+        (mark.until >= parcel.open.from).then(|| {
+            parcel.profit + valuation.profit(parcel.side, parcel.price, exit, parcel.volume)
+        })
     }
 
-    /// Until when the terminal has sent no history, and what is assumed for that time: the best that
-    /// is known, and once no more will come, an hourly ATR more for the square root of the hours.
+    /// Until when the terminal has no history, and what is assumed for that time: the better of its
+    /// two ends, and an hourly ATR more for the square root of the hours.
     fn hole(&self, parcel: &Parcel) -> Option<(Timestamp, Money)> {
+        let (marks, bridge) = (self.spell.marks(parcel.symbol), self.bridge);
+        let seen = marks.front().filter(|mark| mark.from <= self.spell.from);
         // Of the time before this log met the account, only what is known counts.
         let from = Some(self.spell.from).filter(|&from| from > Timestamp::EPOCH)?;
-        let first =
-            self.spell.marks(parcel.symbol).iter().find(|mark| mark.until > from + HOLE_MIN);
-        let before = self
-            .spell
-            .marks(parcel.symbol)
-            .iter()
-            .take_while(|mark| mark.until <= from + HOLE_MIN)
-            .last();
-        let (from, until) = (
-            before.map_or(from, |mark| mark.until.max(from)),
-            first.map_or(self.now, |mark| mark.from),
-        );
+        let from = seen.map_or(from, |mark| mark.until.max(from));
+        let before = marks.iter().take_while(|mark| mark.until <= from + HOLE_MIN);
+        let until = marks.get(before.clone().count()).map_or(self.now, |mark| mark.from);
+        let from = before.last().map_or(from, |mark| mark.until.max(from));
         let missing =
             Period { from: from.max(parcel.open.from), until: until.min(parcel.open.until) };
         let length =
-            Some(self.bridge.open_time(parcel.symbol, missing)).filter(|&open| open > HOLE_MIN)?;
+            Some(bridge.open_time(parcel.symbol, missing)).filter(|&open| open > HOLE_MIN)?;
 
         let allowance = || {
             let hours = (length.millis() as f64 / Span::hours(1).millis() as f64).min(24.0);
-            let atr = self.bridge.instruments.get(parcel.symbol)?.atr_h1()?
-                * Factor::from_f64(hours.sqrt());
-            Some(self.bridge.terms(parcel.symbol).ok()?.valuation.amount(atr, parcel.volume))
+            let atr =
+                bridge.instruments.get(parcel.symbol)?.atr_h1()? * Factor::from_f64(hours.sqrt());
+            Some(bridge.terms(parcel.symbol).ok()?.valuation.amount(atr, parcel.volume))
         };
-        let ends = [from, until].into_iter().filter_map(|time| self.value(parcel, time + INSTANT));
-        let best = ends.fold(parcel.best_known, Money::max);
-        Some((until, best + allowance().filter(|_| self.is_final).unwrap_or_default()))
+        let lasts = until < parcel.open.until.min(self.now);
+        let end = if lasts { self.value(parcel, until + INSTANT) } else { parcel.last_profit };
+        let best = end.max(self.value(parcel, missing.from + INSTANT));
+        // Without sessions, a closed market cannot be told from a hole.
+        let allowance = allowance().filter(|_| !bridge.config.is_assumed(parcel.symbol));
+        Some((until, best + allowance.unwrap_or_default()))
     }
 }

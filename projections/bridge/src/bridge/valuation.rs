@@ -4,7 +4,8 @@
 //! otherwise the broker's own figure does.
 
 use rickbrain_events::{
-    BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Symbol, Tick, Timestamp,
+    BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Side, Span, Symbol, Tick,
+    Timestamp,
 };
 
 use crate::Bridge;
@@ -59,13 +60,11 @@ impl Bridge {
 
     pub(super) fn revalue(&mut self, now: Timestamp) {
         let book = &self.book;
-        let equity = match &book.snapshot {
-            // Deals are missing, so the book cannot say what the account is worth.
-            Some(shown) if book.is_ahead_of_deals && now <= book.snapshot_at + FRESH => {
-                without_credit(shown)
-            }
-            _ => self.computed_equity() - book.comparison.shortfall,
-        };
+        let mut equity = self.computed_equity() - book.comparison.shortfall;
+        // Deals are missing. The book may count a loss twice, and the broker's figure may hold a payout.
+        if book.is_ahead_of_deals && now <= book.snapshot_at + FRESH {
+            equity = book.snapshot.iter().map(without_credit).fold(equity, Money::max);
+        }
         // A peak never comes down, so a figure that the broker may yet contradict must not set one.
         if equity > self.guard.highest_equity && book.is_reconciled() {
             self.guard.highest_equity = equity;
@@ -146,10 +145,11 @@ impl Bridge {
         terms.valuation.profit(holding.side, holding.basis, exit, holding.volume()) + holding.swap
     }
 
-    /// What a night costs the position, as a positive amount. Config may not know, but the broker
-    /// has shown it.
+    /// What a night costs the position, as a positive amount. Config knows a long's rate at most, so
+    /// the broker's last charge comes first for a short.
     pub(crate) fn night_cost(&self, holding: &Holding, day: chrono::Weekday) -> Money {
-        let terms = self.terms(holding.symbol).ok();
+        let is_shown = holding.side == Side::Short && holding.last_swap != Money::ZERO;
+        let terms = self.terms(holding.symbol).ok().filter(|_| !is_shown);
         let known = terms.filter(|terms| terms.valuation.spec.swap_long_pct_year != Factor::ZERO);
         let by_config =
             |terms: Terms<'_>| terms.valuation.swap(terms.quote.bid, holding.volume(), day);

@@ -46,6 +46,13 @@ impl BlindSpell {
         Self { from, seen_at: None, deals: Vec::new(), swaps, marks: BySymbol::default() }
     }
 
+    /// A symbol that was quoted after the spell began was in sight until then, and that quote stands
+    /// for the time between.
+    pub(crate) fn begin_with(&mut self, &Tick { symbol, time, bid, ask }: &Tick) {
+        let from = if self.from > Timestamp::EPOCH { time.min(self.from) } else { time };
+        self.mark(symbol, Mark { from, until: time, best: [bid, ask], last: [bid, ask] });
+    }
+
     pub(crate) fn take_quote(&mut self, &Tick { symbol, time, bid, ask }: &Tick) {
         self.mark(symbol, Mark { from: time, until: time, best: [bid, ask], last: [bid, ask] });
     }

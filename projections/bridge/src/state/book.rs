@@ -105,6 +105,7 @@ impl Book {
     }
 
     pub(crate) fn take_snapshot(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
+        let nights = ((now - self.snapshot_at).millis() / Span::days(1).millis()).max(1);
         (self.snapshot, self.snapshot_at) = (Some(snapshot.clone()), now);
         self.comparison.shortfall = Money::ZERO;
         if self.connection().is_none() {
@@ -121,7 +122,7 @@ impl Book {
         }
         for holding in &mut self.holdings {
             let listed = snapshot.positions.iter().find(|listed| listed.ticket == holding.ticket);
-            agrees &= holding.take_listing(listed.copied());
+            agrees &= holding.take_listing(listed.copied(), nights);
         }
         self.is_ahead_of_deals = has_booked && self.holdings.iter().any(Holding::awaits_a_deal);
         if !agrees {

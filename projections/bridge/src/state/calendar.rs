@@ -92,8 +92,8 @@ pub(crate) fn first_break(
     config: &Config,
 ) -> Option<Period> {
     let (schedule, rules) = (config.schedule(symbol)?, &config.rules);
-    let mut pauses = if long_breaks { schedule.breaks(window) } else { Vec::new() };
-    pauses.retain(|pause| pause.length() >= Span::minutes(rules.long_break_min));
+    let least = Span::minutes(rules.long_break_min);
+    let mut pauses = if long_breaks { schedule.long_breaks(window, least) } else { Vec::new() };
     if rules.close_on_friday_eod {
         pauses.extend(schedule.weekends(window));
     }

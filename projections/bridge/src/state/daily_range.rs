@@ -25,20 +25,20 @@ struct Day {
 impl DailyRange {
     pub(crate) fn take(&mut self, bar: &Bar, server: Zone) {
         if let Some(ended) = self.today.filter(|day| day.ends <= bar.time) {
-            self.days = (self.days + 1).min(DAYS);
-            self.atr += ((ended.high - ended.low).to_f64() - self.atr) / f64::from(self.days);
+            (self.atr, self.days) = (self.with(ended), (self.days + 1).min(DAYS));
             self.today = Some(Day::from(ended.close, bar, server));
         }
         let day = self.today.get_or_insert_with(|| Day::from(bar.open, bar, server));
         (day.high, day.low, day.close) = (day.high.max(bar.high), day.low.min(bar.low), bar.close);
     }
 
-    /// Until a day is complete, the first day's range so far.
+    /// Today is complete by the time of a gap, so it counts already if it raises the ATR.
     pub(crate) fn atr(&self) -> Price {
-        match self.today {
-            Some(day) if self.days == 0 => day.high - day.low,
-            _ => Price::from_f64(self.atr),
-        }
+        Price::from_f64(self.today.map_or(self.atr, |today| self.with(today).max(self.atr)))
+    }
+
+    fn with(&self, day: Day) -> f64 {
+        self.atr + ((day.high - day.low).to_f64() - self.atr) / f64::from((self.days + 1).min(DAYS))
     }
 }
 

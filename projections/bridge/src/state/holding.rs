@@ -22,7 +22,7 @@ pub(crate) struct Holding {
     pub(crate) stop: Option<Price>,
     pub(crate) stopping: Stopping,
     pub(crate) swap: Money,
-    /// The broker's latest charge.
+    /// The broker's latest charge, for one night.
     pub(crate) last_swap: Money,
     /// Its deals' sum.
     pub(crate) net: Money,
@@ -175,17 +175,18 @@ impl Holding {
         self.listed.iter_mut().for_each(|listed| listed.profit = Money::ZERO);
     }
 
-    /// Says whether the snapshot has the volume that the deals leave.
-    pub(crate) fn take_listing(&mut self, listed: Option<Position>) -> bool {
+    /// Says whether the snapshot has the volume that the deals leave. At least so many
+    /// `nights` have passed since the one before, if any has.
+    pub(crate) fn take_listing(&mut self, listed: Option<Position>, nights: i64) -> bool {
         if let Some(listed) = listed {
             if self.opened == Lots::ZERO {
                 (self.opened, self.open_price) = (listed.volume + self.closed, listed.open_price);
             }
             // An entry may fill in several deals. What is listed is at risk before they all show.
             self.opened = self.opened.max(listed.volume);
-            if self.listed.is_some_and(|was| was.volume == listed.volume && listed.swap < was.swap)
+            if self.listed.is_some_and(|was| was.volume == listed.volume && listed.swap != was.swap)
             {
-                self.last_swap = listed.swap - self.swap;
+                self.last_swap = Money::from_raw((listed.swap - self.swap).raw() / nights);
             }
             if self.stopping != Stopping::NotReached {
                 self.stopping = Stopping::NotTaken;

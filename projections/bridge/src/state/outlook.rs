@@ -1,12 +1,13 @@
 //! The next rollover and the next long break of a symbol, worked out once so that a tick need not.
 
 use chrono::{Datelike, Weekday};
-use rickbrain_config::{Config, Period};
+use rickbrain_config::{InForce, Period};
 use rickbrain_events::{Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::state::calendar::last_chance;
 
+const GAP_MIN: Span = Span::hours(2);
 /// A night's swap counts from this long before the last chance to close ahead of it.
 const SWAP_LEAD: Span = Span::hours(1);
 /// Trimming starts this long before a break, since on the eve of a holiday markets close hours early.
@@ -24,17 +25,22 @@ pub(crate) struct Outlook {
 }
 
 impl Outlook {
-    pub(crate) fn of(symbol: Symbol, now: Timestamp, config: &Config) -> Self {
+    pub(crate) fn of(symbol: Symbol, now: Timestamp, config: &InForce) -> Self {
         let server = config.rules.server_zone;
         let rollover = server.next_midnight(now);
         let ahead = Period { from: now, until: rollover + SIZING_LEAD };
         let gap_atr = config.spec(symbol).and_then(|spec| spec.gap_atr).unwrap_or_default();
         let schedule = config.schedule(symbol).filter(|_| gap_atr.is_positive());
+        // A symbol that only the broker knows has no sessions, and most close for the weekend.
+        let breaks = schedule.map(|schedule| match config.is_assumed(symbol) {
+            true => schedule.weekends(ahead),
+            false => schedule.long_breaks(ahead, GAP_MIN),
+        });
         Self {
             rollover,
             day: server.date(now).weekday(),
             swap_due_from: last_chance(symbol, rollover, config) - SWAP_LEAD,
-            gap: schedule.and_then(|schedule| schedule.gaps(ahead).first().copied()),
+            gap: breaks.and_then(|breaks| breaks.first().copied()),
         }
     }
 

@@ -163,15 +163,19 @@ fn equity_that_no_position_explains_is_taken_for_credit_and_never_counted() {
 }
 
 #[test]
-fn without_history_a_missed_midnight_and_peak_are_taken_at_their_worst() {
-    let mut rig = Rig::of("the5ers", "drawdown_type: trailing", "2025-01-14T20:00:00Z");
-    rig.buy_by_hand(COIN, "2", "1");
-    rig.price("10100");
-    rig.running = false;
-    rig.wait(Span::hours(4));
-    rig.start();
-    rig.price("10050");
-    rig.wait(Span::seconds(5));
-    // The best that is known, and two hourly ATRs for four hours.
-    rig.assert_floors("96140", "91200");
+fn a_payout_whose_deal_lags_is_no_loss() {
+    let mut rig = Rig::with("");
+    rig.earn("8000");
+    rig.wait(Span::days(1));
+    rig.price("10000");
+    rig.buy_by_hand(COIN, "1", "1");
+    let shown = BrokerSnapshot {
+        balance: v("100000"),
+        equity: v("100000"),
+        positions: vec![],
+        ..rig.account()
+    };
+    rig.tamper(|_| None);
+    rig.tell(Event::BrokerSnapshot(shown));
+    assert_eq!((rig.halts(), recorded!(rig, Breached)), (vec![], vec![]));
 }

@@ -75,3 +75,16 @@ fn a_position_keeps_its_spec_when_config_loses_it() {
     rig.price("10000");
     assert_eq!(rig.refusal_of(COIN), "unknown_symbol");
 }
+
+#[test]
+fn an_initial_balance_that_was_corrected_under_the_first_rules_stays_corrected() {
+    let mut rig = Rig::with("");
+    edit(&mut rig, "initial_balance: 101000");
+    for record in &mut rig.log {
+        if let Event::Started(started) = &mut record.event {
+            started.rules_revision = RulesRevision::FIRST;
+        }
+    }
+    rig.start();
+    rig.assert_floors("94950", "90900");
+}

@@ -192,3 +192,20 @@ fn an_hours_break_on_a_weeknight_is_no_gap() {
     rig.wait(Span::days(1));
     assert_eq!(rig.requests(), ["buy"]);
 }
+
+#[test]
+fn a_wild_last_day_counts_before_it_is_complete() {
+    let mut rig = Rig::with_days("ftmo-swing", "", "", FRIDAY);
+    rig.open(ORE);
+    rig.close_bar_of(ORE, Timeframe::M5, rig.now, v("10000"), v("3000"));
+    assert_eq!(rig.volumes_at("2025-01-17T16:00:00Z"), lots(["0.99"]));
+}
+
+#[test]
+fn a_firm_that_bans_long_breaks_is_flat_for_a_holiday_that_nobody_listed() {
+    let mut rig =
+        Rig::with_days("ftmo-swing", "close_before_long_break: true", "", "2025-04-17T06:00:00Z");
+    rig.open(ORE);
+    rig.wait_until(v("2025-04-17T20:50:00Z"));
+    rig.assert_closed_by(ExitReason::MarketBreak);
+}

@@ -24,6 +24,7 @@ mod exits;
 mod faulty_link;
 mod field_failures;
 mod gap_rule;
+mod hindsight;
 mod inheritance;
 mod kill_switch;
 mod learned;
