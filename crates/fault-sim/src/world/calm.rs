@@ -66,10 +66,19 @@ impl World<'_> {
         })
     }
 
-    /// Whether such a halt had cause is another invariant's matter.
+    /// Whether such a halt had cause is another invariant's matter. A kill outlasts its day while a
+    /// closed market keeps a position open.
     fn is_halted_for_risk(&self) -> bool {
         let host = self.machine(HostKind::Muscle).muscle();
-        host.is_some_and(|host| host.bridge().halts().any(|kind| kind != HaltKind::Operator))
+        let is_shut_in = self
+            .account
+            .positions
+            .iter()
+            .any(|open| !self.account.market(open.symbol).is_open(self.now));
+        host.map(|host| host.bridge()).is_some_and(|bridge| {
+            bridge.halts().any(|kind| kind != HaltKind::Operator)
+                || (is_shut_in && bridge.checkpoint().liquidating)
+        })
     }
 
     /// Steps on until `lack` finds nothing wanting.

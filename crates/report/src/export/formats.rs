@@ -148,6 +148,7 @@ mod tests {
         table.push([
             ("time", Cell::Time(Timestamp::from_millis(1_500))),
             ("net", Cell::Exact(-150_000_001)),
+            ("cost", Cell::ExactIfKnown(None)),
             ("text", Cell::Text("=HYPERLINK(\"x\"),\n".to_owned())),
             ("data", Cell::Json("{\"a\":1}".to_owned())),
         ]);
@@ -157,8 +158,8 @@ mod tests {
     #[test]
     fn a_formula_stays_text_and_a_loss_stays_a_number() {
         let row =
-            "1970-01-01T00:00:01.500Z,-1.50000001,\"'=HYPERLINK(\"\"x\"\"),\n\",\"{\"\"a\"\":1}\"";
-        assert_eq!(encoded(Format::Csv), format!("time,net,text,data\n{row}\n"));
+            "1970-01-01T00:00:01.500Z,-1.50000001,,\"'=HYPERLINK(\"\"x\"\"),\n\",\"{\"\"a\"\":1}\"";
+        assert_eq!(encoded(Format::Csv), format!("time,net,cost,text,data\n{row}\n"));
     }
 
     #[test]
@@ -166,6 +167,7 @@ mod tests {
         let expected = serde_json::json!({
             "time": "1970-01-01T00:00:01.500Z",
             "net": -1.50000001,
+            "cost": null,
             "text": "=HYPERLINK(\"x\"),\n",
             "data": { "a": 1 },
         });

@@ -14,7 +14,8 @@ impl Bridge {
         let now = record.at;
         match &record.event {
             Event::SymbolSpecified(terms) => {
-                self.instruments.open(terms.symbol).specified = Some(*terms);
+                let instrument = self.instruments.open(terms.symbol);
+                (instrument.specified, instrument.outlook) = (Some(*terms), None);
                 self.config.assume(terms);
             }
             Event::BrokerQueried(_) => self.inquiry.asked(now),

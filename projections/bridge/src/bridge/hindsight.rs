@@ -7,9 +7,8 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
-use crate::state::blind_spell::BlindSpell;
+use crate::state::blind_spell::{BlindSpell, INSTANT};
 
-const INSTANT: Span = Span::from_millis(1);
 /// Prices that have not come this long after the account was seen again will not come.
 const HISTORY_PATIENCE: Span = Span::minutes(2);
 /// An open market that shows no price for longer has a hole in its history.
@@ -69,7 +68,9 @@ impl Bridge {
 
     /// For a snapshot that the deals explain. It is done again as more prices come.
     pub(super) fn look_back(&mut self, now: Timestamp) {
-        let Some(mut spell) = self.guard.blind_spell.take() else { return };
+        let Some(mut spell) = self.guard.blind_spell.take_if(|spell| spell.from <= now) else {
+            return;
+        };
         let seen_at = *spell.seen_at.get_or_insert(now);
         spell.deals.retain(|deal| deal.time >= spell.from);
         spell.deals.sort_by_key(|deal| (deal.time, deal.ticket));
@@ -215,7 +216,7 @@ impl Hindsight<'_> {
         self.quoted_value(parcel, time).unwrap_or_else(|| {
             let life = parcel.open.until.min(self.now) - parcel.open.from;
             let share = (time - parcel.open.from).millis() as f64 / life.millis().max(1) as f64;
-            parcel.last_profit * Factor::from_f64(share.clamp(0.0, 1.0))
+            (parcel.last_profit * Factor::from_f64(share.clamp(0.0, 1.0))).to_cents()
         })
     }
 

@@ -31,6 +31,13 @@ impl Bridge {
         if is_late {
             self.hold_values(tick);
         }
+        // The server's midnight may come a moment before ours, and its last prices must be kept.
+        if let Some(day) = self.guard.day.filter(|day| day.ends <= tick.time && now < day.ends)
+            && self.guard.blind_spell.is_none()
+        {
+            self.guard.floating_when_lost = self.guard.equity - self.book.balance;
+            self.lose_sight(day.ends);
+        }
         self.instruments.open(tick.symbol).take_quote(tick, now);
         self.recall(|spell| spell.take_quote(tick));
         if self.book.holdings.is_empty() {

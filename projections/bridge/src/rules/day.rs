@@ -22,7 +22,8 @@ pub(super) fn open_day(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let closed_since = bridge.ledger.day(date).profit.max(Money::ZERO);
     let guesses = [
         Some(guard.equity - bridge.book.balance + closed_since),
-        Some(guard.floating_when_lost).filter(|_| now > zone.start_of(date)),
+        Some(guard.floating_when_lost)
+            .filter(|_| now > zone.start_of(date) || guard.blind_spell.is_some()),
         guard.former_day.filter(|day| day.date == date).map(|day| day.floating),
     ];
     let floating =

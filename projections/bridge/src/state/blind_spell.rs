@@ -6,12 +6,15 @@
 use std::collections::VecDeque;
 
 use rickbrain_events::{
-    Bar, BySymbol, Deal, Lots, Money, Price, Side, Symbol, Tick, Ticket, Timestamp,
+    Bar, BySymbol, Deal, Lots, Money, Price, Side, Span, Symbol, Tick, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
 /// Of one symbol: more than the longest backfill, and an hour of ticks after it.
 const MARKS_MAX: usize = 200_000;
+pub(crate) const INSTANT: Span = Span::from_millis(1);
+/// A price from longer ago may be on the other side of a gap.
+const NEAR: Span = Span::minutes(1);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct BlindSpell {
@@ -37,7 +40,8 @@ pub(crate) struct Mark {
 impl Mark {
     /// At an instant that is later than `from`.
     pub(crate) fn exit_price(&self, side: Side, time: Timestamp) -> Price {
-        (if time < self.until { self.best } else { self.last })[side as usize]
+        (if time < self.until || time == self.from + INSTANT { self.best } else { self.last })
+            [side as usize]
     }
 }
 
@@ -53,8 +57,12 @@ impl BlindSpell {
         self.mark(symbol, Mark { from, until: time, best: [bid, ask], last: [bid, ask] });
     }
 
+    /// Ticks of one millisecond come in no known order, so for that long the one before counts too.
     pub(crate) fn take_quote(&mut self, &Tick { symbol, time, bid, ask }: &Tick) {
-        self.mark(symbol, Mark { from: time, until: time, best: [bid, ask], last: [bid, ask] });
+        let before = self.marks(symbol).back().filter(|mark| time - mark.until <= NEAR);
+        let before = before.map(|mark| if mark.from == time { mark.best } else { mark.last });
+        let best = before.map_or([bid, ask], |[long, short]| [long.max(bid), short.min(ask)]);
+        self.mark(symbol, Mark { from: time, until: time, best, last: [bid, ask] });
     }
 
     pub(crate) fn take_bar(&mut self, bar: &Bar) {

@@ -158,7 +158,9 @@ impl Holding {
             }
             DealKind::Exit(_) => {
                 self.closed += fill.volume;
-                self.last_exit = Some((deal.time, fill.price, fill.reason));
+                // Deals may come out of order.
+                let later = self.last_exit.filter(|&(time, ..)| time > deal.time);
+                self.last_exit = later.or(Some((deal.time, fill.price, fill.reason)));
             }
             DealKind::RolledOut(_) => self.rebase(fill.price),
             DealKind::RolledIn(_) => {

@@ -149,7 +149,8 @@ fn a_quote_that_the_broker_contradicts_kills_nothing() {
     assert_eq!((rig.standing().equity, rig.halts()), (v("99000"), vec![]));
     rig.price("5400");
     rig.wait(Span::seconds(2));
-    assert_eq!(rig.halts(), [HaltKind::Daily]);
+    let Halted { kind, equity, .. } = recorded!(rig, Halted)[0];
+    assert_eq!((kind, equity), (HaltKind::Daily, v("95400")));
 }
 
 #[test]

@@ -209,3 +209,28 @@ fn a_firm_that_bans_long_breaks_is_flat_for_a_holiday_that_nobody_listed() {
     rig.wait_until(v("2025-04-17T20:50:00Z"));
     rig.assert_closed_by(ExitReason::MarketBreak);
 }
+
+#[test]
+fn a_position_without_a_spec_is_taken_to_close_for_the_weekend() {
+    let mut rig = Rig::with_days("ftmo-swing", "", "", FRIDAY);
+    let mut text = rig.config.text().clone();
+    text.compliance = text.compliance.replace("  COIN:", "  OTHER:");
+    rig.config = rickbrain_config::Config::parse(&text).unwrap();
+    rig.start();
+    rig.buy_by_hand(COIN, "2", "9500");
+    let (step, tick) = (v("0.01"), v("0.01"));
+    rig.tell(Event::SymbolSpecified(SymbolSpecified {
+        symbol: COIN,
+        tick_size: v("0.01"),
+        volume_min: step,
+        volume_step: step,
+        volume_max: v("100"),
+        stops_level: Price::ZERO,
+        tick_value: tick,
+        tick_profit: tick,
+    }));
+    rig.wait_until(v("2025-01-17T14:00:00Z"));
+    assert_eq!(rig.alerts(), [""; 0]);
+    rig.wait_until(v("2025-01-17T15:00:00Z"));
+    assert_eq!(rig.alerts(), ["gap_risk"]);
+}

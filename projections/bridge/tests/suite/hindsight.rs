@@ -70,7 +70,8 @@ fn so_does_a_log_that_first_meets_the_account() {
     let mut rig = hedged();
     rig.log.clear();
     rig.start();
-    assert_eq!(settled_peaks(rig), []);
+    // The winner was alone for its first second.
+    assert_eq!(settled_peaks(rig), [v("100024.73")]);
 }
 
 #[test]
@@ -94,11 +95,22 @@ fn no_peak_is_read_while_one_symbols_history_has_yet_to_come() {
     rig.running = false;
     rig.wait(Span::minutes(10));
     rig.start();
-    for (symbol, bid) in [(COIN, "19900"), (TOKEN, "100")] {
-        rig.tell(Event::Tick(Tick { symbol, time: then, bid: v(bid), ask: v(bid) }));
+    for (symbol, time, bid) in [(COIN, then, "19900"), (TOKEN, then - Span::seconds(1), "100")] {
+        rig.tell(Event::Tick(Tick { symbol, time, bid: v(bid), ask: v(bid) }));
         rig.wait(Span::seconds(20));
     }
     let time = then + Span::minutes(1);
     rig.tell(Event::Tick(Tick { symbol: COIN, time, bid: v("19000"), ask: v("19000") }));
     assert_eq!(settled_peaks(rig), []);
+}
+
+#[test]
+fn a_tick_from_after_midnight_that_beats_our_clock_to_it_sets_no_anchor() {
+    let mut rig = Rig::of("the5ers", "", "2025-01-14T21:59:58Z");
+    rig.buy_by_hand(COIN, "10", "1");
+    rig.price("10100");
+    let time = v("2025-01-14T22:00:00.5Z");
+    rig.tell(Event::Tick(Tick { symbol: COIN, time, bid: v("10000"), ask: v("10000") }));
+    rig.wait(Span::seconds(3));
+    rig.assert_floors("95950", "90000");
 }

@@ -33,6 +33,15 @@ fn each_trade_pays_the_spread_once_and_slippage_twice() {
 }
 
 #[test]
+fn a_cost_whose_quotes_were_pruned_is_unknown_and_not_zero() {
+    let pruned = history_of(RUN.records.iter().filter(|record| record.event.quote().is_none()));
+    let costs: Vec<_> =
+        pruned.trades().iter().map(|trade| trade.costs.spread_and_slippage).collect();
+    assert_eq!(costs, vec![None; RUN.history.trades().len()]);
+    assert_eq!(pruned.summary().costs.spread_and_slippage, None);
+}
+
+#[test]
 fn the_funnel_accounts_for_every_bar_and_signal() {
     let funnel = &RUN.history.funnel;
     let own = RUN.records.iter().filter(|record| record.origin != Origin::Peer);
