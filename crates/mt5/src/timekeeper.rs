@@ -14,6 +14,8 @@ use crate::clock::{TOLERANCE, is_another_zone, is_within};
 const CREEP: Span = Span::seconds(2);
 /// Delay keeps a fresh tick within this of the time.
 const DELAY: Span = Span::seconds(4);
+/// The Expert Advisor calls no tick fresh that has waited longer, so ticks of one clock are this close.
+const DELAY_MAX: Span = Span::seconds(30);
 /// One tick with a wrong date moves nothing. The server must keep to its time for this long.
 const DISSENT: Span = Span::seconds(8);
 
@@ -101,12 +103,14 @@ impl Timekeeper {
             self.set(now.at, now);
         } else if !is_within(from_kept, DELAY) && !is_another_zone(from_kept) {
             let offset = server - now.wall;
-            let same = dissent.filter(|&(_, known)| is_within(server - (now.wall + known), DELAY));
-            match same {
-                Some((since, known)) if now.wall - since >= DISSENT => {
-                    (self.offset, self.refuted) = (offset.max(known), Some(now.at - now.wall));
-                }
-                _ => self.dissent = same.or(Some((now.wall, offset))),
+            let same =
+                dissent.filter(|&(_, known)| is_within(server - (now.wall + known), DELAY_MAX));
+            let (since, offset) =
+                same.map_or((now.wall, offset), |(since, known)| (since, offset.max(known)));
+            if now.wall - since >= DISSENT {
+                (self.offset, self.refuted) = (offset, Some(now.at - now.wall));
+            } else {
+                self.dissent = Some((since, offset));
             }
         }
     }
