@@ -22,7 +22,7 @@ impl Bridge {
         self.guard.inherited_entries.retain(|order| record.at < order.expires + LATE_FILL_MAX);
         self.look_ahead(record.at);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
-        self.revalue(record.at);
+        self.revalue();
         self.judge_edit(record.at);
     }
 

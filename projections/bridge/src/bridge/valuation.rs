@@ -50,7 +50,7 @@ impl Bridge {
         if is_stopped && self.book.connection().is_some() {
             self.inquiry.prompt(now);
         }
-        self.revalue(now);
+        self.revalue();
     }
 
     /// A late tick values nothing. What was last believed stands until there is something current.
@@ -65,12 +65,13 @@ impl Bridge {
         }
     }
 
-    pub(super) fn revalue(&mut self, now: Timestamp) {
+    pub(super) fn revalue(&mut self) {
         let book = &self.book;
         let mut equity = self.computed_equity() - book.comparison.shortfall;
         // Deals are missing. The book may count a loss twice, and the broker's figure may hold a payout.
-        if book.is_ahead_of_deals && now <= book.snapshot_at + FRESH {
-            equity = book.snapshot.iter().map(without_credit).fold(equity, Money::max);
+        if let Some(shown) = book.snapshot.as_ref().filter(|_| book.is_ahead_of_deals) {
+            let moves = book.holdings.iter().filter_map(|holding| self.move_since_listed(holding));
+            equity = equity.max(without_credit(shown) + moves.sum());
         }
         // A peak never comes down, so a figure that the broker may yet contradict must not set one.
         if equity > self.guard.highest_equity && book.is_reconciled() {
@@ -79,6 +80,19 @@ impl Bridge {
         self.guard.equity = equity;
         self.guard.lowest_equity =
             Some(self.guard.lowest_equity.map_or(equity, |low| low.min(equity)));
+    }
+
+    /// What fresh quotes have added to the profit that the latest snapshot listed.
+    fn move_since_listed(&self, holding: &Holding) -> Option<Money> {
+        let (listed, terms) = (holding.listed?, self.fresh_terms(holding)?);
+        let exit = match holding.stopping {
+            Stopping::Reached(price) => price,
+            _ => holding.side.exit_price(&terms.quote),
+        };
+        Some(
+            terms.valuation.profit(listed.side, listed.open_price, exit, listed.volume)
+                - listed.profit,
+        )
     }
 
     fn computed_equity(&self) -> Money {

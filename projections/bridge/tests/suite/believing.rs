@@ -93,6 +93,8 @@ fn positions_that_the_broker_has_closed_lose_nothing_while_their_deals_lag() {
         rig.by_hand(COIN, Action::Close { position: open.ticket, volume: open.volume });
     }
     rig.tell(Event::BrokerSnapshot(rig.account()));
+    rig.tamper(|_| None);
+    rig.wait(Span::seconds(20));
     rig.price("9000");
     let first = late.borrow()[0].clone();
     rig.tell(first);
