@@ -54,12 +54,15 @@ def weekends(shared: Path, tmp_path_factory: pytest.TempPathFactory) -> list[Wee
     days = list(atrs)
     span = (days[0] + timedelta(days=offset) for offset in range(7, (days[-1] - days[0]).days))
     for friday in (day for day in span if day.weekday() == FRIDAY):
+        first, last, end = (f"{friday + timedelta(days):%Y.%m.%d}" for days in (-45, 0, 3))
         # Good Friday's gap comes after Thursday.
         gap = GAP_ATRS * atrs[max(day for day in days if day <= friday)]
-        first, last, end = (f"{friday + timedelta(days):%Y.%m.%d}" for days in (-45, 0, 3))
-        lines = [header]
-        for row in (row for row in rows if first <= row[0] <= end):
-            fall = gap if row[0] > last else 0
+        before = [row for row in rows if first <= row[0] <= last]
+        after = [row for row in rows if last < row[0] <= end]
+        # It takes the place of the gap that the market made.
+        fall = gap + float(after[0][2]) - float(before[-1][5])
+        lines = [header, *before]
+        for row in after:
             lines.append([*row[:2], *(f"{float(one) - fall:.2f}" for one in row[2:6]), *row[6:]])
         files = (directory / f"{friday}{ending}.csv" for ending in ("", "-signals"))
         weekend = Weekend(*files, friday - timedelta(days=4), friday)
@@ -93,9 +96,12 @@ def test_no_fridays_gap_breaches_a_preset(
     closest = min(run["closest_to_daily_floor"] for run in ruled)
     without = sum(bool(run["breaches"]) for run in unruled)
 
-    def result(*more: str) -> str:
-        run = rickbrain.json("backtest", shared / GOLD, *options, *more)
-        return f"{run['profit'] / run['initial_balance']:+.2%}"
+    def results(*more: object) -> str:
+        common = ("backtest", shared / GOLD, *options, *more)
+        runs = rickbrain.json(*common, *RULE_OFF), rickbrain.json(*common)
+        return " / ".join(f"{run['profit'] / run['initial_balance']:+.2%}" for run in runs)
 
-    cells = [str(without), "0", f"{closest:,.0f}", result(*RULE_OFF), result()]
+    always = tmp_path / "always.csv"
+    buy_every_hour(always, date(2025, 1, 1), 365)
+    cells = [f"{without} / 0", f"{closest:,.0f}", results(), results("--signals", always)]
     assert_in_manual(preset, cells)

@@ -128,7 +128,9 @@ impl World<'_> {
         let (_, most_room) = firm.range(room);
         let detail =
             format_args!("equity has been {:.2} under the kill level for {MOMENT}", -most_room);
-        Invariant::KillInTime.require(is_halted || most_room > -slack, detail)?;
+        let may_have_turned = self.now + CLOCK_PRECISION >= firm.day_ends();
+        Invariant::KillInTime
+            .require(is_halted || may_have_turned || most_room > -slack, detail)?;
 
         // Until history shows a deal, the bridge has new prices with an old balance.
         let lag = self.setting.deal_lag;
@@ -147,7 +149,7 @@ impl World<'_> {
             let (theirs, _) = firm.range(|at| firm.floors(at)[index]);
             let detail = format_args!("our {name} floor is {floor}, and the firm's {theirs:.2}");
             let slack = if firm.terms.follows_equity() { slack } else { 0.01 };
-            let may_have_turned = self.now + CLOCK_PRECISION >= firm.day_ends();
+
             Invariant::FloorsAreTheFirms
                 .require(may_have_turned || floor.to_f64() >= theirs - slack, detail)?;
         }

@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::state::comparison::Comparison;
 use crate::state::holding::Holding;
 
+/// A deal has the server's time and a snapshot has ours.
+const CLOCKS_APART: Span = Span::seconds(5);
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Book {
     pub(crate) account: Option<Account>,
@@ -85,7 +88,7 @@ impl Book {
         }
         self.comparison.shortfall = Money::ZERO;
         let is_explained = self.snapshot.as_ref().is_none_or(|shown| shown.balance == self.balance);
-        self.is_ahead_of_deals &= !is_explained && deal.time <= self.snapshot_at;
+        self.is_ahead_of_deals &= !is_explained && deal.time <= self.snapshot_at + CLOCKS_APART;
         let Some(fill) = deal.fill().filter(|fill| !self.retired.contains(&fill.position)) else {
             return;
         };

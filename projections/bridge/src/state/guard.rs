@@ -22,7 +22,7 @@ pub(crate) struct Guard {
     pub(crate) rules: Option<LossRules>,
     /// The kill level of edited rules that were found to liquidate at once, and so wait.
     pub(crate) edit_refused_at: Option<Money>,
-    /// Such an edit is judged again at each start and each day, and whenever nothing is open.
+    /// Such an edit is judged again at each start, and whenever nothing is open.
     pub(crate) edit_is_due: bool,
     pub(crate) day: Option<DayOpened>,
     day_opened_at: Timestamp,
@@ -81,7 +81,7 @@ impl Guard {
         let settled = self.day.and_then(|yesterday| yesterday.date.pred_opt());
         self.peak_counted_through = self.peak_counted_through.max(settled);
         (self.former_day, self.day_opened_at) = (self.day.replace(*day), now);
-        self.edit_is_due = true;
+
         self.breaches.remove(&HaltKind::Daily);
         self.floating_when_lost = Money::ZERO;
     }

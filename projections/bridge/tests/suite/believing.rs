@@ -96,8 +96,9 @@ fn positions_that_the_broker_has_closed_lose_nothing_while_their_deals_lag() {
     rig.tamper(|_| None);
     rig.wait(Span::seconds(20));
     rig.price("9000");
-    let first = late.borrow()[0].clone();
-    rig.tell(first);
+    let Event::Deal(first) = late.borrow()[0].clone() else { unreachable!() };
+    // The server's clock is a second ahead.
+    rig.tell(Event::Deal(Deal { time: first.time + Span::seconds(1), ..first }));
     assert_eq!((rig.standing().equity, rig.halts()), (v("96000"), vec![]));
 }
 

@@ -26,6 +26,9 @@ fn a_tighter_limit_applies_unless_it_would_liquidate_at_once() {
 
     rig.price("9950");
     rig.wait(Span::days(1));
+    rig.assert_floors("96000", "90000");
+    let open = rig.account().positions[0];
+    rig.by_hand(COIN, Action::Close { position: open.ticket, volume: open.volume });
     rig.assert_floors("98000", "90000");
 }
 
