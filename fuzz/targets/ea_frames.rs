@@ -11,8 +11,8 @@ use rickbrain_events::{
     Account, Event, ExecutionMode, Mode, Role, Span, Started, StreamId, Symbol, Timestamp,
 };
 use rickbrain_fuzz::sow;
-use rickbrain_mt5::{Gateway, Settings};
-use rickbrain_muscle::{Muscle, Seen};
+use rickbrain_mt5::{Gateway, Past, Settings};
+use rickbrain_muscle::Muscle;
 use rickbrain_node::Now;
 use sha2::Sha256;
 
@@ -71,7 +71,8 @@ fn listen(choice: u8, bytes: &[u8]) -> Gateway {
         waiver: None,
         is_approved: true,
     };
-    let mut gateway = Gateway::new(settings, CONFIG.clone(), Seen::default(), START);
+    let mut gateway =
+        Gateway::new(settings, CONFIG.clone(), Past::default(), Now { at: START, wall: START });
     gateway.wire().open(START, NONCE);
     if choice & STRANGER == 0 {
         gateway.wire().receive(START, HELLO.as_bytes());
@@ -86,7 +87,7 @@ fn listen(choice: u8, bytes: &[u8]) -> Gateway {
         while let Some(event) = gateway.next_event(now) {
             tell(&mut muscle, &mut gateway, at, event);
         }
-        gateway.poll(now, None);
+        gateway.poll(now, muscle.state().bridge());
         assert!(gateway.wire().take_unsent().is_ascii());
         at = at + Span::seconds((choice & !STRANGER).into());
     }

@@ -46,7 +46,8 @@ impl Bridge {
         // History that is still coming in may be from before the stop stood there.
         let held =
             self.book.holdings.iter_mut().filter(|one| one.symbol == tick.symbol && !is_late);
-        let is_stopped = held.fold(false, |any, holding| holding.take_quote(tick) || any);
+        let mut is_stopped = false;
+        held.for_each(|holding| is_stopped |= holding.take_quote(tick));
         if is_stopped && self.book.connection().is_some() {
             self.inquiry.prompt(now);
         }
