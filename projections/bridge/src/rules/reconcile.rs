@@ -19,7 +19,8 @@ pub(super) fn inherit_halt(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
 /// floor hangs from `initial_balance`, so trading on would guard the wrong ones.
 pub(super) fn other_initial_balance(bridge: &Bridge) -> Option<Money> {
     let (book, deposited) = (&bridge.book, bridge.ledger.funding);
-    let explained = book.account.is_none() && book.snapshot.as_ref()?.balance == book.balance;
+    let explained = book.account.is_none()
+        && (book.snapshot.as_ref()?.balance == book.balance || book.has_whole_history);
     let differs = deposited.is_positive() && differ(deposited, bridge.config.rules.initial_balance);
     (explained && differs).then_some(deposited)
 }

@@ -35,6 +35,9 @@ pub(crate) struct Book {
     /// The latest snapshot shows a close or a rollover whose deal has yet to come. An empty list with
     /// the old balance, or with none, is only a terminal that has not loaded the account.
     pub(crate) is_ahead_of_deals: bool,
+    /// Before the account opened, the deals once added up to its balance. A later one may yet come
+    /// before its snapshot, or after it.
+    pub(crate) has_whole_history: bool,
     /// Whose deals these are. Before the account opens, the first deal decides.
     login: Option<u64>,
     deals: BTreeSet<Ticket>,
@@ -112,6 +115,9 @@ impl Book {
         (self.snapshot, self.snapshot_at) = (Some(snapshot.clone()), now);
         self.comparison.shortfall = Money::ZERO;
         if self.connection().is_none() {
+            self.has_whole_history |= self.account.is_none()
+                && snapshot.balance.is_positive()
+                && self.balance == snapshot.balance;
             return;
         }
         let mut agrees = self.balance == snapshot.balance;

@@ -3,7 +3,7 @@
 use rickbrain_config::Config;
 use rickbrain_events::*;
 
-use crate::rig::{COIN, Rig, TOKEN, config};
+use crate::rig::{COIN, Rig, TOKEN, config, v};
 
 fn edit(rig: &mut Rig, changes: &str) {
     rig.config = config("ftmo-swing", changes);
@@ -90,4 +90,28 @@ fn an_initial_balance_that_was_corrected_under_the_first_rules_stays_corrected()
     }
     rig.start();
     rig.assert_floors("94950", "90900");
+}
+
+#[test]
+fn an_account_that_began_with_another_balance_stays_unopened_when_a_deal_comes() {
+    let mut rig = Rig::with("");
+    rig.log.clear();
+    rig.config = config("ftmo-swing", "initial_balance: 200000");
+    rig.tamper(|_| None);
+    rig.start();
+    let (shown, zero) = (rig.account(), Money::ZERO);
+    let (login, time, kind) = (shown.account.login, rig.now, DealKind::Transfer);
+    let deposit = Deal {
+        login,
+        ticket: Ticket(1),
+        time,
+        kind,
+        profit: shown.balance,
+        commission: zero,
+        swap: zero,
+    };
+    rig.tell(Event::Deal(deposit));
+    rig.tell(Event::BrokerSnapshot(shown));
+    rig.tell(Event::Deal(Deal { ticket: Ticket(2), profit: v("293"), ..deposit }));
+    assert_eq!((recorded!(rig, AccountOpened), rig.halts()), (vec![], vec![]));
 }
