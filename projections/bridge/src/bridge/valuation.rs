@@ -126,7 +126,10 @@ impl Bridge {
             None if holding.magic.looks_ours() => Timestamp::EPOCH,
             None => holding.opened_at,
         };
-        (terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word)).then_some(terms)
+        // A symbol's history may still be coming in, and a price from before the position is not its own.
+        let is_its_own = holding.magic.looks_ours() || holding.opened_at <= terms.quote.time;
+        (is_its_own && terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word))
+            .then_some(terms)
     }
 
     /// Whether a stop or a target may be acted on by this quote: history that came late is no price.

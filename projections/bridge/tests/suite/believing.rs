@@ -183,3 +183,13 @@ fn a_payout_whose_deal_lags_is_no_loss() {
     rig.tell(Event::BrokerSnapshot(shown));
     assert_eq!((rig.halts(), recorded!(rig, Breached)), (vec![], vec![]));
 }
+
+#[test]
+fn a_tick_from_just_before_a_manual_trade_does_not_value_it() {
+    let mut rig = Rig::with("");
+    let before = rig.now + Span::seconds(1);
+    rig.wait(Span::seconds(2));
+    rig.buy_by_hand(COIN, "10", "1");
+    rig.tell(Event::Tick(Tick { symbol: COIN, time: before, bid: v("9400"), ask: v("9400") }));
+    assert_eq!((rig.standing().equity, rig.halts()), (v("100000"), vec![]));
+}
