@@ -45,6 +45,7 @@ payloads! {
         InDoubt(Doubt),
         NotWatched,
         TargetInReach,
+        Liquidating,
     }
 }
 
@@ -73,6 +74,7 @@ impl fmt::Display for Refusal {
                 write!(out, "the signal is dated {ahead} ahead; check the sender's clock and zone")
             }
             Self::NotReconciled => write!(out, "the account is not reconciled with the broker"),
+            Self::Liquidating => write!(out, "the kill switch has yet to close everything"),
             Self::TradingDisabled => write!(out, "algo trading is switched off"),
             Self::UnknownSymbol => write!(out, "the symbol has no spec in compliance.yaml"),
             Self::NoQuote => write!(out, "there is no recent quote"),

@@ -37,8 +37,8 @@ use crate::state::trades::{Trade, Trades};
 pub struct Bridge {
     pub(crate) config: InForce,
     pub(crate) mode: Mode,
-    /// The records since the latest start were made by rules under which every edit applied.
-    takes_any_edit: bool,
+    /// The records since the latest start were made by rules that took every edit, and assumed no prices.
+    is_of_first_rules: bool,
     /// Once a terminal has connected since the start.
     pub(crate) terminal: Option<ExecutionMode>,
     /// It stops entries until the next start.

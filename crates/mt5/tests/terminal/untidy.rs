@@ -236,6 +236,30 @@ scenarios! {
         assert_eq!(live.rig.alerts().lines().count(), 1, "{}", live.rig.alerts());
     }
 
+    fn a_short_is_expected_to_pay_what_the_broker_last_charged_it(habits) {
+        let rig = Rig::new(habits, "2026-01-12T21:56:10Z");
+        let mut live = active(rig.with("symbol BTCUSD swap_points -30000"));
+        live.rig.tell("open BTCUSD sell 1 0 0 by hand");
+        live.wait(600);
+        live.stay_down(50_000.0, 23 * 60 + 20);
+        live.start(Active).unwrap();
+        live.wait(10);
+        assert_eq!(live.standing().overall.kill, dollars(91_000 + 300));
+    }
+
+    fn a_peak_that_passed_while_the_broker_was_away_is_rebuilt(habits) {
+        let mut live = ruled(habits, &["drawdown_type: trailing"]);
+        live.rig.tell("open BTCUSD buy 1 0 0 by hand");
+        live.wait(10);
+        let at_50_000 = live.rig.truth().equity;
+        live.rig.tell("set connected 0");
+        live.move_to(53_000.0, 600);
+        live.move_to(50_500.0, 600);
+        live.rig.tell("set connected 1");
+        live.wait(180);
+        assert_eq!(live.standing().overall.floor, at_50_000 + dollars(3_000 - 10_000));
+    }
+
     fn without_a_calendar_nothing_opens_unless_the_blackout_is_off(habits) {
         let mut live = active(Rig::new(habits, TUESDAY).with("set calendar 0"));
         live.buy();

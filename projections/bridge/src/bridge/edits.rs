@@ -26,7 +26,7 @@ impl Bridge {
         if !is_due || !self.book.is_reconciled() || !guard.is_current(now) {
             return;
         }
-        if self.takes_any_edit {
+        if self.is_of_first_rules {
             self.guard.edit_is_due = false;
             return self.apply(self.config.stated().rules.loss_rules(), now);
         }

@@ -67,7 +67,7 @@ impl Bridge {
 
     fn start(&mut self, started: &Started, now: Timestamp) {
         (self.mode, self.terminal, self.failed_check) = (started.mode, None, None);
-        self.takes_any_edit = started.rules_revision == RulesRevision::FIRST;
+        self.is_of_first_rules = started.rules_revision == RulesRevision::FIRST;
         self.instruments.iter_mut().for_each(|instrument| instrument.is_added = false);
         self.lose_broker();
         self.orders.restart(started.nonce, now);

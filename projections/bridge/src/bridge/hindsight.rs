@@ -173,7 +173,9 @@ impl Hindsight<'_> {
         symbols.dedup();
         let marks =
             symbols.iter().flat_map(|&symbol| self.spell.marks(symbol)).map(|mark| mark.from);
-        let changes = marks.chain(deals.iter().map(|deal| deal.time)).chain([from]);
+        let holes =
+            self.parcels.iter().filter_map(|parcel| Some(self.hole(parcel)?.0.from + INSTANT));
+        let changes = marks.chain(holes).chain(deals.iter().map(|deal| deal.time)).chain([from]);
         let mut times: Vec<_> = changes
             .filter(|time| (from..=self.until).contains(time))
             .map(|time| time + INSTANT)
@@ -204,7 +206,9 @@ impl Hindsight<'_> {
             let (first, end) = (index(parcel.open.from), index(parcel.open.until));
             let hole = self.hole(parcel);
             for (sum, &time) in floating.iter_mut().zip(times).take(end).skip(first) {
-                let in_hole = hole.filter(|&(until, _)| time <= until).map(|(_, assumed)| assumed);
+                let in_hole = hole
+                    .filter(|(hole, _)| hole.from + INSTANT < time && time <= hole.until)
+                    .map(|(_, assumed)| assumed);
                 *sum += in_hole.unwrap_or_else(|| self.value(parcel, time)) + parcel.swap;
             }
         }
@@ -231,9 +235,9 @@ impl Hindsight<'_> {
         })
     }
 
-    /// Until when the terminal has no history, and what is assumed for that time: the better of its
+    /// When the terminal has no history, and what is assumed for that time: the better of its
     /// two ends, and an hourly ATR more for the square root of the hours.
-    fn hole(&self, parcel: &Parcel) -> Option<(Timestamp, Money)> {
+    fn hole(&self, parcel: &Parcel) -> Option<(Period, Money)> {
         let (marks, bridge) = (self.spell.marks(parcel.symbol), self.bridge);
         let seen = marks.front().filter(|mark| mark.from <= self.spell.from);
         // Of the time before this log met the account, only what is known counts.
@@ -255,9 +259,13 @@ impl Hindsight<'_> {
         };
         let lasts = until < parcel.open.until.min(self.now);
         let end = if lasts { self.value(parcel, until + INSTANT) } else { parcel.last_profit };
-        let best = end.max(self.value(parcel, missing.from + INSTANT));
+        let start = self.value(parcel, missing.from + INSTANT);
+        // The account has traded on since. A guess made now could liquidate it at the upgrade.
+        if bridge.is_of_first_rules {
+            return Some((Period { from, until }, start.min(end)));
+        }
         // Without sessions, a closed market cannot be told from a hole.
         let allowance = allowance().filter(|_| !bridge.config.is_assumed(parcel.symbol));
-        Some((until, best + allowance.unwrap_or_default()))
+        Some((Period { from, until }, start.max(end) + allowance.unwrap_or_default()))
     }
 }

@@ -73,7 +73,8 @@ pub(super) fn entry<'a>(
 
 fn account(bridge: &Bridge, now: Timestamp) -> Check {
     let guard = &bridge.guard;
-    let settled = guard.is_current(now) && !guard.liquidating && guard.inherited_entries.is_empty();
+    refuse_if(guard.liquidating, Refusal::Liquidating)?;
+    let settled = guard.is_current(now) && guard.inherited_entries.is_empty();
     let shown = bridge.book.connection().filter(|_| settled && bridge.book.is_reconciled());
     refuse_if(!shown.ok_or(Refusal::NotReconciled)?.trading_allowed, Refusal::TradingDisabled)?;
     bridge.doubts().try_for_each(|doubt| Err(Refusal::InDoubt(doubt)))

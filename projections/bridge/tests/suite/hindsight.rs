@@ -114,3 +114,41 @@ fn a_tick_from_after_midnight_that_beats_our_clock_to_it_sets_no_anchor() {
     rig.wait(Span::seconds(3));
     rig.assert_floors("95950", "90000");
 }
+
+/// Equity falls to 93,000 after an hour's hole, in which `seen` is the only price that is known.
+fn upgraded_after_a_hole(seen: Option<&str>) -> Rig {
+    let mut rig = Rig::with("drawdown_type: trailing\nmax_daily_loss_pct: 0.1");
+    rig.buy_by_hand(COIN, "10", "1");
+    rig.price("10000");
+    let time = rig.now + Span::minutes(1);
+    rig.running = false;
+    rig.wait(Span::hours(1));
+    rig.start();
+    for bid in seen.into_iter().map(v) {
+        rig.tell(Event::Tick(Tick { symbol: COIN, time, bid, ask: bid }));
+    }
+    rig.price("10000");
+    rig.wait(Span::minutes(3));
+    // The first rules raised no peak for that time.
+    rig.log.iter_mut().for_each(|record| match &mut record.event {
+        Event::Started(started) => started.rules_revision = RulesRevision::FIRST,
+        Event::PeakRaised(raised) => raised.peak = v("100000"),
+        _ => {}
+    });
+    rig.start();
+    rig.price("9300");
+    rig.wait(Span::minutes(3));
+    rig
+}
+
+#[test]
+fn an_upgrade_assumes_nothing_of_a_downtime_that_is_past() {
+    let rig = upgraded_after_a_hole(None);
+    assert_eq!((rig.halts(), rig.held().len()), (vec![], 1));
+    rig.assert_floors("90000", "90000");
+}
+
+#[test]
+fn an_upgrade_counts_a_peak_that_the_logs_prices_prove() {
+    upgraded_after_a_hole(Some("10050")).assert_floors("90000", "90500");
+}

@@ -146,7 +146,7 @@ fn a_closed_market_is_waited_out_with_one_request() {
     rig.earn("-4500");
     rig.wait_until(v("2025-01-19T23:04:59Z"));
     assert_eq!((rig.requests(), rig.held().len()), (vec!["buy", "close"], 1));
-    assert_eq!(rig.try_buy(COIN), Some(Refusal::NotReconciled));
+    assert_eq!(rig.try_buy(COIN), Some(Refusal::Liquidating));
     rig.wait(Span::seconds(1));
     rig.assert_closed_by(ExitReason::KillSwitch);
 }
