@@ -254,9 +254,15 @@ scenarios! {
         let at_50_000 = live.rig.truth().equity;
         live.rig.tell("set connected 0");
         live.move_to(53_000.0, 600);
+        // More than one message holds.
+        (0..2_500).for_each(|_| live.rig.quote(52_000.0));
         live.move_to(50_500.0, 600);
+        live.rig.log.clear();
         live.rig.tell("set connected 1");
         live.wait(180);
+        let events = live.rig.log.iter().map(|record| &record.event);
+        let mut before_report = events.take_while(|event| !matches!(event, Event::BrokerSnapshot(_)));
+        assert!(before_report.any(|event| matches!(event, Event::BarClosed(closed) if closed.bar.close == Price::new(50_500, 0))));
         assert_eq!(live.standing().overall.floor, at_50_000 + dollars(3_000 - 10_000));
     }
 
