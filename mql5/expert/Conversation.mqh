@@ -25,6 +25,8 @@ class Conversation {
       g_guard.TakeRules(line);
     } else if (command == "SYNC" && count == 3 && m_with_muscle) {
       g_guard.Sync(StringToDouble(fields[1]), StringToDouble(fields[2]));
+    } else if (command == "BEAT" && count >= 2 && m_with_muscle) {
+      g_cutoffs.Take(line);
     } else if (command == "ORDER" && (m_with_muscle || m_trial)) {
       ExecuteOrder(fields, m_trial);
       g_reporter.Wake();

@@ -63,6 +63,7 @@ class Guard {
         m_above_kill_ms(0), m_watching_since_ms(0) {}
 
   void Load(const long login) {
+    g_cutoffs.Load(login);
     m_file = IntegerToString(login) + "-guard.txt";
     string text;
     string lines[];

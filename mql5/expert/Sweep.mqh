@@ -1,5 +1,6 @@
 // The guard's own trading: cancelling orders, closing positions and putting lost stops back.
 
+#include "Cutoffs.mqh"
 #include "Requests.mqh"
 
 // The magic numbers of the guard's exits, which tell the muscle why a position closed.
@@ -72,6 +73,13 @@ class Sweep {
     }
   }
 
+  // Only the kill level outranks the firm's ban on closing.
+  bool Reaches(const string symbol) const {
+    if (m_reach == REACH_EVERYTHING) return true;
+    if (g_cutoffs.BansClosing(symbol)) return false;
+    return m_reach == REACH_OUR_POSITIONS || g_cutoffs.IsDue(symbol);
+  }
+
   void VisitPositions() {
     ulong tickets[];
     ArrayResize(tickets, PositionsTotal());
@@ -79,9 +87,10 @@ class Sweep {
     for (int i = 0; i < ArraySize(tickets); i++) {
       if (!PositionSelectByTicket(tickets[i])) continue;
       if (m_reach != REACH_EVERYTHING && !IsOurPosition()) continue;
-      if (m_reach == REACH_OUR_ORDERS) {
+      const string symbol = PositionGetString(POSITION_SYMBOL);
+      if (!Reaches(symbol)) {
         ProtectSelected();
-      } else if (IsWorthTrying(PositionGetString(POSITION_SYMBOL))) {
+      } else if (IsWorthTrying(symbol)) {
         CloseSelected(m_reach == REACH_EVERYTHING ? MAGIC_KILL : MAGIC_PANIC);
       }
     }

@@ -99,7 +99,7 @@ payloads! {
         EndOfData,
         /// The Expert Advisor's own guard, at the kill level.
         GuardKill,
-        /// The same, after the muscle was silent for the panic time.
+        /// The same, while the muscle was silent: at the panic time, or before news or a weekend.
         GuardPanic,
     }
 

@@ -1,5 +1,6 @@
 //! What the muscle says to the Expert Advisor.
 
+use rickbrain_bridge::Timetable;
 use rickbrain_config::{AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, TrailingBasis};
 use rickbrain_events::{
     Account, Action, BrokerQueried, LossLimit, OrderRequested, Price, Span, Symbol, Timestamp,
@@ -54,6 +55,20 @@ pub(crate) fn rules(
         u8::from(rules.trailing_locks_at_initial),
         midnights.take(MIDNIGHTS).map(row).collect::<String>(),
     )
+}
+
+/// It rides on a beat, whose further fields every version of the Expert Advisor passes over.
+pub(crate) fn cutoffs(timetables: impl Iterator<Item = Timetable>, clock: &ServerClock) -> String {
+    let seconds = |time| clock.server_time(time).seconds();
+    let row = |table: Timetable| {
+        let bans = table.closing_bans.iter();
+        let bans: String =
+            bans.map(|ban| format!(" {} {}", seconds(ban.from), seconds(ban.until))).collect();
+        format!(";{} {}{bans}", word(table.symbol.as_str()), table.close_at.map_or(0, seconds))
+    };
+    let bound =
+        timetables.filter(|table| table.close_at.is_some() || !table.closing_bans.is_empty());
+    format!("{BEAT} CUTOFFS{}", bound.map(row).collect::<String>())
 }
 
 pub(crate) fn trial(login: u64) -> String {

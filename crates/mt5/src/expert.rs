@@ -13,6 +13,7 @@ pub const EXPERT_FILES: &[(&str, &str)] = sources![
     "Chart.mqh",
     "Clock.mqh",
     "Conversation.mqh",
+    "Cutoffs.mqh",
     "Evidence.mqh",
     "Files.mqh",
     "Guard.mqh",

@@ -66,6 +66,7 @@ struct Session {
     probe: Probe,
     /// Those that were last sent.
     rules: Option<LossRules>,
+    cutoffs: Option<String>,
     has_reported: bool,
     synced: Option<LossLimit>,
     rules_due: Timestamp,
@@ -231,6 +232,9 @@ impl Gateway {
         if self.wire.take_beat() || changed || self.session.beat_due <= wall {
             self.session.beat_due = wall + BEAT_PERIOD;
             self.wire.send(&overall.map_or(command::BEAT.to_owned(), command::sync));
+            if overall.is_some() && self.is_active() && self.session.rules.is_some() {
+                self.send_cutoffs(bridge, now);
+            }
         }
     }
 
@@ -254,6 +258,13 @@ impl Gateway {
         self.wire.send(&account.map_or(command::NO_RULES.to_owned(), rules));
         (self.session.rules, self.session.rules_due) =
             (Some(self.config.rules.loss_rules()), now + RULES_PERIOD);
+    }
+
+    fn send_cutoffs(&mut self, bridge: &Bridge, now: Timestamp) {
+        let cutoffs = command::cutoffs(bridge.timetables(now), &self.clock);
+        if self.session.cutoffs.as_ref() != Some(&cutoffs) {
+            self.wire.send(self.session.cutoffs.insert(cutoffs));
+        }
     }
 
     fn ask(&mut self) {

@@ -22,7 +22,7 @@ use self::inactive::InactiveAccount;
 use crate::rules::{self, Ruling};
 use crate::state::alerts::Alerts;
 use crate::state::book::Book;
-use crate::state::calendar::News;
+use crate::state::calendar::{News, Timetable};
 use crate::state::guard::Guard;
 use crate::state::holding::Holding;
 use crate::state::inquiry::Inquiry;
@@ -134,6 +134,19 @@ impl Bridge {
             .open_holdings()
             .filter(|open| waits && (open.magic.looks_ours() || self.trade(open.ticket).is_some()));
         ours.filter_map(|open| rules::pursuit::closing_banned_until(self, open.symbol, now)).max()
+    }
+
+    /// One for each of our trades, and each entry on its way.
+    pub fn timetables(&self, now: Timestamp) -> impl Iterator<Item = Timetable> {
+        let open = self.trades.open.iter().map(|trade| (trade.opened.symbol, trade.cutoffs));
+        let coming = self
+            .reserved_entries()
+            .map(move |entry| (entry.symbol, self.news.cutoffs(entry.symbol, now, &self.config)));
+        open.chain(coming).map(move |(symbol, cutoffs)| Timetable {
+            symbol,
+            close_at: cutoffs.close.map(|(at, _)| at),
+            closing_bans: self.news.bans(symbol, now, &self.config),
+        })
     }
 
     /// The symbols whose prices the account needs, with repeats.

@@ -9,3 +9,4 @@ mod rules;
 mod state;
 
 pub use bridge::{Bridge, OpenTrade, StrategyStatus};
+pub use state::calendar::Timetable;

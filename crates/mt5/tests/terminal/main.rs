@@ -25,6 +25,7 @@ macro_rules! scenarios {
 }
 
 mod crashes;
+mod cutoffs;
 mod doctor;
 mod garbled;
 mod guard;

@@ -23,6 +23,14 @@ pub(crate) struct Cutoffs {
     pub(crate) tighten: Option<Timestamp>,
 }
 
+/// What whoever guards a symbol in the bridge's absence must keep to.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Timetable {
+    pub symbol: Symbol,
+    pub close_at: Option<Timestamp>,
+    pub closing_bans: Vec<Period>,
+}
+
 impl News {
     pub(crate) fn load(&mut self, calendar: &Calendar) {
         let period = Period { from: calendar.from, until: calendar.until };
@@ -63,6 +71,14 @@ impl News {
                 (Period { from: release.time - before, until }, release)
             })
             .find(|(blackout, _)| now < blackout.until)
+    }
+
+    /// The blackouts ahead in which the firm bans closing the symbol.
+    pub(crate) fn bans(&self, symbol: Symbol, now: Timestamp, config: &Config) -> Vec<Period> {
+        let next = |after| self.next_blackout(symbol, after, config).map(|(period, _)| period);
+        let first = next(now).filter(|_| config.rules.news_trading_forbidden);
+        let bans = std::iter::successors(first, |ban| next(ban.until));
+        bans.take_while(|ban| ban.from < now + HORIZON).collect()
     }
 
     pub(crate) fn cutoffs(&self, symbol: Symbol, now: Timestamp, config: &Config) -> Cutoffs {
