@@ -59,7 +59,7 @@ scenarios! {
         assert_closes_at(&mut rig, "2026-01-13T11:15:00Z");
     }
 
-    fn the_kill_level_does_not(habits) {
+    fn the_kill_level_outranks_a_ban(habits) {
         let mut rig = abandoned_before_news(habits, &["news_trading_forbidden: true"]);
         stop_terminal_until(&mut rig, "2026-01-13T10:50:00Z");
         rig.tell("open BTCUSD buy 20 0 0 by hand");
