@@ -8,8 +8,8 @@ use rickbrain_config::Config;
 use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
-    Calendar, ContextFeed, Event, Mode, Polled, Record, Role, ServicesChosen, Span, Started,
-    Strategy, StreamId, Timestamp, binary,
+    Calendar, ContextFeed, Event, Instruction, Mode, Polled, Record, Role, ServicesChosen, Span,
+    Started, Strategy, StreamId, Timestamp, binary,
 };
 use rickbrain_journal::{Log, RecordWriter, WriterOptions};
 use rickbrain_market_data::{Source, Tape, Window};
@@ -17,11 +17,11 @@ use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::hosts::{Hosts, Sink};
+use crate::programs::{Programs, require_chartable};
 use crate::script::Script;
 use crate::simulation::Simulation;
-use crate::{Error, ScriptedSignal};
+use crate::{Error, ScriptedSignal, Whereabouts};
 
-const FILE: Strategy = Strategy::literal("signals-file");
 /// A file's value stands over a long weekend, as a live poll would go on giving it.
 const VIX_PERIOD: Span = Span::days(5);
 
@@ -38,6 +38,9 @@ pub struct Backtest {
     pub vix: Vec<(Timestamp, f64)>,
     /// Replaces the scientist.
     pub signals: Option<Vec<ScriptedSignal>>,
+    /// So do these. Each is given at its time or, inside an M1 or M5 bar, as that closes.
+    pub orders: Option<Vec<Instruction>>,
+    pub whereabouts: Whereabouts,
     /// The scientist stays, and manages what the signals open as if it had opened it.
     pub scientist_manages: bool,
     /// Spares the scientist its indicators. It must be of these prices and thresholds.
@@ -56,6 +59,10 @@ pub struct Backtest {
 }
 
 impl Backtest {
+    /// Who sends what the files hold.
+    pub const SIGNALS_FILE: Strategy = Strategy::literal("signals-file");
+    pub const ORDERS_FILE: Strategy = Strategy::literal("orders-file");
+
     pub fn new(config: Config, sources: Vec<Source>) -> Self {
         Self {
             config,
@@ -65,6 +72,8 @@ impl Backtest {
             calendars: Vec::new(),
             vix: Vec::new(),
             signals: None,
+            orders: None,
+            whereabouts: Whereabouts::default(),
             scientist_manages: false,
             indicator_cache: None,
             skips_idle_quotes: false,
@@ -74,6 +83,14 @@ impl Backtest {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             label: String::new(),
         }
+    }
+
+    /// Starts each program just long enough to hear what it says of itself.
+    pub fn declarations(
+        config: &Config,
+        whereabouts: &Whereabouts,
+    ) -> Result<Vec<rickbrain_events::Declared>, Error> {
+        Programs::start(config, whereabouts).map(|(_, declared)| declared)
     }
 
     /// Hands each step's records to `sink`, those of both streams in the order in which they arose.
@@ -116,8 +133,13 @@ impl Backtest {
         let mut lengths = self.sources.iter().map(|source| source.about.minutes);
         let first_length = lengths.next().flatten();
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
-        let skips_idle_quotes = self.skips_idle_quotes && are_alike;
-        let mut tape = Tape::new(self.sources, window, &self.config)?;
+        let skips_idle_quotes = self.skips_idle_quotes && are_alike && !self.config.has_programs();
+        let orders =
+            in_turn(self.orders.as_deref().unwrap_or_default(), &self.sources, window.from);
+        let (programs, declared) = Programs::start(&self.config, &self.whereabouts)?;
+        let sources =
+            self.sources.into_iter().map(|one| require_chartable(one, &declared, &self.config));
+        let mut tape = Tape::new(sources.collect::<Result<_, _>>()?, window, &self.config)?;
         if self.stops_at_low {
             tape.fill_stops_at_low();
         }
@@ -129,8 +151,13 @@ impl Backtest {
         let muscle = Engine::new(StreamId::new(Role::Muscle, nonce), muscle);
         let brain = self.indicator_cache.map_or_else(Brain::default, Brain::with_indicator_cache);
         let brain = Engine::new(StreamId::new(Role::Brain, nonce), brain);
-        let brain = (self.signals.is_none() || self.scientist_manages).then_some(brain);
-        let mut hosts = Hosts::new(muscle, brain, sink);
+        let is_scripted = self.signals.is_some() || self.orders.is_some();
+        let thinks = match self.config.roster() {
+            Some(roster) => roster.iter().any(|listed| !listed.http),
+            None => !is_scripted || self.scientist_manages,
+        };
+        let mut hosts = Hosts::new(muscle, thinks.then_some(brain), sink);
+        hosts.programs = programs;
         let (version, source) = (self.version, self.label);
         let started = Started {
             version,
@@ -144,6 +171,7 @@ impl Backtest {
             hosts.tell_muscle(start, event.clone())?;
             hosts.tell_brain(start, event)?;
         }
+        declared.into_iter().try_for_each(|one| hosts.tell_brain(start, Event::Declared(one)))?;
         if !self.vix.is_empty() {
             let (feeds, services) = (vec![(ContextFeed::Vix, VIX_PERIOD)], Vec::new());
             hosts.tell_brain(start, Event::ServicesChosen(ServicesChosen { feeds, services }))?;
@@ -152,9 +180,11 @@ impl Backtest {
         for calendar in self.calendars {
             hosts.tell_muscle(start, Event::Calendar(calendar))?;
         }
-        let sender = if self.scientist_manages { Strategy::BRAIN } else { FILE };
+        let sender =
+            if self.scientist_manages { self.config.scientist() } else { Self::SIGNALS_FILE };
         let mut simulation = Simulation {
             script: Script::new(self.signals.unwrap_or_default(), sender, window.from),
+            orders,
             skips_idle_quotes,
             is_challenge: self.mode == Mode::Challenge,
             ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
@@ -176,10 +206,26 @@ impl Backtest {
             &mut bytes,
         );
         self.vix.iter().for_each(|value| binary::append(value, &mut bytes));
+        self.orders.iter().for_each(|orders| binary::append(orders, &mut bytes));
         let mut identity = [0; 8];
         blake3::Hasher::new().update(&bytes).finalize_xof().fill(&mut identity);
         u64::from_le_bytes(identity)
     }
+}
+
+/// Inside an M1 or M5 bar the standing quote may be its low, which an order must not be handed.
+fn in_turn(orders: &[Instruction], sources: &[Source], from: Timestamp) -> VecDeque<Instruction> {
+    let delayed = |told: &Instruction| {
+        let own = sources.iter().filter(|source| source.about.symbol == told.symbol);
+        let fine =
+            own.filter_map(|source| source.about.minutes).filter(|bars| !bars.is_coarse()).max();
+        let last = told.time - Span::from_millis(1);
+        let time = fine.map_or(told.time, |bars| last.floor_to(bars.span()) + bars.span());
+        Instruction { time, ..told.clone() }
+    };
+    let mut orders: Vec<_> = orders.iter().filter(|told| told.time >= from).map(delayed).collect();
+    orders.sort_by_key(|told| told.time);
+    orders.into()
 }
 
 /// Each comes just after its time, so that a bar which ends at that very instant is clearly before

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use rickbrain_brain::Brain;
 use rickbrain_events::engine::{Engine, Outbox, StepError};
-use rickbrain_events::{BySymbol, Cause, Event, HaltKind, Polled, Record, Tick, Timestamp};
+use rickbrain_events::{
+    BySymbol, Cause, Event, HaltKind, Polled, Record, Strategy, Tick, Timestamp,
+};
 use rickbrain_market_data::Play;
 use rickbrain_muscle::{BrokerClient, BrokerRequest, Muscle};
 
 use crate::Error;
 use crate::answers::Answers;
+use crate::programs::Programs;
 
 /// Not generic, so that the hot loop is compiled once, and in this crate, which is built for speed.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[Record]) -> Result<(), Error>;
@@ -21,7 +24,7 @@ impl<P, F: FnOnce(&mut Engine<P>) -> Result<&[Record], StepError>> Step<P> for F
 
 pub(crate) struct Hosts<'a> {
     pub(crate) muscle: Engine<Muscle>,
-    /// None where a file of signals stands in for the scientist.
+    /// None where files stand in for every strategy.
     brain: Option<Engine<Brain>>,
     /// The time at which queued messages arrive.
     pub(crate) now: Timestamp,
@@ -34,6 +37,8 @@ pub(crate) struct Hosts<'a> {
     brain_due: Timestamp,
     pub(crate) answers: Arc<Answers>,
     replies: VecDeque<Event>,
+    pub(crate) programs: Programs,
+    consulted: VecDeque<Strategy>,
     /// The latest quote of each symbol, where the muscle has yet to see it.
     held_back: BySymbol<Tick>,
     sink: Sink<'a>,
@@ -59,6 +64,8 @@ impl<'a> Hosts<'a> {
             brain_due,
             answers,
             replies,
+            programs: Programs::default(),
+            consulted: VecDeque::new(),
             held_back,
             sink,
         }
@@ -102,7 +109,10 @@ impl<'a> Hosts<'a> {
     #[inline(always)]
     fn step_muscle(&mut self, step: impl Step<Muscle>) -> Result<(), Error> {
         let records = step(&mut self.muscle)?;
-        for record in &records[1..] {
+        // A coarse bar is the one input that the brain takes as it is.
+        let is_for_brain =
+            matches!(&records[0].event, Event::Bar(bar) if bar.timeframe.is_coarse());
+        for record in &records[usize::from(!is_for_brain)..] {
             match &record.event {
                 Event::OrderRequested(_) | Event::BrokerQueried(_) => {
                     self.to_broker.hold(record.id.seq, record.clone());
@@ -123,6 +133,8 @@ impl<'a> Hosts<'a> {
             if let Event::Asked(asked) = &record.event {
                 self.replies
                     .push_back(Event::Replied(Box::new(self.answers.reply(record.id, asked))));
+            } else if let Event::Consulted(asked) = &record.event {
+                self.consulted.push_back(asked.strategy);
             } else if Muscle::subscribes_to(record) {
                 self.to_muscle.push_back((record.as_cause(), record.event.clone()));
             }
@@ -141,7 +153,8 @@ impl<'a> Hosts<'a> {
     /// With nothing open or on its way, when either host next wants a timer.
     pub(crate) fn idle_until(&self) -> Option<Timestamp> {
         let bridge = self.muscle.state().bridge();
-        (bridge.is_flat() && !bridge.has_orders_in_flight())
+        bridge
+            .is_idle()
             .then(|| self.muscle.deadline().unwrap_or(Timestamp::NEVER).min(self.brain_due))
     }
 
@@ -194,6 +207,10 @@ impl BrokerClient for Hosts<'_> {
             self.step_brain(|brain| brain.receive(now, original, event))?;
         } else if let Some(reply) = self.replies.pop_front() {
             self.tell_brain(now, reply)?;
+        } else if let Some((strategy, brain)) = self.consulted.pop_front().zip(self.brain.as_ref())
+        {
+            let answer = self.programs.ask(brain.state(), strategy)?;
+            answer.into_iter().try_for_each(|answer| self.tell_brain(now, answer))?;
         } else if let Some((original, event)) = self.to_muscle.pop_front() {
             self.release_quotes()?;
             self.step_muscle(|muscle| muscle.receive(now, original, event))?;

@@ -9,6 +9,8 @@ mod beliefs;
 mod compare;
 #[cfg(feature = "brain")]
 mod hosts;
+#[cfg(feature = "brain")]
+mod programs;
 mod replay;
 #[cfg(feature = "brain")]
 mod rerun;
@@ -24,6 +26,8 @@ pub use backtest::{Backtest, Recorder};
 pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watched};
 #[cfg(feature = "brain")]
 pub use compare::{Blame, Comparison, Gap};
+#[cfg(feature = "brain")]
+pub use programs::Whereabouts;
 pub use replay::{
     Difference, Differences, OtherRules, Replayed, replay, replay_period, replay_stream,
 };
@@ -48,6 +52,11 @@ pub enum Error {
     NoPrices,
     #[error("the log's early ticks are pruned; give --from {0} or later, or use the backup")]
     Pruned(rickbrain_events::Timestamp),
+    #[error("strategy {} failed {}", .0.strategy, .0.problem)]
+    Program(rickbrain_events::ProgramFailed),
+    /// The prices cannot make a strategy's bars, for the reason given.
+    #[error("{0}")]
+    Unchartable(String),
     /// The log cannot answer the question, for the reason given.
     #[error("{0}")]
     Unfit(&'static str),

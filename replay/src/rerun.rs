@@ -1,6 +1,7 @@
 //! A recorded run traded again on the simulated broker, with its own config or another.
 //!
-//! Prices, context, outside signals and operators' commands are kept. The broker, the timers and
+//! Prices, context, outside signals, all instructions and operators' commands are kept, so no
+//! program is run. The broker, the timers and
 //! the link are simulated, so there are no outages. Outside services are not called: a question
 //! gets the recorded answer to the same prompt, or none.
 
@@ -88,7 +89,10 @@ impl<'a> Rerun<'a> {
             }
             muscle.restore(&record)?;
             match record.event {
-                Event::Bar(bar) => bars.entry(bar.symbol).or_default().push(bar),
+                Event::Bar(bar) => {
+                    priced.entry(bar.symbol).or_default();
+                    bars.entry(bar.symbol).or_default().push(bar);
+                }
                 Event::PathQuote(quote) => drop(made_up.insert(quote.symbol)),
                 Event::BarClosed(closed) => drop(priced.entry(closed.bar.symbol).or_default()),
                 Event::SymbolDescribed(said) => drop(priced.insert(said.symbol, true)),
@@ -99,8 +103,12 @@ impl<'a> Rerun<'a> {
                 _ => {}
             }
         }
+        let last_bars = bars.values().filter_map(|played| played.last());
+        let bar_span = last_bars.map(|bar| bar.timeframe.span()).max().unwrap_or_default();
         // The bar that is in progress as the period ends is delivered after it.
-        for record in Timeline::open(log, &streams[..1], period.end, period.end + Span::hours(1))? {
+        for record in
+            Timeline::open(log, &streams[..1], period.end, period.end + bar_span + Span::hours(1))?
+        {
             if let Event::Bar(bar) = record?.event {
                 bars.entry(bar.symbol).or_default().push(bar);
             }
@@ -169,11 +177,16 @@ impl<'a> Rerun<'a> {
         let from = self.takeover.unwrap_or(Timestamp::EPOCH);
         let mut starts_left =
             if self.takeover.is_some() { Vec::new() } else { self.streams.clone() };
+        let mut quoted_at = BTreeMap::new();
         for record in Timeline::open(self.log, &self.streams, from, self.to)? {
             let mut record = record?;
+            if let Some(quote) = record.event.quote() {
+                quoted_at.insert(quote.symbol, record.at);
+            }
             self.yield_costs(&mut record.event, config);
             let is_starting = starts_left.contains(&record.id.stream.into());
             let event = match (&record.event, config) {
+                (Event::Instruction(_), _) if record.origin != Origin::Decided => record.event,
                 _ if record.origin != Origin::Input || record.cause.is_some() => continue,
                 (Event::ConfigLoaded(_), Some(config)) if is_starting => {
                     Event::ConfigLoaded(config.record())
@@ -189,9 +202,17 @@ impl<'a> Rerun<'a> {
                 (event, _) if self.is_kept(event) => record.event,
                 _ => continue,
             };
-            // A signal acts on the quote of its instant. Whatever else comes before that quote.
-            let until = if let Event::Signal(_) = event { record.at + INSTANT } else { record.at };
-            simulation.play_until(until)?;
+            // A signal acts on the quote of its instant, and an instruction if it did. Whatever else comes
+            // before that quote.
+            match &event {
+                Event::Instruction(told) if quoted_at.get(&told.symbol) != Some(&record.at) => {
+                    simulation.play_to_close(record.at)?;
+                }
+                Event::Signal(_) | Event::Instruction(_) => {
+                    simulation.play_until(record.at + INSTANT)?
+                }
+                _ => simulation.play_until(record.at)?,
+            }
             simulation.feed(Record { event, ..record })?;
         }
         let end = self.recorded.history.until();
@@ -274,6 +295,9 @@ impl<'a> Rerun<'a> {
         match input {
             Event::Bar(bar) => !self.played.contains_key(&bar.symbol),
             Event::PathQuote(_)
+            | Event::BarsDelivered(_)
+            | Event::Declared(_)
+            | Event::ProgramFailed(_)
             | Event::Started(_)
             | Event::Timer(_)
             | Event::Heartbeat(_)

@@ -15,7 +15,7 @@ use rickbrain_node::link::HostKind;
 
 use crate::call::{Answered, Api, Call, Problem};
 use crate::described::{Described, SchemaOf, inline_schema, schema};
-use crate::handlers::{events, operate, ping, read, signal};
+use crate::handlers::{events, history, operate, orders, ping, read, signal};
 use crate::limits::Limits;
 use crate::{Backend, Status};
 
@@ -71,7 +71,7 @@ fn command(
 }
 
 /// What both hosts serve.
-fn reading() -> [Route; 4] {
+fn reading() -> [Route; 6] {
     use Handler::{Public, Scoped};
     [
         Route {
@@ -103,6 +103,24 @@ fn reading() -> [Route; 4] {
             )
         },
         Route {
+            query: Some(inline_schema::<history::BarsWanted>()),
+            problems: &[(422, "A bad query"), (500, "The log cannot be read")],
+            ..get::<history::Bars>(
+                "/api/v1/bars",
+                Scoped(Scope::Read, |call| history::bars(call).boxed()),
+                "A symbol's latest closed bars, cut on the server's clock",
+            )
+        },
+        Route {
+            query: Some(inline_schema::<history::Whose>()),
+            problems: &[(422, "A bad query"), (500, "The log cannot be read")],
+            ..get::<history::Trades>(
+                "/api/v1/trades",
+                Scoped(Scope::Read, |call| history::trades(call).boxed()),
+                "The latest closed trades",
+            )
+        },
+        Route {
             query: Some(inline_schema::<events::Subscription>()),
             answers: &[(
                 101,
@@ -118,7 +136,7 @@ fn reading() -> [Route; 4] {
     ]
 }
 
-fn trading() -> [Route; 8] {
+fn trading() -> [Route; 11] {
     use Handler::Scoped;
     [
         Route {
@@ -138,6 +156,30 @@ fn trading() -> [Route; 8] {
             )
         },
         Route {
+            answers: &[
+                (200, "Handled"),
+                (403, "Refused for risk"),
+                (409, "E-CONFIG-DESYNC, or trace_id_reused"),
+                (423, "Halted"),
+                (429, "Past the rate limit"),
+                (503, "Suspended, or the host has not started"),
+            ],
+            ..post::<orders::Order, orders::OrderHandled>(
+                "/api/v1/orders",
+                Scoped(Scope::Signal, |call| orders::handle(call).boxed()),
+                "Buy, sell, close, move or cancel",
+            )
+        },
+        Route {
+            query: Some(inline_schema::<history::Whose>()),
+            problems: &[(422, "A bad query")],
+            ..get::<history::Positions>(
+                "/api/v1/positions",
+                Scoped(Scope::Read, |call| history::positions(call).boxed()),
+                "Open positions and waiting entries",
+            )
+        },
+        Route {
             answers: &[(200, "Heard"), (423, "Heard, while halted")],
             ..post::<ping::Ping, ping::Pong>(
                 "/api/v1/ping",
@@ -153,16 +195,29 @@ fn trading() -> [Route; 8] {
                 "Compare config hashes",
             )
         },
-        command(
-            "/api/v1/halt",
-            |call| operate::command(call, Command::Halt).boxed(),
-            "Stop entries, and go on managing stops",
-        ),
-        command(
-            "/api/v1/resume",
-            |call| operate::command(call, Command::Resume).boxed(),
-            "Lift the operator's halt",
-        ),
+        Route {
+            body: Some(schema::<operate::Pause>()),
+            problems: &[(409, "No such strategy"), (503, "The host has not started")],
+            ..command(
+                "/api/v1/halt",
+                |call| operate::halt(call).boxed(),
+                "Stop entries, and go on managing stops",
+            )
+        },
+        Route {
+            body: Some(schema::<operate::Pause>()),
+            problems: &[(409, "No such strategy"), (503, "The host has not started")],
+            ..command(
+                "/api/v1/resume",
+                |call| operate::resume(call).boxed(),
+                "Lift the operator's halt",
+            )
+        },
+        Route {
+            body: Some(schema::<operate::Close>()),
+            problems: &[(409, "No such position"), (503, "The host has not started")],
+            ..command("/api/v1/close", |call| operate::close(call).boxed(), "Close one position")
+        },
         Route {
             body: Some(schema::<operate::Flatten>()),
             ..command(

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rickbrain_events::{
-    ConfigHash, HaltKind, Lots, Money, Outside, Price, Standing, Strategy, StreamId, Symbol,
-    Ticket, Timestamp, TraceId,
+    ConfigHash, HaltKind, Lots, Money, Outside, Price, Side, Standing, Strategy, StreamId, Symbol,
+    Tag, Ticket, Timestamp, TraceId, WaitingEntry,
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -59,6 +59,8 @@ views! {
         pub flatten_waits_until: Option<Timestamp>,
         pub standing: Option<Standing>,
         pub positions: Vec<OpenPosition>,
+        #[serde(default)]
+        pub waiting: Vec<WaitingEntry>,
         pub decisions: Vec<LastDecision>,
         /// Context, LLM backends and own agents, on a brain that has any.
         pub outside: Option<Outside>,
@@ -110,6 +112,9 @@ views! {
     pub struct StrategyState {
         pub name: Strategy,
         pub suspended: bool,
+        /// By the operator, and it alone.
+        #[serde(default)]
+        pub halted: bool,
         pub config_matches: bool,
     }
 
@@ -121,6 +126,12 @@ views! {
         pub volume: Lots,
         pub entry_price: Price,
         pub stop: Price,
+        #[serde(default = "long")]
+        pub side: Side,
+        pub target: Option<Price>,
+        pub tag: Option<Tag>,
+        /// The firm bans closing it for news until then.
+        pub closing_banned_until: Option<Timestamp>,
         /// With swap.
         pub profit: Money,
         /// Its strategy has said 0, and the stop trails tightly.
@@ -134,6 +145,11 @@ views! {
         pub text: String,
         pub trace_id: TraceId,
     }
+}
+
+/// `deploy` reads the status of the release before, which has only longs.
+const fn long() -> Side {
+    Side::Long
 }
 
 /// A status, and when the host gave it.

@@ -8,6 +8,7 @@ use rickbrain_events::{
 use rickbrain_node::link::{Comparison, HostKind, Link, branches};
 use rickbrain_node::{Error, Host, Node, Now, Setup};
 use rickbrain_scientist::Scientist;
+use rickbrain_strategies::Desks;
 
 use crate::Brain;
 use crate::calls::Stopwatches;
@@ -27,7 +28,7 @@ impl Host for Brain {
     }
 
     fn is_asking(&self) -> bool {
-        self.scientist.open_calls().next().is_some()
+        self.strategists().iter().any(|one| one.is_asking())
     }
 }
 
@@ -53,6 +54,10 @@ impl BrainHost {
 
     fn scientist(&self) -> &Scientist {
         &self.node.engine().state().scientist
+    }
+
+    pub fn desks(&self) -> &Desks {
+        self.node.engine().state().desks()
     }
 
     pub fn node(&self) -> &Node<Brain> {
@@ -84,13 +89,15 @@ impl BrainHost {
             }
             self.node.fire_timers(at)?;
             self.time_out_calls(Now { at, ..now })?;
-            self.node.take_from_partner(at)?;
+            if !self.desks().awaits_declaration() {
+                self.node.take_from_partner(at)?;
+            }
             self.stopwatches.follow(&self.node.engine().state().scientist, now.wall);
         }
         self.commit(Now { at, ..now })
     }
 
-    /// A poll's result or a service's reply. The next turn commits it.
+    /// A poll's result, a service's reply or a program's word. The next turn commits it.
     pub fn hear(&mut self, mut event: Event, now: Now) -> Result<(), Error> {
         if !self.node.is_started() || self.is_stopping {
             return Ok(());
@@ -159,7 +166,7 @@ impl BrainHost {
 
     /// Whether another turn has work even if nothing arrives.
     pub fn is_busy(&self) -> bool {
-        self.node.has_backlog() && !self.is_stopping
+        self.node.has_backlog() && !self.is_stopping && !self.desks().awaits_declaration()
     }
 
     pub fn upkeep(&mut self) -> Result<(), Error> {

@@ -99,6 +99,8 @@ pub(crate) enum LogCommand {
     Show(commands::show::Options),
     /// Write prices, decisions and trades as Parquet, CSV or JSON Lines
     Export(commands::export::Options),
+    /// Write the closed trades as CSV, as a backtest's --trades does
+    Trades(commands::trades::Options),
     /// Write the evidence for a day or a trade, which anybody can check offline
     Pack(commands::pack::Options),
     /// Print the public key that this host's log and packs are checked against

@@ -77,9 +77,9 @@ impl From<rickbrain_replay::Error> for Failure {
             rickbrain_replay::Error::NoPrices => {
                 Self::input(format_args!("{error}; check --from and --to"))
             }
-            rickbrain_replay::Error::Unfit(_) | rickbrain_replay::Error::Pruned(_) => {
-                Self::input(error)
-            }
+            rickbrain_replay::Error::Unchartable(_)
+            | rickbrain_replay::Error::Unfit(_)
+            | rickbrain_replay::Error::Pruned(_) => Self::input(error),
             _ => Self::run(error),
         }
     }

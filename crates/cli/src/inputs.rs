@@ -63,18 +63,48 @@ pub(crate) fn sources(
         .collect()
 }
 
-pub(crate) fn require_tradable(about: &Imported, config: &Config) -> Outcome {
+/// Signals need M5 bars. What instructions need is known only once their programs have started.
+pub(crate) fn require_tradable(about: &Imported, takes_signals: bool, config: &Config) -> Outcome {
     config.require_named_currency(about.symbol)?;
     match about.minutes {
-        Some(timeframe) if !Timeframe::M5.0.is_multiple_of(timeframe.0) => {
+        Some(timeframe) if timeframe > Timeframe::D1 => Err(Failure::input(format_args!(
+            "{} is in {timeframe} bars; no strategy's are longer than D1",
+            about.symbol
+        ))),
+        Some(timeframe) if timeframe.is_coarse() && takes_signals => {
             Err(Failure::input(format_args!(
-                "{} is in {timeframe} bars, which cannot make the M5 bars that the strategy decides \
-             on; use M5, M1 or ticks",
+                "{} is in {timeframe} bars, which cannot make the M5 bars that the scientist and \
+                 signals need; use M5, M1 or ticks, or another --strategy",
                 about.symbol
             )))
         }
         _ => Ok(()),
     }
+}
+
+/// Whether signals trade the symbol in this run, and whether anything does.
+#[cfg(feature = "brain")]
+fn traders_of(symbol: Symbol, backtest: &rickbrain_replay::Backtest) -> (bool, bool) {
+    let rickbrain_replay::Backtest { config, signals, orders, .. } = backtest;
+    let is_replaced = config.roster().is_none() && (signals.is_some() || orders.is_some());
+    let by_signals = (config.scientist_trades(symbol) && !is_replaced)
+        || signals.iter().flatten().any(|one| one.symbol == symbol);
+    let by_instructions = config.programs().any(|listed| listed.trades(symbol))
+        || orders.iter().flatten().any(|one| one.symbol == symbol);
+    (by_signals, by_signals || by_instructions)
+}
+
+#[cfg(feature = "brain")]
+pub(crate) fn require_traded(backtest: &rickbrain_replay::Backtest) -> Outcome {
+    let traders = |source: &Source| traders_of(source.about.symbol, backtest);
+    let is_scripted = backtest.signals.is_some() || backtest.orders.is_some();
+    if !is_scripted && !backtest.sources.iter().any(|source| traders(source).1) {
+        return Err(Failure::input(
+            "no program or built-in in strategies.yaml trades any of these symbols",
+        ));
+    }
+    (backtest.sources.iter())
+        .try_for_each(|one| require_tradable(&one.about, traders(one).0, &backtest.config))
 }
 
 /// Without a rate every entry would be refused, and the run would pass for one without signals.
@@ -93,10 +123,8 @@ pub(crate) fn require_rates(backtest: &rickbrain_replay::Backtest) -> Outcome {
         *period = (period.0.min(*first), period.1.max(*last));
     }
     let (from, to) = (backtest.from.unwrap_or_default(), backtest.to.unwrap_or(Timestamp::NEVER));
-    // A pair that a signals file does not name is there for its rate alone.
-    let trades = |symbol| {
-        backtest.signals.as_ref().is_none_or(|all| all.iter().any(|one| one.symbol == symbol))
-    };
+    // A pair that nothing trades is there for its rate alone.
+    let trades = |symbol| traders_of(symbol, backtest).1;
     for (&symbol, &(first, last)) in periods.iter().filter(|&(&symbol, _)| trades(symbol)) {
         let (first, last) = (first.max(from), last.min(to));
         let spans = |(starts, ends): (Timestamp, Timestamp)| {

@@ -13,6 +13,8 @@ mod nats;
 mod options;
 mod output;
 mod site;
+#[cfg(feature = "brain")]
+mod strategies;
 
 use std::process::ExitCode;
 
@@ -71,6 +73,7 @@ fn run(command: Command, out: &mut Output) -> Outcome {
         Command::Log(LogCommand::Verify(args)) => log::verify(&args, out),
         Command::Log(LogCommand::Show(args)) => commands::show::run(&args, out),
         Command::Log(LogCommand::Export(args)) => commands::export::run(&args, out),
+        Command::Log(LogCommand::Trades(args)) => commands::trades::run(&args, out),
         Command::Log(LogCommand::Pack(args)) => commands::pack::make(&args, out),
         Command::Log(LogCommand::Prune(args)) => commands::prune::run(&args, out),
         Command::Log(LogCommand::Key(args)) => log::key(&args, out),

@@ -60,6 +60,7 @@ pub struct Compliance {
     pub closures: Vec<Closure>,
     pub max_requests_per_day: u32,
     pub exit_request_reserve: u32,
+    pub allow_short: bool,
 
     pub risk_per_trade_pct: Factor,
     pub sizing: Sizing,
@@ -168,6 +169,7 @@ impl Default for Compliance {
             closures: Vec::new(),
             max_requests_per_day: 2_000,
             exit_request_reserve: 200,
+            allow_short: false,
             risk_per_trade_pct: Factor::new(1, 2),
             sizing: Sizing::Confidence,
             least_confidence_size: Factor::HALF,

@@ -1,4 +1,4 @@
-//! Both hashed files as one value.
+//! The hashed files as one value.
 
 use std::path::Path;
 
@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 
 use crate::parse::{Keys, parse_compliance, parse_thresholds, read_thresholds, yaml};
 use crate::recorded::{Resolved, json_of};
+use crate::sources::read_strategies;
 use crate::symbols::Specs;
 use crate::{
-    Compliance, ConfigError, Listing, Model, Schedule, SymbolSpec, Thresholds, Trained, Word,
-    read_text, spec_text, symbol_blocks,
+    Compliance, ConfigError, Listed, Listing, Model, Roster, Schedule, SymbolSpec, Thresholds,
+    Trained, Word, read_text, spec_text, symbol_blocks,
 };
 
 pub const COMPLIANCE_FILE: &str = "compliance.yaml";
@@ -23,20 +24,21 @@ pub struct Config {
     pub rules: Compliance,
     pub thresholds: Thresholds,
     pub(crate) specs: Specs,
+    pub(crate) roster: Option<Roster>,
     /// What a terminal has said. Only a config in force holds any.
     pub(crate) words: BySymbol<Word>,
     hash: ConfigHash,
     text: ConfigText,
-    /// As JSON: `compliance` and `thresholds`, each a whole file that leaves nothing to a default.
+    /// As JSON: each whole file, which leaves nothing to a default.
     pub(crate) resolved: String,
 }
 
 /// The same files with the same meaning. Two builds may spell `resolved` differently.
 impl PartialEq for Config {
     fn eq(&self, other: &Self) -> bool {
-        let Self { rules, thresholds, specs, text, words: _, hash: _, resolved: _ } = self;
-        (rules, thresholds, specs, text)
-            == (&other.rules, &other.thresholds, &other.specs, &other.text)
+        let Self { rules, thresholds, specs, roster, text, words: _, hash: _, resolved: _ } = self;
+        (rules, thresholds, specs, roster, text)
+            == (&other.rules, &other.thresholds, &other.specs, &other.roster, &other.text)
     }
 }
 
@@ -45,9 +47,9 @@ impl Config {
         let compliance = read_text(&directory.join(COMPLIANCE_FILE))?;
         let thresholds = read_text(&directory.join(THRESHOLDS_FILE))?;
         let models = read_models(directory, &thresholds)?;
-        Self::parse(&ConfigText { compliance, thresholds, models }).map_err(|error| ConfigError {
-            file: directory.join(&error.file).display().to_string(),
-            ..error
+        let strategies = read_strategies(directory)?;
+        Self::parse(&ConfigText { compliance, thresholds, models, strategies }).map_err(|error| {
+            ConfigError { file: directory.join(&error.file).display().to_string(), ..error }
         })
     }
 
@@ -55,9 +57,12 @@ impl Config {
     pub fn parse(text: &ConfigText) -> Result<Self, ConfigError> {
         let mut keys = yaml(&text.compliance)?;
         let tuned = read_thresholds(&text.thresholds).unwrap_or_default().symbols;
-        symbol_blocks::resolve(&mut keys, tuned.into_keys())
+        let of_text = |listing| Roster::of(Roster::stated(listing)?, listing);
+        let roster = text.strategies.as_ref().map(|text| of_text(&text.listing)).transpose()?;
+        let listed = roster.iter().flat_map(Roster::iter).flat_map(Listed::named_symbols);
+        symbol_blocks::resolve(&mut keys, tuned.into_keys().chain(listed))
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        Self::build(text, keys, &text.thresholds)
+        Self::build(text, keys, &text.thresholds, roster)
     }
 
     /// With the catalogue's spec for each of these that has none yet. A run takes only those that it
@@ -78,7 +83,7 @@ impl Config {
         Self::of_resolved(&self.text, &resolved)
     }
 
-    /// The values come from `compliance` and `thresholds`; `text` is what they were made from.
+    /// The values come from the other arguments; `text` is what they were made from.
     ///
     /// Recorded configs pass through here, so no check below may ever become stricter. One that is
     /// added later belongs in [`Self::parse`].
@@ -86,21 +91,33 @@ impl Config {
         text: &ConfigText,
         compliance: Keys,
         thresholds: &str,
+        roster: Option<Roster>,
     ) -> Result<Self, ConfigError> {
         let (rules, specs, compliance) = parse_compliance(compliance)
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
         let mut thresholds = parse_thresholds(thresholds, &specs)?;
-        let resolved = Resolved { compliance, thresholds: json!(thresholds) };
+        if let Some((roster, text)) = roster.as_ref().zip(text.strategies.as_ref()) {
+            roster.check_symbols(&specs, &text.listing)?;
+        }
+        let resolved =
+            Resolved { compliance, thresholds: json!(thresholds), strategies: json!(roster) };
         let resolved = serde_json::to_string(&resolved).unwrap_or_default();
         thresholds.trained = Trained::find(&thresholds.models, &text.models)?;
-        let digest = Sha256::new_with_prefix(&text.compliance).chain_update(&text.thresholds);
-        let mut hash = ConfigHash::default();
-        hash.0.copy_from_slice(&digest.finalize()[..6]);
+        let hash = hash_of(text);
         let mut text = text.clone();
         let named = thresholds.models.values();
         let find = |&digest| text.models.iter().find(|model| ModelDigest::of(model) == digest);
         text.models = named.filter_map(find).cloned().collect();
-        Ok(Self { rules, thresholds, specs, words: BySymbol::default(), hash, text, resolved })
+        Ok(Self {
+            rules,
+            thresholds,
+            specs,
+            roster,
+            words: BySymbol::default(),
+            hash,
+            text,
+            resolved,
+        })
     }
 
     pub fn hash(&self) -> ConfigHash {
@@ -149,6 +166,19 @@ impl Config {
     pub fn schedule(&self, symbol: Symbol) -> Option<Schedule<'_>> {
         self.spec(symbol).map(|spec| Schedule { symbol, spec, rules: &self.rules })
     }
+}
+
+fn hash_of(text: &ConfigText) -> ConfigHash {
+    let mut digest = Sha256::new_with_prefix(&text.compliance).chain_update(&text.thresholds);
+    if let Some(strategies) = &text.strategies {
+        let files = strategies.files.iter().flat_map(|file| [&file.path, &file.text]);
+        for part in [&strategies.listing].into_iter().chain(files) {
+            digest = digest.chain_update([0]).chain_update(part);
+        }
+    }
+    let mut hash = ConfigHash::default();
+    hash.0.copy_from_slice(&digest.finalize()[..6]);
+    hash
 }
 
 /// Thresholds that cannot be read name none, and parsing them says why.

@@ -1,23 +1,65 @@
 //! A config with some keys changed, as the text of files that a person could have written.
 
-use rickbrain_events::{ConfigText, Digest, Phase};
+use rickbrain_events::{ConfigText, Digest, Phase, SourceFile, StrategiesText};
 use serde_json::{Value, json};
 
 use crate::parse::{Keys, read_thresholds, yaml};
 use crate::recorded::{Resolved, json_of};
 use crate::symbol_blocks::{LEVERAGE_KEY, keys_replaced_by};
-use crate::{Config, ConfigError, Listing, Model, ModelKind, THRESHOLDS_FILE};
+use crate::{
+    Config, ConfigError, Listing, Model, ModelKind, Roster, STRATEGIES_FILE, THRESHOLDS_FILE,
+};
 
 const KEY_PARTS_MAX: usize = 8;
+/// What a key of `strategies.yaml` begins with.
+pub const STRATEGY_KEYS: &str = "strategies.";
 
 impl Config {
-    /// Each key is a dotted path in either file, such as `gate.awake_bars`.
+    /// Each key is a dotted path, such as `gate.awake_bars` or `strategies.NAME.params.lookback`.
     pub fn with(&self, changes: &[(String, Value)]) -> Result<Self, ConfigError> {
-        if changes.is_empty() {
-            Ok(self.clone())
-        } else {
-            self.edited(self.text().clone(), changes)
-        }
+        let (of_strategies, others): (Vec<_>, Vec<_>) =
+            changes.iter().cloned().partition(|(key, _)| key.starts_with(STRATEGY_KEYS));
+        let config = match others.is_empty() {
+            true => self.clone(),
+            false => self.edited(self.text().clone(), &others)?,
+        };
+        of_strategies.iter().try_fold(config, |config, (key, value)| {
+            config.with_strategy_key(&key[STRATEGY_KEYS.len()..], value)
+        })
+    }
+
+    /// With these entries and their programs in place of `strategies.yaml`.
+    pub fn with_strategies(
+        &self,
+        entries: Vec<Value>,
+        mut files: Vec<SourceFile>,
+    ) -> Result<Self, ConfigError> {
+        files.sort();
+        files.dedup();
+        let strategies = Some(StrategiesText { listing: listing_of(&entries), files });
+        let roster = Roster::of(entries, "")?;
+        let covering = self.covering(roster.iter().flat_map(|listed| listed.named_symbols()))?;
+        let resolved = Resolved { strategies: json!(roster), ..json_of(&covering.resolved)? };
+        Self::of_resolved(&ConfigText { strategies, ..self.text().clone() }, &resolved)
+    }
+
+    /// The entries of `strategies.yaml`, as it spells them.
+    pub fn strategies_stated(&self) -> Result<Vec<Value>, ConfigError> {
+        Roster::stated(self.text().strategies.as_ref().map_or("", |text| &text.listing))
+    }
+
+    fn with_strategy_key(&self, key: &str, value: &Value) -> Result<Self, ConfigError> {
+        let mut entries = self.strategies_stated()?;
+        let found = entries.iter_mut().find_map(|entry| {
+            let rest = key.strip_prefix(entry["name"].as_str()?)?.strip_prefix('.')?;
+            Some((entry, rest.splitn(KEY_PARTS_MAX, '.').collect::<Vec<_>>()))
+        });
+        let cause = "names no strategy of this run; write strategies.NAME.KEY";
+        let (entry, path) =
+            found.ok_or_else(|| ConfigError::at_key(STRATEGIES_FILE, key, cause))?;
+        *place(entry, &path) = value.clone();
+        let files = self.text().strategies.iter().flat_map(|text| text.files.clone());
+        self.with_strategies(entries, files.collect())
     }
 
     /// With this model file in place of any other of its kind. `file` is what an error calls it.
@@ -99,6 +141,13 @@ impl Config {
             Some(["symbols", &rest[..end]].into_iter().chain(rest[end + 1..].split('.')).collect())
         });
         in_symbol.unwrap_or_else(|| key.split('.').collect())
+    }
+}
+
+fn listing_of(entries: &[Value]) -> String {
+    match entries {
+        [] => "[]\n".to_owned(),
+        _ => entries.iter().map(|entry| format!("- {entry}\n")).collect(),
     }
 }
 

@@ -31,7 +31,7 @@ impl Preset {
     pub fn text(self) -> ConfigText {
         let header = include_str!("../presets/header.yaml").replace("{preset}", self.name);
         let thresholds = include_str!("../presets/thresholds.json").to_owned();
-        ConfigText { compliance: header + self.rules, thresholds, models: Vec::new() }
+        ConfigText { compliance: header + self.rules, thresholds, ..ConfigText::default() }
     }
 }
 

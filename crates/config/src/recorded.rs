@@ -5,16 +5,18 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use crate::parse::{Keys, add_symbols, laid_over, yaml};
-use crate::{COMPLIANCE_FILE, Config, ConfigError};
+use crate::{COMPLIANCE_FILE, Config, ConfigError, Roster};
 
 /// What an error calls it.
 const RESOLVED: &str = "the resolved config";
 
-/// Both files, with every key.
+/// The files, with every key.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Resolved {
     pub(crate) compliance: Value,
     pub(crate) thresholds: Value,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub(crate) strategies: Value,
 }
 
 /// What a key meant when a log of format 1 left it out. The file is frozen.
@@ -30,15 +32,21 @@ struct Format1Defaults {
 impl Config {
     /// What goes into the log.
     pub fn record(&self) -> ConfigLoaded {
-        let ConfigText { compliance, thresholds, models } = self.text().clone();
-        ConfigLoaded { compliance, thresholds, models, resolved: Some(self.resolved.clone()) }
+        let ConfigText { compliance, thresholds, models, strategies } = self.text().clone();
+        ConfigLoaded {
+            compliance,
+            thresholds,
+            models,
+            strategies,
+            resolved: Some(self.resolved.clone()),
+        }
     }
 
     /// No default of this build's is used: a record that lacks a key is refused. So whoever adds a
     /// key fills it in here for older records, with the value that says what their builds did.
     pub fn recorded(loaded: &ConfigLoaded) -> Result<Self, ConfigError> {
-        let ConfigLoaded { compliance, thresholds, models, resolved } = loaded.clone();
-        let text = ConfigText { compliance, thresholds, models };
+        let ConfigLoaded { compliance, thresholds, models, strategies, resolved } = loaded.clone();
+        let text = ConfigText { compliance, thresholds, models, strategies };
         let stated = resolved.map_or_else(|| of_format_1(&text), |json| json_of(&json))?;
         let config = Self::of_resolved(&text, &stated)?;
         // The usual case: it reads back as it was written, so it lacks nothing.
@@ -64,7 +72,8 @@ impl Config {
 
     pub(crate) fn of_resolved(text: &ConfigText, keys: &Resolved) -> Result<Self, ConfigError> {
         let compliance = keys.compliance.as_object().cloned().unwrap_or_default();
-        Self::build(text, compliance, &keys.thresholds.to_string())
+        let roster = keys.strategies.as_array().map(|entries| Roster::of(entries.clone(), ""));
+        Self::build(text, compliance, &keys.thresholds.to_string(), roster.transpose()?)
     }
 }
 
@@ -76,6 +85,7 @@ fn of_format_1(text: &ConfigText) -> Result<Resolved, ConfigError> {
     let defaults: Format1Defaults = json_of(include_str!("../fixtures/v1/defaults.json"))?;
     let mut compliance = defaults.compliance;
     compliance.insert("named_releases".to_owned(), Value::Array(Vec::new()));
+    compliance.insert("allow_short".to_owned(), false.into());
     compliance.extend(yaml(&text.compliance)?);
     add_symbols(&mut compliance, defaults.symbols, &defaults.any_symbol)
         .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
@@ -85,7 +95,7 @@ fn of_format_1(text: &ConfigText) -> Result<Resolved, ConfigError> {
     for agent in own_agents.into_iter().flat_map(Keys::values_mut) {
         *agent = laid_over(defaults.any_own_agent.clone(), agent.take());
     }
-    Ok(Resolved { compliance: compliance.into(), thresholds })
+    Ok(Resolved { compliance: compliance.into(), thresholds, strategies: Value::Null })
 }
 
 /// A key that has a value in `read`, and none in `stated`. One that is empty says nothing.

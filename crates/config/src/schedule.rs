@@ -37,6 +37,8 @@ pub struct Schedule<'a> {
 
 /// Sessions repeat weekly, so this far to either side finds both ends of any break between them.
 const WEEK: Span = Span::days(7);
+/// No market is closed for longer.
+const MONTH: Span = Span::days(31);
 const NOON_MINUTE: i64 = 12 * 60;
 
 impl Schedule<'_> {
@@ -44,6 +46,20 @@ impl Schedule<'_> {
     pub fn closed_until(&self, time: Timestamp) -> Option<Timestamp> {
         let instant = Period { from: time, until: time + Span::from_millis(1) };
         self.breaks(instant).first().map(|closed| closed.until)
+    }
+
+    /// How much of the period the market is open.
+    pub fn open_time(&self, period: Period) -> Span {
+        let breaks = if period.from < period.until { self.breaks(period) } else { Vec::new() };
+        let closed =
+            breaks.iter().map(|one| one.until.min(period.until) - one.from.max(period.from));
+        closed.fold(period.until, |end, closed| end - closed) - period.from
+    }
+
+    /// Whether more than `limit` of open market lies between the two.
+    pub fn is_older(&self, time: Timestamp, now: Timestamp, limit: Span) -> bool {
+        let age = now - time;
+        age > limit && (age > MONTH || self.open_time(Period { from: time, until: now }) > limit)
     }
 
     /// Every break that overlaps `window`, whole and in order, with adjoining ones joined.

@@ -2,7 +2,7 @@
 
 use chrono::Weekday;
 use rickbrain_events::{
-    BySymbol, Currency, Factor, LeverageTier, Lots, Money, Price, Side, Symbol,
+    BySymbol, Currency, Factor, LeverageTier, Lots, Money, Price, Refusal, Side, Symbol, Tick,
 };
 use serde::{Deserialize, Serialize};
 
@@ -170,6 +170,12 @@ impl SymbolSpec {
     pub fn spread_limit(&self, bid: Price) -> Option<Price> {
         let scaled = |bp| self.in_ticks(bp, bid).max(self.tick_size());
         self.max_allowed_spread.max(self.max_allowed_spread_bp.map(scaled))
+    }
+
+    pub fn check_spread(&self, quote: &Tick) -> Result<(), Refusal> {
+        let spread = quote.ask - quote.bid;
+        let exceeded = self.spread_limit(quote.bid).filter(|&limit| spread > limit);
+        exceeded.map_or(Ok(()), |limit| Err(Refusal::Spread { spread, limit }))
     }
 
     #[inline]

@@ -105,7 +105,10 @@ impl HostContext {
     ) -> Result<impl FnMut(Setup) -> Result<crate::task::BrainTask, Error> + use<>, Error> {
         let services = Arc::new(self.settings.services(&self.config.thresholds)?);
         let (runtime, sender) = (runtime.handle().clone(), self.inbox.sender.clone());
-        Ok(move |setup| crate::task::BrainTask::open(setup, &services, &runtime, &sender))
+        let directory = self.settings.directory().to_owned();
+        Ok(move |setup| {
+            crate::task::BrainTask::open(setup, &directory, &services, &runtime, &sender)
+        })
     }
 
     pub(crate) fn free_mb_if_low(&self) -> Option<u64> {

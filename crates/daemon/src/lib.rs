@@ -18,6 +18,8 @@ mod mail;
 #[cfg(feature = "brain")]
 mod outside_calls;
 mod process;
+#[cfg(feature = "brain")]
+mod programs;
 mod pump;
 mod settings;
 mod sockets;

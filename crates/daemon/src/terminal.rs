@@ -129,6 +129,14 @@ impl VenueSource for Terminal {
     }
 
     fn open(&mut self, host: &MuscleHost, now: Now, wake: Wake) -> Result<Box<dyn Venue>, Error> {
+        // A strategy's symbols are watched whether or not `host.toml` names them.
+        let listed =
+            host.node().setup().config.roster().into_iter().flat_map(|roster| roster.iter());
+        for &symbol in listed.flat_map(|listed| &listed.symbols) {
+            if !self.settings.symbols.contains(&symbol) {
+                self.settings.symbols.push(symbol);
+            }
+        }
         for &symbol in &self.settings.symbols {
             host.node().setup().config.require_spec(symbol)?;
         }

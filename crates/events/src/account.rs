@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::{Account, Factor, Money, OrderRequested, Symbol, Ticket, Timestamp};
+use crate::{Account, Factor, Money, OrderRequested, Strategy, Symbol, Ticket, Timestamp};
 
 payloads! {
     #[derive(Copy, Eq, PartialOrd, Ord, Default, strum::Display)]
@@ -137,6 +137,8 @@ payloads! {
         /// The latest deposit or payout that the peak allows for.
         pub last_transfer: Option<Ticket>,
         pub intents: Vec<OrderRequested>,
+        #[serde(default)]
+        pub halted_strategies: Vec<Strategy>,
     }
 
     /// Another stream's checkpoint, after a fork or a lost disk. The stricter of the two holds.

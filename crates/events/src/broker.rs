@@ -1,6 +1,6 @@
 //! What the bridge and a broker say to each other. The shapes are MetaTrader 5's.
 
-use crate::{IntentId, Lots, Money, Price, Retcode, Symbol, Ticket, Timestamp, TraceId};
+use crate::{IntentId, Lots, Money, Price, Retcode, Side, Symbol, Ticket, Timestamp, TraceId};
 
 payloads! {
     /// An intent to trade. It is on disk before it is sent, and is sent once.
@@ -19,10 +19,30 @@ payloads! {
 
     #[derive(Copy)]
     pub enum Action {
-        Buy { volume: Lots, price: Price, stop: Price },
+        Buy(Opening),
         Close { position: Ticket, volume: Lots },
-        MoveStop { position: Ticket, stop: Price },
+        MoveStop { position: Ticket, stop: Price, target: Retarget },
         Cancel { order: Ticket },
+        Sell(Opening),
+    }
+
+    #[derive(Copy)]
+    pub struct Opening {
+        pub volume: Lots,
+        /// The ask for a buy and the bid for a sell, as it was decided.
+        pub price: Price,
+        pub stop: Price,
+        pub target: Option<Price>,
+        /// It must not be sent at a worse price.
+        pub limit: Option<Price>,
+    }
+
+    /// What becomes of a position's target as its stop is set.
+    #[derive(Copy)]
+    pub enum Retarget {
+        Keep,
+        Lift,
+        To(Price),
     }
 
     #[derive(Copy)]
@@ -45,11 +65,7 @@ payloads! {
         pub in_doubt: Vec<IntentId>,
     }
 
-    #[derive(Copy)]
-    pub enum Side {
-        Long,
-        Short,
-    }
+
 
     #[derive(Copy)]
     pub struct Deal {
@@ -101,6 +117,7 @@ payloads! {
         GuardKill,
         /// The same, while the muscle was silent: at the panic time, or before news or a weekend.
         GuardPanic,
+        TakeProfit,
     }
 
     pub struct Account {
@@ -128,6 +145,7 @@ payloads! {
         pub volume: Lots,
         pub open_price: Price,
         pub stop: Option<Price>,
+        pub target: Option<Price>,
         pub profit: Money,
         pub swap: Money,
     }
@@ -168,27 +186,36 @@ impl Action {
     pub fn position(&self) -> Option<Ticket> {
         match *self {
             Self::Close { position, .. } | Self::MoveStop { position, .. } => Some(position),
-            Self::Buy { .. } | Self::Cancel { .. } => None,
+            Self::Buy(_) | Self::Sell(_) | Self::Cancel { .. } => None,
         }
+    }
+
+    pub fn open(side: Side, opening: Opening) -> Self {
+        match side {
+            Side::Long => Self::Buy(opening),
+            Side::Short => Self::Sell(opening),
+        }
+    }
+
+    pub fn opening(&self) -> Option<(Side, Opening)> {
+        match *self {
+            Self::Buy(opening) => Some((Side::Long, opening)),
+            Self::Sell(opening) => Some((Side::Short, opening)),
+            Self::Close { .. } | Self::MoveStop { .. } | Self::Cancel { .. } => None,
+        }
+    }
+
+    pub fn opens(&self) -> bool {
+        self.opening().is_some()
     }
 }
 
-impl Side {
-    /// How far price has moved in a position's favour.
-    #[inline]
-    pub fn gain(self, opened: Price, now: Price) -> Price {
+impl Retarget {
+    pub fn applied_to(self, standing: Option<Price>) -> Option<Price> {
         match self {
-            Self::Long => now - opened,
-            Self::Short => opened - now,
-        }
-    }
-
-    /// The price at which a position of this side closes.
-    #[inline]
-    pub fn exit_price(self, quote: &crate::Tick) -> Price {
-        match self {
-            Self::Long => quote.bid,
-            Self::Short => quote.ask,
+            Self::Keep => standing,
+            Self::Lift => None,
+            Self::To(target) => Some(target),
         }
     }
 }

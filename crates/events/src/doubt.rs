@@ -13,6 +13,7 @@ payloads! {
         EditWouldLiquidate { kill: Money },
         EquityDiffers { ours: Money, brokers: Money },
         SelfCheckFailed(SelfCheck),
+        StrategiesMissing,
     }
 
     /// What must be true of the bridge's own state, whatever a broker or a strategy does.
@@ -22,7 +23,7 @@ payloads! {
         BooksBalance,
         #[strum(to_string = "no kill level lies below its floor")]
         KillAboveFloor,
-        #[strum(to_string = "a symbol has one entry or position of ours at most")]
+        #[strum(to_string = "a strategy has one entry or position in a symbol at most")]
         OneEntry,
         #[strum(to_string = "an entry and its order are known together")]
         EntryHasOrder,
@@ -30,8 +31,10 @@ payloads! {
         RiskWithinHeadroom,
         #[strum(to_string = "a position is no larger than was approved")]
         SizeAsApproved,
-        #[strum(to_string = "a trade is in the book, behind a stop that has not fallen")]
+        #[strum(to_string = "a trade is in the book, behind a stop that has not loosened")]
         TradeIsGuarded,
+        #[strum(to_string = "no symbol is both long and short by our own entries")]
+        OneSide,
     }
 }
 
@@ -58,6 +61,10 @@ impl fmt::Display for Doubt {
             Self::EquityDiffers { ours, brokers } => {
                 write!(out, "equity is {ours:.2} by our prices and {brokers:.2} by the broker's")
             }
+            Self::StrategiesMissing => write!(
+                out,
+                "this log has run from a strategies.yaml, and the config has none; put it back"
+            ),
             Self::SelfCheckFailed(check) => write!(
                 out,
                 "it is not true that {check}; compare `status` with the terminal, and restart"

@@ -4,8 +4,10 @@ mod follow;
 mod outbox;
 mod projection;
 mod step;
+mod strategist;
 
 pub use follow::Divergence;
 pub use outbox::{Committed, Outbox};
 pub use projection::{Decisions, Projection};
 pub use step::{Engine, STEP_RECORDS_MAX, StepError};
+pub use strategist::Strategist;

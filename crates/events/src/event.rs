@@ -67,6 +67,10 @@ events! {
     23 "bar_closed" v 1 BarClosed(BarClosed),
     24 "calendar" v 1 Calendar(Calendar),
     25 "calendar_added" v 1 CalendarAdded(CalendarAdded),
+    26 "bars_delivered" v 1 BarsDelivered(BarsDelivered),
+    27 "period_ended" v 1 PeriodEnded(PeriodEnded),
+    28 "chart_history" v 1 ChartHistory(ChartHistory),
+    29 "chart_wanted" v 1 ChartWanted(ChartWanted),
 
     30 "gate_evaluated" v 1 GateEvaluated(GateEvaluated),
     31 "verdict" v 1 Verdict(Verdict),
@@ -78,20 +82,20 @@ events! {
 
     40 "signal_refused" v 1 SignalRefused(SignalRefused),
     41 "signal_ignored" v 1 SignalIgnored(SignalIgnored),
-    42 "risk_approved" v 1 RiskApproved(RiskApproved),
+    42 "risk_approved" v 2 RiskApproved(Box<RiskApproved>),
     43 "outcome_unknown" v 1 OutcomeUnknown(OutcomeUnknown),
-    44 "position_opened" v 1 PositionOpened(PositionOpened),
-    45 "exit_planned" v 1 ExitPlanned(ExitPlanned),
+    44 "position_opened" v 2 PositionOpened(PositionOpened),
+    45 "exit_planned" v 2 ExitPlanned(ExitPlanned),
     46 "position_closed" v 1 PositionClosed(PositionClosed),
     47 "allocated" v 1 Allocated(Box<Allocated>),
     48 "position_grew" v 1 PositionGrew(PositionGrew),
 
-    50 "order_requested" v 1 OrderRequested(OrderRequested),
+    50 "order_requested" v 2 OrderRequested(OrderRequested),
     51 "order_result" v 1 OrderResult(OrderResult),
     52 "intent_voided" v 1 IntentVoided(IntentVoided),
     53 "deal" v 1 Deal(Deal),
     54 "broker_queried" v 1 BrokerQueried(BrokerQueried),
-    55 "broker_snapshot" v 1 BrokerSnapshot(BrokerSnapshot),
+    55 "broker_snapshot" v 2 BrokerSnapshot(BrokerSnapshot),
     56 "broker_lost" v 1 BrokerLost(BrokerLost),
     57 "symbol_specified" v 1 SymbolSpecified(SymbolSpecified),
     58 "symbol_described" v 1 SymbolDescribed(Box<SymbolDescribed>),
@@ -106,8 +110,8 @@ events! {
     67 "breached" v 1 Breached(Breached),
     68 "standing" v 1 Standing(Standing),
     69 "account_left" v 1 AccountLeft(AccountLeft),
-    70 "checkpoint" v 1 Checkpoint(Checkpoint),
-    71 "inherited" v 1 Inherited(Inherited),
+    70 "checkpoint" v 2 Checkpoint(Checkpoint),
+    71 "inherited" v 2 Inherited(Inherited),
     72 "anchor_raised" v 1 AnchorRaised(AnchorRaised),
 
     80 "terminal_said" v 1 TerminalSaid(TerminalSaid),
@@ -129,13 +133,25 @@ events! {
     103 "run_finished" v 1 RunFinished(RunFinished),
     104 "run_reproduced" v 1 RunReproduced(RunReproduced),
     105 "run_exported" v 1 RunExported(RunExported),
-    106 "staged" v 1 Staged(Box<Staged>),
+    106 "staged" v 2 Staged(Box<Staged>),
     107 "promoted" v 1 Promoted(Promoted),
 
     110 "approval_armed" v 1 ApprovalArmed(Box<ApprovalArmed>),
     111 "approval_claimed" v 1 ApprovalClaimed(ApprovalClaimed),
     112 "approval_closed" v 1 ApprovalClosed(ApprovalClosed),
     113 "lift_approved" v 1 LiftApproved(LiftApproved),
+
+    120 "instruction" v 1 Instruction(Box<Instruction>),
+    121 "instruction_refused" v 1 InstructionRefused(InstructionRefused),
+    122 "instruction_ignored" v 1 InstructionIgnored(InstructionIgnored),
+    123 "entry_waiting" v 1 EntryWaiting(EntryWaiting),
+    124 "entry_dropped" v 1 EntryDropped(EntryDropped),
+    125 "stances_reported" v 1 StancesReported(StancesReported),
+
+    130 "declared" v 1 Declared(Declared),
+    131 "consulted" v 1 Consulted(Consulted),
+    132 "answered" v 1 Answered(Answered),
+    133 "program_failed" v 1 ProgramFailed(ProgramFailed),
 }
 
 impl Event {
@@ -162,7 +178,11 @@ impl Event {
             | Self::Signal(Signal { symbol, .. })
             | Self::SignalRefused(SignalRefused { symbol, .. })
             | Self::SignalIgnored(SignalIgnored { symbol, .. })
-            | Self::RiskApproved(RiskApproved { symbol, .. })
+            | Self::InstructionRefused(InstructionRefused { symbol, .. })
+            | Self::InstructionIgnored(InstructionIgnored { symbol, .. })
+            | Self::EntryWaiting(EntryWaiting { symbol, .. })
+            | Self::EntryDropped(EntryDropped { symbol, .. })
+            | Self::ChartHistory(ChartHistory { symbol, .. })
             | Self::OutcomeUnknown(OutcomeUnknown { symbol, .. })
             | Self::PositionOpened(PositionOpened { symbol, .. })
             | Self::PositionGrew(PositionGrew { symbol, .. })
@@ -171,6 +191,8 @@ impl Event {
             | Self::PositionClosed(PositionClosed { symbol, .. })
             | Self::OrderRequested(OrderRequested { symbol, .. })
             | Self::SymbolSpecified(SymbolSpecified { symbol, .. }) => Some(*symbol),
+            Self::RiskApproved(approved) => Some(approved.symbol),
+            Self::Instruction(instruction) => Some(instruction.symbol),
             Self::SymbolDescribed(terms) => Some(terms.symbol),
             Self::Forecast(forecast) => Some(forecast.symbol),
             Self::Allocated(allocated) => Some(allocated.symbol),

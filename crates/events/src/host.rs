@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::{
     Account, Breached, ConfigHash, ContextFeed, Doubt, Halted, Money, RecordId, Retcode,
-    RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol, Timeframe, Timestamp,
+    RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol, Ticket, Timeframe,
+    Timestamp,
 };
 
 payloads! {
@@ -31,13 +32,31 @@ payloads! {
         Challenge,
     }
 
-    /// A config as its owner wrote it: the text of both hashed files.
+    /// A config as its owner wrote it: the text of the hashed files.
     #[derive(Default)]
     pub struct ConfigText {
         pub compliance: String,
         pub thresholds: String,
         /// The text of each model file that `thresholds` names, so that a replay needs none.
         pub models: Vec<String>,
+        #[serde(default)]
+        pub strategies: Option<StrategiesText>,
+    }
+
+    #[derive(Default)]
+    pub struct StrategiesText {
+        /// That of `strategies.yaml`.
+        pub listing: String,
+        /// Its programs, with their local imports, in order of path.
+        pub files: Vec<SourceFile>,
+    }
+
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct SourceFile {
+        /// From the config directory, with forward slashes.
+        pub path: String,
+        /// For a program that is not Python, its digest.
+        pub text: String,
     }
 
     /// The config from here on: the files' text, and what that came to.
@@ -46,7 +65,8 @@ payloads! {
         pub compliance: String,
         pub thresholds: String,
         pub models: Vec<String>,
-        /// Both files as JSON, with every built-in default and symbol filled in. None in format 1.
+        pub strategies: Option<StrategiesText>,
+        /// The files as JSON, with every built-in default and symbol filled in. None in format 1.
         pub resolved: Option<String>,
     }
 
@@ -110,6 +130,11 @@ payloads! {
         SwitchAccount,
         /// As `Flatten`, even while the firm bans closing for news.
         FlattenNow,
+        /// Stops one strategy's entries.
+        HaltStrategy(Strategy),
+        ResumeStrategy(Strategy),
+        /// With `force`, even while the firm bans closing for news.
+        Close { position: Ticket, force: bool },
     }
 
     pub struct CommandRefused {
@@ -123,6 +148,10 @@ payloads! {
         NotFlat,
         #[strum(to_string = "the terminal is still on the same account; log in to the new one first")]
         SameAccount,
+        #[strum(to_string = "no open position of ours has that ticket; `status` lists them")]
+        NoSuchPosition,
+        #[strum(to_string = "no strategy has that name; `status` lists them")]
+        NoSuchStrategy,
     }
 
     /// Something that a person should hear of.
@@ -158,6 +187,7 @@ payloads! {
         GapRisk { symbol: Symbol, equity: Money, floor: Money },
         /// A calendar that `host.toml` names cannot be had.
         CalendarUnread { source: String, problem: String },
+        ProgramFailed { strategy: Strategy, problem: String },
     }
 }
 
@@ -236,6 +266,12 @@ impl fmt::Display for Alert {
             }
             Self::CalendarUnread { source, problem } => {
                 write!(out, "The calendar from {source} is not being renewed: {problem}")
+            }
+            Self::ProgramFailed { strategy, problem } => {
+                write!(
+                    out,
+                    "Strategy {strategy} is suspended until its program runs again: {problem}"
+                )
             }
             Self::BookCorrected { by } => {
                 write!(out, "No deal explains the broker's account; balance corrected by {by:.2}")

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Currency, Price, Span, Symbol, Timestamp, Volume};
+use crate::{Currency, Price, Span, Symbol, Timestamp, Volume, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -41,9 +41,43 @@ impl Timeframe {
     pub const M5: Self = Self(5);
     pub const H1: Self = Self(60);
     pub const H4: Self = Self(240);
+    pub const D1: Self = Self(1_440);
+    /// Those that a strategy may decide on.
+    pub const OF_CHARTS: [Self; 6] = [Self::M5, Self(15), Self(30), Self::H1, Self::H4, Self::D1];
 
     pub const fn span(self) -> Span {
         Span::minutes(self.0 as u32)
+    }
+
+    /// Whether M5 bars cannot be made of it.
+    #[inline]
+    pub const fn is_coarse(self) -> bool {
+        !Self::M5.0.is_multiple_of(self.0)
+    }
+
+    /// The start and the end of the bar that holds `time`, on a chart that keeps `zone`.
+    pub fn period(self, time: Timestamp, zone: Zone) -> (Timestamp, Timestamp) {
+        if self <= Self::M5 {
+            return (time.floor_to(self.span()), time.floor_to(self.span()) + self.span());
+        }
+        let wall = Timestamp::from(zone.wall_clock(time).and_utc());
+        let start = wall.floor_to(self.span());
+        if self <= Self::H1 {
+            return (time - (wall - start), time - (wall - start) + self.span());
+        }
+        // Summer time makes one of these an hour shorter or longer.
+        let reached = |wall: Timestamp| zone.reaches(wall.to_utc().naive_utc());
+        (reached(start), reached(start + self.span()))
+    }
+}
+
+/// One of [`Timeframe::OF_CHARTS`].
+impl std::str::FromStr for Timeframe {
+    type Err = crate::ParseError;
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut charts = Self::OF_CHARTS.into_iter();
+        (charts.find(|chart| chart.to_string().eq_ignore_ascii_case(text)))
+            .ok_or_else(|| crate::ParseError::new(text, "a timeframe: M5, M15, M30, H1, H4 or D1"))
     }
 }
 

@@ -138,9 +138,15 @@ short_name!(
     "a name of 1 to 31 printable characters"
 );
 short_name!(
-    /// Who sends signals: the brain, a signals file, or the holder of a token.
+    /// Who sends signals or instructions: the brain, a program, a file, or the holder of a token.
     Strategy,
     "a name of 1 to 31 printable characters"
+);
+
+short_name!(
+    /// A strategy's own label for a trade.
+    Tag,
+    "a tag of 1 to 31 printable characters"
 );
 
 impl Symbol {

@@ -1,4 +1,4 @@
-//! Every reason for which the bridge turns a signal down, with its figures.
+//! Every reason for which the bridge turns a signal or an instruction down, with its figures.
 
 use std::fmt;
 
@@ -47,6 +47,18 @@ payloads! {
         TargetInReach,
         Liquidating,
         NotOpenable,
+        NotListed,
+        SymbolNotListed,
+        StrategyHalted,
+        ShortsNotAllowed,
+        PositionOpen,
+        OppositeOpen,
+        NoPosition,
+        StopOnWrongSide { stop: Price, price: Price },
+        TargetOnWrongSide { target: Price, price: Price },
+        TooNear { level: Price, least: Price },
+        StopWouldLoosen { stop: Price, standing: Price },
+        Expired { at: Timestamp },
     }
 }
 
@@ -127,8 +139,32 @@ impl fmt::Display for Refusal {
             Self::NotWatched => write!(out, "the symbol is not among host.toml's symbols"),
             Self::TargetInReach => write!(out, "the profit target is met once nothing is open"),
             Self::NotOpenable => {
-                write!(out, "the broker takes no market order to buy it with a stop")
+                write!(out, "the broker takes no market order to open it on that side with a stop")
             }
+            Self::NotListed => write!(out, "strategies.yaml does not list this strategy"),
+            Self::SymbolNotListed => {
+                write!(out, "the symbol is not among this strategy's in strategies.yaml")
+            }
+            Self::StrategyHalted => write!(out, "the operator has halted this strategy"),
+            Self::ShortsNotAllowed => {
+                write!(out, "a sell needs `allow_short: true` in compliance.yaml")
+            }
+            Self::PositionOpen => write!(out, "the strategy has a position in the symbol already"),
+            Self::OppositeOpen => write!(out, "the account holds the symbol on the other side"),
+            Self::NoPosition => write!(out, "the strategy has no position in the symbol"),
+            Self::StopOnWrongSide { stop, price } => {
+                write!(out, "the stop {stop} is on the wrong side of the price {price}")
+            }
+            Self::TargetOnWrongSide { target, price } => {
+                write!(out, "the target {target} is on the wrong side of the price {price}")
+            }
+            Self::TooNear { level, least } => {
+                write!(out, "{level} is nearer to the price than the broker's least, {least}")
+            }
+            Self::StopWouldLoosen { stop, standing } => {
+                write!(out, "a stop only tightens, and {stop} is looser than {standing}")
+            }
+            Self::Expired { at } => write!(out, "the entry expired at {at}"),
             Self::NeverExecuted => write!(out, "the order never reached the market"),
         }
     }

@@ -40,6 +40,7 @@ impl Retcode {
     pub const INVALID_STOPS: Self = Self(10_016);
     pub const MARKET_CLOSED: Self = Self(10_018);
     pub const NO_MONEY: Self = Self(10_019);
+    pub const PRICE_CHANGED: Self = Self(10020);
     pub const PRICE_OFF: Self = Self(10_021);
     pub const INVALID_EXPIRATION: Self = Self(10_022);
     pub const NO_CHANGES: Self = Self(10_025);

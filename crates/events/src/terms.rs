@@ -33,6 +33,7 @@ payloads! {
         pub freeze_level: Price,
         /// The broker takes a market order to buy, with a stop.
         pub opens_longs: bool,
+        pub opens_shorts: bool,
         pub swap: Option<SwapRates>,
         /// How many nights are charged after each day, from Monday.
         pub swap_nights: [u8; 7],

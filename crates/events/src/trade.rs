@@ -1,8 +1,8 @@
 //! The bridge's answer to a signal, and the life of the trade that may follow.
 
 use crate::{
-    Factor, IntentId, Lots, Money, Price, Refusal, State, Strategy, Symbol, Ticket, Timestamp,
-    TraceId,
+    Factor, IntentId, Lots, Money, Price, Refusal, Side, State, Strategy, Symbol, Tag, Ticket,
+    Timestamp, TraceId,
 };
 
 payloads! {
@@ -26,11 +26,22 @@ payloads! {
     #[derive(Copy)]
     pub struct RiskApproved {
         pub symbol: Symbol,
+        /// `unknown` in format 1.
+        pub strategy: Strategy,
+        pub side: Side,
         pub volume: Lots,
+        /// What the strategy's own ceiling came to, before any rule of the account's.
+        pub wanted: Lots,
+        /// The ask for a buy, and the bid for a sell.
+        pub price: Price,
         pub ask: Price,
         pub stop: Price,
-        pub atr_h1: Price,
-        pub atr_h4: Price,
+        pub target: Option<Price>,
+        pub limit: Option<Price>,
+        pub tag: Option<Tag>,
+        /// What a signal's stop was set by.
+        pub atr_h1: Option<Price>,
+        pub atr_h4: Option<Price>,
         pub equity: Money,
         /// The share of equity that the sizing rule was willing to risk.
         pub risk_fraction: Factor,
@@ -41,7 +52,7 @@ payloads! {
         pub limited_by: SizeLimit,
     }
 
-    #[derive(Copy, Eq, strum::Display)]
+    #[derive(Copy, Eq, PartialOrd, Ord, strum::Display)]
     pub enum SizeLimit {
         #[strum(to_string = "risk per trade")]
         RiskPerTrade,
@@ -67,6 +78,8 @@ payloads! {
         Allocator,
         #[strum(to_string = "the gap rule")]
         Gap,
+        #[strum(to_string = "the size asked for")]
+        Asked,
     }
 
     /// No answer came, or one that leaves it open whether the order executed.
@@ -88,6 +101,8 @@ payloads! {
         /// Found at the broker under a magic number of ours, but not in this log. Any strategy may
         /// let it go, since nobody knows whose it is.
         pub adopted: bool,
+        pub side: Side,
+        pub target: Option<Price>,
     }
 
     /// More of an entry has filled. These are its whole volume and its mean price.
@@ -110,6 +125,7 @@ payloads! {
         pub keep: Option<Lots>,
         pub stop: Price,
         pub reason: ExitReason,
+        pub target: Option<Price>,
     }
 
     /// Why a stop stands where it does, or why a position was closed.
@@ -133,6 +149,15 @@ payloads! {
         /// The position left the broker's list, and no deal explained it.
         Vanished,
         GapRule,
+        /// The position's own target. `profit_target` is the firm's.
+        Target,
+        /// Its strategy said `close`, or 0 with tight trailing off.
+        Strategy,
+        MovedStop,
+        /// The first target of a policy without a break-even stop.
+        PartialClose,
+        /// The operator closed this position alone.
+        Operator,
     }
 
     #[derive(Copy)]
@@ -156,5 +181,39 @@ impl PositionOpened {
 
     pub fn grow(&mut self, grew: &PositionGrew) {
         (self.volume, self.entry_price) = (grew.volume, grew.entry_price);
+    }
+}
+
+impl ExitReason {
+    /// Whether a rule or a person took the position out of its strategy's hands.
+    pub fn overrides_strategy(self) -> bool {
+        match self {
+            Self::InitialStop
+            | Self::BreakEven
+            | Self::TrailingStop
+            | Self::TightStop
+            | Self::EndOfData
+            | Self::Target
+            | Self::Strategy
+            | Self::MovedStop
+            | Self::PartialClose => false,
+            Self::ManualStop
+            | Self::KillSwitch
+            | Self::News
+            | Self::MarketBreak
+            | Self::ProfitTarget
+            | Self::Flatten
+            | Self::PanicClose
+            | Self::Manual
+            | Self::StopOut
+            | Self::Vanished
+            | Self::GapRule
+            | Self::Operator => true,
+        }
+    }
+
+    pub fn is_a_stop(self) -> bool {
+        use ExitReason::{BreakEven, InitialStop, ManualStop, MovedStop, TightStop, TrailingStop};
+        matches!(self, InitialStop | BreakEven | TrailingStop | TightStop | ManualStop | MovedStop)
     }
 }

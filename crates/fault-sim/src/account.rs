@@ -1,8 +1,8 @@
 //! The truth at the broker. No host's belief enters here, and none of the product's arithmetic.
 
 use rickbrain_events::{
-    Action, IntentId, Lots, Money, OrderResult, Position, Price, Retcode, Side, Span, Symbol,
-    Ticket, Timestamp,
+    Action, IntentId, Lots, Money, Opening, OrderResult, Position, Price, Retcode, Side, Span,
+    Symbol, Ticket, Timestamp,
 };
 
 use crate::Circumstance;
@@ -236,10 +236,12 @@ impl Account {
         let index = self.positions.iter().position(|open| Some(open.ticket) == action.position());
         let retcode = match (action, index) {
             _ if !self.market(symbol).is_open(self.now) => Retcode::MARKET_CLOSED,
-            (Action::Buy { stop, .. } | Action::MoveStop { stop, .. }, _) if stop >= bid => {
+            (Action::Buy(Opening { stop, .. }) | Action::MoveStop { stop, .. }, _)
+                if stop >= bid =>
+            {
                 Retcode::INVALID_STOPS
             }
-            (Action::Buy { volume, stop, .. }, _) => {
+            (Action::Buy(Opening { volume, stop, .. }), _) => {
                 self.open(
                     symbol,
                     Side::Long,
@@ -258,7 +260,7 @@ impl Account {
                 Retcode::DONE
             }
             (Action::Close { .. } | Action::MoveStop { .. }, None) => Retcode::POSITION_CLOSED,
-            (Action::Cancel { .. }, _) => Retcode::INVALID,
+            (Action::Cancel { .. } | Action::Sell(_), _) => Retcode::INVALID,
         };
         OrderResult { intent, retcode, order: (retcode == Retcode::DONE).then_some(order) }
     }
@@ -283,6 +285,7 @@ impl Account {
             volume,
             open_price,
             stop,
+            target: None,
             profit,
             swap,
         };

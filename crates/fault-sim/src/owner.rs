@@ -1,6 +1,8 @@
 //! What the account's owner does from a phone, and what the firm does to its balance.
 
-use rickbrain_events::{Action, Factor, IntentId, Lots, Money, Price, Side, Symbol, Timestamp};
+use rickbrain_events::{
+    Action, Factor, IntentId, Lots, Money, Price, Retarget, Side, Symbol, Timestamp,
+};
 
 use crate::Circumstance;
 use crate::account::Account;
@@ -24,7 +26,7 @@ pub(crate) fn trade(
             let stop = (open.stop? * Factor::from_f64(dice.within(0.999..1.001)))
                 .floor_to(Price::new(1, 2));
             account.is_excused |= Some(stop) < open.stop;
-            (open.symbol, Action::MoveStop { position: open.ticket, stop })
+            (open.symbol, Action::MoveStop { position: open.ticket, stop, target: Retarget::Keep })
         }
         _ => return open(account, watched, now, dice),
     };

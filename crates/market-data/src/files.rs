@@ -1,4 +1,4 @@
-//! Reads the bar, tick, signal, calendar and VIX files that traders have.
+//! Reads the bar, tick, signal, order, calendar and VIX files that traders have.
 //!
 //! A file becomes a `table` of text cells, whatever its format. A first look settles its
 //! `spelling` of numbers and dates; one pass then reads the rows. What cannot be told for certain
@@ -16,6 +16,7 @@ mod market;
 mod market_file;
 mod notes;
 mod number;
+mod orders;
 mod parquet_pages;
 mod parquet_rows;
 mod row;
@@ -35,5 +36,6 @@ pub use error::FileError;
 pub use limits::CALENDAR_JSON_BYTES_MAX;
 pub use market::{PriceSeries, ReadOptions, Rows, read_market};
 pub use notes::{Gap, Notes};
+pub use orders::{OrderRow, read_orders};
 pub use signals::{SignalRow, read_signals};
 pub use vix::read_vix;

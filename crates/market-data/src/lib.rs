@@ -6,6 +6,7 @@
 pub mod files;
 mod import;
 mod merge;
+mod path;
 mod rows;
 mod series;
 mod source;
@@ -14,8 +15,9 @@ mod synthetic;
 mod tape;
 
 pub use import::import;
+pub use path::Guide;
 pub use series::Series;
 pub use source::{Row, Source};
 pub use stored::{Stored, stored};
 pub use synthetic::Synthetic;
-pub use tape::{BACKFILL, Levels, Move, Play, Tape, Window};
+pub use tape::{BACKFILL, Play, Tape, Window};

@@ -2,7 +2,7 @@
 //!
 //! Where sources of one symbol overlap, the finest tells the story: ticks, then M1, then M5.
 
-use rickbrain_events::{Symbol, Timeframe, Timestamp};
+use rickbrain_events::{Span, Symbol, Timeframe, Timestamp};
 use rickbrain_journal::Error;
 
 use crate::rows::Rows;
@@ -44,6 +44,11 @@ impl Merge {
         self.lanes[self.earliest?].rows.current()
     }
 
+    pub(crate) fn next_time_of(&self, symbol: Symbol) -> Option<Timestamp> {
+        let lanes = self.lanes.iter().filter(|lane| lane.symbol == symbol);
+        lanes.filter_map(|lane| lane.rows.current()).map(Row::time).min()
+    }
+
     #[inline]
     pub(crate) fn advance(&mut self) -> Result<(), Error> {
         match self.lanes.as_mut_slice() {
@@ -55,12 +60,15 @@ impl Merge {
 
     fn advance_past_overlaps(&mut self) -> Result<(), Error> {
         let Some((taken, row)) = self.earliest.zip(self.peek()) else { return Ok(()) };
-        let (symbol, end) = (row.symbol(), row.end());
+        let (symbol, start, end) = (row.symbol(), row.time(), row.end());
         self.lanes[taken].rows.step()?;
         for (index, lane) in self.lanes.iter_mut().enumerate() {
             // Ticks of one source may share a millisecond. A host's log may hold a bar twice.
             if lane.symbol == symbol && (index != taken || lane.minutes.is_some()) {
-                lane.covered_until = lane.covered_until.max(end);
+                // Summer time may start a coarse bar before the last has run its length.
+                let is_own = index == taken && lane.minutes.is_some_and(Timeframe::is_coarse);
+                let until = if is_own { start + Span::from_millis(1) } else { end };
+                lane.covered_until = lane.covered_until.max(until);
             }
             while lane.rows.current().is_some_and(|next| next.time() < lane.covered_until) {
                 lane.rows.step()?;

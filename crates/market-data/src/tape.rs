@@ -1,11 +1,14 @@
 //! Rows as a sequence of quotes and bars, each at the moment when it could first be known.
 
 use rickbrain_config::{Config, Period};
-use rickbrain_events::{Bar, BySymbol, Event, Price, Span, Symbol, Tick, Timestamp};
+use rickbrain_events::{
+    Bar, BarsDelivered, BySymbol, Event, Price, Span, Tick, Timeframe, Timestamp,
+};
 use rickbrain_journal::Error;
 
 use crate::merge::Merge;
-use crate::{Row, Source};
+use crate::path::{Leg, Path};
+use crate::{Guide, Row, Source};
 
 /// History before the first trade. With less, the regime model has not yet forgotten its start.
 pub const BACKFILL: Span = Span::hours(1_500);
@@ -17,22 +20,14 @@ pub struct Window {
     pub to: Timestamp,
 }
 
-/// Gives the first bid on the way to a price at which something would happen to a symbol.
-pub trait Levels: Fn(Symbol, Price) -> Option<Price> {}
-
-impl<F: Fn(Symbol, Price) -> Option<Price>> Levels for F {}
-
-pub struct Move {
-    pub at: Timestamp,
-    pub event: Event,
-}
-
-/// A move's event before it becomes one: half the size, and `Copy`.
+/// An event before it becomes one: half the size, and `Copy`.
 #[derive(Debug, Clone, Copy)]
 pub enum Play {
     Tick(Tick),
     PathQuote(Tick),
     Bar(Bar),
+    /// Every bar that ends at this instant has been played.
+    Delivered(Timestamp),
 }
 
 impl Play {
@@ -40,6 +35,7 @@ impl Play {
         match self {
             Self::Tick(tick) | Self::PathQuote(tick) => tick.time,
             Self::Bar(bar) => bar.end(),
+            Self::Delivered(at) => *at,
         }
     }
 
@@ -49,6 +45,7 @@ impl Play {
             Self::Tick(tick) => Event::Tick(tick),
             Self::PathQuote(tick) => Event::PathQuote(tick),
             Self::Bar(bar) => Event::Bar(bar),
+            Self::Delivered(_) => Event::BarsDelivered(BarsDelivered {}),
         }
     }
 }
@@ -60,56 +57,38 @@ pub struct Tape {
     paths: Vec<Path>,
     /// Each symbol's present or next break.
     breaks: BySymbol<Period>,
-    /// The length of the latest bar; none after a real tick.
+    /// The length of the latest M1 or M5 bar; none after a real tick.
     bar_span: Option<Span>,
+    /// Only programs are waiting to hear that a period's bars are all in.
+    tells_of_delivery: bool,
+    delivered_at: Option<Timestamp>,
     stops_at_low: bool,
-}
-
-/// A bar being played. The low comes before the high, which is the worse order for a buyer.
-struct Path {
-    bar: Bar,
-    spread: Price,
-    leg: Leg,
-    /// When that leg ends.
-    due: Timestamp,
-}
-
-/// In the order in which they happen when they fall on the same instant.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Leg {
-    Closed,
-    Open,
-    Low,
-    High,
-    Close,
-}
-
-impl Path {
-    fn head_for(&mut self, leg: Leg) {
-        let length_ms = self.bar.timeframe.span().millis();
-        self.leg = leg;
-        self.due = self.bar.time
-            + Span::from_millis(match leg {
-                Leg::Open => 0,
-                Leg::Low => length_ms / 3,
-                Leg::High => length_ms * 2 / 3,
-                Leg::Close => length_ms - 1,
-                Leg::Closed => length_ms,
-            });
-    }
 }
 
 impl Tape {
     pub fn new(sources: Vec<Source>, window: Window, config: &Config) -> Result<Self, Error> {
         let (rows, config) = (Merge::new(sources)?, config.clone());
         let (paths, breaks) = Default::default();
-        let mut tape =
-            Self { rows, window, config, paths, breaks, bar_span: None, stops_at_low: false };
-        tape.skip_rows_ending_by(window.from - BACKFILL)?;
+        let tells_of_delivery = config.has_programs();
+        let mut tape = Self {
+            rows,
+            window,
+            config,
+            paths,
+            breaks,
+            bar_span: None,
+            tells_of_delivery,
+            delivered_at: None,
+            stops_at_low: false,
+        };
+        // A program has yet to say how much history it needs.
+        if !tells_of_delivery {
+            tape.skip_rows_ending_by(window.from - BACKFILL)?;
+        }
         Ok(tape)
     }
 
-    /// For a stress run: falling prices pause at no level, so stops fill at the bar's low.
+    /// For a stress run: stops fill at the bar's worst price.
     pub fn fill_stops_at_low(&mut self) {
         self.stops_at_low = true;
     }
@@ -128,6 +107,31 @@ impl Tape {
         self.bar_span.map(|span| now.floor_to(span))
     }
 
+    /// Whether an order at `now` fills at this quote, and need not wait for the next.
+    pub fn stands(&self, quote: &Tick, now: Timestamp) -> bool {
+        match self.path_of(quote).filter(|path| path.bar.timeframe.is_coarse()) {
+            Some(path) => path.is_standing(now),
+            None => self.standing_since(now).is_some_and(|since| quote.time >= since),
+        }
+    }
+
+    /// Of the bar whose quote has just been played: when it left its open, and its close.
+    #[inline]
+    pub fn course_of(&self, quote: &Tick) -> Option<(Timestamp, Price)> {
+        self.path_of(quote).map(|path| (path.moves_from(), path.bar.close))
+    }
+
+    /// The earlier of the two, while one bar is about to close and the next to open.
+    fn path_of(&self, quote: &Tick) -> Option<&Path> {
+        self.paths.iter().find(|path| path.bar.symbol == quote.symbol)
+    }
+
+    /// Whether the next move ends a bar at `time`, and so comes before anything decided then.
+    pub fn is_closing_at(&self, time: Timestamp) -> bool {
+        self.delivered_at == Some(time)
+            || self.paths.iter().any(|path| (path.leg, path.due) == (Leg::Closed, time))
+    }
+
     /// When the next row that has not been taken up begins. One in a break moves only as it ends.
     pub fn next_row_time(&self) -> Option<Timestamp> {
         self.rows.peek().map(Row::time)
@@ -137,7 +141,8 @@ impl Tape {
     #[inline]
     pub fn next_time(&mut self) -> Result<Option<Timestamp>, Error> {
         loop {
-            let playing = self.paths.iter().map(|path| path.due).min();
+            let playing =
+                self.delivered_at.or_else(|| self.paths.iter().map(|path| path.due).min());
             let Some(row) = self.rows.peek().filter(|row| row.time() < self.window.to) else {
                 return Ok(playing);
             };
@@ -149,19 +154,32 @@ impl Tape {
         }
     }
 
-    fn take_up(&mut self, bar: Bar) -> Result<(), Error> {
-        if bar.end() <= self.window.to {
-            // A file's spread is the least that was seen, so it may only raise the cost.
-            let usual =
-                self.config.spec(bar.symbol).map_or(Price::ZERO, |spec| spec.spread_at(bar.open));
-            let mut path =
-                Path { bar, spread: bar.spread.max(usual), leg: Leg::Open, due: bar.time };
-            if bar.end() <= self.window.from || self.is_in_break(&bar) {
-                path.head_for(Leg::Closed);
-            }
-            self.paths.push(path);
+    fn take_up(&mut self, mut bar: Bar) -> Result<(), Error> {
+        self.rows.advance()?;
+        // Summer time cuts a coarse bar short.
+        if bar.timeframe.is_coarse()
+            && let Some(next) = self.rows.next_time_of(bar.symbol).filter(|&next| next < bar.end())
+        {
+            let minutes = u16::try_from((next - bar.time).millis() / 60_000);
+            bar.timeframe = minutes.map_or(bar.timeframe, Timeframe);
         }
-        self.rows.advance()
+        if bar.end() > self.window.to {
+            return Ok(());
+        }
+        // A file's spread is the least that was seen, so it may only raise the cost.
+        let usual =
+            self.config.spec(bar.symbol).map_or(Price::ZERO, |spec| spec.spread_at(bar.open));
+        let (spread, is_quoted) =
+            (bar.spread.max(usual), bar.end() > self.window.from && !self.is_in_break(&bar));
+        let mut path = match bar.timeframe.is_coarse() && is_quoted {
+            true => Path::coarse(bar, spread, self.config.schedule(bar.symbol)),
+            false => Path::fine(bar, spread),
+        };
+        if !is_quoted {
+            path.head_for(Leg::Closed);
+        }
+        self.paths.push(path);
+        Ok(())
     }
 
     /// An exchange's file has bars while the broker is closed. Their prices could neither fill an
@@ -184,27 +202,23 @@ impl Tape {
     pub fn skip_quotes(&mut self, quiet_until: Timestamp, mut keep: impl FnMut(Tick)) {
         if self.paths.iter().all(|path| path.leg == Leg::Open && path.bar.end() < quiet_until) {
             for path in &mut self.paths {
-                path.head_for(Leg::Close);
-                let Bar { symbol, close: bid, .. } = path.bar;
-                keep(Tick { symbol, time: path.due, bid, ask: bid + path.spread });
+                keep(path.last_quote());
                 path.head_for(Leg::Closed);
             }
         }
     }
 
     /// Call it once timers up to [`Self::next_time`] have run, since they may move the levels.
-    pub fn next_move(&mut self, levels: &impl Levels) -> Result<Option<Move>, Error> {
-        Ok(self.next_play(levels)?.map(|play| Move { at: play.at(), event: play.event() }))
-    }
-
-    /// As [`Self::next_move`], for a loop that counts its copies.
     #[inline(always)]
-    pub fn next_play(&mut self, levels: &impl Levels) -> Result<Option<Play>, Error> {
+    pub fn next_play(&mut self, guide: &impl Guide) -> Result<Option<Play>, Error> {
         let Some(at) = self.next_time()? else { return Ok(None) };
+        if self.delivered_at.take_if(|delivered| *delivered == at).is_some() {
+            return Ok(Some(Play::Delivered(at)));
+        }
         let paths = self.paths.iter().enumerate();
         let first = paths.map(|(index, path)| (path.due, path.leg, index)).min();
         if let Some((.., index)) = first.filter(|&(due, ..)| due == at) {
-            return Ok(Some(self.play(index, at, levels)));
+            return Ok(Some(self.play(index, at, guide)));
         }
         let Some(&Row::Tick(tick)) = self.rows.peek() else { return Ok(None) };
         self.rows.advance()?;
@@ -213,25 +227,24 @@ impl Tape {
     }
 
     #[inline(always)]
-    fn play(&mut self, index: usize, time: Timestamp, levels: &impl Levels) -> Play {
+    fn play(&mut self, index: usize, time: Timestamp, guide: &impl Guide) -> Play {
         let path = &mut self.paths[index];
-        let bar = path.bar;
-        self.bar_span = Some(bar.timeframe.span());
-        let (end, pauses, next) = match path.leg {
-            Leg::Closed => {
-                self.paths.remove(index);
-                return Play::Bar(bar);
-            }
-            Leg::Open => (bar.open, false, Leg::Low),
-            Leg::Low => (bar.low, !self.stops_at_low, Leg::High),
-            Leg::High => (bar.high, true, Leg::Close),
-            Leg::Close => (bar.close, !self.stops_at_low, Leg::Closed),
-        };
-        let pause = if pauses { levels(bar.symbol, end) } else { None };
-        if pause.is_none() {
-            path.head_for(next);
+        let timeframe = path.bar.timeframe;
+        if !timeframe.is_coarse() {
+            self.bar_span = Some(timeframe.span());
         }
-        let bid = pause.unwrap_or(end);
-        Play::PathQuote(Tick { symbol: bar.symbol, time, bid, ask: bid + path.spread })
+        if path.leg != Leg::Closed {
+            return Play::PathQuote(path.advance(guide, self.stops_at_low));
+        }
+        let bar = self.paths.remove(index).bar;
+        let ends_a_period = || timeframe.is_coarse() || time.floor_to(Timeframe::M5.span()) == time;
+        if self.tells_of_delivery
+            && time > self.window.from
+            && ends_a_period()
+            && !self.is_closing_at(time)
+        {
+            self.delivered_at = Some(time);
+        }
+        Play::Bar(bar)
     }
 }

@@ -3,7 +3,8 @@
 use rickbrain_bridge::Timetable;
 use rickbrain_config::{AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, TrailingBasis};
 use rickbrain_events::{
-    Account, Action, BrokerQueried, LossLimit, OrderRequested, Price, Span, Symbol, Timestamp,
+    Account, Action, BrokerQueried, LossLimit, Opening, OrderRequested, Price, Retarget, Span,
+    Symbol, Timestamp,
 };
 
 use crate::clock::ServerClock;
@@ -111,12 +112,20 @@ pub(crate) fn order(
     spread_max: Option<Price>,
     machine_ahead: Span,
 ) -> String {
+    let entry = |verb, Opening { volume, price, stop, target, limit }| {
+        let [spread_max, target, limit] =
+            [spread_max, target, limit].map(Option::unwrap_or_default);
+        format!("{verb} {volume} {price} {stop} {spread_max} {target} {limit}")
+    };
     let action = match order.action {
-        Action::Buy { volume, price, stop } => {
-            format!("BUY {volume} {price} {stop} {}", spread_max.unwrap_or_default())
-        }
+        Action::Buy(opening) => entry("BUY", opening),
+        Action::Sell(opening) => entry("SELL", opening),
         Action::Close { position, volume } => format!("CLOSE {position} {volume}"),
-        Action::MoveStop { position, stop } => format!("STOP {position} {stop}"),
+        Action::MoveStop { position, stop, target } => match target {
+            Retarget::Keep => format!("STOP {position} {stop} KEEP"),
+            Retarget::Lift => format!("STOP {position} {stop} 0"),
+            Retarget::To(target) => format!("STOP {position} {stop} {target}"),
+        },
         Action::Cancel { order } => format!("CANCEL {order}"),
     };
     let symbol = word(order.symbol.as_str());

@@ -182,18 +182,17 @@ impl Gateway {
         let retcode = match order.action {
             _ if !self.is_active() => Retcode::NOT_ACTIVE,
             _ if self.status().is_none() || !self.wire.is_current() => Retcode::TERMINAL_AWAY,
-            Action::Buy { .. }
+            Action::Buy(_) | Action::Sell(_)
                 if !self.clock.agrees() || !is_within(self.machine_ahead, TOLERANCE) =>
             {
                 Retcode::CLOCK_MISMATCH
             }
             // It was sized by one day's room for loss, and the firm would book it to another.
-            Action::Buy { .. } if !is_same_day => Retcode::DAY_IN_DOUBT,
+            Action::Buy(_) | Action::Sell(_) if !is_same_day => Retcode::DAY_IN_DOUBT,
             _ => {
-                let spread_max = match (order.action, self.config.spec(order.symbol)) {
-                    (Action::Buy { price, .. }, Some(spec)) => spec.spread_limit(price),
-                    _ => None,
-                };
+                let entry = order.action.opening().zip(self.config.spec(order.symbol));
+                let spread_max =
+                    entry.and_then(|((_, opening), spec)| spec.spread_limit(opening.price));
                 // The account has opened within this very turn, and no order is taken without rules.
                 if self.session.rules.is_none() {
                     self.send_rules(now);

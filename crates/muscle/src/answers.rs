@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_events::{
-    Action, Event, Origin, Record, Refusal, Regime, Signal, Span, State, Strategy, Symbol, Ticket,
+    Event, Origin, Record, Refusal, Regime, Signal, Span, State, Strategy, Symbol, Ticket,
     Timestamp, TraceId,
 };
 use serde::{Deserialize, Serialize};
 
 /// Of the signals that caused no order. At the usual rate limit that is seven hours of them.
-const ANSWERS_MAX: usize = 5_000;
+pub(crate) const ANSWERS_MAX: usize = 5_000;
 /// A caller that tries again may date its signal afresh. One dated this much later is another.
-const RETRY_MAX: Span = Span::minutes(5);
+pub(crate) const RETRY_MAX: Span = Span::minutes(5);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -80,9 +80,7 @@ impl Answers {
         let Some(answer) = self.answers.get_mut(&record.trace).filter(about_it) else { return };
         let answers_the_signal = record.cause == Some(record.trace.root());
         answer.verdict = match &record.event {
-            Event::OrderRequested(order) if matches!(order.action, Action::Buy { .. }) => {
-                Verdict::OrderSent(None)
-            }
+            Event::OrderRequested(order) if order.action.opens() => Verdict::OrderSent(None),
             Event::PositionOpened(opened) => Verdict::OrderSent(Some(opened.position)),
             Event::SignalRefused(refused) => Verdict::Refused(refused.reason.clone()),
             Event::ExitPlanned(_) if answers_the_signal => Verdict::StopTightened,

@@ -4,7 +4,9 @@ use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::binary;
 use rickbrain_events::engine::Engine;
-use rickbrain_events::{Command, CommandObstacle, Event, Record, Role, Setback, Timestamp, Zone};
+use rickbrain_events::{
+    ChartWanted, Command, CommandObstacle, Event, Record, Role, Setback, Timestamp, Zone,
+};
 use rickbrain_node::link::HostKind;
 use rickbrain_node::{Bookkeeping, Host};
 use rickbrain_sim_broker::SimulatedBroker;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answers::Answers;
 use crate::mailbox::Mailbox;
+use crate::receipts::Receipts;
 use crate::witness::Witness;
 use crate::{Execution, Muscle, Seen};
 
@@ -24,7 +27,10 @@ pub struct MuscleBookkeeping {
     pub last_signal_at: Option<Timestamp>,
     /// The last in which a server's clock has shown the machine's time.
     pub confirmed_zone: Option<(Zone, Timestamp)>,
+    /// What the brain has asked for, and no terminal has given yet.
+    pub charts_wanted: Vec<ChartWanted>,
     pub(crate) answers: Answers,
+    pub(crate) receipts: Receipts,
     pub(crate) mailbox: Mailbox,
     /// The last record that the broker, and the last that the brain, has to answer.
     pub(crate) for_broker_seq: u64,
@@ -47,6 +53,8 @@ impl Default for MuscleBookkeeping {
             execution: Execution::default(),
             last_signal_at: None,
             answers: Answers::default(),
+            receipts: Receipts::default(),
+            charts_wanted: Vec::new(),
             mailbox: Mailbox::default(),
             for_broker_seq: 0,
             for_brain_seq: 0,
@@ -74,8 +82,16 @@ impl Bookkeeping for MuscleBookkeeping {
             Event::OrderRequested(_) | Event::BrokerQueried(_) => {
                 self.for_broker_seq = record.id.seq
             }
-            Event::BarClosed(_) | Event::PositionsReported(_) => self.for_brain_seq = record.id.seq,
-            Event::Signal(_) => self.last_signal_at = Some(record.at),
+            Event::BarClosed(_) | Event::PeriodEnded(_) | Event::PositionsReported(_) => {
+                self.for_brain_seq = record.id.seq
+            }
+            Event::Signal(_) | Event::Instruction(_) => self.last_signal_at = Some(record.at),
+            Event::ChartWanted(wanted) if !self.charts_wanted.contains(wanted) => {
+                self.charts_wanted.push(*wanted)
+            }
+            Event::ChartHistory(given) => self.charts_wanted.retain(|wanted| {
+                (wanted.symbol, wanted.timeframe) != (given.symbol, given.timeframe)
+            }),
             Event::ZoneConfirmed(confirmed) => {
                 self.confirmed_zone = Some((confirmed.zone, record.at))
             }
@@ -84,6 +100,12 @@ impl Bookkeeping for MuscleBookkeeping {
                 (self.obstacle, self.command_seq) = (None, record.id.seq);
                 self.in_force = match (order.command, self.in_force) {
                     (Command::Resume | Command::SwitchAccount, _) => None,
+                    (
+                        Command::HaltStrategy(_)
+                        | Command::ResumeStrategy(_)
+                        | Command::Close { .. },
+                        former,
+                    ) => former,
                     (Command::Halt, Some(stricter))
                     | (Command::Flatten, Some(stricter @ Command::FlattenNow)) => Some(stricter),
                     (command, _) => Some(command),
@@ -96,6 +118,7 @@ impl Bookkeeping for MuscleBookkeeping {
         }
         self.execution.note(record);
         self.answers.note(record);
+        self.receipts.note(record);
         self.mailbox.note(record);
         Ok(())
     }

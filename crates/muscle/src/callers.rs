@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use rickbrain_bridge::Bridge;
 use rickbrain_events::{
-    Command, CommandObstacle, Commanded, HaltKind, Heartbeat, Signal, Span, Strategy, Timestamp,
+    Command, CommandObstacle, Commanded, HaltKind, Heartbeat, Instruction, Signal, Span, Strategy,
+    Symbol, Timestamp,
 };
 
-use crate::{Answer, MuscleBookkeeping, Verdict};
+use crate::{Answer, MuscleBookkeeping, Receipt, Taken, Verdict};
 
 /// An entry's answer waits this long for the fill, so that it can give the ticket.
 const FILL_WAIT: Span = Span::seconds(3);
@@ -21,6 +22,8 @@ pub struct RequestId(pub u64);
 pub enum Request {
     /// It must have an alias. A time in the future is taken as now.
     Signal(Signal),
+    /// The same holds here.
+    Instruction(Instruction),
     Ping(Heartbeat),
     Command(Commanded),
 }
@@ -28,6 +31,9 @@ pub enum Request {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reply {
     Signal(Answer),
+    Instruction(Receipt),
+    /// The caller has the name of a strategy that runs in the brain. Nothing was recorded.
+    NameTaken,
     Done,
     CommandRefused(CommandObstacle),
     /// An entry bears the id of a different signal. Nothing was recorded.
@@ -50,6 +56,7 @@ enum Allowance {
 enum Waiting {
     Ready(Reply),
     ForFill(Signal, Timestamp),
+    ForReceipt(Instruction, Timestamp),
 }
 
 #[derive(Default)]
@@ -76,15 +83,15 @@ impl Callers {
     }
 
     /// Past the rate limit one refusal a minute is recorded.
-    pub(crate) fn admits_signal(
+    pub(crate) fn admits(
         &mut self,
-        signal: &Signal,
+        (strategy, on): (Strategy, Option<Symbol>),
         bridge: &Bridge,
         at: Timestamp,
         wall: Timestamp,
     ) -> bool {
-        !bridge.is_at_rate_limit(signal.strategy, at)
-            || self.spend(signal.strategy, Allowance::SignalsOverTheLimit, 1, wall)
+        !bridge.is_at_rate_limit(strategy, on, at)
+            || self.spend(strategy, Allowance::SignalsOverTheLimit, 1, wall)
     }
 
     pub(crate) fn admits_heartbeat(&mut self, strategy: Strategy, wall: Timestamp) -> bool {
@@ -111,6 +118,15 @@ impl Callers {
             Command::FlattenNow => {
                 (bookkeeping.in_force == Some(Command::FlattenNow)).then_some(Reply::Done)
             }
+            Command::HaltStrategy(name) => {
+                match bridge.strategies().find(|one| one.strategy == name) {
+                    Some(known) => known.halted.then_some(Reply::Done),
+                    None => Some(Reply::Throttled),
+                }
+            }
+            Command::Close { position, force } if bridge.would_hasten_close(position, force) => {
+                None
+            }
             _ => Some(Reply::Throttled),
         }
     }
@@ -121,6 +137,15 @@ impl Callers {
 
     pub(crate) fn reply_to_signal(&mut self, id: RequestId, signal: Signal, wall: Timestamp) {
         self.waiting.push((id, Waiting::ForFill(signal, wall + FILL_WAIT)));
+    }
+
+    pub(crate) fn reply_to_instruction(
+        &mut self,
+        id: RequestId,
+        told: Instruction,
+        wall: Timestamp,
+    ) {
+        self.waiting.push((id, Waiting::ForReceipt(told, wall + FILL_WAIT)));
     }
 
     pub(crate) fn is_waiting(&self) -> bool {
@@ -142,6 +167,12 @@ impl Callers {
                         return true;
                     }
                     answer => answer.cloned().map_or(Reply::Unavailable, Reply::Signal),
+                },
+                Waiting::ForReceipt(told, until) => match bookkeeping.receipts.of(told) {
+                    Some(Receipt { taken: Taken::OrderSent(_, None), .. }) if wall < *until => {
+                        return true;
+                    }
+                    receipt => receipt.cloned().map_or(Reply::Unavailable, Reply::Instruction),
                 },
             };
             send(*id, reply);

@@ -3,7 +3,7 @@
 //! A backtest, paper trading, shadow trading and a real account all go through [`exchange`].
 
 use rickbrain_events::engine::Committed;
-use rickbrain_events::{BrokerQueried, Event, OrderRequested, Record, Timestamp};
+use rickbrain_events::{BrokerQueried, Event, OrderRequested, Record, Tick, Timestamp};
 use rickbrain_sim_broker::SimulatedBroker;
 
 #[derive(Debug)]
@@ -66,8 +66,8 @@ pub fn exchange<C: BrokerClient>(client: &mut C, broker: &mut impl Broker) -> Re
 /// The simulated broker, at one moment of a tape.
 pub struct Simulated<'a> {
     pub broker: &'a mut SimulatedBroker,
-    /// A quote from this time on still stands, and fills an order. None waits for the next.
-    pub standing_since: Option<Timestamp>,
+    /// Whether a quote still stands, and fills an order that would otherwise wait for the next.
+    pub stands: &'a dyn Fn(&Tick) -> bool,
 }
 
 impl Broker for Simulated<'_> {
@@ -83,6 +83,6 @@ impl Broker for Simulated<'_> {
     }
 
     fn fill_waiting(&mut self) -> bool {
-        self.standing_since.is_some_and(|since| self.broker.fill_at_standing_quotes(since))
+        self.broker.fill_at_standing_quotes(self.stands)
     }
 }

@@ -9,6 +9,7 @@ mod host;
 mod liveness;
 mod mailbox;
 pub mod paper;
+mod receipts;
 mod seen;
 mod witness;
 
@@ -16,7 +17,8 @@ use rickbrain_bridge::Bridge;
 use rickbrain_data::Data;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{Cause, Event, Origin, Record, Setback, Timestamp};
+use rickbrain_events::{Cause, Event, Origin, Price, Record, Setback, Side, Symbol, Timestamp};
+use rickbrain_market_data::Guide;
 use serde::{Deserialize, Serialize};
 
 pub use answers::{Answer, Verdict};
@@ -26,6 +28,7 @@ pub use exchange::{Broker, BrokerClient, BrokerRequest, Simulated, exchange};
 pub use execution::Execution;
 pub use host::{Effect, MuscleHost};
 pub use mailbox::{DaySummary, Letter, Topic};
+pub use receipts::{Receipt, Taken};
 pub use seen::{CLOCK_ERROR_MAX, Seen};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -57,7 +60,13 @@ impl Muscle {
         record.origin == Origin::Decided
             && matches!(
                 record.event,
-                Event::Signal(_) | Event::PositionsRequested(_) | Event::Alert(_)
+                Event::Signal(_)
+                    | Event::Instruction(_)
+                    | Event::Heartbeat(_)
+                    | Event::Suspended(_)
+                    | Event::ChartWanted(_)
+                    | Event::PositionsRequested(_)
+                    | Event::Alert(_)
             )
     }
 
@@ -82,6 +91,22 @@ impl Muscle {
         let record = self.setback.at_true_time(record);
         self.data.decide(&record, out);
         self.bridge.decide(&record, out);
+    }
+}
+
+impl Guide for Muscle {
+    #[inline]
+    fn next_level(&self, symbol: Symbol, toward: Price) -> Option<Price> {
+        self.bridge.next_level(symbol, toward)
+    }
+
+    #[inline]
+    fn side_at_stake(&self, symbol: Symbol) -> Option<Side> {
+        self.bridge.side_at_stake(symbol)
+    }
+
+    fn side_held(&self, symbol: Symbol) -> Option<Side> {
+        self.bridge.side_held(symbol)
     }
 }
 

@@ -53,7 +53,9 @@ impl Liveness {
     /// The next strategy that has been away too long and is not yet suspended.
     pub(crate) fn take_overdue(&mut self, bridge: &Bridge, wall: Timestamp) -> Option<Strategy> {
         let (&strategy, watch) = self.watches.iter_mut().find(|(strategy, watch)| {
-            wall - watch.heard_at >= patience(bridge) && !bridge.is_suspended(**strategy)
+            wall - watch.heard_at >= patience(bridge)
+                && bridge.expects_heartbeat_of(**strategy)
+                && !bridge.is_suspended(**strategy)
         })?;
         watch.recorded = None;
         Some(strategy)

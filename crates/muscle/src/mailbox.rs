@@ -62,7 +62,9 @@ impl Mailbox {
             (Event::Standing(standing), _) => self.turn_day(record, *standing),
             (Event::PositionOpened(_), Some(today)) => today.opened += 1,
             (Event::PositionClosed(_), Some(today)) => today.closed += 1,
-            (Event::SignalRefused(_), Some(today)) => today.refused += 1,
+            (Event::SignalRefused(_) | Event::InstructionRefused(_), Some(today)) => {
+                today.refused += 1
+            }
             _ => {}
         }
     }

@@ -5,9 +5,9 @@
 
 use crate::{MuscleHost, Seen, Simulated};
 use rickbrain_events::{Calendar, Event, Span, Timestamp};
-use rickbrain_market_data::{Move, Source, Tape, Window};
+use rickbrain_market_data::{Play, Source, Tape, Window};
 use rickbrain_node::{Error, Now};
-use rickbrain_sim_broker::SimulatedBroker;
+use rickbrain_sim_broker::{Path, SimulatedBroker};
 
 /// A few milliseconds' worth, after which callers and the link have their turn.
 const MOVES_A_TURN: usize = 4_000;
@@ -42,6 +42,8 @@ pub struct PaperFeed {
     broker: SimulatedBroker,
     seen: Seen,
     clock: Timestamp,
+    /// Bars have just closed. As in a backtest, the programs answer before the next ones open.
+    is_at_close: bool,
     /// A moment by the feed's clock and by real time, from which the pace is measured.
     anchor: (Timestamp, Timestamp),
 }
@@ -58,7 +60,18 @@ impl PaperFeed {
         let (broker, seen) =
             (node.bookkeeping().paper_broker.clone(), node.bookkeeping().seen.clone());
         let (from, anchor) = (window.from, (clock, Timestamp::EPOCH));
-        Ok(Self { tape, from, speed, calendars, label, broker, seen, clock, anchor })
+        Ok(Self {
+            tape,
+            from,
+            speed,
+            calendars,
+            label,
+            broker,
+            seen,
+            clock,
+            is_at_close: false,
+            anchor,
+        })
     }
 
     pub fn clock(&self) -> Timestamp {
@@ -94,7 +107,7 @@ impl PaperFeed {
     fn step(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<Option<Progress>, Error> {
         let next = self.tape.next_time()?;
         let is_backfill = self.clock < self.from;
-        let time_would_pass = next.is_none_or(|next| next > self.clock);
+        let time_would_pass = self.is_at_close || next.is_none_or(|next| next > self.clock);
         let is_held = (self.speed > 1.0 && !is_backfill && host.is_waiting_for_brain())
             || (host.is_stopping() && host.is_quiet());
         if is_backfill || (time_would_pass && is_held) {
@@ -127,23 +140,26 @@ impl PaperFeed {
     }
 
     fn play(&mut self, host: &mut MuscleHost) -> Result<(), Error> {
-        let played =
-            self.tape.next_move(&|symbol, toward| host.bridge().next_level(symbol, toward))?;
-        let Some(Move { at, event }) = played.filter(|next| !self.seen.strike_off(&next.event))
-        else {
+        let Some(play) = self.tape.next_play(host.node().engine().state())? else { return Ok(()) };
+        let event = play.event();
+        let is_old = matches!(play, Play::Delivered(at) if at < self.clock);
+        if is_old || self.seen.strike_off(&event) {
             return Ok(());
-        };
-        self.clock = self.clock.max(at);
+        }
+        self.clock = self.clock.max(play.at());
+        self.is_at_close = matches!(play, Play::Delivered(_));
         if let Some(quote) = event.quote() {
-            self.broker.quote(quote);
+            let path =
+                self.tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close });
+            self.broker.quote_on(quote, path);
         }
         host.input(self.clock, event)
     }
 
     fn serve(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<(), Error> {
-        let standing_since = self.tape.standing_since(self.clock);
+        let stands = &|quote: &_| self.tape.stands(quote, self.clock);
         host.serve(
-            &mut Simulated { broker: &mut self.broker, standing_since },
+            &mut Simulated { broker: &mut self.broker, stands },
             Now { at: self.clock, wall },
         )
     }

@@ -24,6 +24,9 @@ impl Topic {
             }
             Event::SignalRefused(_)
             | Event::SignalIgnored(_)
+            | Event::InstructionRefused(_)
+            | Event::EntryWaiting(_)
+            | Event::EntryDropped(_)
             | Event::RiskApproved(_)
             | Event::ExitPlanned(ExitPlanned { reason: ExitReason::TightStop, .. }) => {
                 record.event.symbol().map(Self::Signal)

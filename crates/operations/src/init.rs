@@ -15,6 +15,8 @@ use crate::{Error, Result};
 const GIT_IGNORE: &str =
     "/host.toml\n/peers.toml\n/secrets/\n/tokens/\n/log/\n/staging/\n/MQL5/\n/.*-address\n";
 
+const EXAMPLE_FILE: &str = "strategies/breakout.py";
+
 pub struct Written {
     pub paths: Vec<PathBuf>,
     /// None where the rules were there already.
@@ -37,6 +39,7 @@ pub fn init(directory: &Path, preset: Option<Preset>) -> Result<Written> {
         (THRESHOLDS_FILE, &text.thresholds),
         (HOST_FILE, HOST_TEMPLATE),
         (".gitignore", GIT_IGNORE),
+        (EXAMPLE_FILE, include_str!("../../../examples/breakout.py")),
     ];
     let mut written = Vec::new();
     for (path, text) in files.map(|(name, text)| (directory.join(name), text)) {

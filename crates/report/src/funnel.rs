@@ -25,7 +25,13 @@ fn listed(heading: &str, counts: &BTreeMap<&str, u64>) -> String {
 
 pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
     let stage = |count, label, remark| Stage { count, label, remark };
-    let mut stages = vec![stage(funnel.bars, "M5 bars", String::new())];
+    let instructs = funnel.put_to_programs + funnel.entry_instructions > 0;
+    let mut stages =
+        vec![stage(funnel.bars, if instructs { "bars" } else { "M5 bars" }, String::new())];
+    if funnel.put_to_programs > 0 {
+        let remark = "of its own timeframe, once it had its history".to_owned();
+        stages.push(stage(funnel.put_to_programs, "put to a program", remark));
+    }
     if funnel.scouted > 0 {
         let gate = format!(
             "each alone: entropy {}, near a swing {}, volatility rising {}",
@@ -52,11 +58,20 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
     }
     let mut refusals = funnel.refusals.clone();
     refusals.extend((funnel.already_open > 0).then_some(("already_open", funnel.already_open)));
-    stages.push(stage(
-        funnel.entry_signals,
-        "entry signals",
-        listed("held back", &funnel.held_back),
-    ));
+    if !instructs || funnel.scouted + funnel.entry_signals > 0 {
+        stages.push(stage(
+            funnel.entry_signals,
+            "entry signals",
+            listed("held back", &funnel.held_back),
+        ));
+    }
+    if instructs {
+        stages.push(stage(
+            funnel.entry_instructions,
+            "entries asked for",
+            listed("dropped", &funnel.dropped),
+        ));
+    }
     stages.push(stage(funnel.trades, "trades", listed("refused", &refusals)));
     stages
 }

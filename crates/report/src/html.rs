@@ -59,11 +59,15 @@ fn sections(history: &History, summary: &Summary) -> Markup {
             (standing_cards(summary))
             (tables::guards_table(summary))
         }
+        section #strategies {
+            h2 { "By strategy and symbol" }
+            (tables::strategies_table(summary))
+        }
         section #months { h2 { "Monthly returns" } (tables::months_table(&history.months())) }
         @for one in history.symbols.values() {
             @let trades = history.trades().iter().filter(|trade| trade.symbol == one.symbol);
             section.market {
-                h2 { (one.symbol) ": price, regime and trades" }
+                h2 { (one.symbol) ": price" @if !one.gates.is_empty() { ", regime" } " and trades" }
                 (price_chart(&one.prices, &one.gates, trades, period, link))
             }
         }

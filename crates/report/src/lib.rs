@@ -5,10 +5,11 @@ pub mod export;
 pub mod figures;
 mod funnel;
 pub mod html;
+mod strategies;
 mod text;
 mod trades_csv;
 
 pub use chart::Period;
 pub use html::html;
 pub use text::summary_text;
-pub use trades_csv::{as_text, write_trades};
+pub use trades_csv::{as_text, write_equity, write_trades};

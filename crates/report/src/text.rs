@@ -1,12 +1,13 @@
 //! The summary that a backtest prints.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use rickbrain_audit::{History, Summary, SymbolHistory, printable};
-use rickbrain_events::{HaltKind, LlmMode, Money, Span, counted};
+use rickbrain_events::{Declared, HaltKind, LlmMode, Money, Span, counted};
 
 use crate::figures::{count, distance, minute, money, percent, signed_money, signed_percent};
-use crate::funnel;
+use crate::{funnel, strategies};
 
 pub fn summary_text(history: &History) -> String {
     let (summary, mut text) = (history.summary(), String::new());
@@ -24,14 +25,45 @@ fn write_summary(history: &History, summary: &Summary, out: &mut String) -> fmt:
         ("Assumed", assumptions(history, summary)),
     ] {
         writeln!(out, "\n{heading}")?;
-        rows.iter().try_for_each(|(label, value)| writeln!(out, "  {label:<16}{value}"))?;
+        rows.iter().try_for_each(|(label, value)| writeln!(out, "  {label:<15} {value}"))?;
     }
+    write_strategies(summary, out)?;
     writeln!(out, "\nFrom bars to trades")?;
     for stage in funnel::stages(&summary.funnel) {
         let line = format!("  {:>9}  {:<19}{}", count(stage.count), stage.label, stage.remark);
         writeln!(out, "{}", line.trim_end())?;
     }
     writeln!(out, "\nconfig {}, decisions {}", summary.config_hash, summary.decisions_hash)
+}
+
+fn write_strategies(summary: &Summary, out: &mut String) -> fmt::Result {
+    let rows = strategies::results(&summary.strategies);
+    let width = rows.iter().map(|row| row.strategy.len() + row.symbol.len() + 1).max();
+    if let Some(width) = width {
+        writeln!(out, "\nBy strategy and symbol")?;
+        for strategies::ResultRow { strategy, symbol, tally } in rows {
+            writeln!(
+                out,
+                "  {:<width$}  {:>12}  {}, of which {} won; mean {}",
+                format!("{strategy} {symbol}"),
+                signed_money(tally.net_profit),
+                counted(count(tally.trades as u64), "trade"),
+                tally.winners,
+                strategies::in_r(tally.mean_r),
+            )?;
+        }
+    }
+    for one in &summary.strategies {
+        writeln!(out, "\nWhat the bridge changed for {}", one.strategy)?;
+        let changes = strategies::changes(&one.bridge);
+        if changes.is_empty() {
+            writeln!(out, "  nothing")?;
+        }
+        changes
+            .iter()
+            .try_for_each(|(times, what)| writeln!(out, "  {:>9}  {what}", count(*times)))?;
+    }
+    Ok(())
 }
 
 pub(crate) type Rows = Vec<(String, String)>;
@@ -134,7 +166,13 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
 pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
     let mut rows: Rows =
         history.symbols.values().filter_map(|one| costs_of(history, one, summary)).collect();
+    let takes_signals = summary.funnel.put_to_programs + summary.funnel.entry_instructions == 0
+        && history.declared.is_empty()
+        || summary.funnel.scouted + summary.funnel.entry_signals > 0;
+    rows.extend(history.declared.values().map(program));
+    rows.extend(bars(history, summary));
     let warm_up = match summary.backfill_bars {
+        0 if !takes_signals => "none given: a program starts once it has its history".to_owned(),
         0 if summary.funnel.scouted == 0 => {
             "none given: no entry in the first 60 hours (--from gives some)".to_owned()
         }
@@ -153,13 +191,39 @@ pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
     ));
     rows.extend(outside(history, summary));
     let unsound: u64 = history.symbols.values().map(|one| one.unsound_bars).sum();
-    if unsound > 0 {
+    if unsound > 0 && takes_signals {
         rows.push(row(
             "Data",
             format!("bars near a gap, stale or outlying, which barred entries: {}", count(unsound)),
         ));
     }
     rows
+}
+
+fn program(declared: &Declared) -> (String, String) {
+    let charts =
+        declared.charts.iter().map(|need| format!("{} {} bars", need.history, need.timeframe));
+    let params: BTreeMap<String, serde_json::Value> =
+        serde_json::from_str(&declared.params).unwrap_or_default();
+    let params = params.iter().map(|(name, param)| format!("{name}={}", param["value"]));
+    row(declared.strategy.as_str(), printable(&charts.chain(params).collect::<Vec<_>>().join(", ")))
+}
+
+/// What bars cannot show.
+fn bars(history: &History, summary: &Summary) -> Rows {
+    let longest = history.symbols.values().filter_map(|one| one.coarse).max();
+    let path = (longest.is_some() || summary.ambiguous_bars > 0).then(|| {
+        let decided = counted(count(summary.ambiguous_bars), "bar");
+        row(
+            "Inside a bar",
+            format!("price goes first against a position, which decided a trade in {decided}"),
+        )
+    });
+    let times = longest.map(|timeframe| {
+        let words = format!("the firm's midnight, news and closing before a break, each to the nearest {timeframe} bar");
+        row("Rules of time", words)
+    });
+    path.into_iter().chain(times).collect()
 }
 
 fn outside(history: &History, summary: &Summary) -> Rows {

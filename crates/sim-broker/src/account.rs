@@ -2,7 +2,7 @@
 
 use rickbrain_config::Valuation;
 use rickbrain_events::{
-    Account, BrokerSnapshot, Deal, DealKind, Money, Position, Price, Symbol, Tick,
+    Account, BrokerSnapshot, Deal, DealKind, Money, Opening, Position, Symbol, Tick,
 };
 
 use crate::SimulatedBroker;
@@ -57,8 +57,8 @@ impl SimulatedBroker {
         }
     }
 
-    /// `stop` is that of a position which the deal opens.
-    pub(crate) fn book(&mut self, deal: Deal, stop: Option<Price>) {
+    /// `opening` is the order of a position which the deal opens.
+    pub(crate) fn book(&mut self, deal: Deal, opening: Option<Opening>) {
         self.balance += deal.net();
         self.next_ticket = self.next_ticket.max(deal.ticket.0 + 1);
         self.deals.push(deal);
@@ -71,7 +71,8 @@ impl SimulatedBroker {
                 opened_at: deal.time,
                 volume: fill.volume,
                 open_price: fill.price,
-                stop,
+                stop: opening.map(|opening| opening.stop),
+                target: opening.and_then(|opening| opening.target),
                 profit: Money::ZERO,
                 swap: Money::ZERO,
             }),

@@ -3,14 +3,23 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_config::{Config, InForce};
-use rickbrain_events::BySymbol;
 use rickbrain_events::{
     AccountPhase, Action, Bar, BrokerQueried, Deal, DealReason, Event, IntentId, IntentVoided,
     Money, OrderRequested, OrderResult, Position, Retcode, Side, Symbol, Tick, Ticket, Timestamp,
 };
+use rickbrain_events::{BySymbol, Price};
 use serde::{Deserialize, Serialize};
 
 const FIRST_TICKET: u64 = 100_001;
+
+/// A bar says nothing of the order of its high and low. So a position that opened inside it takes
+/// its target there only if the close is beyond that.
+#[derive(Debug, Clone, Copy)]
+pub struct Path {
+    /// The time of the bar's first quote after its open.
+    pub moves_from: Timestamp,
+    pub close: Price,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SimulatedBroker {
@@ -68,8 +77,14 @@ impl SimulatedBroker {
         !self.positions.is_empty()
     }
 
-    /// A new price: swap falls due, stops fire, and waiting orders fill.
+    /// A new price: swap falls due, stops and targets fire, and waiting orders fill.
+    #[inline]
     pub fn quote(&mut self, tick: &Tick) {
+        self.quote_on(tick, None);
+    }
+
+    /// As [`Self::quote`], with the bar on whose assumed path the quote lies.
+    pub fn quote_on(&mut self, tick: &Tick, path: Option<Path>) {
         if !self.is_price(tick) {
             return;
         }
@@ -81,7 +96,7 @@ impl SimulatedBroker {
             self.replies.push_back(Event::BrokerSnapshot(self.snapshot()));
         }
         if self.has_positions() {
-            self.fire_stops(tick);
+            self.fire_levels(tick, path);
             self.stop_out();
         }
         if !self.queue.is_empty() {
@@ -96,8 +111,8 @@ impl SimulatedBroker {
         }
     }
 
-    /// History from a time without quotes. A stop that it reached fires at its level, or at the
-    /// open if that was beyond it.
+    /// History from a time without quotes. A stop that it reached, or else a target, fires at its
+    /// level, or at the open if that was beyond it.
     pub fn catch_up(&mut self, bar: &Bar, now: Timestamp) {
         let Some(last) = self.quotes.get(bar.symbol).map(|last| last.time) else { return };
         if bar.end() <= last || bar.end() > now {
@@ -105,13 +120,18 @@ impl SimulatedBroker {
         }
         let held = self.positions.iter().filter(|open| open.symbol == bar.symbol);
         let reached = |open: &Position| {
-            let stop = open.stop.filter(|_| open.opened_at < bar.end())?;
-            match open.side {
-                Side::Long => (bar.low <= stop).then(|| stop.min(bar.open)),
-                Side::Short => Some(stop - bar.spread)
-                    .filter(|&bid| bar.high >= bid)
-                    .map(|bid| bid.max(bar.open)),
-            }
+            let (side, spread) =
+                (open.side, if open.side == Side::Short { bar.spread } else { Price::ZERO });
+            let [worst, best] =
+                if side == Side::Long { [bar.low, bar.high] } else { [bar.high, bar.low] };
+            let stop =
+                open.stop.map(|stop| stop - spread).filter(|&bid| !side.is_beyond(worst, bid));
+            let target = open.target.map(|target| target - spread);
+            let target =
+                target.filter(|&bid| !side.is_beyond(bid, best) && open.opened_at <= bar.time);
+            let bid = stop.map(|bid| side.looser(bid, bar.open));
+            bid.or(target.map(|bid| side.tighter(bid, bar.open)))
+                .filter(|_| open.opened_at < bar.end())
         };
         for bid in held.filter_map(reached).collect::<Vec<_>>() {
             self.quote(&Tick {
@@ -134,15 +154,15 @@ impl SimulatedBroker {
         self.quotes.values_mut().for_each(|quote| quote.time = quote.time.min(now));
     }
 
-    /// Fills waiting orders at their symbol's last quote, if that came at or after `since`. Between
+    /// Fills waiting orders at their symbol's last quote, if that still `stands`. Between
     /// the points of a bar's assumed path, price is taken to stand still. Says whether any filled.
-    pub fn fill_at_standing_quotes(&mut self, since: Timestamp) -> bool {
+    pub fn fill_at_standing_quotes(&mut self, stands: &dyn Fn(&Tick) -> bool) -> bool {
         let waiting = self.queue.len();
-        if waiting == 0 {
+        if !self.queue.iter().any(|order| self.quotes.get(order.symbol).is_some_and(stands)) {
             return false;
         }
         self.roll_over();
-        self.fill_queue(|quote| quote.time >= since);
+        self.fill_queue(stands);
         self.queue.len() < waiting
     }
 
@@ -154,7 +174,7 @@ impl SimulatedBroker {
         match order.action {
             _ if self.now > order.expires => self.answer(order, Err(Retcode::INVALID_EXPIRATION)),
             _ if !self.is_open(order.symbol) => self.answer(order, Err(Retcode::MARKET_CLOSED)),
-            Action::Buy { .. } | Action::Close { .. } => {
+            Action::Buy(_) | Action::Sell(_) | Action::Close { .. } => {
                 self.queue.push(*order);
                 self.reply(OrderResult {
                     intent: order.intent,
@@ -162,8 +182,8 @@ impl SimulatedBroker {
                     order: None,
                 });
             }
-            Action::MoveStop { position, stop } => {
-                let moved = self.move_stop(position, stop);
+            Action::MoveStop { position, stop, target } => {
+                let moved = self.move_levels(position, stop, target);
                 self.answer(order, moved);
             }
             // It holds no pending orders.

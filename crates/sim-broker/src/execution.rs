@@ -1,12 +1,12 @@
 //! Filling orders and stops, with their costs and MT5's refusals.
 
 use rickbrain_events::{
-    Action, Deal, DealKind, DealReason, Event, Factor, Fill, IntentId, Lots, Money, OrderRequested,
-    Position, Price, Retcode, Side, Symbol, Tick, Ticket,
+    Action, Deal, DealKind, DealReason, Event, Factor, Fill, IntentId, Lots, Money, Opening,
+    OrderRequested, Position, Price, Retarget, Retcode, Side, Tick, Ticket,
 };
 
-use crate::SimulatedBroker;
 use crate::account::Priced;
+use crate::{Path, SimulatedBroker};
 
 /// Equity as a share of margin, below which the server closes the worst position.
 const STOP_OUT_LEVEL: Factor = Factor::HALF;
@@ -19,11 +19,27 @@ impl Priced<'_> {
         if in_range && on_step { Ok(()) } else { Err(Retcode::INVALID_VOLUME) }
     }
 
-    fn check_stop(&self, stop: Price) -> Result<(), Retcode> {
-        let distance = self.quote.bid - stop;
-        let clear = distance.is_positive() && distance >= self.valuation.spec.stops_level;
-        let on_tick = stop.is_positive() && stop.floor_to(self.valuation.spec.tick_size()) == stop;
-        if clear && on_tick { Ok(()) } else { Err(Retcode::INVALID_STOPS) }
+    /// A stop lies behind the price at which the position would close, and a target ahead of it.
+    fn check_levels(
+        &self,
+        side: Side,
+        stop: Option<Price>,
+        target: Option<Price>,
+    ) -> Result<(), Retcode> {
+        let (spec, price) = (self.valuation.spec, side.exit_price(&self.quote));
+        let fits = |level: Price, distance: Price| {
+            let on_tick = level.is_positive() && level.floor_to(spec.tick_size()) == level;
+            on_tick && distance.is_positive() && distance >= spec.stops_level
+        };
+        let both_fit = stop.is_none_or(|stop| fits(stop, side.gain(stop, price)))
+            && target.is_none_or(|target| fits(target, side.gain(price, target)));
+        if both_fit { Ok(()) } else { Err(Retcode::INVALID_STOPS) }
+    }
+
+    /// The price at which a deal that buys, or one that sells, is done.
+    fn slipped(&self, direction: Side) -> Price {
+        let (spec, quoted) = (self.valuation.spec, direction.entry_price(&self.quote));
+        (quoted + direction.signed(spec.slippage_at(quoted))).max(spec.tick_size())
     }
 
     fn commission(&self, price: Price, volume: Lots) -> Money {
@@ -36,38 +52,35 @@ impl SimulatedBroker {
         let is_due = |order: &mut OrderRequested| self.quotes.get(order.symbol).is_some_and(&fills);
         let due: Vec<_> = self.queue.extract_if(.., is_due).collect();
         for order in due {
-            let (deal, stop) = match order.action {
-                _ if !self.is_open(order.symbol) => (Err(Retcode::MARKET_CLOSED), None),
-                Action::Buy { volume, stop, .. } => {
-                    (self.buy(order.symbol, volume, stop, order.intent), Some(stop))
-                }
-                Action::Close { position, volume } => {
-                    (self.close(position, volume, order.intent), None)
-                }
-                Action::MoveStop { .. } | Action::Cancel { .. } => (Err(Retcode::INVALID), None),
+            let deal = match order.action {
+                _ if !self.is_open(order.symbol) => Err(Retcode::MARKET_CLOSED),
+                Action::Buy(opening) => self.open(&order, Side::Long, opening),
+                Action::Sell(opening) => self.open(&order, Side::Short, opening),
+                Action::Close { position, volume } => self.close(position, volume, order.intent),
+                Action::MoveStop { .. } | Action::Cancel { .. } => Err(Retcode::INVALID),
             };
+            let opening = order.action.opening().map(|(_, opening)| opening);
             // As in MT5, the order's ticket comes just before its deal's.
             self.answer(&order, deal.map(|_| Ticket(self.next_ticket)));
-            deal.into_iter().for_each(|deal| self.execute(deal, stop));
+            deal.into_iter().for_each(|deal| self.execute(deal, opening));
         }
     }
 
-    fn buy(
-        &self,
-        symbol: Symbol,
-        volume: Lots,
-        stop: Price,
-        magic: IntentId,
-    ) -> Result<Deal, Retcode> {
+    fn open(&self, order: &OrderRequested, side: Side, opening: Opening) -> Result<Deal, Retcode> {
+        let (symbol, magic, volume) = (order.symbol, order.intent, opening.volume);
         let priced = self.priced(symbol).ok_or(Retcode::PRICE_OFF)?;
         priced.check_volume(volume)?;
-        priced.check_stop(stop)?;
-        let price = priced.quote.ask + priced.valuation.spec.slippage_at(priced.quote.ask);
+        if opening.limit.is_some_and(|limit| side.is_beyond(side.entry_price(&priced.quote), limit))
+        {
+            return Err(Retcode::PRICE_CHANGED);
+        }
+        priced.check_levels(side, Some(opening.stop), opening.target)?;
+        let price = priced.slipped(side);
         if priced.valuation.margin(price, volume) > self.equity() - self.margin() {
             return Err(Retcode::NO_MONEY);
         }
         let (position, reason) = (Ticket(self.next_ticket), DealReason::Expert);
-        let fill = Fill { symbol, position, side: Side::Long, magic, reason, volume, price };
+        let fill = Fill { symbol, position, side, magic, reason, volume, price };
         Ok(self.deal(DealKind::Entry(fill), priced.commission(price, volume)))
     }
 
@@ -88,11 +101,7 @@ impl SimulatedBroker {
         reason: DealReason,
     ) -> Option<Deal> {
         let priced = self.priced(open.symbol)?;
-        let (spec, quoted) = (priced.valuation.spec, open.side.exit_price(&priced.quote));
-        let price = match open.side {
-            Side::Long => (quoted - spec.slippage_at(quoted)).max(spec.tick_size()),
-            Side::Short => quoted + spec.slippage_at(quoted),
-        };
+        let price = priced.slipped(open.side.opposite());
         let (symbol, position, side) = (open.symbol, open.ticket, open.side);
         let fill = Fill { symbol, position, side, magic, reason, volume, price };
         Some(Deal {
@@ -108,8 +117,8 @@ impl SimulatedBroker {
         Deal { login, ticket, time: self.now, kind, profit, commission, swap }
     }
 
-    fn execute(&mut self, deal: Deal, stop: Option<Price>) {
-        self.book(deal, stop);
+    fn execute(&mut self, deal: Deal, opening: Option<Opening>) {
+        self.book(deal, opening);
         self.replies.push_back(Event::Deal(deal));
     }
 
@@ -117,31 +126,51 @@ impl SimulatedBroker {
         self.positions.iter().find(|open| open.ticket == ticket).ok_or(Retcode::POSITION_CLOSED)
     }
 
-    pub(crate) fn move_stop(&mut self, ticket: Ticket, stop: Price) -> Result<Ticket, Retcode> {
+    pub(crate) fn move_levels(
+        &mut self,
+        ticket: Ticket,
+        stop: Price,
+        target: Retarget,
+    ) -> Result<Ticket, Retcode> {
         let position = self.position(ticket)?;
-        if position.stop == Some(stop) {
+        let wanted = target.applied_to(position.target);
+        if (position.stop, position.target) == (Some(stop), wanted) {
             return Err(Retcode::NO_CHANGES);
         }
-        self.priced(position.symbol).ok_or(Retcode::PRICE_OFF)?.check_stop(stop)?;
-        self.set_stop(ticket, stop);
+        let priced = self.priced(position.symbol).ok_or(Retcode::PRICE_OFF)?;
+        let new_stop = Some(stop).filter(|_| position.stop != Some(stop));
+        priced.check_levels(
+            position.side,
+            new_stop,
+            wanted.filter(|_| position.target != wanted),
+        )?;
+        self.set_levels(ticket, stop, target);
         Ok(ticket)
     }
 
-    pub(crate) fn set_stop(&mut self, ticket: Ticket, stop: Price) {
+    pub(crate) fn set_levels(&mut self, ticket: Ticket, stop: Price, target: Retarget) {
         if let Some(open) = self.positions.iter_mut().find(|open| open.ticket == ticket) {
-            open.stop = Some(stop);
+            (open.stop, open.target) = (Some(stop), target.applied_to(open.target));
         }
     }
 
-    /// A stop fills at the price that triggers it, which after a gap lies well beyond.
-    pub(crate) fn fire_stops(&mut self, tick: &Tick) {
-        let is_hit = |open: &&Position| {
-            let is_reached = |stop| !open.side.gain(stop, open.side.exit_price(tick)).is_positive();
-            open.symbol == tick.symbol && open.stop.is_some_and(is_reached)
+    /// A stop or a target fills at the price that reaches it, which after a gap lies well beyond.
+    pub(crate) fn fire_levels(&mut self, tick: &Tick, path: Option<Path>) {
+        let hit = |open: &Position| {
+            let (side, price) = (open.side, open.side.exit_price(tick));
+            if open.stop.is_some_and(|stop| !side.is_beyond(price, stop)) {
+                return Some((*open, DealReason::StopLoss));
+            }
+            let target = open.target.filter(|&target| !side.is_beyond(target, price))?;
+            let is_in_doubt = path.is_some_and(|Path { moves_from, close }| {
+                open.opened_at >= moves_from && side.is_beyond(target, close + price - tick.bid)
+            });
+            (!is_in_doubt).then_some((*open, DealReason::TakeProfit))
         };
-        let hit: Vec<Position> = self.positions.iter().filter(is_hit).copied().collect();
+        let held = self.positions.iter().filter(|open| open.symbol == tick.symbol);
+        let hit: Vec<_> = held.filter_map(hit).collect();
         if !hit.is_empty() && self.is_open(tick.symbol) {
-            hit.iter().for_each(|position| self.close_by_server(position, DealReason::StopLoss));
+            hit.iter().for_each(|(position, reason)| self.close_by_server(position, *reason));
         }
     }
 

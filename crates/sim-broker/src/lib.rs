@@ -10,4 +10,4 @@ mod restore;
 mod swap;
 mod take_over;
 
-pub use broker::SimulatedBroker;
+pub use broker::{Path, SimulatedBroker};

@@ -46,8 +46,8 @@ impl SimulatedBroker {
 
     fn restore_result(&mut self, result: &OrderResult) {
         match (result.retcode, self.asked(result.intent)) {
-            (Retcode::DONE, Some(Action::MoveStop { position, stop })) => {
-                self.set_stop(position, stop);
+            (Retcode::DONE, Some(Action::MoveStop { position, stop, target })) => {
+                self.set_levels(position, stop, target);
                 self.settle(*result);
             }
             // A fill counts from its deal: the log may end between the two.
@@ -59,15 +59,12 @@ impl SimulatedBroker {
     fn restore_deal(&mut self, deal: &Deal) {
         self.pass_time(deal.time);
         let asked = deal.fill().and_then(|fill| Some((fill.magic, self.asked(fill.magic)?)));
-        let stop = match asked {
-            Some((_, Action::Buy { stop, .. })) => Some(stop),
-            _ => None,
-        };
+        let opening = asked.and_then(|(_, action)| action.opening()).map(|(_, opening)| opening);
         if let Some((intent, _)) = asked {
             let order = Some(Ticket(self.next_ticket));
             self.settle(OrderResult { intent, retcode: Retcode::DONE, order });
         }
-        self.book(*deal, stop);
+        self.book(*deal, opening);
     }
 
     fn asked(&self, intent: IntentId) -> Option<Action> {

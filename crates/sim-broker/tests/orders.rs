@@ -17,7 +17,13 @@ fn v<T: FromStr<Err: Debug>>(text: &str) -> T {
 }
 
 fn buy(volume: &str, stop: &str) -> Action {
-    Action::Buy { volume: v(volume), price: v("2700"), stop: v(stop) }
+    Action::Buy(Opening {
+        volume: v(volume),
+        price: v("2700"),
+        stop: v(stop),
+        target: None,
+        limit: None,
+    })
 }
 
 struct Client {
@@ -94,7 +100,7 @@ fn exit_of(replies: &[Event]) -> Option<(DealReason, Price)> {
 fn requests_get_the_terminal_s_return_codes() {
     let mut client = Client::new();
     let close = |position, volume| Action::Close { position, volume: v(volume) };
-    let stop = |stop| Action::MoveStop { position: FIRST, stop: v(stop) };
+    let stop = |stop| Action::MoveStop { position: FIRST, stop: v(stop), target: Retarget::Keep };
     for (action, code) in [
         (buy("0", "2600"), 10_014),
         (buy("0.015", "2600"), 10_014),
@@ -196,6 +202,7 @@ fn a_short_that_a_what_if_takes_over_is_valued_and_stopped_at_the_ask() {
         volume: v("1"),
         open_price: v("2700"),
         stop: Some(v("2710")),
+        target: None,
         profit: Money::ZERO,
         swap: Money::ZERO,
     };

@@ -15,12 +15,20 @@ impl DecisionsHash {
             }
             Event::OrderRequested(order) => {
                 let (tag, fields) = match order.action {
-                    Action::Buy { volume, stop, .. } => (b'B', [volume.raw(), stop.raw()]),
+                    Action::Buy(opening) => (b'B', [opening.volume.raw(), opening.stop.raw()]),
+                    Action::Sell(opening) => (b'L', [opening.volume.raw(), opening.stop.raw()]),
                     Action::Close { volume, .. } => (b'C', [volume.raw(), 0]),
                     Action::MoveStop { stop, .. } => (b'M', [0, stop.raw()]),
                     Action::Cancel { .. } => (b'X', [0, 0]),
                 };
                 self.add(tag, order.symbol, order.market_time, fields);
+                let target = match order.action {
+                    Action::MoveStop { target, .. } => target.applied_to(None),
+                    action => action.opening().and_then(|(_, opening)| opening.target),
+                };
+                if let Some(target) = target {
+                    self.add(b'T', order.symbol, order.market_time, [0, target.raw()]);
+                }
             }
             _ => {}
         }

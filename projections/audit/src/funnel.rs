@@ -8,7 +8,7 @@ use serde::Serialize;
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Funnel {
-    /// M5 bars, without backfill.
+    /// M5 bars or, of a coarser file, its own. Without backfill.
     pub bars: u64,
     /// Bars on which the scientist looked for an entry; on the rest it managed a position.
     pub scouted: u64,
@@ -28,6 +28,11 @@ pub struct Funnel {
     /// Of those, bars held back by confirmation, cooldown or a freeze.
     pub held_back: BTreeMap<&'static str, u64>,
     pub entry_signals: u64,
+    /// Closed bars that a program decided on.
+    pub put_to_programs: u64,
+    pub entry_instructions: u64,
+    /// Waiting entries that never came to be checked.
+    pub dropped: BTreeMap<&'static str, u64>,
     pub refusals: BTreeMap<&'static str, u64>,
     /// Entry signals that found a position already open.
     pub already_open: u64,
@@ -68,6 +73,14 @@ impl Funnel {
             Event::SignalRefused(refused) if refused.state == State::Long => {
                 *self.refusals.entry(refused.reason.code()).or_default() += 1;
             }
+            Event::Consulted(asked) => self.put_to_programs += asked.bars.len() as u64,
+            Event::Instruction(told) => {
+                self.entry_instructions += u64::from(told.directive.verb().opens())
+            }
+            Event::InstructionRefused(refused) if refused.action.opens() => {
+                *self.refusals.entry(refused.reason.code()).or_default() += 1;
+            }
+            Event::EntryDropped(gone) => *self.dropped.entry(gone.reason.into()).or_default() += 1,
             Event::PositionOpened(_) => self.trades += 1,
             _ => {}
         }

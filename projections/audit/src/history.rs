@@ -1,5 +1,6 @@
 //! An account's course, gathered from both hosts' records.
 
+use std::collections::BTreeMap;
 use std::mem::swap;
 
 use rickbrain_config::InForce;
@@ -8,10 +9,11 @@ use rickbrain_events::{
     Alert, Deal, DealKind, DealReason, Event, ExecutionMode, Found, HaltKind, Money, Origin,
     Polled, Record, Role, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
-use rickbrain_events::{BySymbol, CalendarAdded};
+use rickbrain_events::{Bar, BySymbol, CalendarAdded, Declared, Price, Strategy, Timeframe};
 use serde::Serialize;
 
 use crate::decisions::DecisionsHash;
+use crate::strategies::Doings;
 use crate::trades::Trades;
 use crate::{Breach, Funnel, SymbolHistory, Trade};
 
@@ -30,6 +32,9 @@ pub struct History {
     paid_in_now: Money,
     pub funnel: Funnel,
     pub(crate) trades: Trades,
+    pub(crate) doings: Doings,
+    /// What each program last declared.
+    pub declared: BTreeMap<Strategy, Declared>,
     pub(crate) decisions: DecisionsHash,
     pub(crate) halts: Vec<Halt>,
     pub(crate) breaches: Vec<Breach>,
@@ -94,6 +99,10 @@ impl History {
             let symbol = self.symbol(tick.symbol);
             symbol.first_bid.get_or_insert(tick.bid);
             (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
+            if let Event::PathQuote(_) = record.event {
+                symbol.path.get_or_insert((tick.time, tick.ask - tick.bid));
+            }
+            self.trades.take_quote(tick);
         }
     }
 
@@ -101,13 +110,16 @@ impl History {
         // Each record counts once, and a signal counts where it arrives.
         let on_muscle = record.id.stream.role() == Role::Muscle;
         let counts = match record.event {
-            Event::Signal(_) => on_muscle,
+            Event::Signal(_) | Event::Instruction(_) => on_muscle,
             _ => record.origin != Origin::Peer,
         };
         if !counts {
             return;
         }
         self.funnel.observe(&record.event);
+        if on_muscle || matches!(record.event, Event::Declared(_)) {
+            self.doings.observe(&record.event);
+        }
         if on_muscle {
             self.until = record.at;
             self.decisions.observe(&record.event);
@@ -115,6 +127,9 @@ impl History {
         } else {
             match &record.event {
                 Event::GateEvaluated(gate) => self.symbol(gate.symbol).read_gate(gate),
+                Event::Declared(declared) => {
+                    _ = self.declared.insert(declared.strategy, declared.clone())
+                }
                 Event::Polled(Polled { found: Found::Facts(_), .. }) => self.context_values += 1,
                 Event::Alert(Alert::ContextExpired { .. }) => self.context_expiries += 1,
                 _ => {}
@@ -129,7 +144,11 @@ impl History {
         }
         self.config.hear(&record.event);
         match &record.event {
-            Event::BarClosed(closed) => self.symbol(closed.bar.symbol).close_bar(closed),
+            Event::BarClosed(closed) if closed.bar.timeframe == Timeframe::M5 => {
+                self.symbol(closed.bar.symbol).close_bar(closed);
+                self.trades.take_closed_bar(&closed.bar);
+            }
+            Event::Bar(bar) => self.take_bar(bar),
 
             Event::Started(started) => self.started = Some(started.clone()),
             Event::ExecutionChosen(chosen) => self.mode = chosen.mode,
@@ -145,7 +164,12 @@ impl History {
                 self.paid_in_now += deal.net();
             }
             Event::Deal(deal) => self.trades.take_deal(deal, self.fill_cost(deal)),
-            Event::PositionOpened(opened) => self.trades.open(opened),
+            Event::RiskApproved(approved) => self.trades.approve(approved),
+            Event::PositionOpened(opened) => {
+                let valuation = self.config.valuation(opened.symbol, |pair| self.bid_of(pair)).ok();
+                self.trades.open(opened, valuation.map(|valuation| valuation.lot_value.to_f64()));
+            }
+            Event::ExitPlanned(plan) => self.trades.plan(plan),
             Event::PositionClosed(closed) => self.trades.close(closed),
             Event::DayOpened(_) => self.day_is_opening = true,
             Event::Standing(standing) => {
@@ -170,12 +194,31 @@ impl History {
         }
     }
 
+    fn take_bar(&mut self, bar: &Bar) {
+        if let Some((opened_at, spread)) =
+            self.symbols.get_mut(bar.symbol).and_then(|one| one.path.take())
+        {
+            self.trades.judge_path(bar, spread, opened_at);
+        }
+        if bar.timeframe.is_coarse() {
+            let backfill = self.started.as_ref().is_some_and(|start| bar.end() <= start.trade_from);
+            self.funnel.bars += u64::from(!backfill);
+            self.symbol(bar.symbol).take_coarse_bar(bar, backfill);
+        }
+    }
+
+    fn bid_of(&self, symbol: Symbol) -> Option<Price> {
+        let known = self.symbols.get(symbol)?;
+        known.first_bid.map(|_| known.bid)
+    }
+
     fn change_books(&mut self) {
         let inactive = self.inactive.get_or_insert_default();
         swap(&mut self.standings, &mut inactive.standings);
         swap(&mut self.paid_in, &mut inactive.paid_in);
         swap(&mut self.paid_in_now, &mut inactive.paid_in_now);
         swap(&mut self.trades, &mut inactive.trades);
+        swap(&mut self.doings, &mut inactive.doings);
         swap(&mut self.halts, &mut inactive.halts);
         swap(&mut self.breaches, &mut inactive.breaches);
         swap(&mut self.days, &mut inactive.days);
@@ -188,18 +231,16 @@ impl History {
     }
 
     fn fill_cost(&self, deal: &Deal) -> Option<Money> {
-        let bid_of = |symbol: Symbol| {
-            let known = self.symbols.get(symbol)?;
-            known.first_bid.map(|_| known.bid)
-        };
+        let bid_of = |symbol| self.bid_of(symbol);
         let (fill, is_entry) = match &deal.kind {
             DealKind::Entry(fill) => (fill, true),
             DealKind::Exit(fill) => (fill, false),
             _ => return Some(Money::ZERO),
         };
         // A deal from a time when the host was down has no bid of its moment.
-        let quoted = self.symbols.get(fill.symbol)?.bid_time;
-        let is_of_its_moment = quoted.max(deal.time) - quoted.min(deal.time) <= BID_AGE_MAX;
+        let SymbolHistory { bid_time: quoted, path, .. } = *self.symbols.get(fill.symbol)?;
+        let is_of_its_moment =
+            path.is_some() || quoted.max(deal.time) - quoted.min(deal.time) <= BID_AGE_MAX;
         let bid = bid_of(fill.symbol)
             .filter(|_| is_of_its_moment || fill.reason == DealReason::EndOfData)?;
         let valuation = self.config.valuation(fill.symbol, bid_of).ok()?;

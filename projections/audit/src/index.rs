@@ -84,6 +84,7 @@ impl Index {
         self.fresh.insert(format!("part/{story}/{trace}"));
         let name = match event {
             Event::Signal(signal) => signal.alias.clone(),
+            Event::Instruction(told) => told.alias.clone(),
             Event::PositionOpened(opened) => Some(opened.position.to_string()),
             Event::OrderResult(result) => result.order.map(|ticket| ticket.to_string()),
             Event::Deal(deal) => Some(deal.ticket.to_string()),
@@ -176,8 +177,12 @@ fn is_true_to(db: &sled::Db, log: &Log) -> bool {
 /// Bars, gates and verdicts are far more numerous, and a trace id itself says where they stand.
 pub fn concerns_a_trade(record: &Record) -> bool {
     match record.event {
-        Event::Signal(_) => true,
-        Event::SignalRefused(_)
+        Event::Signal(_) | Event::Instruction(_) => true,
+        Event::InstructionRefused(_)
+        | Event::InstructionIgnored(_)
+        | Event::EntryWaiting(_)
+        | Event::EntryDropped(_)
+        | Event::SignalRefused(_)
         | Event::SignalIgnored(_)
         | Event::Allocated(_)
         | Event::RiskApproved(_)

@@ -10,6 +10,7 @@ mod market;
 pub mod metrics;
 mod search;
 mod story;
+mod strategies;
 mod summary;
 mod timeline;
 mod trades;
@@ -22,7 +23,10 @@ pub use index::{Index, concerns_a_trade};
 pub use market::{GatePoint, PricePoint, SymbolHistory};
 pub use search::{TraceError, trace, trace_bar};
 pub use story::{Gathering, Line, Story};
+pub use strategies::{Interventions, StrategyResult, Tally};
 pub use summary::{Breach, BuyAndHold, Month, Summary};
 pub use timeline::{Timeline, host_streams, moment, pruned_until, seq_at};
 pub use trades::{Costs, Trade};
-pub use words::{describe, exit_in_words, is_unprintable, printable};
+pub use words::{
+    and_target, describe, drop_in_words, exit_in_words, is_unprintable, plan_in_words, printable,
+};

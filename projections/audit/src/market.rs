@@ -17,6 +17,10 @@ pub struct SymbolHistory {
     pub backfill_bars: u64,
     /// Bars that were not of `ok` quality, on which no trade could open.
     pub unsound_bars: u64,
+    /// The longest of its bars, where M5 bars cannot be made of them.
+    pub coarse: Option<Timeframe>,
+    /// Of the bar that is being played as quotes: the time of the first, and their spread.
+    pub(crate) path: Option<(Timestamp, Price)>,
     pub(crate) first_bid: Option<Price>,
     pub(crate) bid: Price,
     pub(crate) bid_time: Timestamp,
@@ -67,16 +71,20 @@ impl SymbolHistory {
             gates: Vec::new(),
             backfill_bars: 0,
             unsound_bars: 0,
+            coarse: None,
+            path: None,
             first_bid: None,
             bid: Price::ZERO,
             bid_time: Timestamp::EPOCH,
         }
     }
 
+    pub(crate) fn take_coarse_bar(&mut self, bar: &Bar, backfill: bool) {
+        self.coarse = self.coarse.max(Some(bar.timeframe));
+        self.close_bar(&BarClosed { bar: *bar, vwap: bar.close, quality: Quality::Ok, backfill });
+    }
+
     pub(crate) fn close_bar(&mut self, closed: &BarClosed) {
-        if closed.bar.timeframe != Timeframe::M5 {
-            return;
-        }
         if closed.backfill {
             self.backfill_bars += 1;
             return;

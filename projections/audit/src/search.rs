@@ -25,7 +25,7 @@ pub enum TraceError {
     NotFound(String),
     #[error("`{}` fits several traces; give one of: {}", .0.escape_debug(), .1.join(", "))]
     Ambiguous(String, Vec<String>),
-    #[error("the log has no M5 bar at {0}: the market was closed, or nothing was recorded")]
+    #[error("the log has no bar at {0}: the market was closed, or nothing was recorded")]
     NoBar(Timestamp),
     #[error("several symbols have a bar then; choose one with --symbol: {}", .0.join(", "))]
     SeveralBars(Vec<String>),
@@ -37,7 +37,7 @@ pub fn trace(log: &Log, index_directory: Option<&Path>, id: &str) -> Result<Stor
     Index::open(log, index_directory)?.trace(log, id)
 }
 
-/// The story of the M5 bar during which `time` fell.
+/// The story of the bar during which `time` fell: a program's, or else the M5 bar.
 pub fn trace_bar(
     log: &Log,
     index_directory: Option<&Path>,
@@ -72,9 +72,40 @@ impl Index {
         time: Timestamp,
         symbol: Option<Symbol>,
     ) -> Result<Story, TraceError> {
-        let (symbol, trace) = find_bar(log, time, symbol)?;
+        let (symbol, trace) = match find_question(log, time, symbol)? {
+            Some(found) => found,
+            None => find_bar(log, time, symbol)?,
+        };
         gather(log, self, trace)?.into_story(Some(symbol)).ok_or(TraceError::NoBar(time))
     }
+}
+
+/// The shortest bar that holds `time` and was put to a program.
+fn find_question(
+    log: &Log,
+    time: Timestamp,
+    symbol: Option<Symbol>,
+) -> Result<Option<(Symbol, TraceId)>, TraceError> {
+    let mut brains = host_streams(log)?;
+    brains.retain(|name| name.id().role() == Role::Brain);
+    let mut found = BTreeMap::new();
+    for record in Timeline::open(log, &brains, time, time + Timeframe::D1.span() + Span::hours(2))?
+    {
+        let record = record?;
+        let Event::Consulted(asked) = &record.event else { continue };
+        let holding = asked.bars.iter().filter(|bar| (bar.time..asked.time).contains(&time));
+        for bar in holding.filter(|bar| symbol.is_none_or(|wanted| wanted == bar.symbol)) {
+            found.entry(bar.symbol).or_insert(record.trace);
+        }
+    }
+    the_only(found)
+}
+
+fn the_only(mut bars: BTreeMap<Symbol, TraceId>) -> Result<Option<(Symbol, TraceId)>, TraceError> {
+    if bars.len() > 1 {
+        return Err(TraceError::SeveralBars(bars.keys().map(Symbol::to_string).collect()));
+    }
+    Ok(bars.pop_first())
 }
 
 fn find_bar(
@@ -95,16 +126,14 @@ fn find_bar(
             bars.insert(bar.symbol, record.trace);
         }
     }
-    if bars.len() > 1 {
-        return Err(TraceError::SeveralBars(bars.keys().map(Symbol::to_string).collect()));
-    }
-    bars.pop_first().ok_or(TraceError::NoBar(time))
+    the_only(bars)?.ok_or(TraceError::NoBar(time))
 }
 
 fn gather(log: &Log, index: &Index, trace: TraceId) -> Result<Gathering, TraceError> {
     let mut gathering = Gathering::new(trace);
     read_beginning(log, index, trace, &mut gathering)?;
-    let parts = index.parts_of(trace);
+    let traces = gathering.branches().iter().copied().chain([trace]);
+    let parts: BTreeSet<_> = traces.flat_map(|trace| index.parts_of(trace)).collect();
     let places: BTreeSet<_> = parts.iter().flat_map(|&part| index.records_of(part)).collect();
     fetch(log, places)?.into_iter().for_each(|record| gathering.offer(record));
     Ok(gathering)
@@ -154,6 +183,9 @@ fn read_beginning(
             break;
         }
         last = record.id;
+        if record.id == root && record.origin == Origin::Decided {
+            return read_reasons(log, record, into);
+        }
         into.offer(record);
     }
     let Some((name, seq)) = index.waypoint_before(root).or_else(|| index.waypoint_before(last))
@@ -163,6 +195,21 @@ fn read_beginning(
     for record in log.records(&name, seq)?.take(ANSWER_RECORDS_MAX) {
         into.offer(record?);
     }
+    Ok(())
+}
+
+/// A program's instruction begins a trace. Its answer, and the bars that it answered, came before.
+fn read_reasons(log: &Log, mut record: Record, into: &mut Gathering) -> Result<(), TraceError> {
+    for _ in 0..2 {
+        let Some(cause) = record.cause.filter(|cause| cause.stream == record.id.stream) else {
+            break;
+        };
+        let Some(earlier) = fetch(log, [(cause.stream.into(), cause.seq)].into())?.pop() else {
+            break;
+        };
+        into.prepend(std::mem::replace(&mut record, earlier));
+    }
+    into.prepend(record);
     Ok(())
 }
 

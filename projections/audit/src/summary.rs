@@ -5,7 +5,7 @@ use chrono::Datelike;
 use rickbrain_events::{ConfigHash, HaltKind, Money, Price, Span, Standing, Symbol, Timestamp};
 use serde::Serialize;
 
-use crate::{Costs, Funnel, Halt, History, Trade};
+use crate::{Costs, Funnel, Halt, History, StrategyResult, Trade};
 
 /// The account is marked every day of the week.
 const DAYS_A_YEAR: f64 = 365.0;
@@ -46,6 +46,9 @@ pub struct Summary {
     /// When the phase's target, days and best-day cap were first all met.
     pub passed_at: Option<Timestamp>,
     pub standing: Option<Standing>,
+    pub strategies: Vec<StrategyResult>,
+    /// Bars in which the assumed order of the high and the low decided a trade.
+    pub ambiguous_bars: u64,
     pub funnel: Funnel,
     pub config_hash: ConfigHash,
     pub decisions_hash: String,
@@ -119,6 +122,8 @@ impl History {
             closest_to_overall_floor: self.closest_to(|standing| standing.overall.floor),
             passed_at: self.passed_at(),
             standing,
+            strategies: self.strategies(),
+            ambiguous_bars: self.trades.ambiguous_bars,
             funnel: self.funnel.clone(),
             config_hash: self.config.hash(),
             decisions_hash: self.decisions.hex(),

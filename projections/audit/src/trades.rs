@@ -1,10 +1,10 @@
-//! Positions from open to close, with what they cost.
+//! Positions from open to close, with what they cost and how far they went each way.
 
 use std::collections::BTreeMap;
 
 use rickbrain_events::{
-    Deal, DealKind, ExitReason, Lots, Money, PositionClosed, PositionOpened, Price, Span, Symbol,
-    Ticket, Timestamp, TraceId,
+    Bar, Deal, DealKind, ExitPlanned, ExitReason, Lots, Money, PositionClosed, PositionOpened,
+    Price, RiskApproved, Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
 
@@ -24,6 +24,16 @@ pub struct Trade {
     pub trace_id: TraceId,
     pub position: Ticket,
     pub costs: Costs,
+    pub strategy: Strategy,
+    pub side: Side,
+    /// R is the loss at the initial stop. None where that stop was no loss.
+    pub r_multiple: Option<f64>,
+    /// Its worst and its best price while it was open, in R from the entry.
+    pub mae_r: Option<f64>,
+    pub mfe_r: Option<f64>,
+    /// The last that it had.
+    pub target: Option<Price>,
+    pub tag: Option<Tag>,
 }
 
 impl Trade {
@@ -66,16 +76,35 @@ impl Costs {
 pub(crate) struct Trades {
     pub(crate) closed: Vec<Trade>,
     pub(crate) costs: Costs,
-    open: BTreeMap<Ticket, Open>,
+    /// Bars in which the assumed order of the high and the low decided a trade.
+    pub(crate) ambiguous_bars: u64,
+    dealt: BTreeMap<Ticket, Dealt>,
+    open: Vec<Open>,
+    tags: BTreeMap<(Strategy, Symbol), Tag>,
 }
 
 #[derive(Debug, Clone, Default)]
-struct Open {
-    opened: Option<PositionOpened>,
-    bought: Lots,
-
+struct Dealt {
+    entered: Lots,
     mean_price: Price,
     costs: Costs,
+}
+
+#[derive(Debug, Clone)]
+struct Open {
+    opened: PositionOpened,
+    tag: Option<Tag>,
+    /// What one lot gained as price rose by one, as it opened.
+    lot_value: Option<f64>,
+    worst: Price,
+    best: Price,
+}
+
+impl Open {
+    fn reach(&mut self, price: Price) {
+        let side = self.opened.side;
+        (self.worst, self.best) = (side.looser(self.worst, price), side.tighter(self.best, price));
+    }
 }
 
 impl Trades {
@@ -83,32 +112,98 @@ impl Trades {
         // Only a trade of ours makes the total unknown, as it closes.
         self.costs.add(deal, fill_cost.or(Some(Money::ZERO)));
         let Some(fill) = deal.fill() else { return };
-        let open = self.open.entry(fill.position).or_default();
-        open.costs.add(deal, fill_cost);
+        let dealt = self.dealt.entry(fill.position).or_default();
+        dealt.costs.add(deal, fill_cost);
         if let DealKind::Entry(_) = deal.kind {
-            open.bought += fill.volume;
-            open.mean_price += (fill.price - open.mean_price).pro_rata(fill.volume, open.bought);
+            dealt.entered += fill.volume;
+            dealt.mean_price +=
+                (fill.price - dealt.mean_price).pro_rata(fill.volume, dealt.entered);
         }
     }
 
-    pub(crate) fn open(&mut self, opened: &PositionOpened) {
-        self.open.entry(opened.position).or_default().opened = Some(*opened);
+    pub(crate) fn approve(&mut self, approved: &RiskApproved) {
+        let key = (approved.strategy, approved.symbol);
+        self.tags.remove(&key);
+        self.tags.extend(approved.tag.map(|tag| (key, tag)));
+    }
+
+    pub(crate) fn open(&mut self, opened: &PositionOpened, lot_value: Option<f64>) {
+        let (tag, price) =
+            (self.tags.remove(&(opened.strategy, opened.symbol)), opened.entry_price);
+        self.open.push(Open { opened: *opened, tag, lot_value, worst: price, best: price });
+    }
+
+    pub(crate) fn plan(&mut self, plan: &ExitPlanned) {
+        let planned = self.open.iter_mut().filter(|open| open.opened.position == plan.position);
+        planned.for_each(|open| open.opened.target = plan.target);
+    }
+
+    #[inline]
+    pub(crate) fn take_quote(&mut self, quote: &Tick) {
+        for open in &mut self.open {
+            if open.opened.symbol == quote.symbol && open.opened.time <= quote.time {
+                open.reach(open.opened.side.exit_price(quote));
+            }
+        }
+    }
+
+    /// A log whose ticks are pruned still has its bars.
+    pub(crate) fn take_closed_bar(&mut self, bar: &Bar) {
+        let inside = self
+            .open
+            .iter_mut()
+            .filter(|open| open.opened.symbol == bar.symbol && open.opened.time <= bar.time);
+        for open in inside {
+            let spread = if open.opened.side == Side::Short { bar.spread } else { Price::ZERO };
+            [bar.low, bar.high].into_iter().for_each(|bid| open.reach(bid + spread));
+        }
+    }
+
+    /// For a bar that has just been played as quotes, of which the first came at `opened_at`.
+    pub(crate) fn judge_path(&mut self, bar: &Bar, spread: Price, opened_at: Timestamp) {
+        let reaches = |side: Side, target: Option<Price>| {
+            let best = if side == Side::Long { bar.high } else { bar.low + spread };
+            target.is_some_and(|target| !side.is_beyond(target, best))
+        };
+        let inside = self.closed.iter().rev().take_while(|trade| trade.closed_at >= bar.time);
+        let mut stopped = inside.filter(|trade| {
+            trade.symbol == bar.symbol
+                && trade.exit_reason.is_a_stop()
+                && trade.closed_at > opened_at
+        });
+        let was_triggered = |trade: &Trade| {
+            trade.opened_at > opened_at && trade.side.is_beyond(trade.entry_price, bar.open)
+        };
+        let is_withheld = |Open { opened, .. }: &Open| {
+            opened.symbol == bar.symbol
+                && opened.time > opened_at
+                && reaches(opened.side, opened.target)
+        };
+        let decided =
+            stopped.any(|trade| reaches(trade.side, trade.target) || was_triggered(trade));
+        self.ambiguous_bars += u64::from(decided || self.open.iter().any(is_withheld));
     }
 
     pub(crate) fn close(&mut self, closed: &PositionClosed) {
-        let Some(Open { opened: Some(opened), bought, mean_price, costs }) =
-            self.open.remove(&closed.position)
-        else {
-            return;
-        };
+        let Dealt { entered, mean_price, costs } =
+            self.dealt.remove(&closed.position).unwrap_or_default();
+        let is_it = |open: &mut Open| open.opened.position == closed.position;
+        let Some(mut open) = self.open.extract_if(.., is_it).next() else { return };
+        open.reach(closed.exit_price);
         self.costs.spread_and_slippage =
             costs.spread_and_slippage.and(self.costs.spread_and_slippage);
+        let Open { opened, tag, lot_value, worst, best } = open;
+        let (side, volume) = (opened.side, opened.volume.max(entered));
+        let entry_price = if entered > opened.volume { mean_price } else { opened.entry_price };
+        let r = Some(side.gain(opened.initial_stop, entry_price).to_f64()).filter(|&r| r > 0.0);
+        let in_r = |price| Some(side.gain(entry_price, price).to_f64() / r?);
+        let risk = r.zip(lot_value).map(|(r, value)| r * value * volume.to_f64());
         self.closed.push(Trade {
             symbol: opened.symbol,
             opened_at: opened.time,
             closed_at: closed.time,
-            volume: opened.volume.max(bought),
-            entry_price: if bought > opened.volume { mean_price } else { opened.entry_price },
+            volume,
+            entry_price,
             initial_stop: opened.initial_stop,
             exit_price: closed.exit_price,
             net_profit: closed.net_profit,
@@ -116,6 +211,15 @@ impl Trades {
             trace_id: closed.opened_by,
             position: closed.position,
             costs,
+            strategy: opened.strategy,
+            side,
+            r_multiple: risk
+                .filter(|&risk| risk > 0.0)
+                .map(|risk| closed.net_profit.to_f64() / risk),
+            mae_r: in_r(worst),
+            mfe_r: in_r(best),
+            target: opened.target,
+            tag,
         });
     }
 }

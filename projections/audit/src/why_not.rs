@@ -5,13 +5,22 @@ use rickbrain_events::{
     Wakefulness, counted,
 };
 
-use crate::printable;
+use crate::{drop_in_words, printable};
 
 /// A sentence for each symbol of a story that did not open a position.
 pub(crate) fn why_not<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
     // The record that got furthest toward a trade has the last word.
     let mut furthest: Vec<(Symbol, u8, Option<String>)> = Vec::new();
     for event in records.map(|record| &record.event) {
+        if let Event::Consulted(asked) = event {
+            let reason = Some(format!("{} asked for none on this bar", asked.strategy));
+            for bar in &asked.bars {
+                furthest.retain(|known| known.0 != bar.symbol || known.1 > 0);
+                if furthest.iter().all(|known| known.0 != bar.symbol) {
+                    furthest.push((bar.symbol, 1, reason.clone()));
+                }
+            }
+        }
         let (Some(symbol), Some((stage, reason))) = (event.symbol(), obstacle(event)) else {
             continue;
         };
@@ -55,6 +64,19 @@ fn obstacle(event: &Event) -> Option<(u8, Option<String>)> {
         }
         Event::RiskApproved(_) => said(5, "the order was sent, and this log shows no fill"),
         Event::SignalRefused(refused) if refused.state == State::Long => {
+            said(6, &refused.reason.to_string())
+        }
+        Event::Instruction(told) if told.directive.verb().opens() => {
+            said(4, "this log shows no answer of the muscle's to the instruction")
+        }
+        Event::Instruction(_) => Some((3, None)),
+        Event::EntryWaiting(waiting) => {
+            said(5, &format!("the entry is waiting for {}", waiting.waits_for))
+        }
+        Event::EntryDropped(gone) => {
+            said(6, &format!("the waiting entry was dropped, as {}", drop_in_words(gone.reason)))
+        }
+        Event::InstructionRefused(refused) if refused.action.opens() => {
             said(6, &refused.reason.to_string())
         }
         Event::PositionOpened(_) => Some((7, None)),

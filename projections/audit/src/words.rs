@@ -1,11 +1,13 @@
 //! Each event as a sentence that a trader reads.
 
+mod instructions;
 mod outside;
 mod strategy;
 mod trading;
 
-use rickbrain_events::{Bar, Event, Imported, Tick, counted};
+use rickbrain_events::{Bar, Command, Event, Imported, Tick, counted};
 
+pub use instructions::{and_target, drop_in_words, plan_in_words};
 pub use trading::exit_in_words;
 
 /// One line, safe to print: text from outside cannot move the cursor or start another line.
@@ -52,7 +54,12 @@ fn sentence(event: &Event) -> String {
             format!("SUSPEND: {} {why}", lost.strategy)
         }
         Event::Commanded(order) => {
-            format!("Command {} by {}: {}", order.command, order.by, order.reason)
+            let on = match order.command {
+                Command::HaltStrategy(name) | Command::ResumeStrategy(name) => format!(" {name}"),
+                Command::Close { position, .. } => format!(" {position}"),
+                _ => String::new(),
+            };
+            format!("Command {}{on} by {}: {}", order.command, order.by, order.reason)
         }
         Event::CommandRefused(no) => format!("Command {} refused: {}", no.command, no.reason),
         Event::Alert(alert) => format!("Alert: {alert}"),
@@ -101,6 +108,37 @@ fn sentence(event: &Event) -> String {
             };
             format!("Nothing to do for {}: {why}", ignored.symbol)
         }
+        Event::BarsDelivered(_) => "The feed has delivered every bar that ends now".to_owned(),
+        Event::PeriodEnded(ended) => format!("Every bar that ends by {} has closed", ended.time),
+        Event::ChartWanted(one) => {
+            format!("Asking the terminal for {} {} bars of {}", one.bars, one.timeframe, one.symbol)
+        }
+        Event::ChartHistory(one) => format!(
+            "The terminal gives {} {} bars of {}",
+            one.bars.len(),
+            one.timeframe,
+            one.symbol
+        ),
+        Event::Declared(declared) => instructions::declared(declared),
+        Event::Consulted(consulted) => instructions::consulted(consulted),
+        Event::Answered(answered) => instructions::answered(answered),
+        Event::ProgramFailed(failed) => {
+            format!("Strategy {} failed {}", failed.strategy, failed.problem)
+        }
+        Event::Instruction(told) => instructions::instruction(told),
+        Event::InstructionRefused(no) => {
+            format!("Risk check refuses to {} {}: {}", no.action, no.symbol, no.reason)
+        }
+        Event::InstructionIgnored(one) => format!("Nothing to {} in {}", one.action, one.symbol),
+        Event::EntryWaiting(one) => {
+            format!("The entry in {} waits for {}", one.symbol, one.waits_for)
+        }
+        Event::EntryDropped(dropped) => instructions::dropped(dropped),
+        Event::StancesReported(report) => format!(
+            "Programs are told of {} open and {} waiting",
+            report.positions.len(),
+            report.waiting.len()
+        ),
         Event::Allocated(allocated) => trading::allocation(allocated),
         Event::RiskApproved(approved) => trading::approval(approved),
         Event::OrderRequested(order) => trading::order(order),

@@ -3,23 +3,26 @@
 mod edits;
 mod evolve;
 mod evolve_broker;
+mod evolve_trades;
 mod hindsight;
 mod inactive;
+mod senders;
 mod valuation;
 
 use rickbrain_config::{Config, InForce};
-use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Account, BrokerSnapshot, Cause, Checkpoint, Deal, Doubt, Event, ExecutionMode, HaltKind,
     LiftApproved, Lots, Mode, Money, OrderRequested, PositionOpened, PositionsReported, Price,
-    Record, Refusal, SelfCheck, Signal, Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket,
+    Record, Refusal, SelfCheck, Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket,
     Timestamp, TraceId,
 };
+use rickbrain_events::{Instruction, Side, StancesReported, Tag, UnreadableConfig, WaitingEntry};
 use serde::{Deserialize, Serialize};
 
 use self::inactive::InactiveAccount;
-use crate::rules::{self, Ruling};
+pub use self::senders::StrategyStatus;
+use crate::rules::{self, Caused, Ruling};
 use crate::state::alerts::Alerts;
 use crate::state::book::Book;
 use crate::state::calendar::{News, Timetable};
@@ -29,9 +32,10 @@ use crate::state::inquiry::Inquiry;
 use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
 use crate::state::orders::Orders;
-use crate::state::strategies::{Strategies, Watch};
+use crate::state::strategies::Strategies;
 use crate::state::track_record::TrackRecord;
 use crate::state::trades::{Trade, Trades};
+use crate::state::wish::Wish;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Bridge {
@@ -58,11 +62,14 @@ pub struct Bridge {
     inactive: InactiveAccount,
     /// The broker's terms under the account before, to say what a switch changed.
     pub(crate) former_terms: Vec<SymbolSpecified>,
-    /// The signal being answered.
-    signal: Option<Signal>,
+    /// The one being answered.
+    wish: Option<Wish>,
+    /// Some config of this log has had a `strategies.yaml`.
+    pub(crate) has_had_roster: bool,
     /// The order that the latest result settled, and whether it had been asked before.
     pub(crate) settled: Option<(OrderRequested, bool)>,
     pub(crate) reported: Option<PositionsReported>,
+    pub(crate) stances: Option<StancesReported>,
     /// Worked out when state changes, so that a tick need not.
     deadline: Option<Timestamp>,
     /// From when the gap rule applies to something that is held.
@@ -79,20 +86,11 @@ pub struct OpenTrade {
     pub trace: TraceId,
     pub volume: Lots,
     pub stop: Price,
+    pub target: Option<Price>,
+    pub tag: Option<Tag>,
     pub floating: Money,
     /// Its strategy has said 0, and the stop trails tightly.
     pub tight: bool,
-}
-
-/// A sender of signals, as a status screen shows it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct StrategyStatus {
-    pub strategy: Strategy,
-    pub suspended: bool,
-    /// A heartbeat of its has been recorded since this host started.
-    pub heard: bool,
-    /// False only if that heartbeat named another config.
-    pub config_matches: bool,
 }
 
 impl Bridge {
@@ -157,7 +155,12 @@ impl Bridge {
 
     /// The symbols whose prices the account needs, with repeats.
     pub fn symbols_needed(&self) -> impl Iterator<Item = Symbol> {
-        self.book.open_holdings().map(|open| open.symbol).chain(self.symbols_missed())
+        let waiting = self.trades.waiting.iter().map(|one| one.instruction.symbol);
+        self.book
+            .open_holdings()
+            .map(|open| open.symbol)
+            .chain(waiting)
+            .chain(self.symbols_missed())
     }
 
     /// None until the broker has shown the account.
@@ -181,6 +184,8 @@ impl Bridge {
             trace: trade.opening.trace,
             volume: holding.volume(),
             stop: trade.stop,
+            target: trade.target,
+            tag: trade.approved.and_then(|approved| approved.tag),
             floating: self.floating(holding),
             tight: trade.tight,
         })
@@ -191,23 +196,29 @@ impl Bridge {
         self.guard.flattening
     }
 
-    pub fn is_suspended(&self, strategy: Strategy) -> bool {
-        self.strategies.get(&strategy).and_then(Watch::suspended_since).is_some()
+    /// With those whose order is on its way.
+    pub fn waiting_entries(&self) -> impl Iterator<Item = WaitingEntry> {
+        rules::reports::waiting_entries(self)
     }
 
-    pub fn strategies(&self) -> impl Iterator<Item = StrategyStatus> {
-        self.strategies.iter().map(|(&strategy, watch)| StrategyStatus {
-            strategy,
-            suspended: watch.suspended_since().is_some(),
-            heard: watch.config_hash.is_some(),
-            config_matches: watch.config_hash.is_none_or(|theirs| theirs == self.config.hash()),
-        })
+    /// Whether it would close, cancel or tighten something. Nothing holds such an instruction back.
+    pub fn lowers_risk(&self, instruction: &Instruction) -> bool {
+        rules::instructions::lowers_risk(self, instruction)
     }
 
-    /// Whether one more signal from `strategy` would be one too many.
-    pub fn is_at_rate_limit(&self, strategy: Strategy, now: Timestamp) -> bool {
-        let watch = self.strategies.get(&strategy);
-        watch.is_some_and(|watch| watch.is_at_rate_limit(now, &self.config.rules))
+    /// Whether an operator's `close` would change anything.
+    pub fn would_hasten_close(&self, position: Ticket, force: bool) -> bool {
+        self.trade(position)
+            .is_some_and(|one| one.close_reason.is_none() || (force && !one.is_insisted))
+    }
+
+    /// Until when the firm bans closing the symbol.
+    pub fn closing_banned_until(&self, symbol: Symbol, now: Timestamp) -> Option<Timestamp> {
+        rules::pursuit::closing_banned_until(self, symbol, now)
+    }
+
+    pub fn position_of(&self, symbol: Symbol, strategy: Strategy) -> Option<Ticket> {
+        self.trades.owned(symbol, strategy).map(Trade::position)
     }
 
     /// The latest snapshot, if the terminal is there and on our account.
@@ -236,6 +247,11 @@ impl Bridge {
             intents: (self.orders.intents.iter().map(|intent| intent.order))
                 .chain(self.guard.inherited_entries.iter().copied())
                 .collect(),
+            halted_strategies: self
+                .strategies()
+                .filter(|one| one.halted)
+                .map(|one| one.strategy)
+                .collect(),
         }
     }
 
@@ -245,9 +261,24 @@ impl Bridge {
     }
 
     /// The first bid strictly between the present one and `toward` at which something happens: a
-    /// stop, the first target, the kill level or the profit target. A bar's path pauses there.
+    /// stop, a target, a waiting entry, the kill level or the profit target. A bar's path pauses there.
     pub fn next_level(&self, symbol: Symbol, toward: Price) -> Option<Price> {
         rules::levels::next(self, symbol, toward)
+    }
+
+    /// The side against which a bar's path should go first, if anything is at stake.
+    pub fn side_at_stake(&self, symbol: Symbol) -> Option<Side> {
+        rules::levels::side_at_stake(self, symbol)
+    }
+
+    /// The side of what the account holds in the symbol.
+    pub fn side_held(&self, symbol: Symbol) -> Option<Side> {
+        self.book.open_holdings().find(|open| open.symbol == symbol).map(|open| open.side)
+    }
+
+    /// No price can make anything happen.
+    pub fn is_idle(&self) -> bool {
+        self.is_flat() && !self.has_orders_in_flight() && self.trades.waiting.is_empty()
     }
 
     /// The account whose loss rules [`Self::config`] has.
@@ -287,14 +318,20 @@ impl Projection for Bridge {
 
     fn evolve(&mut self, record: &Record) {
         match &record.event {
-            Event::Tick(tick) | Event::PathQuote(tick) if tick.is_usable_at(record.at) => {
-                self.take_quote(tick, record.at);
+            Event::Tick(tick) if tick.is_usable_at(record.at) => {
+                self.take_quote(tick, false, record.at);
             }
-            Event::Bar(bar) => self.recall(|spell| spell.take_bar(bar)),
+            Event::PathQuote(tick) if tick.is_usable_at(record.at) => {
+                self.take_quote(tick, true, record.at);
+            }
+            Event::Bar(bar) => self.take_bar(bar),
             Event::BarClosed(closed) => {
                 self.instruments.open(closed.bar.symbol).close_bar(closed, &self.config);
             }
-            Event::Tick(_) | Event::PathQuote(_) => {}
+            Event::Tick(_)
+            | Event::PathQuote(_)
+            | Event::BarsDelivered(_)
+            | Event::PeriodEnded(_) => {}
             _ => {
                 self.evolve_account(record);
                 self.deadline =
@@ -305,7 +342,9 @@ impl Projection for Bridge {
 
     fn decide(&self, record: &Record, out: &mut Decisions) {
         let Some(Ruling { cause, grounds, event }) = rules::decide(self, record) else { return };
-        for event in grounds.map(Event::Allocated).into_iter().chain([event]) {
+        for Caused { cause, event } in
+            grounds.map(|grounds| *grounds).into_iter().chain([Caused { cause, event }])
+        {
             match cause {
                 Some(cause) => out.emit_for(cause, event),
                 None => out.emit(event),

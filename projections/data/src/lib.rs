@@ -1,18 +1,24 @@
-//! Turns ticks and short bars into graded M5, H1 and H4 bars.
+//! Turns ticks and short bars into graded M5, H1 and H4 bars, and those into charts.
 
+mod chart;
 mod forming;
 mod grader;
 mod m5;
+mod periods;
 mod series;
 
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{BarClosed, Event, Origin, Record, Symbol, Timeframe, Timestamp};
+use rickbrain_events::{
+    BarClosed, Event, Origin, PeriodEnded, Record, Symbol, Timeframe, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
+pub use crate::chart::{Chart, Charted};
 pub use crate::m5::m5_bars;
+use crate::periods::Periods;
 use crate::series::{Context, Series};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,12 +29,41 @@ pub struct Data {
     series: BySymbol<Series>,
     /// The bars that the latest input closed.
     closed: Vec<BarClosed>,
+    periods: Periods,
+    /// The period that it ended.
+    ended: Option<Timestamp>,
 }
 
 impl Data {
     /// In place of [`Projection::configure`], for a host that has read the config already.
     pub fn set_config(&mut self, config: Config) {
         self.config.restate(config, [].into_iter());
+    }
+
+    #[inline(never)]
+    fn follow_periods(&mut self, record: &Record) {
+        let (now, config) = (record.at, &*self.config);
+        let m5 = self
+            .closed
+            .iter()
+            .map(|closed| closed.bar)
+            .filter(|bar| bar.timeframe == Timeframe::M5);
+        let coarse = match record.event {
+            Event::Bar(bar) if bar.timeframe.is_coarse() => Some(bar),
+            _ => None,
+        };
+        m5.chain(coarse).for_each(|bar| self.periods.note_bar(bar.end(), now, config));
+        let end = match &record.event {
+            // Another symbol's bar of the same instant may be next.
+            Event::Bar(_) => None,
+            Event::Tick(_) | Event::BarsDelivered(_) => Some(self.periods.latest_end())
+                .filter(|&end| !self.series.values().any(|series| series.is_closing_by(end))),
+            Event::Timer(_) => self.periods.overdue(now, config),
+            Event::Started(started) => return self.periods.start(started.trade_from, now, config),
+            Event::ClockSetBack(_) => return self.periods.set_back(now, config),
+            _ => None,
+        };
+        self.ended = end.filter(|&end| self.periods.announce(end, now, config));
     }
 }
 
@@ -42,13 +77,14 @@ impl Projection for Data {
             return;
         }
         self.closed.clear();
-        let Self { config, trade_from, series, closed } = self;
+        self.ended = None;
+        let Self { config, trade_from, series, closed, .. } = self;
         let mut context = Context { config, trade_from: *trade_from, now: record.at, closed };
         match &record.event {
             Event::Tick(tick) if tick.is_usable() => {
                 series_of(series, tick.symbol).add_tick(tick, &mut context);
             }
-            Event::Bar(bar) if Timeframe::M5.0.is_multiple_of(bar.timeframe.0) => {
+            Event::Bar(bar) if !bar.timeframe.is_coarse() => {
                 series_of(series, bar.symbol).add_bar(bar, &mut context);
             }
             Event::Timer(_) => series.values_mut().for_each(|one| one.close_overdue(&mut context)),
@@ -62,19 +98,27 @@ impl Projection for Data {
             }
             other => self.config.hear(other),
         }
+        let is_news = !self.closed.is_empty() || record.event.quote().is_none();
+        if is_news && (self.config.has_programs() || self.periods.due < Timestamp::NEVER) {
+            self.follow_periods(record);
+        }
     }
 
     #[inline]
     fn decide(&self, record: &Record, out: &mut Decisions) {
         if record.origin != Origin::Decided {
             self.closed.iter().for_each(|&closed| out.emit(Event::BarClosed(closed)));
+            if let Some(time) = self.ended {
+                out.emit(Event::PeriodEnded(PeriodEnded { time, trade_from: self.trade_from }));
+            }
         }
     }
 
     #[inline]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
         let all = self.series.values().map(|series| series.deadline(after));
-        Some(all.fold(Timestamp::NEVER, Timestamp::min)).filter(|&at| at < Timestamp::NEVER)
+        let of_periods = if self.periods.due > after { self.periods.due } else { Timestamp::NEVER };
+        Some(all.fold(of_periods, Timestamp::min)).filter(|&at| at < Timestamp::NEVER)
     }
 }
 

@@ -111,6 +111,12 @@ impl Series {
         context.announce(Some(m5));
     }
 
+    /// Whether an M5 bar that ends by then is still open, and a timer will close it.
+    pub(crate) fn is_closing_by(&self, end: Timestamp) -> bool {
+        let forming = self.m5.forming.as_ref();
+        forming.is_some_and(|open| open.bar.end() <= end && open.closes_at < Timestamp::NEVER)
+    }
+
     /// `NEVER` if there is none. A backtest asks before every tick.
     #[inline]
     pub(crate) fn deadline(&self, after: Timestamp) -> Timestamp {

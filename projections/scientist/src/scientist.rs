@@ -3,7 +3,7 @@
 use rickbrain_config::Config;
 use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
-use rickbrain_events::engine::{Decisions, Projection};
+use rickbrain_events::engine::{Decisions, Projection, Strategist};
 use rickbrain_events::{
     Alert, Asked, BarClosed, Cause, ContextFeed, Event, Fact, Found, Heartbeat, LlmMode, Outside,
     Polled, PositionsReported, PositionsRequested, Record, RecordId, Refusal, Replied,
@@ -88,6 +88,26 @@ impl Scientist {
         self.llm_mode = if self.router.has_llm() { thresholds.llm.mode } else { LlmMode::Off };
         let sources = self.sources();
         self.symbols.values_mut().for_each(|tracked| tracked.seat(thresholds, sources));
+    }
+
+    /// The symbol of a record that is the scientist's business.
+    fn concern(&self, event: &Event) -> Option<Symbol> {
+        let is_own = match event {
+            Event::SignalRefused(SignalRefused { strategy, .. })
+            | Event::SignalIgnored(SignalIgnored { strategy, .. }) => {
+                *strategy == self.config.scientist()
+            }
+            Event::BarClosed(_)
+            | Event::GateEvaluated(_)
+            | Event::Forecast(_)
+            | Event::Verdict(_)
+            | Event::Asked(_)
+            | Event::Replied(_)
+            | Event::Fusion(_)
+            | Event::Signal(_) => true,
+            _ => false,
+        };
+        event.symbol().filter(|&symbol| is_own && self.config.scientist_trades(symbol))
     }
 
     fn tracked(&self, symbol: Symbol) -> Option<&SymbolState> {
@@ -276,7 +296,7 @@ impl Scientist {
                 state: fusion.wanted,
                 confidence,
                 time: gate.bar_end,
-                strategy: Strategy::BRAIN,
+                strategy: self.config.scientist(),
                 config_hash: self.config.hash(),
                 entropy: gate.entropy.value,
                 regime: Some(gate.regime),
@@ -284,6 +304,12 @@ impl Scientist {
             };
             out.emit_for(*cause, Event::Signal(signal));
         }
+    }
+}
+
+impl Strategist for Scientist {
+    fn is_asking(&self) -> bool {
+        self.open_calls().next().is_some()
     }
 }
 
@@ -314,7 +340,9 @@ impl Projection for Scientist {
             }
             Event::PeerNoted(note) => self.muscle_clock = note.peer_clock,
             Event::PositionsReported(report) => self.take_report(report),
-            event => event.symbol().into_iter().for_each(|symbol| self.evolve_desk(symbol, record)),
+            event => {
+                self.concern(event).into_iter().for_each(|symbol| self.evolve_desk(symbol, record))
+            }
         }
     }
 
@@ -333,7 +361,7 @@ impl Projection for Scientist {
             }
             Event::Fusion(_) => self.send_signals(record.at, out),
             event => {
-                if let Some(tracked) = event.symbol().and_then(|symbol| self.tracked(symbol)) {
+                if let Some(tracked) = self.concern(event).and_then(|symbol| self.tracked(symbol)) {
                     self.deliberate(tracked, record, out);
                 }
             }

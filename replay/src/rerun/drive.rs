@@ -20,11 +20,11 @@ impl Simulation<'_> {
             self.hosts.tell_brain(at, event)?;
         }
         self.end_suspensions(at)?;
-        self.settle(at, None)?;
+        self.settle(at, Some(Timestamp::NEVER))?;
         if self.hosts.muscle.state().bridge().connection().is_none() {
             self.broker.query(at, &BrokerQueried { deals_since: at, in_doubt: Vec::new() });
         }
-        self.settle(at, None)
+        self.settle(at, Some(Timestamp::NEVER))
     }
 
     /// Has every strategy that the muscle doubts speak up, with the muscle's own config.
@@ -40,7 +40,7 @@ impl Simulation<'_> {
     }
 
     pub(super) fn feed(&mut self, mut input: Record) -> Result<(), Error> {
-        let (at, mut standing_since) = (input.at, self.tape.standing_since(input.at));
+        let (at, mut standing_since) = (input.at, None);
         self.fire_timers(at)?;
         if input.id.stream.role() == Role::Brain {
             self.hosts.tell_brain(at, input.event)?;
@@ -52,8 +52,9 @@ impl Simulation<'_> {
             Event::Bar(bar) => self.broker.catch_up(bar, at),
             Event::Signal(signal) => {
                 signal.config_hash = self.hosts.muscle.state().bridge().config().hash();
-                standing_since = standing_since.or(Some(at));
+                standing_since = self.tape.standing_since(at).or(Some(at));
             }
+            Event::Instruction(told) => told.config_hash = None,
             Event::ConfigLoaded(loaded) => {
                 // A brain that had yet to load it was an outage, which the simulation does not have.
                 self.hosts.tell_brain(at, Event::ConfigLoaded(loaded.clone()))?;

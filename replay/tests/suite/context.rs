@@ -49,7 +49,7 @@ fn with_context_expired_entries_still_happen_at_a_smaller_size() {
         let mailed = records.iter().filter(|record| record.id.stream.role() == Role::Muscle);
         let expired = Event::Alert(Alert::ContextExpired { feed: ContextFeed::Vix });
         assert_eq!(mailed.filter(|record| record.event == expired).count(), 1);
-        let approved = |record: &Record| match record.event {
+        let approved = |record: &Record| match &record.event {
             Event::RiskApproved(approved) => Some((record.at, approved.risk_fraction)),
             _ => None,
         };

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use rickbrain_events::{Command, Commanded, HaltKind, Timestamp};
+use rickbrain_events::{Command, Commanded, HaltKind, Strategy, Ticket, Timestamp};
 use rickbrain_muscle::{Reply, Request};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,28 @@ const REASON_CHARACTERS_MAX: usize = 500;
 pub(crate) struct Order {
     /// For the log.
     reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pause {
+    /// For the log.
+    reason: Option<String>,
+    /// Only this one. Without it, the whole account.
+    strategy: Option<Strategy>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Close {
+    ticket: Ticket,
+    /// For the log.
+    reason: Option<String>,
+    /// Close at once, even while the firm bans closing for news.
+    #[serde(default)]
+    force: bool,
 }
 
 /// It closes all of our positions: no field narrows it.
@@ -38,6 +60,7 @@ pub(crate) struct Recorded {
     command: Command,
     /// What still stops entries. `resume` lifts only the operator's halt.
     halts: Vec<HaltKind>,
+    halted_strategies: Vec<Strategy>,
     open_positions: usize,
     /// The firm bans closing for news until then, so `flatten` waits.
     flatten_waits_until: Option<Timestamp>,
@@ -46,6 +69,21 @@ pub(crate) struct Recorded {
 pub(crate) async fn command(mut call: Call, command: Command) -> Answered {
     let Order { reason } = call.json().await?;
     record(call, command, reason).await
+}
+
+pub(crate) async fn halt(mut call: Call) -> Answered {
+    let Pause { reason, strategy } = call.json().await?;
+    record(call, strategy.map_or(Command::Halt, Command::HaltStrategy), reason).await
+}
+
+pub(crate) async fn resume(mut call: Call) -> Answered {
+    let Pause { reason, strategy } = call.json().await?;
+    record(call, strategy.map_or(Command::Resume, Command::ResumeStrategy), reason).await
+}
+
+pub(crate) async fn close(mut call: Call) -> Answered {
+    let Close { ticket: position, reason, force } = call.json().await?;
+    record(call, Command::Close { position, force }, reason).await
 }
 
 pub(crate) async fn flatten(mut call: Call) -> Answered {
@@ -62,6 +100,12 @@ async fn record(mut call: Call, command: Command, reason: Option<String>) -> Ans
             Ok(Json(Recorded {
                 command,
                 halts,
+                halted_strategies: status
+                    .strategies
+                    .iter()
+                    .filter(|one| one.halted)
+                    .map(|one| one.name)
+                    .collect(),
                 open_positions,
                 flatten_waits_until: status.flatten_waits_until,
             })

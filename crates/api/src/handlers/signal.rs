@@ -3,17 +3,13 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use rickbrain_events::{
-    ConfigHash, Refusal, Signal, State, Strategy, Symbol, Ticket, Timestamp, TraceId,
-};
+use rickbrain_events::{ConfigHash, Signal, State, Strategy, Symbol, Ticket, Timestamp, TraceId};
 use rickbrain_muscle::{Reply, Request, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{DESYNC, claimed_hash};
+use super::{claimed_hash, refused, require_alias, unrecorded};
 use crate::call::{Answered, Call, Problem};
-
-const ALIAS_BYTES_MAX: usize = 128;
 
 /// Any other field is refused, since it would ask for something that is not done.
 #[derive(Deserialize)]
@@ -82,9 +78,7 @@ impl Sent {
             entropy.is_none_or(|value| (0.0..=1.0).contains(&value)),
             "entropy: it is from 0 to 1",
         )?;
-        let is_printable = !self.trace_id.chars().any(char::is_control);
-        let fits = (1..=ALIAS_BYTES_MAX).contains(&self.trace_id.len());
-        require(fits && is_printable, "trace_id: it is 1 to 128 bytes of printable text")?;
+        require_alias(&self.trace_id)?;
         Ok((self.state >= 0).then(|| Signal {
             symbol,
             state: if self.state == 1 { State::Long } else { State::Flat },
@@ -99,26 +93,14 @@ impl Sent {
     }
 }
 
-fn refused(refusal: &Refusal) -> Problem {
-    let (status, code) = match refusal {
-        Refusal::ConfigMismatch { .. } => (StatusCode::CONFLICT, DESYNC),
-        Refusal::RateLimit { .. } => (StatusCode::TOO_MANY_REQUESTS, refusal.code()),
-        Refusal::Halted(_) => (StatusCode::LOCKED, refusal.code()),
-        Refusal::Suspended => (StatusCode::SERVICE_UNAVAILABLE, refusal.code()),
-        _ => (StatusCode::FORBIDDEN, refusal.code()),
-    };
-    Problem::new(status, code, refusal)
-}
-
 type Outcome = Result<(ActionTaken, Option<Ticket>), Problem>;
 
 async fn submit(call: &mut Call, signal: Option<Signal>) -> (Outcome, Option<TraceId>) {
-    let per_minute = call.api().backend.config.rules.max_signals_per_minute;
     let problem = match signal {
         None => Problem::new(
             StatusCode::BAD_REQUEST,
             "short_not_supported",
-            "only long trades are made",
+            "a signal is 0 or 1; POST /api/v1/orders can sell",
         ),
 
         Some(signal) => match call.ask(Request::Signal(signal)).await {
@@ -131,14 +113,7 @@ async fn submit(call: &mut Call, signal: Option<Signal>) -> (Outcome, Option<Tra
                 };
                 return (outcome, Some(answer.trace));
             }
-            Reply::UnknownSymbol => refused(&Refusal::UnknownSymbol),
-            Reply::IdReused => Problem::new(
-                StatusCode::CONFLICT,
-                "trace_id_reused",
-                "this trace_id named a different signal for this symbol; give each entry its own",
-            ),
-            Reply::Throttled => refused(&Refusal::RateLimit { per_minute }),
-            _ => Problem::unavailable(),
+            other => unrecorded(&other, call),
         },
     };
     (Err(problem), None)

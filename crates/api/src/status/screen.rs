@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use rickbrain_audit::printable;
-use rickbrain_events::{LlmMode, LossLimit, Span, Standing, counted};
+use rickbrain_audit::{and_target, plan_in_words, printable};
+use rickbrain_events::{LlmMode, LossLimit, Side, Span, Standing, counted};
 
 use super::{LinkStatus, OpenPosition, Status, StrategyState};
 
@@ -48,6 +48,20 @@ impl Display for Status {
         }
         let none = (self.mode.is_some() && self.positions.is_empty()).then(|| "none".to_owned());
         block(out, "Positions", self.positions.iter().map(position).chain(none))?;
+        let waiting = self.waiting.iter();
+        block(
+            out,
+            "Waiting",
+            waiting.map(|one| {
+                format!(
+                    "{} {} {}; {}",
+                    one.symbol,
+                    one.side,
+                    plan_in_words(&one.plan),
+                    one.strategy
+                )
+            }),
+        )?;
         let decisions = self.decisions.iter();
         block(
             out,
@@ -99,6 +113,7 @@ impl Display for LinkStatus {
 
 fn strategy(state: &StrategyState) -> String {
     let condition = match state {
+        StrategyState { halted: true, .. } => "is HALTED by the operator",
         StrategyState { suspended: true, .. } => "is SUSPENDED",
         StrategyState { config_matches: false, .. } => "has ANOTHER CONFIG",
         _ => "is alive",
@@ -131,8 +146,10 @@ fn floor(name: &str, LossLimit { floor, kill }: LossLimit, standing: &Standing) 
 
 fn position(open: &OpenPosition) -> String {
     let OpenPosition { symbol, ticket, strategy, volume, entry_price, stop, profit, .. } = open;
+    let (short, target) =
+        (if open.side == Side::Short { " short" } else { "" }, and_target(open.target));
     let tight = if open.tight { " (tight)" } else { "" };
     format!(
-        "{symbol} {volume} lots at {entry_price}, stop {stop}{tight}, profit {profit:.2}; {strategy}, ticket {ticket}"
+        "{symbol} {volume} lots{short} at {entry_price}, stop {stop}{tight}{target}, profit {profit:.2}; {strategy}, ticket {ticket}"
     )
 }

@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rickbrain_audit::History;
-use rickbrain_config::{Config, read_text};
-use rickbrain_events::{Role, Span, State, Symbol, Timestamp, Zone};
+use rickbrain_config::{Config, STRATEGY_KEYS, read_text};
+use rickbrain_events::{Instruction, Role, Span, State, Symbol, Timestamp, Zone};
 use rickbrain_journal::Log;
-use rickbrain_market_data::files::{read_calendar, read_signals, read_vix};
+use rickbrain_market_data::files::{OrderRow, read_calendar, read_orders, read_signals, read_vix};
 use rickbrain_market_data::{Source, Stored, stored};
-use rickbrain_replay::{Backtest, ScriptedSignal};
-use rickbrain_report::{html, summary_text, write_trades};
+use rickbrain_replay::{Backtest, ScriptedSignal, Whereabouts};
+use rickbrain_report::{html, summary_text, write_equity, write_trades};
 use rickbrain_research::{Change, Period, training_flags};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
+use crate::strategies::StrategyOptions;
 use crate::{VERSION, inputs};
 
 #[derive(Args)]
@@ -29,12 +30,15 @@ pub(crate) struct Options {
     /// Record nothing, as without --log
     #[arg(long, conflicts_with = "log")]
     no_record: bool,
-    /// Stress: fill stops and the kill switch at the bar's low
+    /// Stress: fill stops and the kill switch at the bar's worst price
     #[arg(long)]
     stops_at_low: bool,
     /// Write a CSV with a row for each position
     #[arg(long, value_name = "FILE")]
     trades: Option<PathBuf>,
+    /// Write a CSV of balance and equity: daily, after deals, and hourly while exposed
+    #[arg(long, value_name = "FILE")]
+    equity: Option<PathBuf>,
     /// Write a self-contained HTML report
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -74,6 +78,11 @@ pub(crate) struct DataOptions {
     /// Replace the scientist with a CSV of timestamp,symbol,state,confidence
     #[arg(long, value_name = "FILE")]
     signals: Option<PathBuf>,
+    /// Replace it with a CSV of instructions: timestamp,symbol,action,stop,target and so on
+    #[arg(long, value_name = "FILE", conflicts_with = "vix")]
+    orders: Option<PathBuf>,
+    #[command(flatten)]
+    strategies: StrategyOptions,
 }
 
 /// Changes to the config, for this run alone.
@@ -92,9 +101,20 @@ impl Variation {
         !self.set.is_empty() || !self.model.is_empty()
     }
 
+    fn set_where(&self, config: &Config, is_wanted: fn(&str) -> bool) -> Outcome<Config> {
+        let changes: Vec<Change> =
+            self.set.iter().filter(|(key, _)| is_wanted(key)).cloned().collect();
+        config.with(&changes).map_err(|error| Failure::Input(error.without_line()))
+    }
+
+    /// The rest of the changes, once it is known which strategies run.
+    pub(crate) fn apply_to_strategies(&self, config: &Config) -> Outcome<Config> {
+        self.set_where(config, |key| key.starts_with(STRATEGY_KEYS))
+    }
+
+    /// All but the keys of strategies.
     pub(crate) fn apply(&self, config: &Config) -> Outcome<Config> {
-        let changed =
-            config.with(&self.set).map_err(|error| Failure::Input(error.without_line()))?;
+        let changed = self.set_where(config, |key| !key.starts_with(STRATEGY_KEYS))?;
         self.model.iter().try_fold(changed, |config, path| {
             let file = path.display().to_string();
             if !path.is_file() {
@@ -112,6 +132,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     let backtest = prepare(options)?;
     options.log.as_deref().map_or(Ok(()), require_no_run)?;
     let trades = options.trades.as_deref().map(ResultFile::claim).transpose()?;
+    let equity = options.equity.as_deref().map(ResultFile::claim).transpose()?;
     let report = options.report.as_deref().map(ResultFile::claim).transpose()?;
     let history = execute(backtest, options.log.as_deref())?;
     let summary = history.summary();
@@ -120,6 +141,9 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     }
     if let Some(file) = trades {
         file.write(|file| write_trades(history.trades(), file))?;
+    }
+    if let Some(file) = equity {
+        file.write(|file| write_equity(&history, file))?;
     }
     if let Some(file) = report {
         file.write(|file| file.write_all(html(&history).as_bytes()))?;
@@ -142,10 +166,12 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
 }
 
 fn prepare(options: &Options) -> Outcome<Backtest> {
-    let mut backtest = options.data.read(options.variation.apply(&options.config.load()?)?)?;
+    let config = options.variation.apply(&options.config.load()?)?;
+    let mut backtest = options.data.read(config, &options.config, &options.variation)?;
     backtest.stops_at_low = options.stops_at_low;
     for (applies, remark) in [
         (backtest.signals.is_some(), ", on signals from a file"),
+        (backtest.orders.is_some(), ", on orders from a file"),
         (options.stops_at_low, ", with stops filled at the bar's low"),
     ] {
         backtest.label += if applies { remark } else { "" };
@@ -154,7 +180,12 @@ fn prepare(options: &Options) -> Outcome<Backtest> {
 }
 
 impl DataOptions {
-    pub(crate) fn read(&self, config: Config) -> Outcome<Backtest> {
+    pub(crate) fn read(
+        &self,
+        config: Config,
+        from: &ConfigOption,
+        variation: &Variation,
+    ) -> Outcome<Backtest> {
         let Stored { sources, mut calendars } = match &self.from_log {
             Some(directory) => from_log(directory, &self.symbol)?,
             None => Stored {
@@ -163,7 +194,20 @@ impl DataOptions {
             },
         };
         let config = config.covering(sources.iter().map(|source| source.about.symbol))?;
-        sources.iter().try_for_each(|source| inputs::require_tradable(&source.about, &config))?;
+        let mut symbols: Vec<Symbol> = sources.iter().map(|source| source.about.symbol).collect();
+        symbols.sort();
+        symbols.dedup();
+        let files =
+            [(&self.signals, Backtest::SIGNALS_FILE), (&self.orders, Backtest::ORDERS_FILE)];
+        let senders: Vec<_> =
+            files.iter().filter_map(|&(file, name)| file.as_ref().map(|_| name)).collect();
+        let mut whereabouts = Whereabouts {
+            config_directory: from.config.clone().unwrap_or_default(),
+            served_at: notebook()?,
+            ..Whereabouts::default()
+        };
+        let config = self.strategies.choose(&config, &symbols, &senders, &mut whereabouts)?;
+        let config = variation.apply_to_strategies(&config)?;
         for file in &self.calendar {
             calendars.push(read_calendar(file, &config.rules)?);
         }
@@ -179,6 +223,9 @@ impl DataOptions {
         backtest.label = series.join(", ");
         (backtest.from, backtest.to) = (self.from, self.to);
         (backtest.calendars, backtest.signals) = (calendars, signals);
+        backtest.orders = self.orders.as_deref().map(|file| orders(file, &symbols)).transpose()?;
+        backtest.whereabouts = whereabouts;
+        inputs::require_traded(&backtest)?;
         inputs::require_rates(&backtest)?;
         if let Some(file) = &self.vix {
             backtest.vix = vix(file, &backtest)?;
@@ -225,16 +272,38 @@ fn period(backtest: &Backtest) -> (Timestamp, Timestamp) {
 fn scripted_signals(file: &Path, sources: &[Source]) -> Outcome<Vec<ScriptedSignal>> {
     let scripted = |row: rickbrain_market_data::files::SignalRow| {
         if sources.iter().all(|source| source.about.symbol != row.symbol) {
-            let place = format!("{}, line {}", file.display(), row.line);
-            return Err(Failure::input(format_args!(
-                "{place}, `symbol`: this run has no prices for {}",
-                row.symbol
-            )));
+            return Err(unpriced(file, row.line, row.symbol));
         }
         let state = if row.long { State::Long } else { State::Flat };
         Ok(ScriptedSignal::new(row.time, row.symbol, state, row.confidence))
     };
     read_signals(file, None)?.into_iter().map(scripted).collect()
+}
+
+fn orders(file: &Path, symbols: &[Symbol]) -> Outcome<Vec<Instruction>> {
+    let instruction = |OrderRow { line, time, symbol, directive }| {
+        let strategy = Backtest::ORDERS_FILE;
+        let told =
+            Instruction { strategy, symbol, directive, time, config_hash: None, alias: None };
+        if symbols.contains(&symbol) { Ok(told) } else { Err(unpriced(file, line, symbol)) }
+    };
+    read_orders(file)?.into_iter().map(instruction).collect()
+}
+
+fn unpriced(file: &Path, line: u64, symbol: Symbol) -> Failure {
+    let file = file.display();
+    Failure::input(format_args!(
+        "{file}, line {line}, `symbol`: this run has no prices for {symbol}"
+    ))
+}
+
+/// The Python module says here where a class from a notebook's cell is served, and with what key.
+fn notebook() -> Outcome<Option<(std::net::SocketAddr, String)>> {
+    let Ok(said) = std::env::var("RICKBRAIN_NOTEBOOK") else { return Ok(None) };
+    let read = said.split_once(' ').and_then(|(port, key)| Some((port.parse::<u16>().ok()?, key)));
+    let (port, key) =
+        read.ok_or_else(|| Failure::input("RICKBRAIN_NOTEBOOK is not a port and a key"))?;
+    Ok(Some(((std::net::Ipv4Addr::LOCALHOST, port).into(), key.to_owned())))
 }
 
 /// One log tells one account's story. Imports may share it.

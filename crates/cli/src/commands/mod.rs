@@ -26,6 +26,7 @@ pub(crate) mod simulate;
 pub(crate) mod state;
 pub(crate) mod symbols;
 pub(crate) mod trace;
+pub(crate) mod trades;
 pub(crate) mod version;
 pub(crate) mod watchdog;
 #[cfg(feature = "brain")]

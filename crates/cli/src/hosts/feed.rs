@@ -85,7 +85,9 @@ impl Options {
         } else {
             inputs::sources(&self.feed, &self.symbol, &self.tz, config)?
         };
-        sources.iter().try_for_each(|source| inputs::require_tradable(&source.about, config))?;
+        for Source { about, .. } in &sources {
+            inputs::require_tradable(about, config.scientist_trades(about.symbol), config)?;
+        }
         if from >= to || !sources.iter().any(|one| from <= one.about.last && one.about.first < to) {
             return Err(Failure::input("the feed has no prices between --from and --to"));
         }

@@ -34,10 +34,12 @@ pub(crate) enum HostCommand {
     Pair(pair::Options),
     /// Show a running host on one screen
     Status(operate::Target),
-    /// Stop entries; open positions keep being managed
-    Halt(operate::Order),
+    /// Stop entries, or one strategy's; open positions keep being managed
+    Halt(operate::Pause),
     /// Lift the operator's halt
-    Resume(operate::Order),
+    Resume(operate::Pause),
+    /// Close one position, and halt nothing
+    Close(operate::Close),
     /// Close our positions, and halt
     Flatten(operate::Flatten),
     /// Change the account that is traded
@@ -67,8 +69,13 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
         HostCommand::Mirror(options) => start::dialling(&options, rickbrain_daemon::run_mirror),
         HostCommand::Pair(options) => pair::run(&options, out),
         HostCommand::Status(target) => operate::status(&target, out),
-        HostCommand::Halt(order) => operate::command(Command::Halt, &order, out),
-        HostCommand::Resume(order) => operate::command(Command::Resume, &order, out),
+        HostCommand::Halt(operate::Pause { order, strategy }) => {
+            operate::command(strategy.map_or(Command::Halt, Command::HaltStrategy), &order, out)
+        }
+        HostCommand::Resume(operate::Pause { order, strategy }) => {
+            operate::command(strategy.map_or(Command::Resume, Command::ResumeStrategy), &order, out)
+        }
+        HostCommand::Close(options) => operate::close(&options, out),
         HostCommand::Flatten(operate::Flatten { order, force }) => operate::command(
             if force { Command::FlattenNow } else { Command::Flatten },
             &order,

@@ -1,10 +1,10 @@
-//! `rickbrain status`, `halt`, `resume`, `flatten` and `account`: requests to a running host.
+//! `rickbrain status`, `halt`, `resume`, `close`, `flatten` and `account`: requests to a running host.
 
 use clap::{Args, Subcommand};
-use rickbrain_api::Status;
+use rickbrain_api::{OpenPosition, Status};
 use rickbrain_auth::{Credential, Peers, Secrets};
 use rickbrain_daemon::{Client, Settings};
-use rickbrain_events::{Command, HaltKind, Timestamp};
+use rickbrain_events::{Command, HaltKind, Strategy, Ticket, Timestamp};
 use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 use serde_json::json;
@@ -30,6 +30,27 @@ pub(crate) struct Order {
     /// Why, for the log
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Pause {
+    #[command(flatten)]
+    pub(super) order: Order,
+    /// Only this strategy
+    #[arg(long, value_name = "NAME")]
+    pub(super) strategy: Option<Strategy>,
+}
+
+#[derive(Args)]
+pub(crate) struct Close {
+    /// Its ticket, as `status` shows it, or the symbol of the only one
+    #[arg(value_name = "TICKET|SYMBOL")]
+    position: String,
+    #[command(flatten)]
+    order: Order,
+    /// Close at once, even while the firm bans closing for news. That may end the account
+    #[arg(long)]
+    force: bool,
 }
 
 #[derive(Args)]
@@ -82,8 +103,39 @@ pub(super) fn status(target: &Target, out: &mut Output) -> Outcome {
 #[derive(Deserialize)]
 struct Recorded {
     halts: Vec<HaltKind>,
+    #[serde(default)]
+    halted_strategies: Vec<Strategy>,
     open_positions: usize,
     flatten_waits_until: Option<Timestamp>,
+}
+
+pub(super) fn close(Close { position: named, order, force }: &Close, out: &mut Output) -> Outcome {
+    let position = match named.parse() {
+        Ok(ticket) => Ticket(ticket),
+        Err(_) => match open_positions(&order.target, named)?.as_slice() {
+            [only] => only.ticket,
+            [] => {
+                return Err(Failure::input(format_args!("no position of ours is open in {named}")));
+            }
+            several => {
+                let all: Vec<_> = several
+                    .iter()
+                    .map(|one| format!("{} ({})", one.ticket, one.strategy))
+                    .collect();
+                return Err(Failure::input(format_args!(
+                    "{named} has several; give one of {}",
+                    all.join(", ")
+                )));
+            }
+        },
+    };
+    command(Command::Close { position, force: *force }, order, out)
+}
+
+fn open_positions(target: &Target, symbol: &str) -> Outcome<Vec<OpenPosition>> {
+    let status: Status =
+        serde_json::from_value(target.muscle()?.get("/api/v1/status")?).map_err(Failure::run)?;
+    Ok(status.positions.into_iter().filter(|open| open.symbol.as_str() == symbol).collect())
 }
 
 pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outcome {
@@ -91,14 +143,29 @@ pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outc
         Command::Halt => ("halt", "Halted. Open positions are still managed."),
         Command::Resume => ("resume", "The operator's halt is lifted."),
         Command::Flatten | Command::FlattenNow => ("flatten", "Halted, and closing our positions."),
+        Command::HaltStrategy(_) => {
+            ("halt", "That strategy is halted. Its positions are still managed.")
+        }
+        Command::ResumeStrategy(_) => ("resume", "That strategy's halt is lifted."),
+        Command::Close { force: true, .. } => ("close", "Closing that position."),
+        Command::Close { .. } => {
+            ("close", "Closing that position, as soon as the market and the firm's rules allow.")
+        }
         Command::SwitchAccount => ("account/switch", "Switched to the terminal's account."),
     };
     let mut body = json!({ "reason": order.reason });
-    if command == Command::FlattenNow {
-        body["force"] = json!(true);
+    match command {
+        Command::FlattenNow => body["force"] = json!(true),
+        Command::HaltStrategy(name) | Command::ResumeStrategy(name) => {
+            body["strategy"] = json!(name)
+        }
+        Command::Close { position, force } => {
+            (body["ticket"], body["force"]) = (json!(position), json!(force))
+        }
+        _ => {}
     }
     let answer = order.target.muscle()?.post(&format!("/api/v1/{route}"), &body)?;
-    let Recorded { halts, open_positions, flatten_waits_until } =
+    let Recorded { halts, halted_strategies, open_positions, flatten_waits_until } =
         Recorded::deserialize(&answer).map_err(Failure::run)?;
     let done = flatten_waits_until.filter(|_| command.flattens()).map_or(done.to_owned(), |until| {
         format!(
@@ -106,7 +173,8 @@ pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outc
              `flatten --force` closes them now."
         )
     });
-    let halts: Vec<String> = halts.iter().map(HaltKind::to_string).collect();
+    let of_strategies = halted_strategies.iter().map(|name| format!("the operator for {name}"));
+    let halts: Vec<String> = halts.iter().map(HaltKind::to_string).chain(of_strategies).collect();
     let entries = match halts.as_slice() {
         [] => "No halt is in force".to_owned(),
         _ => format!("Entries are stopped by {}", halts.join(" and ")),

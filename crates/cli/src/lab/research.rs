@@ -196,7 +196,12 @@ fn conduct(
         (Standards::of_config(directory)?, common.tracking.tracker(directory)?);
     let subject = common.variation.apply(&production)?;
     let report = common.report.as_deref().map(ResultFile::claim).transpose()?;
-    let data = common.data.read(subject.clone())?;
+    let data = common.data.read(subject.clone(), &common.config, &common.variation)?;
+    if data.config.has_programs() || data.orders.is_some() {
+        return Err(Failure::input(
+            "the lab runs the scientist or --signals; `backtest` runs programs and --orders",
+        ));
+    }
     let prices = Prices::new(data.sources, data.calendars, data.signals)?.with_vix(data.vix);
     let period = prices.period(data.from, data.to)?;
     if common.log.as_deref().is_some_and(|log| log.exists() && !log.is_dir()) {

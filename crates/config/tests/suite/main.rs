@@ -20,7 +20,7 @@ fn parse(compliance: &str, thresholds: &str) -> Result<Config, ConfigError> {
     Config::parse(&ConfigText {
         compliance: compliance.into(),
         thresholds: thresholds.into(),
-        models: Vec::new(),
+        ..ConfigText::default()
     })
 }
 

@@ -1,5 +1,6 @@
 //! The strategy's host.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rickbrain_api::Status;
@@ -14,23 +15,27 @@ use tokio::runtime::Handle;
 use super::{HostTask, describe_node};
 use crate::inbox::InboxSender;
 use crate::outside_calls::OutsideCalls;
+use crate::programs::Programs;
 use crate::{Error, logging};
 
 pub(crate) struct BrainTask {
     host: BrainHost,
     outside_calls: OutsideCalls,
+    programs: Programs,
 }
 
 impl BrainTask {
     pub(crate) fn open(
         setup: Setup,
+        directory: &Path,
         services: &Arc<Services>,
         runtime: &Handle,
         sender: &InboxSender,
     ) -> Result<Self, Error> {
         let outside_calls =
             OutsideCalls::new(Arc::clone(services), runtime.clone(), sender.clone());
-        Ok(Self { host: BrainHost::open_with(setup, services.chosen())?, outside_calls })
+        let programs = Programs::new(&setup.config, directory, sender)?;
+        Ok(Self { host: BrainHost::open_with(setup, services.chosen())?, outside_calls, programs })
     }
 }
 
@@ -48,9 +53,13 @@ impl HostTask for BrainTask {
     }
 
     fn turn(&mut self, now: Now) -> Result<Progress, Error> {
+        while let Some(word) = self.programs.next_word() {
+            self.host.hear(word, now)?;
+        }
         self.host.turn(now)?;
         while let Some(record) = self.host.next_recorded() {
             logging::record(&record);
+            self.programs.follow(&record, &self.host);
             if let Event::Asked(asked) = record.event
                 && self.host.awaits(record.id)
             {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_api::{OpenPosition, Status, StrategyState};
-use rickbrain_events::{Event, Refusal, Strategy};
+use rickbrain_events::{Event, Refusal};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
 use rickbrain_node::link::Link;
@@ -69,13 +69,14 @@ impl MuscleTask {
         let states = bridge.strategies().map(|known| StrategyState {
             name: known.strategy,
             suspended: known.suspended,
+            halted: known.halted,
             config_matches: known.config_matches,
         });
         status.strategies = states.collect();
         let states = || status.strategies.iter();
         // An outside strategy that has gone for good, and left nothing open, is no emergency.
         let is_missed = |name| {
-            name == Strategy::BRAIN
+            bridge.config().is_hosted(name)
                 || status.positions.iter().any(|open| open.strategy == name)
                 || states().all(|state| state.suspended)
         };
@@ -134,11 +135,16 @@ impl HostTask for MuscleTask {
             volume: trade.volume,
             entry_price: trade.opened.entry_price,
             stop: trade.stop,
+            side: trade.opened.side,
+            target: trade.target,
+            tag: trade.tag,
+            closing_banned_until: bridge.closing_banned_until(trade.opened.symbol, status.clock),
             profit: trade.floating,
             tight: trade.tight,
             trace_id: trade.trace,
         });
         status.positions = positions.collect();
+        status.waiting = bridge.waiting_entries().collect();
         self.describe_strategies(status);
         self.venue.describe(status);
     }

@@ -24,6 +24,9 @@ pub trait Projection {
     }
 }
 
+const NOWHERE: RecordId = RecordId { stream: StreamId::from_bits(0), seq: 0 };
+pub(super) const ANEW: RecordId = RecordId { seq: 1, ..NOWHERE };
+
 /// What `decide` emits, as records that the engine has yet to give their place and time.
 #[derive(Debug, Clone, Default)]
 pub struct Decisions(pub(crate) Vec<Record>);
@@ -32,8 +35,12 @@ impl Decisions {
     /// Emits an answer to the record being decided.
     #[inline(always)]
     pub fn emit(&mut self, event: Event) {
-        const NOWHERE: RecordId = RecordId { stream: StreamId::from_bits(0), seq: 0 };
         self.0.push(Record::root(NOWHERE, Timestamp::EPOCH, event));
+    }
+
+    /// As [`Self::emit`], for an answer that begins a trace of its own.
+    pub fn emit_anew(&mut self, event: Event) {
+        self.0.push(Record::root(ANEW, Timestamp::EPOCH, event));
     }
 
     /// Emits a late answer to an earlier record, for which the present one is only the occasion.

@@ -1,9 +1,11 @@
 //! One step: an input, and everything that it causes.
 
-use crate::{Cause, Event, Origin, Record, RecordId, StreamId, Timestamp, UnreadableConfig};
+use crate::{
+    Cause, Event, Origin, Record, RecordId, StreamId, Timestamp, TraceId, UnreadableConfig,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::projection::link;
+use crate::engine::projection::{ANEW, link};
 use crate::engine::{Decisions, Projection};
 
 /// Far more than flattening the largest account takes.
@@ -131,10 +133,12 @@ impl<P: Projection> Engine<P> {
     pub(super) fn place_decisions(&mut self, cause: Cause) {
         for (decided, seq) in self.decisions.0.iter_mut().zip(self.last.seq + 1..) {
             let id = RecordId { seq, ..self.last };
-            (decided.id, decided.at, decided.origin) = (id, self.now, Origin::Decided);
-            if decided.cause.is_none() {
+            if decided.id == ANEW {
+                link(decided, Cause { trace: TraceId::rooted_at(id), ..cause });
+            } else if decided.cause.is_none() {
                 link(decided, cause);
             }
+            (decided.id, decided.at, decided.origin) = (id, self.now, Origin::Decided);
         }
     }
 

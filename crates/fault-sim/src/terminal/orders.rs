@@ -1,7 +1,8 @@
 //! The terminal's handling of an order, and all that can go wrong with one at the broker.
 
 use rickbrain_events::{
-    Action, Factor, IntentId, Lots, OrderResult, Retcode, Symbol, Ticket, Timestamp,
+    Action, Factor, IntentId, Lots, Opening, OrderResult, Retarget, Retcode, Symbol, Ticket,
+    Timestamp,
 };
 
 use super::{Surroundings, Terminal, field};
@@ -39,13 +40,19 @@ impl Order {
     fn parse(fields: &[&str]) -> Checked<Self> {
         let ticket = || field(fields, 5).map(Ticket);
         let action = match field::<String>(fields, 4)?.as_str() {
-            "BUY" => Action::Buy {
+            "BUY" => Action::Buy(Opening {
                 volume: field(fields, 5)?,
                 price: field(fields, 6)?,
                 stop: field(fields, 7)?,
-            },
+                target: None,
+                limit: None,
+            }),
             "CLOSE" => Action::Close { position: ticket()?, volume: field(fields, 6)? },
-            "STOP" => Action::MoveStop { position: ticket()?, stop: field(fields, 6)? },
+            "STOP" => Action::MoveStop {
+                position: ticket()?,
+                stop: field(fields, 6)?,
+                target: Retarget::Keep,
+            },
             _ => Action::Cancel { order: ticket()? },
         };
         Ok(Self { intent: field(fields, 1)?, symbol: field(fields, 3)?, action })
@@ -56,7 +63,7 @@ impl Order {
     }
 
     pub(super) fn execute(self, around: &mut Surroundings<'_>) -> OrderResult {
-        if let Action::Buy { price, stop, .. } = self.action
+        if let Action::Buy(Opening { price, stop, .. }) = self.action
             && around.account.market(self.symbol).quote.ask
                 > price + (price - stop) * ENTRY_SLIPPAGE
         {
@@ -67,7 +74,8 @@ impl Order {
 
     /// None if there is nothing to halve.
     fn halved(mut self) -> Option<Self> {
-        let (Action::Buy { volume, .. } | Action::Close { volume, .. }) = &mut self.action else {
+        let (Action::Buy(Opening { volume, .. }) | Action::Close { volume, .. }) = &mut self.action
+        else {
             return None;
         };
         *volume = (*volume * Factor::HALF).floor_to(Lots::new(1, 2));

@@ -27,6 +27,7 @@ impl Asked {
         self.count += 1;
         let id = RequestId(self.count);
         match request {
+            Request::Instruction(_) => {}
             Request::Command(order) => self.halt = (order.command != Command::Resume).then_some(id),
             Request::Signal(signal) => {
                 let is_exit = signal.state == State::Flat && host.node().is_started();

@@ -77,7 +77,7 @@ pub fn read_signals(path: &Path, zone: Option<Zone>) -> Result<Vec<SignalRow>, F
     Ok(signals)
 }
 
-fn read_symbol(text: &str) -> Result<Symbol, Fault> {
+pub(crate) fn read_symbol(text: &str) -> Result<Symbol, Fault> {
     text.parse().map_err(|_| Fault::of(text, "is not a symbol of 1 to 31 printable characters"))
 }
 

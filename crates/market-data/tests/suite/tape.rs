@@ -3,8 +3,9 @@ use std::sync::Arc;
 
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
+use rickbrain_events::{Event, Side, Symbol, Timestamp};
 use rickbrain_journal::{Installed, Log, MemoryStorage};
-use rickbrain_market_data::{BACKFILL, Move, Source, Synthetic, Tape, Window, import, stored};
+use rickbrain_market_data::{BACKFILL, Guide, Source, Synthetic, Tape, Window, import, stored};
 
 const BTC: Symbol = Symbol::literal("BTCUSD");
 const ETH: Symbol = Symbol::literal("ETHUSD");
@@ -35,19 +36,43 @@ fn tape(sources: Vec<Source>, window: Window) -> Tape {
     Tape::new(sources, window, &Config::parse(&Preset::DEFAULT.text()).unwrap()).unwrap()
 }
 
-/// Each of `levels` stops the price once, on the first leg that reaches it.
-fn play(mut tape: Tape, levels: &[i64]) -> Vec<Move> {
-    let mut levels: Vec<Price> = levels.iter().map(|&whole| Price::new(whole, 0)).collect();
-    let (mut moves, mut bid) = (Vec::new(), Price::ZERO);
-    loop {
-        let crossed = |_, to: Price| {
-            levels.iter().copied().find(|&level| bid.min(to) < level && level < bid.max(to))
-        };
-        let Some(next) = tape.next_move(&crossed).unwrap() else { return moves };
-        bid = next.event.quote().map_or(bid, |quote| quote.bid);
-        levels.retain(|&level| level != bid);
-        moves.push(next);
+struct Move {
+    at: Timestamp,
+    event: Event,
+}
+
+/// A long position, whose levels each stop the price once.
+struct Levels {
+    levels: Vec<Price>,
+    bid: Price,
+}
+
+impl Guide for Levels {
+    fn next_level(&self, _: Symbol, to: Price) -> Option<Price> {
+        self.levels
+            .iter()
+            .copied()
+            .find(|&level| self.bid.min(to) < level && level < self.bid.max(to))
     }
+
+    fn side_at_stake(&self, _: Symbol) -> Option<Side> {
+        Some(Side::Long)
+    }
+
+    fn side_held(&self, _: Symbol) -> Option<Side> {
+        Some(Side::Long)
+    }
+}
+
+fn play(mut tape: Tape, levels: &[i64]) -> Vec<Move> {
+    let levels = levels.iter().map(|&whole| Price::new(whole, 0)).collect();
+    let (mut moves, mut guide) = (Vec::new(), Levels { levels, bid: Price::ZERO });
+    while let Some(next) = tape.next_play(&guide).unwrap() {
+        guide.bid = next.event().quote().map_or(guide.bid, |quote| quote.bid);
+        guide.levels.retain(|&level| level != guide.bid);
+        moves.push(Move { at: next.at(), event: next.event() });
+    }
+    moves
 }
 
 /// Each move as `second:bid`, or `second:bar`.

@@ -2,8 +2,8 @@
 
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::{
-    Action, Deal, DealKind, Event, Factor, IntentId, Money, OrderRequested, Outcome, Position,
-    Price, Span, SymbolSpecified, Tick, Ticket, Timestamp,
+    Action, Deal, DealKind, Event, Factor, IntentId, Money, Opening, OrderRequested, Outcome,
+    Position, Price, Retarget, Span, SymbolSpecified, Tick, Ticket, Timestamp,
 };
 use rickbrain_node::Now;
 
@@ -136,7 +136,11 @@ impl RoundTrip {
                 let stop = self.stop + self.terms.tick_size;
                 (
                     Stage::MovingStop(position),
-                    Some(Action::MoveStop { position: position.ticket, stop }),
+                    Some(Action::MoveStop {
+                        position: position.ticket,
+                        stop,
+                        target: Retarget::Keep,
+                    }),
                 )
             }
             Stage::MovingStop(position) => self.note_answer("stop").map(|_| close(position, 1))?,
@@ -157,7 +161,8 @@ impl RoundTrip {
         let distance =
             (quote.bid * STOP_SHARE).max(self.terms.stops_level + self.terms.stops_level);
         self.stop = (quote.bid - distance).floor_to(self.terms.tick_size);
-        Action::Buy { volume: self.terms.volume_min, price: quote.ask, stop: self.stop }
+        let (volume, price) = (self.terms.volume_min, quote.ask);
+        Action::Buy(Opening { volume, price, stop: self.stop, target: None, limit: None })
     }
 
     fn break_off(&mut self, why: &str) -> Stage {

@@ -20,6 +20,7 @@ const TYPE_BONUS: u8 = 6;
 const ENTRY_IN: u8 = 0;
 const REASON_EXPERT: u8 = 3;
 const REASON_STOP_LOSS: u8 = 4;
+const REASON_TAKE_PROFIT: u8 = 5;
 const REASON_STOP_OUT: u8 = 6;
 const REASON_ROLLOVER: u8 = 7;
 const REASON_VARIATION_MARGIN: u8 = 8;
@@ -42,6 +43,7 @@ fn side(is_long: bool) -> Side {
 fn reason(code: u8, magic: IntentId) -> DealReason {
     match (code, magic.magic()) {
         (REASON_STOP_LOSS, _) | (REASON_EXPERT, MAGIC_NO_STOP) => DealReason::StopLoss,
+        (REASON_TAKE_PROFIT, _) => DealReason::TakeProfit,
         (REASON_STOP_OUT, _) => DealReason::StopOut,
         (REASON_EXPERT, MAGIC_KILL) => DealReason::GuardKill,
         (REASON_EXPERT, MAGIC_PANIC) => DealReason::GuardPanic,
@@ -111,6 +113,7 @@ impl Reader<'_> {
                     volume: row.parse()?,
                     open_price: row.parse()?,
                     stop: Some(row.parse::<Price>()?).filter(|stop| stop.is_positive()),
+                    target: Some(row.parse::<Price>()?).filter(|target| target.is_positive()),
                     swap: row.parse()?,
                     profit: row.parse()?,
                 }),

@@ -14,7 +14,7 @@ pub(super) fn ruling(mut row: Fields<'_>) -> Result<Option<Event>, Malformed> {
     let (evidence, order, quiet_seconds) = (row.raw()?, ticket(&mut row)?, row.parse::<i64>()?);
     let result = |retcode| Some(Event::OrderResult(OrderResult { intent, retcode, order }));
     let void = Some(Event::IntentVoided(IntentVoided { intent }));
-    let needs_deal = matches!(verb, "BUY" | "CLOSE");
+    let needs_deal = matches!(verb, "BUY" | "SELL" | "CLOSE");
     Ok(match (evidence, Retcode(retcode).outcome()) {
         // What the broker shows outranks what it answered, and a file that has been lost.
         ("FILLED", _) => result(Retcode::DONE),

@@ -118,6 +118,8 @@ pub(super) fn terms<'a>(
         per_lot: Money::from_f64(charged / charged_lots),
         share: Factor::from_f64(charged / (turnover * lot.value)),
     });
+    // No bit at all is a terminal that does not say. Trade mode 4 has no restriction.
+    let takes_stops = order_mode == 0 || order_mode & MARKET_WITH_STOP == MARKET_WITH_STOP;
     let described = |profit_currency| SymbolDescribed {
         symbol,
         digits: digits.min(8),
@@ -128,9 +130,8 @@ pub(super) fn terms<'a>(
         leverage: leverage(&margins, margin_per_lot, lot),
         volume_limit: Some(volume_limit).filter(|limit| limit.is_positive()),
         freeze_level,
-        // Long only, or without restriction. No bit at all is a terminal that does not say.
-        opens_longs: matches!(trade_mode, 1_u8 | 4)
-            && (order_mode == 0 || order_mode & MARKET_WITH_STOP == MARKET_WITH_STOP),
+        opens_longs: matches!(trade_mode, 1_u8 | 4) && takes_stops,
+        opens_shorts: matches!(trade_mode, 2 | 4) && takes_stops,
         swap: swap(swap_mode, [swap_long, swap_short], lot),
         swap_nights: swap_nights(&factors, triple_day),
         commission,

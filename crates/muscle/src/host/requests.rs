@@ -1,16 +1,33 @@
 //! A caller's request as a record. The reply comes as an effect, after the commit.
 
-use rickbrain_events::{Commanded, Event, Heartbeat, Signal, State};
+use rickbrain_events::{Commanded, Event, Heartbeat, Instruction, Signal, State, Strategy, Symbol};
 use rickbrain_node::link::Comparison;
 use rickbrain_node::{Error, Now};
 
+use crate::receipts::Novelty;
 use crate::{MuscleHost, Reply, Request, RequestId};
+
+#[derive(Clone, Copy)]
+struct Asking {
+    strategy: Strategy,
+    symbol: Symbol,
+    is_signal: bool,
+    opens: bool,
+}
 
 impl MuscleHost {
     pub fn ask(&mut self, id: RequestId, request: Request, now: Now) -> Result<(), Error> {
         let reply = match request {
             _ if !self.node.is_started() => Reply::Unavailable,
+            Request::Signal(Signal { strategy, .. })
+            | Request::Instruction(Instruction { strategy, .. })
+            | Request::Ping(Heartbeat { strategy, .. })
+                if self.bridge().config().is_hosted(strategy) =>
+            {
+                Reply::NameTaken
+            }
             Request::Signal(signal) => return self.take_signal(id, signal, now),
+            Request::Instruction(told) => return self.take_instruction(id, told, now),
             Request::Ping(heartbeat) => self.take_ping(heartbeat, now)?,
             Request::Command(order) => self.take_command(order, now)?,
         };
@@ -28,7 +45,13 @@ impl MuscleHost {
             return Ok(());
         }
         if is_exit || answers.to(&signal).is_none() {
-            if !is_exit && let Some(reply) = self.obstacle_to(&signal, now) {
+            let asking = Asking {
+                strategy: signal.strategy,
+                symbol: signal.symbol,
+                is_signal: true,
+                opens: signal.state == State::Long,
+            };
+            if !is_exit && let Some(reply) = self.obstacle_to(asking, now) {
                 self.callers.reply(id, reply);
                 return Ok(());
             }
@@ -43,7 +66,38 @@ impl MuscleHost {
         Ok(())
     }
 
-    fn obstacle_to(&mut self, signal: &Signal, now: Now) -> Option<Reply> {
+    fn take_instruction(
+        &mut self,
+        id: RequestId,
+        mut told: Instruction,
+        now: Now,
+    ) -> Result<(), Error> {
+        let Instruction { strategy, symbol, directive, .. } = told;
+        let asking = Asking { strategy, symbol, is_signal: false, opens: directive.verb().opens() };
+        let novelty = self.node.bookkeeping().receipts.judge(&told, self.bridge(), now.at);
+        let obstacle = match novelty {
+            Novelty::Conflict => Some(Reply::IdReused),
+            Novelty::New if !self.bridge().lowers_risk(&told) => self.obstacle_to(asking, now),
+            Novelty::New | Novelty::Repeat => None,
+        };
+        if let Some(reply) = obstacle {
+            self.callers.reply(id, reply);
+            return Ok(());
+        }
+        if novelty == Novelty::New {
+            self.liveness.expect(strategy, now.wall);
+            told.time = told.time.min(now.at);
+            self.record(now.at, [Event::Instruction(Box::new(told.clone()))])?;
+        }
+        self.callers.reply_to_instruction(id, told, now.wall);
+        Ok(())
+    }
+
+    fn obstacle_to(
+        &mut self,
+        Asking { strategy, symbol, is_signal, opens }: Asking,
+        now: Now,
+    ) -> Option<Reply> {
         let bridge = self.node.engine().state().bridge();
         // This may be an old copy of the log, and the brain's may hold a halt, or this very signal.
         let in_doubt = (self.node.setup().is_paired && !self.has_met_brain)
@@ -51,13 +105,18 @@ impl MuscleHost {
                 self.node.link().comparison(),
                 Comparison::Recovering(_) | Comparison::Recovered
             );
-        if bridge.config().spec(signal.symbol).is_none() {
+        if bridge.config().spec(symbol).is_none() {
             Some(Reply::UnknownSymbol)
-        } else if signal.state == State::Long && (in_doubt || self.is_stopping) {
+        } else if opens && (in_doubt || self.is_stopping) {
             Some(Reply::Unavailable)
         } else {
-            (!self.callers.admits_signal(signal, bridge, now.at, now.wall))
-                .then_some(Reply::Throttled)
+            (!self.callers.admits(
+                (strategy, (!is_signal).then_some(symbol)),
+                bridge,
+                now.at,
+                now.wall,
+            ))
+            .then_some(Reply::Throttled)
         }
     }
 

@@ -10,6 +10,7 @@ use super::{TradeLink, tone};
 use crate::chart::MONTHS;
 use crate::figures::{count, money, short_time, signed_money};
 use crate::funnel::stages;
+use crate::strategies::{changes, in_r, results};
 
 /// A page stays quick with this many rows.
 const ROWS_MAX: usize = 1_000;
@@ -90,6 +91,33 @@ pub(super) fn costs_table(summary: &Summary) -> Markup {
     }
 }
 
+pub(super) fn strategies_table(summary: &Summary) -> Markup {
+    html! {
+        div.scroll tabindex="0" { table {
+            thead { tr {
+                th { "Strategy" } th { "Symbol" } th.number { "Trades" } th.number.minor { "Won" }
+                th.number.minor { "Mean" } th.number { "Net" }
+            } }
+            tbody { @for row in results(&summary.strategies) {
+                tr {
+                    td { (row.strategy) } td { (row.symbol) }
+                    td.number { (row.tally.trades) } td.number.minor { (row.tally.winners) }
+                    td.number.minor { (in_r(row.tally.mean_r)) }
+                    td class={ "number " (tone(row.tally.net_profit)) } { (signed_money(row.tally.net_profit)) }
+                }
+            } }
+        } }
+        @for one in &summary.strategies {
+            @let changes = changes(&one.bridge);
+            h3 { "What the bridge changed for " (one.strategy) }
+            @if changes.is_empty() { p.muted { "Nothing." } }
+            table { tbody { @for (times, what) in changes {
+                tr { th.number { (count(times)) } td.wide { (what) } }
+            } } }
+        }
+    }
+}
+
 pub fn funnel_table(funnel: &Funnel) -> Markup {
     html! {
         table { tbody { @for stage in stages(funnel) {
@@ -116,9 +144,11 @@ pub fn trades_table(trades: &[Trade], link: Option<TradeLink>) -> Markup {
         } @else {
             div.scroll tabindex="0" { table {
                 thead { tr {
-                    th { "Opened, UTC" } th { "Symbol" } th.number.minor { "Lots" }
+                    th { "Opened, UTC" } th { "Symbol" } th.minor { "Strategy" } th.minor { "Side" }
+                    th.number.minor { "Lots" }
                     th.number.minor { "Entry" } th.number.minor { "Exit" } th.number.minor { "Held" }
-                    th.minor { "Closed by" } th.number { "Net" } th.minor { "Trace" }
+                    th.minor { "Closed by" } th.number { "Net" } th.number.minor { "Result" }
+                    th.number.minor { "Worst" } th.number.minor { "Best" } th.minor { "Trace" }
                 } }
                 tbody { @for trade in trades.iter().rev().take(ROWS_MAX) {
                     (trade_row(trade, decimals[&trade.symbol], link))
@@ -138,12 +168,15 @@ fn trade_row(trade: &Trade, decimals: usize, link: Option<TradeLink>) -> Markup 
         tr id={ "position-" (trade.position) } {
             td { @match link { Some(link) => a href=(link(trade)) { (opened) }, None => (opened) } }
             td { (trade.symbol) }
+            td.minor { (trade.strategy) }
+            td.minor { (trade.side) }
             td.number.minor { (trade.volume) }
             td.number.minor { (format!("{:.decimals$}", trade.entry_price)) }
             td.number.minor { (format!("{:.decimals$}", trade.exit_price)) }
             td.number.minor { (format!("{hours:.1} h")) }
             td.minor { (exit_in_words(trade.exit_reason)) }
             td class={ "number " (tone(trade.net_profit)) } { (signed_money(trade.net_profit)) }
+            @for value in [trade.r_multiple, trade.mae_r, trade.mfe_r] { td.number.minor { (in_r(value)) } }
             td.minor { code title=(trace) { (format!("{trace:.8}")) } }
         }
     }

@@ -2,8 +2,10 @@
 
 use rickbrain_events::{
     AccountOpened, Action, Allocated, Deal, DealKind, DealReason, ExitPlanned, ExitReason, Lots,
-    Money, OrderRequested, PositionClosed, PositionOpened, RiskApproved, Side,
+    Money, Opening, OrderRequested, PositionClosed, PositionOpened, Retarget, RiskApproved, Side,
 };
+
+use super::and_target;
 
 pub fn exit_in_words(reason: ExitReason) -> &'static str {
     match reason {
@@ -23,6 +25,11 @@ pub fn exit_in_words(reason: ExitReason) -> &'static str {
         ExitReason::EndOfData => "the end of the data",
         ExitReason::Vanished => "no known deal",
         ExitReason::GapRule => "the gap rule",
+        ExitReason::Target => "its target",
+        ExitReason::Strategy => "its strategy",
+        ExitReason::MovedStop => "the stop that its strategy moved",
+        ExitReason::PartialClose => "the first target",
+        ExitReason::Operator => "the operator's close",
     }
 }
 
@@ -45,9 +52,10 @@ pub(super) fn allocation(Allocated { situation, multiplier, .. }: &Allocated) ->
 }
 
 pub(super) fn approval(approved: &RiskApproved) -> String {
-    let RiskApproved { volume, stop, risk, equity, limited_by, headroom, .. } = approved;
+    let RiskApproved { volume, wanted, stop, risk, equity, limited_by, headroom, .. } = approved;
+    let shrunk = if volume < wanted { format!(" of the {wanted} wanted,") } else { String::new() };
     format!(
-        "Risk check passed: {volume} lots with the stop at {stop}, risking {risk:.2} ({:.2}% of \
+        "Risk check passed: {volume} lots{shrunk} with the stop at {stop}, risking {risk:.2} ({:.2}% of \
          equity); sized by {limited_by}; headroom {headroom:.2}",
         risk.ratio(*equity).to_f64() * 100.0
     )
@@ -56,11 +64,28 @@ pub(super) fn approval(approved: &RiskApproved) -> String {
 pub(super) fn order(order: &OrderRequested) -> String {
     let symbol = order.symbol;
     match order.action {
-        Action::Buy { volume, price, stop } => {
-            format!("Order: buy {volume} {symbol} at market (ask {price}), stop {stop}")
+        Action::Buy(Opening { volume, price, stop, target, .. }) => {
+            format!(
+                "Order: buy {volume} {symbol} at market (ask {price}), stop {stop}{}",
+                and_target(target)
+            )
+        }
+        Action::Sell(Opening { volume, price, stop, target, .. }) => {
+            format!(
+                "Order: sell {volume} {symbol} at market (bid {price}), stop {stop}{}",
+                and_target(target)
+            )
         }
         Action::Close { volume, .. } => format!("Order: close {volume} {symbol} at market"),
-        Action::MoveStop { stop, .. } => format!("Order: move the {symbol} stop to {stop}"),
+        Action::MoveStop { stop, target, .. } => match target {
+            Retarget::Keep => format!("Order: move the {symbol} stop to {stop}"),
+            Retarget::Lift => {
+                format!("Order: lift the {symbol} target for the ban on closing; stop {stop}")
+            }
+            Retarget::To(target) => {
+                format!("Order: set the {symbol} stop to {stop}, and its target to {target}")
+            }
+        },
         Action::Cancel { order } => format!("Order: cancel pending order {order}"),
     }
 }
@@ -90,6 +115,7 @@ pub(super) fn deal(deal: &Deal) -> String {
         DealReason::Expert => "",
         DealReason::Manual => " by hand",
         DealReason::StopLoss => " as the stop was hit",
+        DealReason::TakeProfit => " as the target was reached",
         DealReason::StopOut => " by stop-out",
         DealReason::GuardKill => " by the Expert Advisor at the kill level",
         DealReason::GuardPanic => " by the Expert Advisor, the muscle being silent",
@@ -103,10 +129,16 @@ pub(super) fn deal(deal: &Deal) -> String {
 
 pub(super) fn opened(opened: &PositionOpened) -> String {
     let PositionOpened { position, entry_price, initial_stop, .. } = *opened;
-    let how = if opened.adopted { "adopted from the broker" } else { "is open" };
+    let how = if opened.adopted {
+        "adopted from the broker"
+    } else if opened.side == Side::Short {
+        "is open, short"
+    } else {
+        "is open"
+    };
     format!(
         "Position {position} {how}: entry {entry_price}, stop {initial_stop}, so R is {}",
-        entry_price - initial_stop
+        opened.side.gain(initial_stop, entry_price)
     )
 }
 
@@ -123,8 +155,18 @@ pub(super) fn plan(plan: &ExitPlanned) -> String {
         (ExitReason::GapRule, Some(keep)) => {
             format!("Too large to survive a gap over the coming break: keep {keep} lots")
         }
+        (ExitReason::PartialClose, Some(keep)) => format!("First target reached: keep {keep} lots"),
+        (ExitReason::PartialClose, None) => "First target reached".to_owned(),
+        (ExitReason::Strategy, Some(keep)) => {
+            format!("Close a part, as its strategy says: keep {keep} lots")
+        }
+        (ExitReason::MovedStop, _) => {
+            format!("As its strategy says: stop {stop}{}", and_target(plan.target))
+        }
         (ExitReason::TightStop, _) => format!("Trail tightly: stop at {stop}"),
-        (ExitReason::ManualStop, _) => format!("Keep the stop that was raised by hand to {stop}"),
+        (ExitReason::ManualStop, _) => {
+            format!("Keep the stop that was tightened by hand to {stop}")
+        }
         _ => format!("Trail: stop at {stop}"),
     }
 }

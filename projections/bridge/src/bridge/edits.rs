@@ -9,6 +9,11 @@ impl Bridge {
     /// The account stays under its own loss rules until the new ones have been judged.
     pub(super) fn take_config(&mut self) {
         self.hold_to(self.guard.rules);
+        self.trades.renew_policies(&self.config);
+        self.has_had_roster |= self.config.roster().is_some();
+        for listed in self.config.roster().into_iter().flat_map(|roster| roster.iter()) {
+            self.strategies.entry(listed.name).or_default();
+        }
         (self.guard.edit_is_due, self.guard.edit_refused_at) = (true, None);
         self.instruments.iter_mut().for_each(|instrument| instrument.outlook = None);
     }

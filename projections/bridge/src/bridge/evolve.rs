@@ -1,14 +1,11 @@
-//! How the records of the host, the trades and the guard change the bridge's state.
+//! How the records of the host and the guard change the bridge's state.
 
 use rickbrain_events::{
-    Action, Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, IntentId, Mode,
-    OrderResult, Outcome, PositionOpened, Record, Refusal, RulesRevision, Span, Started, State,
-    Timestamp,
+    Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, Mode, Record, RulesRevision,
+    Span, Started, State, Strategy, Timestamp,
 };
 
 use crate::Bridge;
-use crate::state::backoff;
-use crate::state::trades::{Entry, EntryStage, Trade};
 
 /// An order that has left no trace for this long never reached the broker.
 const LATE_FILL_MAX: Span = Span::minutes(5);
@@ -50,11 +47,9 @@ impl Bridge {
             Event::Suspended(lost) => {
                 self.strategies.entry(lost.strategy).or_default().suspend(now, &self.config.rules);
             }
-            Event::Commanded(order) => {
-                self.guard.flattening |= order.command.flattens();
-                self.guard.is_insisted |= order.command == Command::FlattenNow;
-            }
-            Event::PositionsRequested(_) => self.reported = None,
+            Event::Commanded(order) => self.take_command(order.command),
+            Event::PositionsRequested(_) => (self.reported, self.stances) = (None, None),
+            Event::StancesReported(report) => self.stances = Some(report.clone()),
             Event::PositionsReported(report) => self.reported = Some(report.clone()),
             Event::Alert(alert) => {
                 self.alerts.raise(alert, now);
@@ -67,6 +62,24 @@ impl Bridge {
                     }
                     _ => {}
                 }
+            }
+            _ => {}
+        }
+    }
+
+    fn take_command(&mut self, command: Command) {
+        self.guard.flattening |= command.flattens();
+        self.guard.is_insisted |= command == Command::FlattenNow;
+        match command {
+            Command::HaltStrategy(strategy) | Command::ResumeStrategy(strategy) => {
+                let is_halted = command == Command::HaltStrategy(strategy);
+                self.strategies.entry(strategy).and_modify(|watch| watch.is_halted = is_halted);
+            }
+            Command::Close { position, force: true } => {
+                self.trades
+                    .get_mut(position)
+                    .into_iter()
+                    .for_each(|trade| trade.is_insisted = true);
             }
             _ => {}
         }
@@ -97,9 +110,11 @@ impl Bridge {
 
     fn hear(&mut self, heartbeat: &Heartbeat, now: Timestamp) {
         self.strategies.entry(heartbeat.strategy).or_default().hear(heartbeat.config_hash, now);
+        let is_brain = heartbeat.strategy == Strategy::BRAIN;
+        let speaker = if is_brain { self.config.scientist() } else { heartbeat.strategy };
         for &(symbol, state) in &heartbeat.states {
             if state == State::Flat {
-                self.trades.release(symbol, heartbeat.strategy);
+                self.trades.release(symbol, speaker);
             }
         }
     }
@@ -108,99 +123,6 @@ impl Bridge {
         for trade in &mut self.trades.open {
             trade.cutoffs = self.news.cutoffs(trade.opened.symbol, now, &self.config);
         }
-    }
-
-    fn evolve_trades(&mut self, record: &Record) {
-        let (now, cause) = (record.at, record.as_cause());
-        match &record.event {
-            Event::Signal(signal) => {
-                let watch = self.strategies.entry(signal.strategy).or_default();
-                watch.count_signal(now, &self.config.rules);
-                if signal.state == State::Flat {
-                    self.trades.release(signal.symbol, signal.strategy);
-                }
-                self.signal = Some(signal.clone());
-            }
-            Event::RiskApproved(approved) => {
-                self.trades.approve(approved, self.signal.as_ref(), cause)
-            }
-            // A refusal of some other signal for the symbol must leave the entry alone.
-            Event::SignalRefused(_) => {
-                self.trades.entries.retain(|entry| Some(entry.cause.record) != record.cause)
-            }
-            Event::OrderRequested(order) => {
-                self.orders.send(order, cause, now);
-                if let Action::Buy { .. } = order.action {
-                    self.trades
-                        .advance(&EntryStage::Approved, cause, |_| EntryStage::Sent(order.intent));
-                }
-            }
-            Event::OrderResult(result) => self.take_result(result, record),
-            Event::OutcomeUnknown(unknown) => {
-                self.orders.doubt(unknown.intent);
-                self.inquiry.prompt(now);
-            }
-            Event::IntentVoided(voided) => {
-                self.orders.remove(voided.intent);
-                self.fail_entry(voided.intent, record, |_| {
-                    EntryStage::Failed(Refusal::NeverExecuted)
-                });
-            }
-            Event::PositionOpened(opened) => self.open_trade(opened, record),
-            Event::PositionGrew(grew) => {
-                let trades =
-                    self.trades.open.iter_mut().filter(|trade| trade.position() == grew.position);
-                trades.for_each(|trade| trade.opened.grow(grew));
-                self.track_record.grow(grew);
-            }
-            Event::ExitPlanned(plan) => {
-                self.trades.plan(plan, cause);
-                self.orders.hurry(plan.position);
-            }
-            Event::PositionClosed(closed) => {
-                let risk = self.trade(closed.position).and_then(Trade::risk);
-                self.track_record.close(closed, risk);
-                self.trades.open.retain(|trade| trade.position() != closed.position);
-                self.retire_closed();
-            }
-            _ => {}
-        }
-    }
-
-    fn take_result(&mut self, result: &OrderResult, record: &Record) {
-        let (now, outcome) = (record.at, result.retcode.outcome());
-        let order = self.orders.take_result(result, now, &self.config);
-        self.settled = order.map(|order| (order, self.orders.is_repeat(order.action)));
-        let Some(order) = order else { return };
-        self.inquiry.prompt(now);
-        if let (Outcome::Done, Action::MoveStop { position, stop }) = (outcome, order.action) {
-            self.book.set_stop(position, stop);
-        }
-        let retries_max = self.config.rules.requote_retries;
-        self.fail_entry(result.intent, record, |entry| match outcome {
-            Outcome::Reprice if entry.retries < retries_max => {
-                EntryStage::Repricing(now + backoff(0))
-            }
-            _ => EntryStage::Failed(Refusal::Broker(result.retcode)),
-        });
-    }
-
-    fn fail_entry(&mut self, intent: IntentId, record: &Record, to: impl Fn(&Entry) -> EntryStage) {
-        self.trades.advance(&EntryStage::Sent(intent), record.as_cause(), to);
-    }
-
-    fn open_trade(&mut self, opened: &PositionOpened, record: &Record) {
-        if let Some(Entry { stage: EntryStage::Sent(intent), .. }) =
-            self.trades.open(opened, record.as_cause())
-        {
-            self.orders.remove(intent);
-        }
-        // The stop went with the order. The next snapshot shows whether the broker kept it.
-        if self.book.holding(opened.position).is_some_and(|holding| holding.listed.is_none()) {
-            self.book.set_stop(opened.position, opened.initial_stop);
-        }
-        self.track_record.open(opened);
-        self.set_cutoffs(record.at);
     }
 
     fn evolve_guard(&mut self, record: &Record) {
@@ -227,6 +149,9 @@ impl Bridge {
             }
             Event::Checkpoint(_) => guard.checkpoint_due = false,
             Event::Inherited(Inherited { checkpoint }) => {
+                for &strategy in &checkpoint.halted_strategies {
+                    self.strategies.entry(strategy).or_default().is_halted = true;
+                }
                 let accounts = self.account().zip(checkpoint.account.as_ref());
                 if accounts.is_none_or(|(ours, theirs)| ours == theirs) {
                     self.guard.inherit(checkpoint, now);

@@ -168,7 +168,7 @@ impl Bridge {
         // One without its magic number may yet prove to have come of an entry in doubt.
         book.retire(|holding| {
             trades.open.iter().any(|trade| trade.position() == holding.ticket)
-                || trades.entry(holding.symbol).is_some()
+                || trades.entries.iter().any(|entry| entry.approved.symbol == holding.symbol)
         });
         let pending = book.snapshot.iter().flat_map(|snapshot| &snapshot.pending_orders);
         orders.retain_for(|ticket| {

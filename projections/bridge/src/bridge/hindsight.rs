@@ -143,11 +143,7 @@ impl Bridge {
     /// How much of the period the symbol's market was open.
     fn open_time(&self, symbol: Symbol, period: Period) -> Span {
         let period = Period { from: period.from.max(period.until - RECALL_MAX), ..period };
-        let schedule = self.config.schedule(symbol).filter(|_| period.from < period.until);
-        let breaks = schedule.map_or_else(Vec::new, |schedule| schedule.breaks(period));
-        let closed =
-            breaks.iter().map(|one| one.until.min(period.until) - one.from.max(period.from));
-        closed.fold(period.until, |end, closed| end - closed) - period.from
+        self.config.schedule(symbol).map_or(period.length(), |on| on.open_time(period))
     }
 }
 

@@ -63,6 +63,8 @@ impl Bridge {
         self.take_config();
 
         self.former_terms.clear();
-        self.reported = None;
+        (self.reported, self.stances) = (None, None);
+        // The market has gone on without them.
+        self.trades.waiting.clear();
     }
 }

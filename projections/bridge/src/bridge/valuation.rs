@@ -25,7 +25,7 @@ const TOLERANCE_OF_PROFIT: Factor = Factor::new(2, 2);
 
 impl Bridge {
     #[inline]
-    pub(super) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
+    pub(super) fn take_quote(&mut self, tick: &Tick, is_on_path: bool, now: Timestamp) {
         let is_late = tick.time + FRESH < now;
         if is_late {
             self.hold_values(tick);
@@ -37,7 +37,20 @@ impl Bridge {
             self.guard.floating_when_lost = self.guard.equity - self.book.balance;
             self.lose_sight(day.ends);
         }
-        self.instruments.open(tick.symbol).take_quote(tick, now);
+        let instrument = self.instruments.open(tick.symbol);
+        instrument.take_quote(tick, now);
+        if is_on_path {
+            instrument.follow_path(tick)
+        } else {
+            instrument.path = None
+        }
+        for waiting in &mut self.trades.waiting {
+            if waiting.instruction.symbol == tick.symbol
+                && !instrument.awaits_open(waiting.instruction.time)
+            {
+                waiting.take_quote(tick, &self.config);
+            }
+        }
         self.recall(|spell| spell.take_quote(tick));
         if self.book.holdings.is_empty() {
             return;
@@ -132,9 +145,9 @@ impl Bridge {
     }
 
     /// Whether a stop or a target may be acted on by this quote: history that came late is no price.
-    pub(crate) fn is_current(&self, terms: &Terms<'_>, now: Timestamp) -> bool {
+    pub(crate) fn is_current(&self, quote: &Tick, quoted_at: Timestamp, now: Timestamp) -> bool {
         let limit = Span::minutes(self.config.rules.max_signal_age_min);
-        terms.quote.time + FRESH >= terms.quoted_at && now - terms.quote.time <= limit
+        quote.time + FRESH >= quoted_at && now - quote.time <= limit
     }
 
     /// Each position that no quote has valued lately, with the broker's last figure. Only asking the
@@ -224,7 +237,8 @@ impl Bridge {
 
     pub(crate) fn margin_in_use(&self) -> Money {
         let held = self.book.open_holdings().map(|one| (one.symbol, one.basis, one.volume()));
-        let reserved = self.reserved_entries().map(|entry| (entry.symbol, entry.ask, entry.volume));
+        let reserved =
+            self.reserved_entries().map(|entry| (entry.symbol, entry.price, entry.volume));
         // Where neither config nor the terminal gives a leverage, only the broker checks margin.
         let is_known = |symbol| {
             let described = self.config.word(symbol).and_then(|word| word.described.as_ref());

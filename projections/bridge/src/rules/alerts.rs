@@ -2,8 +2,8 @@
 
 use rickbrain_config::BeforeNews;
 use rickbrain_events::{
-    Alert, BrokerSnapshot, Event, ExitPlanned, ExitReason, OrderResult, Outcome, Refusal, Retcode,
-    SignalRefused, Span, SymbolSpecified, Timestamp,
+    Alert, BrokerSnapshot, Event, ExitPlanned, ExitReason, InstructionRefused, OrderResult,
+    Outcome, Refusal, Retcode, SignalRefused, Span, SymbolSpecified, Timestamp,
 };
 
 use super::{Ruling, checks, reconcile};
@@ -38,14 +38,17 @@ fn alert_for(bridge: &Bridge, event: &Event) -> Option<Alert> {
         Event::Heartbeat(ref beat) if beat.config_hash != ours => {
             Alert::ConfigMismatch { strategy: beat.strategy, ours, theirs: beat.config_hash }
         }
-        Event::SignalRefused(SignalRefused { strategy, ref reason, .. }) => match *reason {
-            Refusal::ConfigMismatch { theirs, .. } => {
-                Alert::ConfigMismatch { strategy, ours, theirs }
+        Event::SignalRefused(SignalRefused { strategy, ref reason, .. })
+        | Event::InstructionRefused(InstructionRefused { strategy, ref reason, .. }) => {
+            match *reason {
+                Refusal::ConfigMismatch { theirs, .. } => {
+                    Alert::ConfigMismatch { strategy, ours, theirs }
+                }
+                Refusal::RateLimit { .. } => Alert::RateLimit { strategy },
+                Refusal::CalendarMissing => Alert::CalendarMissing,
+                _ => return None,
             }
-            Refusal::RateLimit { .. } => Alert::RateLimit { strategy },
-            Refusal::CalendarMissing => Alert::CalendarMissing,
-            _ => return None,
-        },
+        }
         _ => return None,
     })
 }
@@ -85,7 +88,10 @@ pub(super) fn blind_to_news(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
 pub(super) fn long_suspend(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let patience = Span::minutes(bridge.config.rules.suspend_alert_minutes);
     bridge.strategies.iter().find_map(|(&strategy, watch)| {
-        let silent_for = now - watch.suspended_since().filter(|_| !watch.alerted)?;
+        let silent_for = now
+            - watch
+                .suspended_since()
+                .filter(|_| !watch.alerted && bridge.is_suspended(strategy))?;
         (silent_for >= patience)
             .then(|| Event::Alert(Alert::LongSuspend { strategy, silent_for }).into())
     })

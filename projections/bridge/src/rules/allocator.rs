@@ -34,7 +34,7 @@ fn situation(bridge: &Bridge, signal: &Signal, terms: &Terms<'_>) -> Option<Situ
     let equity = Some(guard.equity).filter(|equity| equity.is_positive())?;
     let share = |money: Money| money.to_f64() / equity.to_f64();
     let held = bridge.book.open_holdings().map(|open| open.symbol);
-    let coming = bridge.trades.entries.iter().map(|entry| entry.signal.symbol);
+    let coming = bridge.trades.entries.iter().map(|entry| entry.approved.symbol);
     let others = held.chain(coming).filter(|&other| other != symbol);
     let correlations = others.filter_map(|other| bridge.instruments.correlation(symbol, other));
     Some(Situation {

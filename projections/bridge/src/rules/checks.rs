@@ -1,74 +1,102 @@
 //! Everything that can forbid an entry, whatever its size.
 
 use rickbrain_config::{BeforeNews, Period};
-use rickbrain_events::{
-    ExitReason, Mode, Quality, Refusal, Signal, Span, Strategy, Symbol, Timestamp,
-};
+use rickbrain_events::{ExitReason, Mode, Refusal, Side, Span, Strategy, Symbol, Timestamp};
 
 use super::standing;
 use crate::Bridge;
 use crate::state::calendar::{first_break, last_chance};
 use crate::state::instruments::Terms;
+use crate::state::wish::Sender;
 
 type Check = Result<(), Refusal>;
 
-fn refuse_if(condition: bool, reason: Refusal) -> Check {
+pub(super) fn refuse_if(condition: bool, reason: Refusal) -> Check {
     if condition { Err(reason) } else { Ok(()) }
 }
 
-/// The sender runs our config, by this signal and by its latest heartbeat.
-pub(super) fn sender(bridge: &Bridge, signal: &Signal) -> Check {
+/// For a wish that has just come.
+pub(super) fn admission(bridge: &Bridge, of: Sender) -> Check {
+    sender(bridge, of)?;
+    rate(bridge, of)?;
+    permission(bridge, of)
+}
+
+/// The sender runs our config, by this wish and by its latest heartbeat.
+pub(super) fn sender(bridge: &Bridge, sender: Sender) -> Check {
     let ours = bridge.config.hash();
-    let heard = bridge.strategies.get(&signal.strategy).and_then(|watch| watch.config_hash);
-    let mut claimed = [Some(signal.config_hash), heard].into_iter().flatten();
+    let heard = bridge.voucher(sender.strategy).and_then(|watch| watch.config_hash);
+    let mut claimed = [sender.config_hash, heard].into_iter().flatten();
     claimed
         .try_for_each(|theirs| refuse_if(theirs != ours, Refusal::ConfigMismatch { ours, theirs }))
 }
 
-pub(super) fn rate(bridge: &Bridge, signal: &Signal) -> Check {
-    let over = bridge.strategies.get(&signal.strategy).is_some_and(|watch| watch.over_rate);
+pub(super) fn rate(bridge: &Bridge, sender: Sender) -> Check {
+    let over = bridge.strategies.get(&sender.strategy).is_some_and(|watch| watch.over_rate);
     refuse_if(over, Refusal::RateLimit { per_minute: bridge.config.rules.max_signals_per_minute })
 }
 
-pub(super) fn permission(bridge: &Bridge, signal: &Signal) -> Check {
-    bridge.halts().try_for_each(|kind| Err(Refusal::Halted(kind)))?;
+pub(super) fn permission(bridge: &Bridge, sender: Sender) -> Check {
+    halts(bridge, sender)?;
+    listing(bridge, sender)?;
     // A host cannot know that it was restored from an old copy until the brain has compared heads.
-    let heard = bridge.strategies.get(&signal.strategy).is_some_and(|on| on.config_hash.is_some());
-    let unproven = bridge.mode == Mode::Live && signal.strategy == Strategy::BRAIN && !heard;
-    refuse_if(unproven || bridge.is_suspended(signal.strategy), Refusal::Suspended)
+    let heard = bridge.voucher(sender.strategy).is_some_and(|on| on.config_hash.is_some());
+    let unproven = bridge.mode == Mode::Live && bridge.config.is_hosted(sender.strategy) && !heard;
+    refuse_if(unproven || bridge.is_suspended(sender.strategy), Refusal::Suspended)
 }
 
-pub(super) fn entry<'a>(
-    bridge: &'a Bridge,
-    signal: &Signal,
-    now: Timestamp,
-) -> Result<Terms<'a>, Refusal> {
+pub(super) fn halts(bridge: &Bridge, sender: Sender) -> Check {
+    bridge.halts().try_for_each(|kind| Err(Refusal::Halted(kind)))?;
+    let is_halted = bridge.strategies.get(&sender.strategy).is_some_and(|watch| watch.is_halted);
+    refuse_if(is_halted, Refusal::StrategyHalted)
+}
+
+pub(super) fn listing(bridge: &Bridge, sender: Sender) -> Check {
+    let Some(roster) = bridge.config.roster() else { return Ok(()) };
+    let listed = roster.get(sender.strategy).ok_or(Refusal::NotListed)?;
+    refuse_if(!listed.trades(sender.symbol), Refusal::SymbolNotListed)
+}
+
+pub(super) fn age(bridge: &Bridge, time: Timestamp, now: Timestamp) -> Check {
     let limit = Span::minutes(bridge.config.rules.max_signal_age_min);
-    let age = now - signal.time;
+    let (age, ahead) = (now - time, time - now);
     refuse_if(age > limit, Refusal::StaleSignal { age, limit })?;
-    let ahead = signal.time - now;
-    refuse_if(ahead > limit, Refusal::FutureSignal { ahead })?;
+    refuse_if(ahead > limit, Refusal::FutureSignal { ahead })
+}
+
+/// Nothing ages while its market is closed.
+pub(super) fn age_in_open_market(
+    bridge: &Bridge,
+    symbol: Symbol,
+    time: Timestamp,
+    now: Timestamp,
+) -> Check {
+    let limit = Span::minutes(bridge.config.rules.max_signal_age_min);
+    let is_old = bridge.config.schedule(symbol).is_none_or(|on| on.is_older(time, now, limit));
+    if is_old || now < time { age(bridge, time, now) } else { Ok(()) }
+}
+
+pub(super) fn symbol(bridge: &Bridge, symbol: Symbol) -> Check {
+    refuse_if(bridge.config.stated().spec(symbol).is_none(), Refusal::UnknownSymbol)?;
+    refuse_if(bridge.instruments.get(symbol).is_some_and(|one| one.is_added), Refusal::NotWatched)
+}
+
+pub(super) fn account_and_contract(
+    bridge: &Bridge,
+    of: Symbol,
+    side: Side,
+    now: Timestamp,
+) -> Result<Terms<'_>, Refusal> {
     account(bridge, now)?;
-    refuse_if(bridge.config.stated().spec(signal.symbol).is_none(), Refusal::UnknownSymbol)?;
+    symbol(bridge, of)?;
+    let terms = bridge.terms(of)?;
+    contract(bridge, &terms, side)?;
+    let held = bridge.book.open_holdings().map(|open| (open.symbol, open.side));
+    let coming = bridge.trades.entries.iter().map(|one| (one.approved.symbol, one.approved.side));
     refuse_if(
-        bridge.instruments.get(signal.symbol).is_some_and(|one| one.is_added),
-        Refusal::NotWatched,
+        held.chain(coming).any(|other| other == (of, side.opposite())),
+        Refusal::OppositeOpen,
     )?;
-    let terms = bridge.terms(signal.symbol)?;
-    contract(bridge, &terms)?;
-    data(bridge, signal)?;
-    hours(bridge, signal.symbol, now)?;
-    news(bridge, signal.symbol, now)?;
-    refuse_if(now - terms.quote.time > limit, Refusal::NoQuote)?;
-    let spread = terms.quote.ask - terms.quote.bid;
-    if let Some(limit) = terms.valuation.spec.spread_limit(terms.quote.bid) {
-        refuse_if(spread > limit, Refusal::Spread { spread, limit })?;
-    }
-    if let Some(until) = bridge.track_record.cooldown_ends(signal.symbol, &bridge.config.rules) {
-        refuse_if(now < until, Refusal::LossCooldown { until })?;
-    }
-    correlation(bridge, signal)?;
-    budgets(bridge)?;
     Ok(terms)
 }
 
@@ -81,24 +109,36 @@ fn account(bridge: &Bridge, now: Timestamp) -> Check {
     bridge.doubts().try_for_each(|doubt| Err(Refusal::InDoubt(doubt)))
 }
 
-fn contract(bridge: &Bridge, terms: &Terms<'_>) -> Check {
+fn contract(bridge: &Bridge, terms: &Terms<'_>, side: Side) -> Check {
     let valuation = terms.valuation;
     let unconverted = valuation.commission_per_lot.is_none();
     if let Some(currency) = valuation.spec.commission_currency.filter(|_| unconverted) {
         return Err(Refusal::NoExchangeRate(currency));
     }
     let described = bridge.config.word(terms.quote.symbol).and_then(|word| word.described.as_ref());
-    refuse_if(described.is_some_and(|symbol| !symbol.opens_longs), Refusal::NotOpenable)
+    let opens = described.is_none_or(|symbol| match side {
+        Side::Long => symbol.opens_longs,
+        Side::Short => symbol.opens_shorts,
+    });
+    refuse_if(!opens, Refusal::NotOpenable)
 }
 
-fn data(bridge: &Bridge, signal: &Signal) -> Check {
-    let quality = bridge.instruments.get(signal.symbol).and_then(|instrument| instrument.quality);
-    let quality = quality.ok_or(Refusal::WarmingUp)?;
-    refuse_if(quality != Quality::Ok, Refusal::DataQuality(quality))?;
-    let limit = bridge.config.thresholds.entropy.entropy_min_fold;
-    signal
-        .entropy
-        .map_or(Ok(()), |value| refuse_if(value <= limit, Refusal::LowEntropy { value, limit }))
+pub(super) fn market(bridge: &Bridge, terms: &Terms<'_>, now: Timestamp) -> Check {
+    hours(bridge, terms.quote.symbol, now)?;
+    news(bridge, terms.quote.symbol, now)?;
+    let limit = Span::minutes(bridge.config.rules.max_signal_age_min);
+    refuse_if(now - terms.quote.time > limit, Refusal::NoQuote)?;
+    terms.valuation.spec.check_spread(&terms.quote)
+}
+
+pub(super) fn cooldown(
+    bridge: &Bridge,
+    symbol: Symbol,
+    instructor: Option<Strategy>,
+    now: Timestamp,
+) -> Check {
+    let ends = bridge.track_record.cooldown_ends(symbol, instructor, &bridge.config.rules);
+    ends.map_or(Ok(()), |until| refuse_if(now < until, Refusal::LossCooldown { until }))
 }
 
 fn hours(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
@@ -145,24 +185,24 @@ fn news(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
 }
 
 /// Symbols that move together are one bet, so they share one position.
-fn correlation(bridge: &Bridge, signal: &Signal) -> Check {
-    let held = bridge.book.open_holdings();
-    let held =
-        held.map(|open| (open.symbol, bridge.trade(open.ticket).and_then(|ours| ours.confidence)));
-    let coming = bridge
-        .trades
-        .entries
-        .iter()
-        .map(|entry| (entry.signal.symbol, Some(entry.signal.confidence)));
-    held.chain(coming).filter(|&(with, _)| with != signal.symbol).try_for_each(|(with, theirs)| {
-        let link = bridge.instruments.link(signal.symbol, with, &bridge.config);
-        link.map_or(Ok(()), |correlation| {
-            Err(Refusal::Correlated { with, correlation, confidence: signal.confidence, theirs })
-        })
-    })
+pub(super) fn correlation(bridge: &Bridge, symbol: Symbol, side: Side, confidence: f64) -> Check {
+    let held = bridge.book.open_holdings().map(|open| {
+        (open.symbol, open.side, bridge.trade(open.ticket).and_then(|ours| ours.confidence))
+    });
+    let coming = bridge.trades.entries.iter().map(|entry| {
+        (entry.approved.symbol, entry.approved.side, entry.wish.signal().map(|one| one.confidence))
+    });
+    held.chain(coming).filter(|&(with, ..)| with != symbol).try_for_each(
+        |(with, its_side, theirs)| {
+            let link = bridge.instruments.link((symbol, side), (with, its_side), &bridge.config);
+            link.map_or(Ok(()), |correlation| {
+                Err(Refusal::Correlated { with, correlation, confidence, theirs })
+            })
+        },
+    )
 }
 
-fn budgets(bridge: &Bridge) -> Check {
+pub(super) fn budgets(bridge: &Bridge) -> Check {
     let (used, limit) = (bridge.orders.requests_today, bridge.config.rules.max_requests_per_day);
     refuse_if(only_exits_left(bridge), Refusal::RequestBudget { used, limit })?;
     // It would be closed as soon as it had opened.
@@ -177,4 +217,11 @@ pub(super) fn only_exits_left(bridge: &Bridge) -> bool {
     let rules = &bridge.config.rules;
     bridge.orders.requests_today.saturating_add(rules.exit_request_reserve)
         >= rules.max_requests_per_day
+}
+
+/// A strategy that moves its levels on every bar must leave the others some requests to enter with.
+pub(super) fn is_budget_low(bridge: &Bridge) -> bool {
+    let rules = &bridge.config.rules;
+    let for_entries = rules.max_requests_per_day.saturating_sub(rules.exit_request_reserve);
+    bridge.orders.requests_today >= for_entries - for_entries / 4
 }

@@ -1,15 +1,17 @@
 //! What an operator's command comes to. One that changes nothing needs no answer.
 
 use rickbrain_events::{
-    AccountLeft, Command, CommandObstacle, CommandRefused, Event, HaltKind, HaltLifted, Halted,
-    LiftApproved,
+    AccountLeft, Command, CommandObstacle, CommandRefused, Event, ExitReason, HaltKind, HaltLifted,
+    Halted, LiftApproved, Lots,
 };
 
+use super::exits;
 use crate::Bridge;
 
 pub(super) fn obey(bridge: &Bridge, command: Command) -> Option<Event> {
     let kind = HaltKind::Operator;
     let halted = bridge.guard.halts.contains(&kind);
+    let refused = |reason| Event::CommandRefused(CommandRefused { command, reason });
     match command {
         Command::Halt | Command::Flatten | Command::FlattenNow => {
             let equity = bridge.guard.equity;
@@ -21,10 +23,19 @@ pub(super) fn obey(bridge: &Bridge, command: Command) -> Option<Event> {
             }))
         }
         Command::Resume => halted.then_some(Event::HaltLifted(HaltLifted { kind })),
-        Command::SwitchAccount => Some(leave_account(bridge).map_or_else(
-            |reason| Event::CommandRefused(CommandRefused { command, reason }),
-            Event::AccountLeft,
-        )),
+        Command::SwitchAccount => {
+            Some(leave_account(bridge).map_or_else(refused, Event::AccountLeft))
+        }
+        Command::HaltStrategy(strategy) | Command::ResumeStrategy(strategy) => {
+            (!bridge.strategies.contains_key(&strategy))
+                .then(|| refused(CommandObstacle::NoSuchStrategy))
+        }
+        Command::Close { position, .. } => Some(match bridge.trade(position) {
+            Some(trade) => {
+                exits::planned(trade, Some(Lots::ZERO), trade.stop, ExitReason::Operator)
+            }
+            None => refused(CommandObstacle::NoSuchPosition),
+        }),
     }
 }
 

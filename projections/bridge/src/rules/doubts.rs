@@ -18,6 +18,8 @@ fn lasting(bridge: &Bridge) -> impl Iterator<Item = Doubt> {
         (is_judged && recorded != configured)
             .then_some(Doubt::InitialBalanceEdited { recorded, configured }),
         bridge.guard.edit_refused_at.map(|kill| Doubt::EditWouldLiquidate { kill }),
+        (bridge.has_had_roster && bridge.config.roster().is_none())
+            .then_some(Doubt::StrategiesMissing),
         bridge
             .failed_check
             .or_else(|| self_check::first_failure(bridge))

@@ -21,6 +21,7 @@ use crate::state::trades::Trade;
 struct Stake<'a> {
     terms: Terms<'a>,
     outlook: Outlook,
+    side: Side,
     holding: Option<&'a Holding>,
     trade: Option<&'a Trade>,
     volume: Lots,
@@ -36,15 +37,17 @@ struct Stake<'a> {
 /// One group, gapped over one break.
 struct Scenario {
     symbol: Symbol,
+    side: Side,
     pause: Period,
-    gapped: Vec<Symbol>,
+    gapped: Vec<(Symbol, Side)>,
 }
 
 impl<'a> Stake<'a> {
     fn of_holding(bridge: &'a Bridge, holding: &'a Holding) -> Option<Self> {
         let (terms, volume) = (bridge.terms(holding.symbol).ok()?, holding.volume());
         let trade = bridge.trade(holding.ticket);
-        let mut stake = Self::new(bridge, terms, bridge.outlook(holding.symbol)?, volume);
+        let mut stake =
+            Self::new(bridge, terms, bridge.outlook(holding.symbol)?, holding.side, volume);
         // Without a stop, a position may run as far as a gap would take it.
         stake.to_stop =
             holding.stop.map_or(stake.by_gap, |stop| bridge.fall_to(stop, holding, &terms));
@@ -55,18 +58,20 @@ impl<'a> Stake<'a> {
     fn of_entry(
         bridge: &Bridge,
         terms: Terms<'a>,
+        side: Side,
         stop: Price,
         volume: Lots,
         now: Timestamp,
     ) -> Self {
         let outlook = Outlook::of(terms.quote.symbol, now, &bridge.config);
-        let stake = Self::new(bridge, terms, outlook, volume);
-        let to_stop = terms.valuation.amount(terms.quote.bid - stop, volume);
+        let stake = Self::new(bridge, terms, outlook, side, volume);
+        let to_stop =
+            terms.valuation.amount(side.gain(stop, side.exit_price(&terms.quote)), volume);
         // It pays its way in as well as its way out.
         Self { to_stop, costs: stake.costs + stake.costs, ..stake }
     }
 
-    fn new(bridge: &Bridge, terms: Terms<'a>, outlook: Outlook, volume: Lots) -> Self {
+    fn new(bridge: &Bridge, terms: Terms<'a>, outlook: Outlook, side: Side, volume: Lots) -> Self {
         let (quote, valuation) = (terms.quote, terms.valuation);
         let atr = bridge.instruments.get(quote.symbol).map_or(Price::ZERO, |one| one.daily.atr());
         let spread = (quote.ask - quote.bid).max(valuation.spec.spread_at(quote.bid));
@@ -74,6 +79,7 @@ impl<'a> Stake<'a> {
         Self {
             terms,
             outlook,
+            side,
             holding: None,
             trade: None,
             volume,
@@ -94,7 +100,7 @@ impl<'a> Stake<'a> {
             -self
                 .terms
                 .valuation
-                .swap(Side::Long, self.terms.quote.bid, self.volume, day)
+                .swap(self.side, self.terms.quote.bid, self.volume, day)
                 .min(Money::ZERO)
         };
         let night =
@@ -109,6 +115,7 @@ fn stakes(bridge: &Bridge, now: Timestamp) -> Vec<Stake<'_>> {
         Some(Stake::of_entry(
             bridge,
             bridge.terms(entry.symbol).ok()?,
+            entry.side,
             entry.stop,
             entry.volume,
             now,
@@ -123,12 +130,17 @@ impl Scenario {
         let pause = stake.outlook.gap?;
         let closed =
             stakes.iter().filter(|other| other.outlook.gap.is_some_and(|gap| gap.overlaps(pause)));
-        Some(Self { symbol: stake.symbol(), pause, gapped: closed.map(Stake::symbol).collect() })
+        Some(Self {
+            symbol: stake.symbol(),
+            side: stake.side,
+            pause,
+            gapped: closed.map(|one| (one.symbol(), one.side)).collect(),
+        })
     }
 
     /// Only those that are linked to its symbol, directly or through others.
     fn narrowed(self, bridge: &Bridge) -> Self {
-        let (mut group, mut next) = (vec![self.symbol], 0);
+        let (mut group, mut next) = (vec![(self.symbol, self.side)], 0);
         while let Some(&member) = group.get(next) {
             for &other in &self.gapped {
                 if !group.contains(&other)
@@ -142,6 +154,10 @@ impl Scenario {
         Self { gapped: group, ..self }
     }
 
+    fn gaps(&self, stake: &Stake<'_>) -> bool {
+        self.gapped.iter().any(|&(symbol, _)| symbol == stake.symbol())
+    }
+
     /// Equity at the reopening, and the limit that holds then.
     fn outcome(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> (Money, LossLimit) {
         let (guard, reopens) = (&bridge.guard, self.pause.until);
@@ -149,7 +165,7 @@ impl Scenario {
             (guard.equity, bridge.book.balance, Money::ZERO);
         for stake in stakes {
             let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
-            let is_gapped = self.gapped.contains(&stake.symbol());
+            let is_gapped = self.gaps(stake);
             let loss = if is_gapped { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
             let costs = if stake.holding.is_some() { stake.costs } else { kept(stake.costs) };
             equity -= kept(loss + stake.swap_until(reopens, bridge)) + costs;
@@ -235,7 +251,7 @@ fn trim_for(
         stakes.iter().enumerate().filter(|(_, stake)| can_trim(stake)).map(|(index, stake)| {
             let [without, with] =
                 [Lots::ZERO, stake.kept].map(|kept| scenario.room(stakes, (index, kept), bridge));
-            (scenario.gapped.contains(&stake.symbol()), without - with, index)
+            (scenario.gaps(stake), without - with, index)
         });
     let (.., index) = gains
         .filter(|&(is_gapped, gain, _)| gain.is_positive() && (is_gapped || can_mend))
@@ -264,12 +280,13 @@ pub(super) fn warn(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
 pub(super) fn most_to_open(
     bridge: &Bridge,
     terms: &Terms<'_>,
+    side: Side,
     stop: Price,
     volume: Lots,
     now: Timestamp,
 ) -> Option<Lots> {
     let mut stakes = stakes(bridge, now);
-    stakes.push(Stake::of_entry(bridge, *terms, stop, volume, now));
+    stakes.push(Stake::of_entry(bridge, *terms, side, stop, volume, now));
     let near = stakes.iter().filter(|stake| stake.outlook.sizes_from() <= now);
     let groups =
         near.filter_map(|stake| Scenario::of_all(stake, &stakes)).map(|all| all.narrowed(bridge));

@@ -40,7 +40,7 @@ pub(super) fn fire(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
 
 /// With nothing open and no room for the smallest lot of any symbol, every later signal would fail as well.
 pub(super) fn out_of_room(bridge: &Bridge, event: &Event) -> Option<Ruling> {
-    let Event::SignalRefused(SignalRefused { reason, .. }) = event else { return None };
+    let Event::SignalRefused(SignalRefused { reason, strategy, .. }) = event else { return None };
     let Refusal::BelowMinimumLot { limited_by: SizeLimit::OverallHeadroom, .. } = reason else {
         return None;
     };
@@ -48,9 +48,12 @@ pub(super) fn out_of_room(bridge: &Bridge, event: &Event) -> Option<Ruling> {
     let halted = Halted { kind: HaltKind::Overall, equity, level, liquidate: false };
     let room = bridge.guard.equity - bridge.guard.overall.kill;
     let mut quoted = bridge.instruments.iter().filter(|one| one.quote.is_some());
-    let none_fits =
-        quoted.all(|one| sizing::least_risk(bridge, one).is_some_and(|least| least >= room));
-    (bridge.is_flat() && none_fits).then(|| Event::Halted(halted).into())
+    let none_fits = quoted.all(|one| {
+        sizing::least_risk(bridge, *strategy, one.symbol).is_some_and(|least| least >= room)
+    });
+    // Another strategy's stop may be nearer.
+    let is_alone = bridge.config.roster().is_none_or(|roster| roster.iter().count() == 1);
+    (bridge.is_flat() && none_fits && is_alone).then(|| Event::Halted(halted).into())
 }
 
 pub(super) fn confirm_flat(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {

@@ -6,19 +6,23 @@ pub(crate) mod checks;
 mod commands;
 mod day;
 pub(crate) mod doubts;
+mod entries;
 mod exits;
 mod gap;
+pub(crate) mod instructions;
 mod kill_switch;
 pub(crate) mod levels;
 mod positions;
 pub(crate) mod pursuit;
 mod reconcile;
+pub(crate) mod reports;
 mod self_check;
 mod signals;
 mod sizing;
 pub(crate) mod standing;
+mod waiting;
 
-use rickbrain_events::{Allocated, Cause, Event, Record, Span, Timestamp};
+use rickbrain_events::{Cause, DropReason, Event, Record, Span, Timestamp};
 
 use crate::Bridge;
 use crate::state::strategies::Watch;
@@ -28,7 +32,12 @@ pub(crate) struct Ruling {
     /// The record that this answers, if not the one at hand.
     pub(crate) cause: Option<Cause>,
     /// Recorded just before the event that it led to.
-    pub(crate) grounds: Option<Box<Allocated>>,
+    pub(crate) grounds: Option<Box<Caused>>,
+    pub(crate) event: Event,
+}
+
+pub(crate) struct Caused {
+    pub(crate) cause: Option<Cause>,
     pub(crate) event: Event,
 }
 
@@ -48,17 +57,18 @@ impl Ruling {
 type Rule = fn(&Bridge, Timestamp) -> Option<Ruling>;
 
 /// What a change of price can bring about.
-const ON_PRICE: [Rule; 7] = [
+const ON_PRICE: [Rule; 8] = [
     kill_switch::breach,
     kill_switch::fire,
     day::raise_peak,
     exits::plan,
     gap::trim,
     pursuit::order,
+    waiting::follow,
     reconcile::query,
 ];
 
-const ON_ANYTHING: [Rule; 27] = [
+const ON_ANYTHING: [Rule; 29] = [
     // First make the books true, since every limit is read from them.
     reconcile::inherit_halt,
     reconcile::open_account,
@@ -81,14 +91,16 @@ const ON_ANYTHING: [Rule; 27] = [
     // Only then let anything open.
     day::lift_daily_halt,
     standing::halt_at_target,
-    signals::follow_entry,
+    entries::follow,
+    waiting::follow,
     // Last, tell others.
     standing::record,
     day::checkpoint,
     alerts::long_suspend,
     alerts::blind_to_news,
     gap::warn,
-    positions::report,
+    reports::stances,
+    reports::positions,
     reconcile::query,
 ];
 
@@ -99,14 +111,17 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
         Event::Tick(_) | Event::PathQuote(_) if !bridge.book.holdings.is_empty() => {
             return first_of(&ON_PRICE);
         }
-        Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => return None,
+        Event::Tick(_) | Event::PathQuote(_) => return waiting::follow(bridge, now),
+        Event::Bar(_) | Event::BarsDelivered(_) | Event::PeriodEnded(_) => return None,
         // Nothing is decided between these and the start that follows them.
         Event::ConfigLoaded(_) | Event::ExecutionChosen(_) => return None,
-        Event::BarClosed(closed) => return exits::trail(bridge, closed),
+        Event::BarClosed(closed) => return signals::trail(bridge, closed),
         Event::Signal(signal) => Some(signals::answer(bridge, signal, now)),
-        // Its answer is the next record, and must be acted on first.
+        Event::Instruction(instruction) => Some(instructions::answer(bridge, instruction, now)),
+        // The answer is the next record, and must be acted on first.
         Event::Allocated(_) => return None,
-        Event::RiskApproved(approved) => Some(signals::buy(bridge, approved, now).into()),
+        Event::EntryDropped(dropped) if dropped.reason == DropReason::Replaced => return None,
+        Event::RiskApproved(approved) => Some(entries::order(bridge, approved, now).into()),
         Event::Commanded(order) => commands::obey(bridge, order.command).map(Ruling::from),
         Event::LiftApproved(lift) => commands::lift_overall_halt(bridge, lift).map(Ruling::from),
         event => {
@@ -135,11 +150,21 @@ pub(crate) fn deadlines(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item =
         .open
         .iter()
         .flat_map(|trade| [trade.cutoffs.close.map(|(at, _)| at), trade.cutoffs.tighten]);
+    let expiries = bridge.trades.waiting.iter().map(|waiting| waiting.plan.expires);
+    let lifts =
+        bridge.trades.open.iter().map(move |trade| pursuit::lifts_target_from(bridge, trade, now));
     let held = || bridge.book.open_holdings().map(|open| open.symbol);
     let ban_ends = held().map(move |symbol| pursuit::closing_banned_until(bridge, symbol, now));
     let outlooks =
         held().filter_map(|symbol| bridge.outlook(symbol)).flat_map(|outlook| outlook.deadlines());
     let outlooks = outlooks.filter(|&at| at < Timestamp::NEVER);
-    let optional = single.into_iter().chain(cutoffs).chain(ban_ends).flatten().chain(outlooks);
+    let optional = single
+        .into_iter()
+        .chain(cutoffs)
+        .chain(ban_ends)
+        .chain(expiries)
+        .chain(lifts)
+        .flatten()
+        .chain(outlooks);
     optional.chain(suspends).chain(reprices).chain(bridge.orders.deadlines())
 }

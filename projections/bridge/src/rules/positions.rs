@@ -1,21 +1,20 @@
-//! Recognising that one of our positions has opened or closed, and telling the scientist.
+//! Recognising that one of our positions has opened or closed.
 
 use rickbrain_events::{
-    DealReason, Event, ExitReason, PositionClosed, PositionGrew, PositionOpened, PositionsReported,
-    Price, Side, State, Strategy, Timestamp,
+    DealReason, Event, ExitReason, PositionClosed, PositionGrew, PositionOpened, Price, Strategy,
+    Timestamp,
 };
 
-use super::{Ruling, sizing};
+use super::{Ruling, signals};
 use crate::Bridge;
 use crate::state::holding::Holding;
 use crate::state::trades::{Entry, EntryStage};
 
 pub(super) fn open(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
-    let mut unclaimed = bridge.book.holdings.iter().filter(|holding| {
-        holding.side == Side::Long
-            && holding.opened().is_positive()
-            && bridge.trade(holding.ticket).is_none()
-    });
+    let mut unclaimed =
+        bridge.book.holdings.iter().filter(|holding| {
+            holding.opened().is_positive() && bridge.trade(holding.ticket).is_none()
+        });
     unclaimed.find_map(|holding| {
         match bridge.trades.entries.iter().find(|entry| came_of(bridge, holding, entry)) {
             // The rest of the order's deals come before the next snapshot does.
@@ -36,27 +35,27 @@ fn came_of(bridge: &Bridge, holding: &Holding, entry: &Entry) -> bool {
     let EntryStage::Sent(id) = entry.stage else { return false };
     let by_ticket =
         bridge.orders.get(id).is_some_and(|intent| intent.ticket == Some(holding.ticket));
-    holding.symbol == entry.signal.symbol && (holding.magic == id || by_ticket)
+    (holding.symbol, holding.side) == (entry.approved.symbol, entry.approved.side)
+        && (holding.magic == id || by_ticket)
 }
 
-fn opened(holding: &Holding, strategy: Strategy, initial_stop: Price, adopted: bool) -> Event {
+fn opened(holding: &Holding, entry: Option<&Entry>, initial_stop: Price) -> Event {
     Event::PositionOpened(PositionOpened {
         symbol: holding.symbol,
         position: holding.ticket,
-        strategy,
+        strategy: entry.map_or(Strategy::UNKNOWN, |entry| entry.approved.strategy),
         time: holding.opened_at,
         volume: holding.opened(),
         entry_price: holding.open_price,
         initial_stop,
-        adopted,
+        adopted: entry.is_none(),
+        side: holding.side,
+        target: entry.map_or(holding.target, |entry| entry.approved.target),
     })
 }
 
 fn claim(holding: &Holding, entry: &Entry) -> Ruling {
-    Ruling::answering(
-        entry.cause,
-        opened(holding, entry.signal.strategy, entry.approved.stop, false),
-    )
+    Ruling::answering(entry.cause, opened(holding, Some(entry), entry.approved.stop))
 }
 
 /// A position of ours that this log never saw open: after a lost disk, say.
@@ -66,9 +65,10 @@ fn adopt(bridge: &Bridge, holding: &Holding) -> Option<Ruling> {
     }
     let fresh_stop = || {
         let terms = bridge.terms(holding.symbol).ok()?;
-        sizing::initial_stop(bridge, bridge.instruments.get(holding.symbol)?, &terms)
+        let exits = bridge.config.exits(Strategy::UNKNOWN, holding.symbol);
+        signals::initial_stop(bridge, &exits, holding.side, &terms)
     };
-    Some(opened(holding, Strategy::UNKNOWN, holding.stop.or_else(fresh_stop)?, true).into())
+    Some(opened(holding, None, holding.stop.or_else(fresh_stop)?).into())
 }
 
 pub(super) fn grow(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
@@ -90,8 +90,9 @@ pub(super) fn close(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let exit = holding.last_exit.filter(|_| !holding.vanished);
     let reason = match exit.map(|(.., reason)| reason) {
         Some(DealReason::StopLoss) => trade.stop_reason,
+        Some(DealReason::TakeProfit) if trade.target.is_some() => ExitReason::Target,
         Some(DealReason::Expert) => trade.close_reason.unwrap_or(ExitReason::Manual),
-        Some(DealReason::Manual) => ExitReason::Manual,
+        Some(DealReason::Manual | DealReason::TakeProfit) => ExitReason::Manual,
         Some(DealReason::StopOut) => ExitReason::StopOut,
         Some(DealReason::GuardKill) => ExitReason::KillSwitch,
         Some(DealReason::GuardPanic) => ExitReason::PanicClose,
@@ -109,24 +110,4 @@ pub(super) fn close(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
         reason,
     };
     Some(Event::PositionClosed(closed).into())
-}
-
-pub(super) fn report(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
-    let trades = &bridge.trades;
-    let coming = trades
-        .entries
-        .iter()
-        .map(|one| (one.signal.strategy == Strategy::BRAIN, one.signal.symbol, one.released));
-    let open = trades
-        .open
-        .iter()
-        .map(|one| (one.opened.obeys(Strategy::BRAIN), one.opened.symbol, one.released));
-    let mut positions: Vec<_> = (coming.chain(open))
-        .filter(|&(is_the_brains, ..)| is_the_brains)
-        .map(|(_, symbol, released)| (symbol, if released { State::Flat } else { State::Long }))
-        .collect();
-    positions.sort_by_key(|&(symbol, _)| symbol);
-    let connected = bridge.book.connection().is_some();
-    let report = PositionsReported { connected, halted: !bridge.guard.halts.is_empty(), positions };
-    (bridge.reported.as_ref() != Some(&report)).then(|| Event::PositionsReported(report).into())
 }

@@ -1,7 +1,7 @@
 //! The orders that bring positions to where they ought to be, tried until the broker agrees.
 
 use rickbrain_events::{
-    Action, Event, Lots, OrderRequested, PendingOrder, Span, Symbol, Timestamp, TraceId,
+    Action, Event, Lots, OrderRequested, PendingOrder, Retarget, Span, Symbol, Timestamp, TraceId,
 };
 
 use super::{Ruling, checks};
@@ -77,7 +77,13 @@ fn close(
     {
         return None;
     }
-    let urgent = bridge.guard.liquidating || bridge.guard.is_insisted;
+    let told_at = trade.filter(|_| !at_once).and_then(|trade| trade.told_at);
+    let instrument = bridge.instruments.get(holding.symbol);
+    if instrument.zip(told_at).is_some_and(|(instrument, time)| instrument.awaits_open(time)) {
+        return None;
+    }
+    let is_insisted = bridge.guard.is_insisted || trade.is_some_and(|trade| trade.is_insisted);
+    let urgent = bridge.guard.liquidating || is_insisted;
     if !urgent && closing_banned_until(bridge, holding.symbol, now).is_some() {
         return None;
     }
@@ -102,28 +108,61 @@ pub(crate) fn closing_banned_until(
     blackout.contains(now).then_some(blackout.until)
 }
 
+/// A target that fills in a ban on closing is a breach, so it is lifted from this time until the ban ends.
+pub(crate) fn lifts_target_from(
+    bridge: &Bridge,
+    trade: &Trade,
+    now: Timestamp,
+) -> Option<Timestamp> {
+    let rules = &bridge.config.rules;
+    trade.target.filter(|_| rules.news_trading_forbidden)?;
+    let (blackout, _) = bridge.news.next_blackout(trade.opened.symbol, now, &bridge.config)?;
+    Some(blackout.from - Span::minutes(1))
+}
+
 fn move_stop(bridge: &Bridge, holding: &Holding, trade: &Trade, now: Timestamp) -> Option<Action> {
-    if holding.stop >= Some(trade.stop)
+    let side = trade.side();
+    let is_lifted = lifts_target_from(bridge, trade, now).is_some_and(|from| from <= now);
+    let wanted = trade.target.filter(|_| !is_lifted);
+    let has_target = trade.target.is_none() || holding.target == wanted;
+    if (side.is_covered(holding.stop, trade.stop) && has_target)
         || !holding.closable().is_positive()
         || bridge.orders.in_flight(holding.ticket, RequestKind::MoveStop).is_some()
         || is_paced(bridge, holding, RequestKind::MoveStop, now)
     {
         return None;
     }
-    let highest = bridge.terms(holding.symbol).map_or(trade.stop, |terms| terms.highest_stop());
-    let protected = holding.stop >= Some(trade.opened.initial_stop);
-    // A planned stop that cannot be placed yet is still honoured: `exits` closes at its level.
-    if protected && (trade.stop > highest || checks::only_exits_left(bridge)) {
-        return None;
-    }
-    let stop = trade.stop.min(highest);
-    (Some(stop) > holding.stop).then_some(Action::MoveStop { position: holding.ticket, stop })
+    // A planned level that cannot be placed yet is still honoured: `exits` closes there.
+    let terms = bridge.terms(holding.symbol).ok();
+    let placeable =
+        side.looser(trade.stop, terms.map_or(trade.stop, |terms| terms.tightest_stop(side)));
+    let is_protected = side.is_covered(holding.stop, trade.opened.initial_stop);
+    let is_frugal = match trade.policy {
+        Some(_) => checks::only_exits_left(bridge),
+        None => checks::is_budget_low(bridge),
+    };
+    let stop = match holding.stop {
+        Some(standing) if is_protected && (placeable != trade.stop || is_frugal) => standing,
+        standing => side.tighter(standing.unwrap_or(placeable), placeable),
+    };
+    let target = match wanted {
+        _ if has_target => Retarget::Keep,
+        Some(target) if terms.is_some_and(|terms| terms.takes_target(side, target)) => {
+            Retarget::To(target)
+        }
+        Some(_) => Retarget::Keep,
+        None => Retarget::Lift,
+    };
+    let is_spared = matches!(target, Retarget::To(_)) && checks::only_exits_left(bridge);
+    let changes = Some(stop) != holding.stop || (target != Retarget::Keep && !is_spared);
+    changes.then_some(Action::MoveStop { position: holding.ticket, stop, target })
 }
 
 fn must_cancel(bridge: &Bridge, pending: &PendingOrder, now: Timestamp) -> bool {
     let mut entries = bridge.trades.entries.iter();
     let entry = entries.find(|entry| entry.stage == EntryStage::Sent(pending.magic));
-    let unwanted = entry.is_some_and(|entry| checks::permission(bridge, &entry.signal).is_err());
+    let unwanted =
+        entry.is_some_and(|entry| checks::permission(bridge, entry.wish.sender()).is_err());
     let waiting = bridge.orders.in_flight(pending.ticket, RequestKind::Cancel).is_some()
         || bridge.orders.is_paced(
             pending.ticket,

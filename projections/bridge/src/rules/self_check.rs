@@ -1,13 +1,13 @@
 //! The bridge's invariants. They are checked in every step but that of a price which changes nothing.
 
-use rickbrain_events::{Action, SelfCheck};
+use rickbrain_events::{RiskApproved, SelfCheck};
 
 use crate::Bridge;
 use crate::state::trades::EntryStage;
 
 type Holds = fn(&Bridge) -> bool;
 
-const CHECKS: [(SelfCheck, Holds); 7] = [
+const CHECKS: [(SelfCheck, Holds); 8] = [
     (SelfCheck::BooksBalance, books_balance),
     (SelfCheck::KillAboveFloor, kill_above_floor),
     (SelfCheck::OneEntry, one_entry),
@@ -15,6 +15,7 @@ const CHECKS: [(SelfCheck, Holds); 7] = [
     (SelfCheck::RiskWithinHeadroom, risk_within_headroom),
     (SelfCheck::SizeAsApproved, size_as_approved),
     (SelfCheck::TradeIsGuarded, trade_is_guarded),
+    (SelfCheck::OneSide, one_side),
 ];
 
 pub(super) fn first_failure(bridge: &Bridge) -> Option<SelfCheck> {
@@ -31,12 +32,21 @@ fn kill_above_floor(bridge: &Bridge) -> bool {
 }
 
 /// An adopted position is not counted: a host that has lost its log cannot have known of it.
-fn one_entry(bridge: &Bridge) -> bool {
+fn approvals(bridge: &Bridge) -> impl Iterator<Item = &RiskApproved> + Clone {
     let open = bridge.trades.open.iter().filter_map(|trade| trade.approved.as_ref());
-    let approved = open.chain(bridge.trades.entries.iter().map(|entry| &entry.approved));
-    approved
-        .clone()
-        .all(|one| approved.clone().filter(|other| other.symbol == one.symbol).count() == 1)
+    open.chain(bridge.trades.entries.iter().map(|entry| &entry.approved))
+}
+
+fn one_entry(bridge: &Bridge) -> bool {
+    let place = |one: &RiskApproved| (one.symbol, one.strategy);
+    approvals(bridge)
+        .all(|one| approvals(bridge).filter(|other| place(other) == place(one)).count() == 1)
+}
+
+fn one_side(bridge: &Bridge) -> bool {
+    approvals(bridge).all(|one| {
+        approvals(bridge).all(|other| other.symbol != one.symbol || other.side == one.side)
+    })
 }
 
 fn entry_has_order(bridge: &Bridge) -> bool {
@@ -44,9 +54,8 @@ fn entry_has_order(bridge: &Bridge) -> bool {
         EntryStage::Sent(intent) => Some(intent),
         _ => None,
     });
-    let buys =
-        bridge.orders.intents.iter().filter(|one| matches!(one.order.action, Action::Buy { .. }));
-    sent.clone().count() == buys.count()
+    let orders = bridge.orders.intents.iter().filter(|one| one.order.action.opens());
+    sent.clone().count() == orders.count()
         && sent.into_iter().all(|intent| bridge.orders.get(intent).is_some())
 }
 
@@ -62,6 +71,7 @@ fn size_as_approved(bridge: &Bridge) -> bool {
 
 fn trade_is_guarded(bridge: &Bridge) -> bool {
     bridge.trades.open.iter().all(|trade| {
-        bridge.book.holding(trade.position()).is_some() && trade.stop >= trade.opened.initial_stop
+        bridge.book.holding(trade.position()).is_some()
+            && !trade.side().is_beyond(trade.opened.initial_stop, trade.stop)
     })
 }

@@ -1,80 +1,175 @@
-//! From a signal to an entry order, or to the reason why there is none.
+//! A signal of 0 or 1: from it to a proposal, and its position's exits by the signals' policy.
 
+use rickbrain_config::{Exits, Sizing};
 use rickbrain_events::{
-    Action, Event, Refusal, RiskApproved, Signal, SignalIgnored, SignalRefused, State, Timestamp,
+    BarClosed, Event, ExitReason, Lots, Price, Quality, Refusal, Side, Signal, SignalIgnored,
+    State, Timeframe, Timestamp,
 };
+use rickbrain_signals::{self as policy, Held, Relief, Trailed};
 
-use super::{Ruling, allocator, checks, exits, pursuit, sizing};
+use super::sizing::{self, Ceiling, Proposal};
+use super::{Caused, Ruling, allocator, checks, exits};
 use crate::Bridge;
-use crate::state::trades::{EntryStage, Trade};
+use crate::state::holding::Holding;
+use crate::state::instruments::Terms;
+use crate::state::trades::{Entry, Trade};
+use crate::state::wish::signal_refused;
 
 /// Every signal gets exactly one answer.
 pub(super) fn answer(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
     let Signal { symbol, state, strategy, .. } = *signal;
-    let in_flight = bridge.trades.entry(symbol).is_some();
-    let position_open = in_flight || bridge.book.open_holdings().any(|open| open.symbol == symbol);
+    let position_open = is_taken(bridge, signal, None);
     let ignored = Event::SignalIgnored(SignalIgnored { symbol, state, strategy, position_open });
 
     // An exit is taken under any config, and whatever else holds its sender back.
     if state == State::Flat {
-        let is_own = |trade: &&Trade| trade.opened.symbol == symbol && trade.opened.obeys(strategy);
-        if let Some(trade) = bridge.trades.open.iter().find(is_own) {
-            return exits::tighten(bridge, trade).unwrap_or(ignored).into();
+        if let Some(trade) = bridge.trades.owned(symbol, strategy) {
+            return let_go(bridge, trade).unwrap_or(ignored).into();
         }
-        if bridge.trades.entry(symbol).is_some_and(|entry| entry.signal.strategy == strategy) {
+        if bridge.trades.entry(symbol, strategy).is_some() {
             return ignored.into();
         }
     }
-    let admitted = checks::sender(bridge, signal).and_then(|()| checks::rate(bridge, signal));
-    match admitted.and_then(|()| checks::permission(bridge, signal)) {
-        Err(reason) => refusal(signal, reason).into(),
+    match checks::admission(bridge, signal.into()) {
+        Err(reason) => signal_refused(signal, reason).into(),
         Ok(()) if state == State::Flat || position_open => ignored.into(),
         Ok(()) => approval(bridge, signal, now),
     }
 }
 
-fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
-    let terms = match checks::entry(bridge, signal, now) {
-        Ok(terms) => terms,
-        Err(reason) => return refusal(signal, reason).into(),
-    };
-    // The plain rule speaks first, so that no model hides a refusal that calls for a halt.
-    let plain = sizing::approve(bridge, signal, &terms, None, now);
-    let open_to_choice = plain.as_ref().is_ok_and(allocator::may_lower);
-    let grounds =
-        open_to_choice.then(|| allocator::allocate(bridge, signal, &terms, now)).flatten();
-    let sized = grounds.map_or(plain, |chosen| {
-        sizing::approve(bridge, signal, &terms, Some(chosen.multiplier), now)
+/// Without `strategies.yaml` all signals share a symbol's one position, and yield to one by hand.
+pub(super) fn is_taken(bridge: &Bridge, signal: &Signal, but_for: Option<&Entry>) -> bool {
+    let Signal { symbol, strategy, .. } = *signal;
+    let are_shared = bridge.config.roster().is_none();
+    let mut coming = bridge.trades.entries.iter().filter(|entry| {
+        entry.approved.symbol == symbol && but_for.is_none_or(|own| own.cause != entry.cause)
     });
-    let event = sized.map_or_else(|reason| refusal(signal, reason), Event::RiskApproved);
+    let mut held = bridge.book.open_holdings().filter(|open| open.symbol == symbol);
+    let is_in_the_way =
+        |trade: &Trade| trade.opened.obeys(strategy) || (are_shared && trade.policy.is_some());
+    bridge.trades.waiting(symbol, strategy).is_some()
+        || coming
+            .any(|one| one.is_of(symbol, strategy) || (are_shared && one.wish.signal().is_some()))
+        || held.any(|open| bridge.trade(open.ticket).is_none_or(is_in_the_way))
+}
+
+pub(super) fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
+    let checked = check(bridge, signal, now);
+    let (terms, proposal) =
+        match checked.and_then(|terms| Ok((terms, propose(bridge, signal, &terms)?))) {
+            Ok(both) => both,
+            Err(reason) => return signal_refused(signal, reason).into(),
+        };
+    // The plain rule speaks first, so that no model hides a refusal that calls for a halt.
+    let plain = sizing::approve(bridge, &proposal, &terms, None, now);
+    let open_to_choice = plain.as_deref().is_ok_and(allocator::may_lower);
+    let chosen = open_to_choice.then(|| allocator::allocate(bridge, signal, &terms, now)).flatten();
+    let sized = chosen.map_or(plain, |chosen| {
+        sizing::approve(bridge, &proposal, &terms, Some(chosen.multiplier), now)
+    });
+    let event = sized.map_or_else(|reason| signal_refused(signal, reason), Event::RiskApproved);
+    let grounds =
+        chosen.map(|chosen| Caused { cause: None, event: Event::Allocated(Box::new(chosen)) });
     Ruling { cause: None, grounds: grounds.map(Box::new), event }
 }
 
-fn refusal(signal: &Signal, reason: Refusal) -> Event {
-    let Signal { symbol, state, strategy, .. } = *signal;
-    Event::SignalRefused(SignalRefused { symbol, state, strategy, reason })
+fn check<'a>(bridge: &'a Bridge, signal: &Signal, now: Timestamp) -> Result<Terms<'a>, Refusal> {
+    let (symbol, side) = (signal.symbol, Side::Long);
+    checks::age(bridge, signal.time, now)?;
+    let terms = checks::account_and_contract(bridge, symbol, side, now)?;
+    let quality = bridge.instruments.get(symbol).and_then(|instrument| instrument.quality);
+    let quality = quality.ok_or(Refusal::WarmingUp)?;
+    checks::refuse_if(quality != Quality::Ok, Refusal::DataQuality(quality))?;
+    policy::check_entropy(signal, &bridge.config)?;
+    checks::market(bridge, &terms, now)?;
+    checks::cooldown(bridge, symbol, None, now)?;
+    checks::correlation(bridge, symbol, side, signal.confidence)?;
+    checks::budgets(bridge)?;
+    Ok(terms)
 }
 
-/// The only place that makes an entry order.
-pub(super) fn buy(bridge: &Bridge, approved: &RiskApproved, now: Timestamp) -> Event {
-    let RiskApproved { symbol, volume, ask: price, stop, .. } = *approved;
-    pursuit::request(bridge, symbol, Action::Buy { volume, price, stop }, None, now)
+fn propose(bridge: &Bridge, signal: &Signal, terms: &Terms<'_>) -> Result<Proposal, Refusal> {
+    let Signal { symbol, strategy, .. } = *signal;
+    let (rules, side) = (&bridge.config.rules, Side::Long);
+    let atrs =
+        bridge.instruments.get(symbol).and_then(|one| one.atrs()).ok_or(Refusal::WarmingUp)?;
+    let stop = initial_stop(bridge, &bridge.config.exits(strategy, symbol), side, terms);
+    let kelly = bridge.track_record.kelly(rules).filter(|_| rules.sizing == Sizing::Kelly);
+    Ok(Proposal {
+        strategy,
+        side,
+        stop: stop.ok_or(Refusal::NoRoomForStop)?,
+        target: None,
+        limit: None,
+        tag: None,
+        risk_fraction: policy::risk_fraction(signal, kelly, &bridge.config),
+        ceiling: Ceiling::Signal { atrs, is_kellys: kelly.is_some() },
+    })
 }
 
-/// An entry that surely did not execute is given up, or checked afresh. One in doubt is neither.
-pub(super) fn follow_entry(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
-    bridge.trades.entries.iter().find_map(|entry| {
-        let signal = &entry.signal;
-        let taken = bridge.book.open_holdings().any(|open| open.symbol == signal.symbol);
-        let refuse = |reason| refusal(signal, reason).into();
-        let ruling = match &entry.stage {
-            EntryStage::Failed(reason) => refuse(reason.clone()),
-            EntryStage::Repricing(_) if entry.released || taken => refuse(Refusal::NeverExecuted),
-            EntryStage::Repricing(at) if *at <= now => checks::sender(bridge, signal)
-                .and_then(|()| checks::permission(bridge, signal))
-                .map_or_else(refuse, |()| approval(bridge, signal, now)),
-            EntryStage::Approved | EntryStage::Sent(_) | EntryStage::Repricing(_) => return None,
-        };
-        Some(Ruling { cause: Some(entry.cause), ..ruling })
+pub(super) fn initial_stop(
+    bridge: &Bridge,
+    exits: &Exits,
+    side: Side,
+    terms: &Terms<'_>,
+) -> Option<Price> {
+    let atrs = bridge.instruments.get(terms.quote.symbol)?.atrs()?;
+    let stop = policy::initial_stop(exits, atrs, side, &terms.quote, terms.tick_size)?;
+    Some(side.looser(stop, terms.tightest_stop(side))).filter(|stop| stop.is_positive())
+}
+
+#[inline]
+pub(super) fn first_target(trade: &Trade) -> Option<Price> {
+    let exits = trade.policy.as_ref().filter(|_| !trade.past_first_target)?;
+    policy::first_target(exits, &trade.opened)
+}
+
+pub(super) fn take_partial(trade: &Trade, holding: &Holding, terms: &Terms<'_>) -> Option<Event> {
+    let Holding { open_price, reopening_cost, swap, .. } = *holding;
+    let held = Held { volume: holding.volume(), open_price, reopening_cost, swap };
+    let Relief { keep, stop, reason } =
+        policy::at_first_target(trade.policy.as_ref()?, held, terms.valuation);
+    Some(exits::planned(trade, keep, stop.unwrap_or(trade.stop), reason))
+}
+
+/// What state 0 comes to, unless that has been done.
+pub(super) fn let_go(bridge: &Bridge, trade: &Trade) -> Option<Event> {
+    match trade.policy.as_ref()?.tight_trailing {
+        true => tighten(bridge, trade),
+        false => (trade.close_reason.is_none())
+            .then(|| exits::planned(trade, Some(Lots::ZERO), trade.stop, ExitReason::Strategy)),
+    }
+}
+
+/// Starts tight trailing, unless it has started.
+pub(super) fn tighten(bridge: &Bridge, trade: &Trade) -> Option<Event> {
+    let exits = trade.policy.as_ref().filter(|_| !trade.tight && trade.close_reason.is_none())?;
+    let stop = || {
+        let terms = bridge.terms(trade.opened.symbol).ok()?;
+        let atr_h1 = bridge.instruments.get(trade.opened.symbol)?.atr_h1()?;
+        Some(policy::tight_stop(exits, atr_h1, terms.quote.bid, terms.tick_size))
+    };
+    Some(exits::planned(trade, None, stop().unwrap_or(trade.stop), ExitReason::TightStop))
+}
+
+pub(super) fn trail(bridge: &Bridge, closed: &BarClosed) -> Option<Ruling> {
+    let bar = &closed.bar;
+    if bar.timeframe != Timeframe::M5 || closed.backfill || closed.quality == Quality::Stale {
+        return None;
+    }
+    let mut due = bridge.trades.open.iter().filter(|trade| {
+        trade.opened.symbol == bar.symbol
+            && trade.opened.time < bar.end()
+            && trade.close_reason.is_none()
+    });
+    due.find_map(|trade| {
+        let (exits, atrs) = (trade.policy.as_ref()?, bridge.instruments.get(bar.symbol)?.atrs()?);
+        let Trade { stop, tight: is_tight, past_first_target: is_past_first_target, .. } = *trade;
+        let (trailed, tick) = (
+            Trailed { stop, is_tight, is_past_first_target },
+            bridge.terms(bar.symbol).ok()?.tick_size,
+        );
+        let (stop, reason) = policy::trail(exits, atrs, trailed, bar.close, tick)?;
+        Some(exits::planned(trade, None, stop, reason).into())
     })
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use rickbrain_events::{
-    Account, BrokerSnapshot, Deal, DealKind, Lots, Money, Price, Span, Ticket, Timestamp,
+    Account, BrokerSnapshot, Deal, DealKind, Lots, Money, Price, Retarget, Span, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -163,9 +163,9 @@ impl Book {
         self.take_snapshot(&snapshot, now);
     }
 
-    pub(crate) fn set_stop(&mut self, ticket: Ticket, stop: Price) {
+    pub(crate) fn set_levels(&mut self, ticket: Ticket, stop: Price, target: Retarget) {
         if let Some(holding) = self.holdings.iter_mut().find(|holding| holding.ticket == ticket) {
-            holding.stop = Some(stop);
+            (holding.stop, holding.target) = (Some(stop), target.applied_to(holding.target));
         }
     }
 

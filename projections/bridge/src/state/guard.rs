@@ -7,7 +7,7 @@ use rickbrain_config::{
     AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, LossRules, TrailingBasis,
 };
 use rickbrain_events::{
-    Account, Action, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
+    Account, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
     OrderRequested, RecordId, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
@@ -119,8 +119,7 @@ impl Guard {
 
     pub(crate) fn inherit(&mut self, theirs: &Checkpoint, now: Timestamp) {
         self.inherited_account = self.inherited_account.take().or_else(|| theirs.account.clone());
-        let entries =
-            theirs.intents.iter().filter(|order| matches!(order.action, Action::Buy { .. }));
+        let entries = theirs.intents.iter().filter(|order| order.action.opens());
         self.inherited_entries.extend(entries);
         self.peak = self.peak.max(theirs.peak);
         self.last_transfer = self.last_transfer.max(theirs.last_transfer);

@@ -20,6 +20,7 @@ pub(crate) struct Holding {
     /// The swap that reopenings have put into its price. A cost to a long is positive.
     pub(crate) reopening_cost: Price,
     pub(crate) stop: Option<Price>,
+    pub(crate) target: Option<Price>,
     pub(crate) stopping: Stopping,
     pub(crate) swap: Money,
     /// The broker's latest charge, for one night.
@@ -63,6 +64,7 @@ impl Holding {
             basis: fill.price,
             reopening_cost: Price::ZERO,
             stop: None,
+            target: None,
             stopping: Stopping::NotReached,
             swap: Money::ZERO,
             last_swap: Money::ZERO,
@@ -194,6 +196,7 @@ impl Holding {
                 self.stopping = Stopping::NotTaken;
             }
             (self.stop, self.swap, self.last_quoted) = (listed.stop, listed.swap, None);
+            self.target = listed.target;
         }
         let volume = listed.map_or(Lots::ZERO, |listed| listed.volume);
         (self.listed, self.gone) = (listed, (self.opened - volume).max(Lots::ZERO));

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use rickbrain_config::{Config, Valuation};
 use rickbrain_events::{
-    BarClosed, BySymbol, Factor, Lots, Price, Quality, Refusal, Span, Symbol, Tick, Timeframe,
-    Timestamp,
+    Bar, BarClosed, BySymbol, Factor, Lots, Price, Quality, Refusal, Side, Span, Symbol, Tick,
+    Timeframe, Timestamp,
 };
 use rickbrain_indicators::{Atr, Candle, correlation};
+use rickbrain_signals::Atrs;
 use serde::{Deserialize, Serialize};
 
 use crate::state::daily_range::DailyRange;
@@ -25,6 +26,8 @@ pub(crate) struct Instrument {
     pub(crate) quote: Option<Tick>,
     pub(crate) quoted_at: Timestamp,
     pub(crate) quality: Option<Quality>,
+    /// Where its quotes are made up from bars.
+    pub(crate) path: Option<Path>,
 
     /// Kept up only while the symbol is held.
     pub(crate) outlook: Option<Outlook>,
@@ -35,6 +38,13 @@ pub(crate) struct Instrument {
     atr_h4: Atr,
     last_hour: Option<(Timestamp, Price)>,
     hourly_returns: VecDeque<(Timestamp, f64)>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Path {
+    /// When the bar that is being played opened. None between two.
+    opened_at: Option<Timestamp>,
+    pub(crate) is_coarse: bool,
 }
 
 /// Everything needed to price and size a symbol now.
@@ -74,6 +84,7 @@ impl Instruments {
             is_added: false,
             daily: DailyRange::default(),
             quality: None,
+            path: None,
             atr_h1: Atr::default(),
             atr_h4: Atr::default(),
             last_hour: None,
@@ -105,11 +116,19 @@ impl Instruments {
     }
 
     /// Whether two symbols are one bet: with the correlation, if that is why.
-    pub(crate) fn link(&self, left: Symbol, right: Symbol, config: &Config) -> Option<Option<f64>> {
+    pub(crate) fn link(
+        &self,
+        (left, left_side): (Symbol, Side),
+        (right, right_side): (Symbol, Side),
+        config: &Config,
+    ) -> Option<Option<f64>> {
         let rules = &config.rules;
         let mut groups = rules.correlation_groups.iter();
         let grouped = groups.any(|group| group.contains(&left) && group.contains(&right));
-        let measured = self.correlation(left, right).filter(|&value| value > rules.correlation_max);
+        // A long and a short lose together where the two symbols move apart.
+        let strength = |value: f64| if left_side == right_side { value } else { value.abs() };
+        let measured =
+            self.correlation(left, right).filter(|&value| strength(value) > rules.correlation_max);
         (grouped || measured.is_some()).then_some(measured)
     }
 
@@ -144,26 +163,59 @@ impl Instrument {
             Timeframe::H4 => self.atr_h4.update(&Candle::from(bar)),
             _ => {
                 self.atr_h1.update(&Candle::from(bar));
-                let before = self.last_hour.replace((bar.end(), bar.close));
-                // A return across a break covers other hours than another symbol's would.
-                if let Some((_, close)) = before.filter(|&(end, _)| end == bar.time) {
-                    let change = libm::log(bar.close.to_f64() / close.to_f64());
-                    self.hourly_returns.push_back((bar.time, change));
-                }
-                let horizon = bar.end() - Span::days(config.rules.correlation_days);
-                while self.hourly_returns.front().is_some_and(|&(hour, _)| hour < horizon) {
-                    self.hourly_returns.pop_front();
-                }
+                self.take_return(bar.time, bar, config);
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn follow_path(&mut self, quote: &Tick) {
+        // Until a bar shows its length, it is taken for a long one.
+        let path = self.path.get_or_insert(Path { opened_at: None, is_coarse: true });
+        path.opened_at.get_or_insert(quote.time);
+    }
+
+    /// A coarse bar makes no M5 bars, so it stands in for them.
+    pub(crate) fn take_bar(&mut self, bar: &Bar, config: &Config) {
+        let is_coarse = bar.timeframe.is_coarse();
+        self.path = self.path.map(|_| Path { opened_at: None, is_coarse });
+        if !is_coarse {
+            return;
+        }
+        self.daily.take(bar, config.rules.server_zone);
+        if bar.timeframe >= Timeframe::H1 {
+            self.take_return(bar.time, bar, config);
+        } else if bar.end().floor_to(Span::hours(1)) == bar.end() {
+            self.take_return(bar.end() - Span::hours(1), bar, config);
+        }
+    }
+
+    fn take_return(&mut self, from: Timestamp, last: &Bar, config: &Config) {
+        let before = self.last_hour.replace((last.end(), last.close));
+        // A return across a break covers other hours than another symbol's would.
+        if let Some((_, close)) = before.filter(|&(end, _)| end == from) {
+            self.hourly_returns.push_back((from, libm::log(last.close.to_f64() / close.to_f64())));
+        }
+        let horizon = last.end() - Span::days(config.rules.correlation_days);
+        while self.hourly_returns.front().is_some_and(|&(hour, _)| hour < horizon) {
+            self.hourly_returns.pop_front();
+        }
+    }
+
+    /// Whether what was decided at `time` must wait for the next bar's open. Inside a coarse bar the
+    /// standing quote is hours old, and a fill at it would know the future.
+    #[inline]
+    pub(crate) fn awaits_open(&self, time: Timestamp) -> bool {
+        self.path
+            .is_some_and(|path| path.opened_at.is_none_or(|open| path.is_coarse && open < time))
     }
 
     pub(crate) fn atr_h1(&self) -> Option<Price> {
         self.atr_h1.value().map(Price::from_f64)
     }
 
-    pub(crate) fn atr_h4(&self) -> Option<Price> {
-        self.atr_h4.value().map(Price::from_f64)
+    pub(crate) fn atrs(&self) -> Option<Atrs> {
+        Some(Atrs { h1: self.atr_h1()?, h4: Price::from_f64(self.atr_h4.value()?) })
     }
 }
 
@@ -178,8 +230,13 @@ impl Terms<'_> {
         usable.then_some(by_tick.max(by_profit)).ok_or(Refusal::NoTickValue)
     }
 
-    /// The highest stop that the broker takes at this bid.
-    pub(crate) fn highest_stop(&self) -> Price {
-        (self.quote.bid - self.stops_level.max(self.tick_size)).floor_to(self.tick_size)
+    /// The tightest stop that the broker takes at this quote.
+    pub(crate) fn tightest_stop(&self, side: Side) -> Price {
+        let least = side.signed(self.stops_level.max(self.tick_size));
+        side.round_back(side.exit_price(&self.quote) - least, self.tick_size)
+    }
+
+    pub(crate) fn takes_target(&self, side: Side, target: Price) -> bool {
+        side.gain(side.exit_price(&self.quote), target) >= self.stops_level.max(self.tick_size)
     }
 }

@@ -16,6 +16,8 @@ pub(crate) mod outlook;
 pub(crate) mod strategies;
 pub(crate) mod track_record;
 pub(crate) mod trades;
+pub(crate) mod waiting;
+pub(crate) mod wish;
 
 use rickbrain_events::Span;
 

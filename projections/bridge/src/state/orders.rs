@@ -57,7 +57,7 @@ struct Pace {
 
 fn request_kind(action: Action) -> Option<(Ticket, RequestKind)> {
     match action {
-        Action::Buy { .. } => None,
+        Action::Buy(_) | Action::Sell(_) => None,
         Action::Close { position, .. } => Some((position, RequestKind::Close)),
         Action::MoveStop { position, .. } => Some((position, RequestKind::MoveStop)),
         Action::Cancel { order } => Some((order, RequestKind::Cancel)),
@@ -150,7 +150,7 @@ impl Orders {
     ) -> Option<OrderRequested> {
         let intent = self.intents.iter_mut().find(|intent| intent.order.intent == result.intent)?;
         let order = intent.order;
-        let awaits_deal = matches!(order.action, Action::Buy { .. } | Action::Close { .. });
+        let awaits_deal = order.action.opens() || matches!(order.action, Action::Close { .. });
         let patience = match result.retcode.outcome() {
             Outcome::Placed => now + FILL_PATIENCE,
             Outcome::Done if awaits_deal => now + Span::seconds(config.rules.order_timeout_seconds),
@@ -202,7 +202,7 @@ impl Orders {
     /// or a cancellation in doubt shows for itself whether it took.
     pub(crate) fn settle_by_snapshot(&mut self) {
         self.intents.retain(|intent| match intent.order.action {
-            Action::Buy { .. } => true,
+            Action::Buy(_) | Action::Sell(_) => true,
             Action::Close { .. } => intent.filled == Lots::ZERO,
             Action::MoveStop { .. } | Action::Cancel { .. } => intent.patience.is_some(),
         });

@@ -1,9 +1,9 @@
-//! Whether each sender of signals is alive, in step with our config, and within its rate.
+//! Whether each strategy is alive, in step with our config, and within its rate.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_config::Compliance;
-use rickbrain_events::{ConfigHash, Span, Strategy, Timestamp};
+use rickbrain_events::{ConfigHash, Span, Strategy, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) type Strategies = BTreeMap<Strategy, Watch>;
@@ -16,8 +16,11 @@ pub(crate) struct Watch {
     pub(crate) alerted: bool,
     /// From its latest heartbeat.
     pub(crate) config_hash: Option<ConfigHash>,
-    admitted: VecDeque<Timestamp>,
-    /// Whether its latest signal was one too many.
+    pub(crate) is_halted: bool,
+    /// Signals share one allowance. Instructions have one for each symbol, since a program speaks for
+    /// all of its symbols at one close.
+    admitted: VecDeque<(Timestamp, Option<Symbol>)>,
+    /// Whether its latest signal or instruction was one too many.
     pub(crate) over_rate: bool,
 }
 
@@ -38,7 +41,7 @@ impl Watch {
     pub(crate) fn set_back(&mut self, now: Timestamp) {
         self.away_since = self.away_since.min(Some(now));
         self.back_since = self.back_since.min(Some(now));
-        self.admitted.retain(|&time| time <= now);
+        self.admitted.retain(|&(time, _)| time <= now);
     }
 
     pub(crate) fn hear(&mut self, config_hash: ConfigHash, now: Timestamp) {
@@ -46,16 +49,22 @@ impl Watch {
         self.config_hash = Some(config_hash);
     }
 
-    pub(crate) fn is_at_rate_limit(&self, now: Timestamp, rules: &Compliance) -> bool {
-        let recent = self.admitted.iter().filter(|&&time| now - time < Span::minutes(1));
+    pub(crate) fn is_at_rate_limit(
+        &self,
+        on: Option<Symbol>,
+        now: Timestamp,
+        rules: &Compliance,
+    ) -> bool {
+        let recent =
+            self.admitted.iter().filter(|&&(time, of)| of == on && now - time < Span::minutes(1));
         recent.count() >= rules.max_signals_per_minute as usize
     }
 
-    pub(crate) fn count_signal(&mut self, now: Timestamp, rules: &Compliance) {
-        self.over_rate = self.is_at_rate_limit(now, rules);
+    pub(crate) fn count(&mut self, on: Option<Symbol>, now: Timestamp, rules: &Compliance) {
+        self.over_rate = self.is_at_rate_limit(on, now, rules);
         if !self.over_rate {
-            self.admitted.retain(|&time| now - time < Span::minutes(1));
-            self.admitted.push_back(now);
+            self.admitted.retain(|&(time, _)| now - time < Span::minutes(1));
+            self.admitted.push_back((now, on));
         }
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_config::Compliance;
 use rickbrain_events::{
-    ExitReason, Lots, Money, PositionClosed, PositionGrew, PositionOpened, Span, Symbol, Timestamp,
+    ExitReason, Lots, Money, PositionClosed, PositionGrew, PositionOpened, Span, Strategy, Symbol,
+    Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +15,10 @@ const SIZES_MIN: usize = 5;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct TrackRecord {
-    cooling_since: BTreeMap<Symbol, Timestamp>,
+    /// All signals cool down together, and each strategy's instructions by themselves.
+    cooling_since: BTreeMap<(Symbol, Option<Strategy>), Timestamp>,
     sizes: BTreeMap<Symbol, VecDeque<Lots>>,
-    /// Results in multiples of the risk taken.
+    /// Signals' results in multiples of the risk taken.
     results: VecDeque<f64>,
 }
 
@@ -37,19 +39,32 @@ impl TrackRecord {
         latest.into_iter().for_each(|size| *size = grew.volume);
     }
 
-    pub(crate) fn close(&mut self, closed: &PositionClosed, risk: Option<Money>) {
-        let by_hand = matches!(closed.reason, ExitReason::Manual | ExitReason::Vanished);
+    pub(crate) fn close(
+        &mut self,
+        closed: &PositionClosed,
+        instructor: Option<Strategy>,
+        risk: Option<Money>,
+    ) {
+        let by_hand = matches!(
+            closed.reason,
+            ExitReason::Manual | ExitReason::Vanished | ExitReason::Operator
+        );
         if by_hand || closed.net_profit < Money::ZERO {
-            self.cooling_since.insert(closed.symbol, closed.time);
+            self.cooling_since.insert((closed.symbol, instructor), closed.time);
         }
-        if let Some(risk) = risk {
+        if let Some(risk) = risk.filter(|_| instructor.is_none()) {
             remember(&mut self.results, closed.net_profit.ratio(risk).to_f64());
         }
     }
 
-    pub(crate) fn cooldown_ends(&self, symbol: Symbol, rules: &Compliance) -> Option<Timestamp> {
+    pub(crate) fn cooldown_ends(
+        &self,
+        symbol: Symbol,
+        instructor: Option<Strategy>,
+        rules: &Compliance,
+    ) -> Option<Timestamp> {
         let cooldown = Span::from_millis((rules.loss_cooldown_hours * 3_600_000.0) as i64);
-        self.cooling_since.get(&symbol).map(|&since| since + cooldown)
+        self.cooling_since.get(&(symbol, instructor)).map(|&since| since + cooldown)
     }
 
     pub(crate) fn median_size(&self, symbol: Symbol) -> Option<Lots> {

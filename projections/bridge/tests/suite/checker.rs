@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Datelike, NaiveDate, TimeDelta, Timelike, Utc, Weekday};
 use chrono_tz::{America::New_York, Europe::Prague};
-use rickbrain_events::{Action, Deal, DealKind, Event, Symbol, Ticket, Timestamp};
+use rickbrain_events::{
+    Action, Deal, DealKind, Event, Opening, Retarget, Symbol, Ticket, Timestamp,
+};
 
 const INITIAL: f64 = 100_000.0;
 const MAX_LOSS: f64 = 10_000.0;
@@ -134,10 +136,10 @@ impl Checker {
             Event::Tick(tick) => drop(self.bids.insert(tick.symbol, tick.bid.to_f64())),
             Event::Deal(deal) if self.deals.insert(deal.ticket) => self.book(now, deal),
             Event::OrderRequested(order) => match order.action {
-                Action::Buy { stop, price, .. } => {
+                Action::Buy(Opening { stop, price, .. }) => {
                     self.note(Violation::NoStop, stop.to_f64() <= 0.0 || stop >= price);
                 }
-                Action::MoveStop { position, stop } => {
+                Action::MoveStop { position, stop, target: Retarget::Keep } => {
                     let lower = |open: &Open| stop.to_f64() < open.stop;
                     self.note(
                         Violation::StopMovedDown,

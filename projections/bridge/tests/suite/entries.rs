@@ -37,8 +37,8 @@ fn a_second_signal_never_makes_a_second_entry() {
 fn the_thirteenth_signal_in_a_minute_is_refused_with_one_alert() {
     let mut rig = Rig::with("");
     (0..12).for_each(|_| rig.release());
-    assert!(rig.bridge().is_at_rate_limit(OUTSIDER, rig.now));
-    assert!(!rig.bridge().is_at_rate_limit(Strategy::BRAIN, rig.now));
+    assert!(rig.bridge().is_at_rate_limit(OUTSIDER, None, rig.now));
+    assert!(!rig.bridge().is_at_rate_limit(Strategy::BRAIN, None, rig.now));
     for _ in 0..2 {
         assert_eq!(rig.try_buy(COIN), Some(Refusal::RateLimit { per_minute: 12 }));
     }

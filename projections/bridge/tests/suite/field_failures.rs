@@ -50,7 +50,7 @@ fn a_spread_that_widens_before_the_send_costs_bounded_tries_that_all_count() {
         assert_eq!(orders.len(), tries);
         for order in orders {
             assert!(
-                matches!(order.action, Action::Buy { price, stop, .. } if price - stop == v("500"))
+                matches!(order.action, Action::Buy(Opening { price, stop, .. }) if price - stop == v("500"))
             );
         }
         assert_eq!(recorded!(rig, SignalRefused)[0].reason.code(), last_word);

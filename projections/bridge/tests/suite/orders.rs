@@ -96,7 +96,7 @@ fn a_requote_is_sized_and_checked_again() {
 /// The broker fills only `volume` of the last request, which `Fate::Lost` kept from it.
 fn fill_in_part(rig: &mut Rig, volume: &str) {
     let mut order = recorded!(rig, OrderRequested).pop().unwrap();
-    if let Action::Buy { volume: asked, .. } | Action::Close { volume: asked, .. } =
+    if let Action::Buy(Opening { volume: asked, .. }) | Action::Close { volume: asked, .. } =
         &mut order.action
     {
         *asked = v(volume);

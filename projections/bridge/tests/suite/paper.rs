@@ -16,12 +16,18 @@ fn testimony(rig: &Rig, mut broker: SimulatedBroker) -> Vec<Event> {
     let orders = recorded!(rig, OrderRequested);
     let in_doubt = orders.iter().map(|order| order.intent).collect();
     broker.query(rig.now, &BrokerQueried { deals_since: Timestamp::EPOCH, in_doubt });
-    let action = Action::Buy { volume: v("1"), price: v("10000"), stop: v("1") };
+    let action = Action::Buy(Opening {
+        volume: v("1"),
+        price: v("10000"),
+        stop: v("1"),
+        target: None,
+        limit: None,
+    });
     let (intent, market_time, expires) = (IntentId::from_magic(1), rig.now, rig.now);
     let next =
         OrderRequested { intent, symbol: COIN, action, market_time, expires, opened_by: None };
     broker.request(rig.now, &next);
-    broker.fill_at_standing_quotes(Timestamp::EPOCH);
+    broker.fill_at_standing_quotes(&|quote| quote.time >= Timestamp::EPOCH);
     std::iter::from_fn(|| broker.next_reply()).collect()
 }
 

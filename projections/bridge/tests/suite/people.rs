@@ -45,7 +45,7 @@ fn a_tighter_manual_stop_is_kept_and_a_looser_one_put_back() {
     rig.buy();
     for (moved_to, ends_at) in [("9000", "9500"), ("9800", "9800"), ("9600", "9800")] {
         let position = rig.trade().opened.position;
-        rig.by_hand(COIN, Action::MoveStop { position, stop: v(moved_to) });
+        rig.by_hand(COIN, Action::MoveStop { position, stop: v(moved_to), target: Retarget::Keep });
         rig.wait(Span::minutes(5));
         rig.assert_holds("2", ends_at);
     }

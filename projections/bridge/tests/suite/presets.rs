@@ -127,7 +127,7 @@ fn fundednexts_margin_stays_under_its_warning_through_a_days_worst_loss() {
     let mut rig = Rig::of("fundednext", "", START);
     rig.warm(BTC, "100000", "250", "300");
     assert_eq!(rig.try_buy(BTC), None);
-    let approved = recorded!(rig, RiskApproved)[0];
+    let approved = *recorded!(rig, RiskApproved)[0];
     assert_eq!(approved.limited_by, SizeLimit::Margin);
     assert!(approved.volume.to_f64() * 100_000.0 < 0.70 * 95_000.0);
 }

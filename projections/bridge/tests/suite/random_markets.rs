@@ -192,7 +192,11 @@ fn the_checker_catches_a_missing_stop_a_lowered_stop_and_a_second_entry() {
     let mut bare = rig.account();
     bare.positions[0].stop = None;
     let mut lowered = recorded!(rig, OrderRequested)[0];
-    lowered.action = Action::MoveStop { position: bare.positions[0].ticket, stop: v("9499") };
+    lowered.action = Action::MoveStop {
+        position: bare.positions[0].ticket,
+        stop: v("9499"),
+        target: Retarget::Keep,
+    };
     let again = Deal { ticket: Ticket(1), ..recorded!(rig, Deal)[0] };
     for (forged, violation) in [
         (Event::BrokerSnapshot(bare), Violation::NoStop),

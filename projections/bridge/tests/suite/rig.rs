@@ -154,7 +154,7 @@ impl Rig {
                     None => {}
                 }
             }
-            if !(self.fills_at_once && self.broker.fill_at_standing_quotes(Timestamp::EPOCH)) {
+            if !(self.fills_at_once && self.broker.fill_at_standing_quotes(&|quote| quote.time >= Timestamp::EPOCH)) {
                 return;
             }
         }

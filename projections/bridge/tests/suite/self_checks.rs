@@ -63,7 +63,11 @@ fn an_entry_beyond_its_headroom_or_beside_another() {
         rig.buy();
         rig.offer(rig.signal(symbol, State::Long));
         rig.fates.push_back(crate::rig::Fate::Lost);
-        rig.tell(Event::RiskApproved(RiskApproved { symbol, risk: v(risk), ..rig.approval() }));
+        rig.tell(Event::RiskApproved(Box::new(RiskApproved {
+            symbol,
+            risk: v(risk),
+            ..rig.approval()
+        })));
         assert!(rig.bridge().doubts().eq([Doubt::SelfCheckFailed(check)]));
         // It lasts, though its cause has passed, until a start finds all well.
         rig.wait(Span::minutes(10));

@@ -61,7 +61,13 @@ fn a_config_mismatch_refuses_and_alerts_but_starts_no_panic_clock() {
     let (strategy, (config_hash, states)) = (OUTSIDER, Default::default());
     rig.tell(Event::Heartbeat(Heartbeat { strategy, config_hash, states }));
     assert_eq!(rig.try_buy(TOKEN).unwrap().code(), "config_mismatch");
-    let status = StrategyStatus { strategy, suspended: false, heard: true, config_matches: false };
+    let status = StrategyStatus {
+        strategy,
+        suspended: false,
+        halted: false,
+        heard: true,
+        config_matches: false,
+    };
     assert_eq!(rig.bridge().strategies().collect::<Vec<_>>(), [status]);
     rig.wait(Span::hours(3));
     assert_eq!((rig.alerts(), rig.held().len()), (vec!["config_mismatch"], 1));

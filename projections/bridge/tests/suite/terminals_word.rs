@@ -17,6 +17,7 @@ fn described() -> SymbolDescribed {
         volume_limit: None,
         freeze_level: Price::ZERO,
         opens_longs: true,
+        opens_shorts: true,
         swap: None,
         swap_nights: [1; 7],
         commission: None,

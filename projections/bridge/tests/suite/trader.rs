@@ -139,7 +139,16 @@ impl Rig {
     }
 
     pub(crate) fn buy_by_hand(&mut self, symbol: Symbol, volume: &str, stop: &str) {
-        self.by_hand(symbol, Action::Buy { volume: v(volume), price: Price::ZERO, stop: v(stop) });
+        self.by_hand(
+            symbol,
+            Action::Buy(Opening {
+                volume: v(volume),
+                price: Price::ZERO,
+                stop: v(stop),
+                target: None,
+                limit: None,
+            }),
+        );
         self.wait(Span::seconds(1));
     }
 
@@ -205,7 +214,7 @@ impl Rig {
     }
 
     pub(crate) fn approval(&self) -> RiskApproved {
-        recorded!(self, RiskApproved).pop().unwrap()
+        *recorded!(self, RiskApproved).pop().unwrap()
     }
 
     pub(crate) fn alerts(&self) -> Vec<&'static str> {
@@ -219,6 +228,7 @@ impl Rig {
             Action::Close { .. } => "close",
             Action::MoveStop { .. } => "stop",
             Action::Cancel { .. } => "cancel",
+            Action::Sell(_) => "sell",
         };
         recorded!(self, OrderRequested).into_iter().map(kind).collect()
     }

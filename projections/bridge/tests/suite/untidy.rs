@@ -28,7 +28,7 @@ fn somebody_elses_open_profit_closes_nothing_of_ours() {
     rig.buy_by_hand(TOKEN, "10", "10");
     rig.tick(TOKEN, v("11047"), v("11047"));
     let position = rig.account().positions[0].ticket;
-    rig.by_hand(TOKEN, Action::MoveStop { position, stop: v("11000") });
+    rig.by_hand(TOKEN, Action::MoveStop { position, stop: v("11000"), target: Retarget::Keep });
     rig.wait(Span::minutes(5));
     rig.buy();
     assert_eq!((rig.held().len(), rig.requests()), (2, vec!["buy"]));

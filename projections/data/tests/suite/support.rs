@@ -40,7 +40,7 @@ impl Host {
         let text = ConfigText {
             compliance: [LIMITS, more_rules].concat(),
             thresholds: "{}".into(),
-            models: Vec::new(),
+            ..ConfigText::default()
         };
         let config = rickbrain_config::Config::parse(&text).unwrap();
         host.record(Timestamp::EPOCH, Event::ConfigLoaded(config.record()));

@@ -77,7 +77,7 @@ impl Bench {
         let text = ConfigText {
             compliance: LIMITS.into(),
             thresholds: thresholds.into(),
-            models: Vec::new(),
+            ..ConfigText::default()
         };
         self.config = Config::parse(&text).unwrap();
         self.input(Event::ConfigLoaded(self.config.record()));

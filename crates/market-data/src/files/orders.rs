@@ -1,0 +1,128 @@
+//! A trader's own instructions. Each one may move money, so one bad row refuses the file.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use rickbrain_events::{Directive, Factor, Lots, Price, Stated, Symbol, Timestamp};
+
+use crate::files::clock::Clock;
+use crate::files::error::{Fault, FileError};
+use crate::files::header::Names;
+use crate::files::layout::SYMBOL;
+use crate::files::row::Row;
+use crate::files::sequence::{Placed, Sequence, Timed};
+use crate::files::signals::read_symbol;
+use crate::files::spelling::{Spelling, TIME, TimeColumns};
+use crate::files::stamp::StampReader;
+use crate::files::table::{Table, Wanted};
+
+const ACTION: Names = &["action"];
+const NEEDED: &str = "start the file with a header such as timestamp,symbol,action,stop,target";
+const ORDERS: Wanted =
+    Wanted { columns: &[TIME, SYMBOL, ACTION], needed: NEEDED, layout: |_| None };
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct OrderRow {
+    /// Where it is in the file, counting from one.
+    pub line: u64,
+    pub time: Timestamp,
+    pub symbol: Symbol,
+    pub directive: Directive,
+}
+
+impl Timed for OrderRow {
+    fn time(&self) -> Timestamp {
+        self.time
+    }
+
+    fn set_time(&mut self, time: Timestamp) {
+        self.time = time;
+    }
+}
+
+/// Sorted by time. Rows of one time keep their order, and an empty cell is a field left out.
+pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
+    let table = Table::open(path, &ORDERS)?;
+    let refuse_header = |fault| table.refuse_header(&fault);
+    let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
+    let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;
+    let (symbol, action) = (require(SYMBOL)?, require(ACTION)?);
+    let fields = Stated::FIELDS.map(|name| table.header.find(&[&name.replace('_', "")]));
+    let [stop, target, risk_pct, lots, limit, trigger, expires, tag, entropy, fraction] = fields;
+    let columns: Vec<usize> =
+        times.indexes().chain([symbol, action]).chain(fields.into_iter().flatten()).collect();
+    require_known(&table, &columns).map_err(refuse_header)?;
+
+    let numbers = [stop, target, risk_pct, lots, limit, trigger, entropy, fraction];
+    let numbers: Vec<usize> = numbers.into_iter().flatten().collect();
+    let Spelling { mark, order, .. } = Spelling::survey(&table, times, &numbers)?;
+    let [mut stamps, mut expiries] = [(); 2].map(|()| StampReader::new(order));
+    let (mut clock, mut orders) = (Clock::new(None, None), Sequence::new());
+    let mut read_row = |row: &Row| {
+        let instants = clock.instants(times.read(&table, row, &mut stamps)?);
+        let (time, last) =
+            instants.map_err(|fault| fault.in_field(table.header.title(times.time)))?;
+        // pandas writes what is missing as NaN or NaT, where it is asked to write anything.
+        let is_missing =
+            |text: &str| ["", "nan", "nat"].iter().any(|word| text.eq_ignore_ascii_case(word));
+        let filled = |column: Option<usize>| column.filter(|&index| !is_missing(row.text(index)));
+        let number = |column| {
+            filled(column).map(|index| table.cell(row, index, |text| mark.read(text))).transpose()
+        };
+        let read_expiry = |text: &str| Ok(Clock::new(None, None).instants(expiries.read(text)?)?.0);
+        let stated = Stated {
+            symbol: table.cell(row, symbol, read_symbol)?,
+            action: table.cell(row, action, |text| {
+                text.parse().map_err(|_| Fault::of(text, "is not buy, sell, close, move or cancel"))
+            })?,
+            stop: number(stop)?.map(Price::from_raw),
+            target: number(target)?.map(Price::from_raw),
+            risk_pct: number(risk_pct)?.map(Factor::from_raw),
+            lots: number(lots)?.map(Lots::from_raw),
+            limit: number(limit)?.map(Price::from_raw),
+            trigger: number(trigger)?.map(Price::from_raw),
+            expires: filled(expires)
+                .map(|index| table.cell(row, index, read_expiry))
+                .transpose()?,
+            tag: (filled(tag).map(|index| {
+                table.cell(row, index, |text| {
+                    text.parse().map_err(|_| {
+                        Fault::of(text, "is not a tag of 1 to 31 printable characters")
+                    })
+                })
+            }))
+            .transpose()?,
+            entropy: number(entropy)?.map(|raw| Factor::from_raw(raw).to_f64()),
+            fraction: number(fraction)?.map(Factor::from_raw),
+        };
+        let directive =
+            stated.directive().map_err(|wrong| Fault::new(wrong.problem).in_field(wrong.field))?;
+        let value = OrderRow { line: row.number.into(), time, symbol: stated.symbol, directive };
+        orders.push(Placed { value, number: row.number, file_index: 0 }, last);
+        Ok(ControlFlow::Continue(()))
+    };
+    let mut checked_row = |row: &Row| {
+        let (width, most) = (row.filled_width(), table.header.titles.len());
+        if width > most {
+            return Err(Fault::new(format!("it has {width} fields, and the header has {most}")));
+        }
+        read_row(row)
+    };
+    table
+        .walk(&columns, |row| checked_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    let mut orders: Vec<OrderRow> = orders.oldest_first().iter().map(|row| row.value).collect();
+    orders.sort_by_key(|order| (order.time, order.line));
+    Ok(orders)
+}
+
+/// A misspelt `target` would otherwise trade without one. A column with no name is pandas' index.
+fn require_known(table: &Table, known: &[usize]) -> Result<(), Fault> {
+    let mut titles = table.header.titles.iter().enumerate();
+    let unknown = titles.find(|(index, title)| !known.contains(index) && !title.is_empty());
+    unknown.map_or(Ok(()), |(_, title)| {
+        Err(Fault::of(
+            title,
+            format_args!("is given twice, or is none of {}", Stated::FIELDS.join(", ")),
+        ))
+    })
+}

@@ -1,0 +1,15 @@
+//! Runs traders' programs as processes, and speaks the line protocol of `schemas/programs.md`.
+//!
+//! Whatever a program does, the worst that comes of it here is a sentence that says where it failed.
+
+mod briefing;
+mod line;
+mod output;
+mod process;
+mod program;
+mod python;
+mod replies;
+
+pub use briefing::{Briefing, Question};
+pub use program::{Launch, Program};
+pub use python::{EXAMPLES, Example};

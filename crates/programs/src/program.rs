@@ -1,0 +1,190 @@
+//! One run of one program, from its start to its first failure.
+
+use std::collections::BTreeMap;
+use std::net::{SocketAddr, TcpStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rickbrain_config::{Config, Listed, is_python};
+use rickbrain_events::{Answered, Declared, ProgramFailed, SourceFile, Strategy, Symbol};
+use serde_json::{Map, Value, json};
+
+use crate::line::{Deadline, LINE_BYTES_MAX, Line, Trouble};
+use crate::process::Process;
+use crate::replies::Said;
+use crate::{Question, python};
+
+const PROTOCOL: u32 = 1;
+/// Imports can be slow.
+const START_TIME: Duration = Duration::from_secs(60);
+/// Past its deadline, the Python module has this long to say where it was.
+const LAST_WORD_TIME: Duration = Duration::from_secs(1);
+const PROBLEM_CHARACTERS_MAX: usize = 4_000;
+
+#[derive(Clone)]
+pub struct Launch {
+    pub(crate) strategy: Strategy,
+    /// Its own file's name among `sources`.
+    pub(crate) program: String,
+    /// As they were hashed, whatever has been saved since. Each path is from `directory`.
+    pub(crate) sources: Vec<SourceFile>,
+    directory: PathBuf,
+    symbols: Vec<Symbol>,
+    terms: Map<String, Value>,
+    params: Map<String, Value>,
+    answer_time: Duration,
+    pub(crate) is_live: bool,
+    /// A notebook that runs the program itself, and the key that it expects.
+    pub served_at: Option<(SocketAddr, String)>,
+}
+
+impl Launch {
+    /// `directory` is where its file lies, for tracebacks and for the files that it opens.
+    pub fn new(config: &Config, listed: &Listed, directory: &Path, is_live: bool) -> Self {
+        let path = listed.program.as_deref().unwrap_or_default();
+        let (folder, program) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let all = config.text().strategies.iter().flat_map(|text| &text.files);
+        let sources = all.filter_map(|file| {
+            Some(SourceFile {
+                path: file.path.strip_prefix(folder)?.to_owned(),
+                text: file.text.clone(),
+            })
+        });
+        let terms = listed.symbols.iter().filter_map(|&symbol| {
+            Some((symbol.to_string(), json!({ "tick_size": config.spec(symbol)?.tick_size() })))
+        });
+        Self {
+            strategy: listed.name,
+            program: program.to_owned(),
+            sources: sources.collect(),
+            directory: directory.to_owned(),
+            symbols: listed.symbols.clone(),
+            terms: terms.collect(),
+            params: listed.params.clone(),
+            answer_time: Duration::from_secs(listed.answer_seconds.into()),
+            is_live,
+            served_at: None,
+        }
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
+    pub(crate) fn file(&self) -> PathBuf {
+        self.directory.join(&self.program)
+    }
+
+    fn greeting(&self, memory: &str) -> Vec<u8> {
+        let mut start = json!({
+            "type": "start",
+            "protocol": PROTOCOL,
+            "name": self.strategy,
+            "live": self.is_live,
+            "start_seconds": START_TIME.as_secs(),
+            "answer_seconds": self.answer_time.as_secs(),
+            "symbols": self.terms,
+            "params": self.params,
+            "memory": serde_json::from_str::<Value>(memory).unwrap_or_default(),
+        });
+        if is_python(&self.program) {
+            let own = self.sources.iter().map(|file| (file.path.as_str(), file.text.as_str()));
+            start["python"] = json!({
+                "directory": std::path::absolute(self.file()).ok().as_deref().and_then(Path::parent).map(Path::to_string_lossy),
+                "program": self.program,
+                "sources": own.collect::<BTreeMap<_, _>>(),
+                "module": BTreeMap::from(python::MODULE),
+            });
+        }
+        format!("{start}\n").into_bytes()
+    }
+
+    /// The end of a traceback says most.
+    fn failure(&self, problem: &str) -> ProgramFailed {
+        let excess = problem.chars().count().saturating_sub(PROBLEM_CHARACTERS_MAX);
+        let (head, tail) = (problem.chars().take(200), problem.chars().skip(200 + excess));
+        let problem = head.chain((excess > 0).then_some('…')).chain(tail).collect();
+        ProgramFailed { strategy: self.strategy, problem }
+    }
+}
+
+/// After any failure it is to be dropped, which ends its process.
+pub struct Program {
+    launch: Launch,
+    line: Line,
+    process: Option<Process>,
+}
+
+impl Program {
+    pub fn start(launch: &Launch, memory: &str) -> Result<(Self, Declared), ProgramFailed> {
+        let start = || {
+            let (line, process) = match &launch.served_at {
+                Some((address, key)) => (dial(*address, key)?, None),
+                None => {
+                    let (process, line) = Process::start(launch, Deadline::after(START_TIME))?;
+                    (line, Some(process))
+                }
+            };
+            let mut program = Self { launch: launch.clone(), line, process };
+            let said = program.exchange(&launch.greeting(memory), START_TIME)?;
+            Ok((program, said.into_declaration(launch.strategy, &launch.params)?))
+        };
+        start().map_err(|problem: String| launch.failure(&format!("as it started, {problem}")))
+    }
+
+    pub fn ask(&mut self, question: &Question) -> Result<Answered, ProgramFailed> {
+        let said = self.exchange(&question.line, self.launch.answer_time);
+        let answered = said.and_then(|said| {
+            said.into_answer(self.launch.strategy, question, &self.launch.symbols)
+        });
+        answered.map_err(|problem| {
+            self.launch.failure(&format!("on the bar that closed {}, {problem}", question.time))
+        })
+    }
+
+    /// Whether it is still there, between two bars.
+    pub fn check(&mut self) -> Result<(), ProgramFailed> {
+        let checked = self.process.as_mut().map_or(Ok(()), Process::check);
+        checked.map_err(|problem| self.launch.failure(&format!("between two bars, {problem}")))
+    }
+
+    fn exchange(&mut self, message: &[u8], within: Duration) -> Result<Said, String> {
+        // A notebook's user can see it hang, and interrupt it.
+        let mut deadline = self
+            .process
+            .as_ref()
+            .map_or(Deadline::NONE, |_| Deadline::after(within + LAST_WORD_TIME));
+        self.line.send(message, deadline).map_err(|trouble| self.explain(&trouble, within))?;
+        loop {
+            let line =
+                self.line.receive(deadline).map_err(|trouble| self.explain(&trouble, within))?;
+            match Said::read(&line)? {
+                Said::Paused {} if !self.launch.is_live => deadline = Deadline::NONE,
+                Said::Failed { error } => return Err(error),
+                said => return Ok(said),
+            }
+        }
+    }
+
+    fn explain(&mut self, trouble: &Trouble, within: Duration) -> String {
+        match (trouble, &mut self.process) {
+            (Trouble::Late, _) => format!("it gave no answer within {} s", within.as_secs()),
+            (Trouble::TooLong, _) => format!("it sent a line of over {} MiB", LINE_BYTES_MAX >> 20),
+            (Trouble::Closed, Some(process)) => process.how_it_ended(),
+            (Trouble::Closed, None) => "the notebook hung up".to_owned(),
+        }
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.line.hang_up();
+    }
+}
+
+fn dial(address: SocketAddr, key: &str) -> Result<Line, String> {
+    let connected = TcpStream::connect_timeout(&address, START_TIME).and_then(Line::new);
+    let mut line = connected.map_err(|error| format!("the notebook is not there: {error}"))?;
+    let sent = line.send(format!("{key}\n").as_bytes(), Deadline::after(START_TIME));
+    sent.map(|()| line).map_err(|_| "the notebook hung up".to_owned())
+}

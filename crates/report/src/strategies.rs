@@ -1,0 +1,58 @@
+//! Each strategy's results and the bridge's part in them, as rows for the terminal and the page alike.
+
+use std::collections::BTreeMap;
+
+use rickbrain_audit::{
+    Interventions, StrategyResult, Tally, drop_in_words, exit_in_words, printable,
+};
+
+pub(crate) struct ResultRow {
+    pub(crate) strategy: String,
+    pub(crate) symbol: String,
+    pub(crate) tally: Tally,
+}
+
+pub(crate) fn results(strategies: &[StrategyResult]) -> Vec<ResultRow> {
+    let mut rows = Vec::new();
+    for one in strategies {
+        let row =
+            |symbol: String, tally| ResultRow { strategy: one.strategy.to_string(), symbol, tally };
+        if one.symbols.len() != 1 {
+            rows.push(row("all".to_owned(), one.total));
+        }
+        rows.extend(one.symbols.iter().map(|(symbol, &tally)| row(symbol.to_string(), tally)));
+    }
+    rows
+}
+
+pub(crate) fn in_r(value: Option<f64>) -> String {
+    value.map_or("n/a".to_owned(), |value| format!("{value:+.2} R"))
+}
+
+/// How often, and what.
+pub(crate) fn changes(bridge: &Interventions) -> Vec<(u64, String)> {
+    fn worded<K: Copy>(
+        counts: &BTreeMap<K, u64>,
+        words: impl Fn(K) -> String,
+    ) -> Vec<(u64, String)> {
+        let mut rows: Vec<_> = counts.iter().map(|(&key, &times)| (times, words(key))).collect();
+        rows.sort_by_key(|&(times, _)| std::cmp::Reverse(times));
+        rows
+    }
+    let refusal = |code| {
+        let first = bridge.first_refusals.get(code).map(ToString::to_string).unwrap_or_default();
+        format!("refused, as {}", printable(&first))
+    };
+    let trimmed =
+        (bridge.trimmed > 0).then(|| (bridge.trimmed, "cut down by the gap rule".to_owned()));
+    [
+        worded(&bridge.shrunk, |limit| format!("made smaller by {limit}")),
+        worded(&bridge.refused, refusal),
+        worded(&bridge.dropped, |reason| {
+            format!("dropped while waiting, as {}", drop_in_words(reason))
+        }),
+        trimmed.into_iter().collect(),
+        worded(&bridge.closed, |reason| format!("closed by {}", exit_in_words(reason))),
+    ]
+    .concat()
+}

@@ -1,0 +1,278 @@
+//! All that one program would be told if it started now.
+
+use std::collections::BTreeMap;
+
+use rickbrain_config::Config;
+use rickbrain_data::Chart;
+use rickbrain_events::{
+    Answered, Bar, BySymbol, Cause, ChartHistory, ChartNeed, ChartWanted, Consulted, DropReason,
+    EntryDropped, Event, InstructionRefused, PeriodEnded, PositionClosed, PositionOpened, RecordId,
+    Span, Strategy, Symbol, Ticket, Timestamp, Zone,
+};
+use serde::{Deserialize, Serialize};
+
+/// A program that is down for weeks hears of the latest.
+const NOTICES_MAX: usize = 10_000;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Desk {
+    pub(crate) strategy: Strategy,
+    pub(crate) stage: Stage,
+    /// As it last declared them. They are kept up while it is down.
+    needs: Vec<ChartNeed>,
+    markets: BySymbol<Market>,
+    question: Option<Question>,
+    /// A bar on which it failed is put to it once more, and no more.
+    failed_on: Timestamp,
+    memory: String,
+    notices: Vec<Notice>,
+    /// For each of its positions, its chart's count as that opened.
+    opened: BTreeMap<Ticket, u64>,
+    pub(crate) alerted_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Stage {
+    Starting,
+    Ready,
+    Failed,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Market {
+    /// One for each need.
+    charts: Vec<Chart>,
+    decided_until: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Question {
+    cause: Cause,
+    consulted: Consulted,
+    /// How many notices go with it.
+    notices: usize,
+}
+
+/// What became of its instructions since it last answered.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Notice {
+    Refused(InstructionRefused),
+    Dropped(EntryDropped),
+    Filled(PositionOpened),
+    Exited(PositionClosed),
+}
+
+impl Desk {
+    pub(crate) fn new(strategy: Strategy) -> Self {
+        Self {
+            strategy,
+            stage: Stage::Starting,
+            needs: Vec::new(),
+            markets: BySymbol::default(),
+            question: None,
+            failed_on: Timestamp::EPOCH,
+            memory: "{}".to_owned(),
+            notices: Vec::new(),
+            opened: BTreeMap::new(),
+            alerted_at: None,
+        }
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
+    /// As a JSON object.
+    pub fn memory(&self) -> &str {
+        &self.memory
+    }
+
+    /// The question that awaits its answer, and the notices that go with it.
+    pub fn question(&self) -> Option<(RecordId, &Consulted, &[Notice])> {
+        let open = self.question.as_ref()?;
+        Some((open.cause.record, &open.consulted, self.notices.get(..open.notices)?))
+    }
+
+    /// Each with how many closed bars the program has of it.
+    pub fn charts(&self) -> impl Iterator<Item = (Symbol, &Chart, usize)> {
+        self.markets.iter().flat_map(|(symbol, market)| {
+            let charts = market.charts.iter().zip(&self.needs);
+            charts.map(move |(chart, need)| (symbol, chart, need.history as usize))
+        })
+    }
+
+    pub fn trades(&self, symbol: Symbol) -> bool {
+        self.markets.get(symbol).is_some()
+    }
+
+    /// How many of its bars have closed since the position opened.
+    pub fn bars_held(&self, symbol: Symbol, position: Ticket, time: Timestamp) -> u64 {
+        let count = self.count_at(symbol, time);
+        count.saturating_sub(self.opened.get(&position).copied().unwrap_or(count))
+    }
+
+    fn count_at(&self, symbol: Symbol, time: Timestamp) -> u64 {
+        let chart = self.markets.get(symbol).and_then(|market| market.charts.first());
+        chart.map_or(0, |chart| chart.count_at(time))
+    }
+
+    pub(crate) fn has_declared(&self) -> bool {
+        !self.needs.is_empty()
+    }
+
+    pub(crate) fn is_asking(&self) -> bool {
+        self.stage == Stage::Starting || self.question.is_some()
+    }
+
+    pub(crate) fn place_of(&self, consulted: RecordId) -> Option<Cause> {
+        self.question.as_ref().map(|open| open.cause).filter(|cause| cause.record == consulted)
+    }
+
+    pub(crate) fn list(&mut self, symbols: &[Symbol]) {
+        let mut former = std::mem::take(&mut self.markets);
+        for &symbol in symbols {
+            self.markets
+                .insert(symbol, former.get_mut(symbol).map(std::mem::take).unwrap_or_default());
+        }
+        self.lay_out_charts();
+    }
+
+    pub(crate) fn restart(&mut self) {
+        (self.stage, self.question) = (Stage::Starting, None);
+    }
+
+    pub(crate) fn declare(&mut self, needs: &[ChartNeed]) {
+        (self.stage, self.question, self.needs) = (Stage::Ready, None, needs.to_vec());
+        self.lay_out_charts();
+    }
+
+    fn lay_out_charts(&mut self) {
+        for Market { charts, .. } in self.markets.values_mut() {
+            let chart = |&ChartNeed { timeframe, history }: &ChartNeed| {
+                let known = charts.iter().find(|chart| chart.timeframe() == timeframe).cloned();
+                let mut chart = known.unwrap_or_else(|| Chart::new(timeframe, 0));
+                chart.keep(history as usize);
+                chart
+            };
+            *charts = self.needs.iter().map(chart).collect();
+        }
+    }
+
+    pub(crate) fn wanted(&self, now: Timestamp) -> impl Iterator<Item = ChartWanted> {
+        let short =
+            self.charts().filter(move |(_, chart, history)| chart.closed(now).len() < *history);
+        short.map(|(symbol, chart, history)| ChartWanted {
+            symbol,
+            timeframe: chart.timeframe(),
+            bars: history as u32,
+        })
+    }
+
+    fn charts_mut(&mut self, symbol: Symbol) -> impl Iterator<Item = &mut Chart> {
+        self.markets.get_mut(symbol).into_iter().flat_map(|market| &mut market.charts)
+    }
+
+    pub(crate) fn take_bar(&mut self, bar: &Bar, server: Zone) {
+        self.charts_mut(bar.symbol).for_each(|chart| chart.take(bar, server));
+    }
+
+    pub(crate) fn take_history(&mut self, history: &ChartHistory, server: Zone) {
+        (self.charts_mut(history.symbol).filter(|chart| chart.timeframe() == history.timeframe))
+            .for_each(|chart| chart.take_history(&history.bars, server));
+    }
+
+    pub(crate) fn end_period(&mut self, time: Timestamp) {
+        let charts = self.markets.values_mut().flat_map(|market| &mut market.charts);
+        charts.for_each(|chart| chart.close_until(time));
+    }
+
+    /// All bars that close at one time go together. History never trades, nor does a bar gone stale.
+    pub(crate) fn next_question(
+        &self,
+        ended: PeriodEnded,
+        clock: Timestamp,
+        config: &Config,
+    ) -> Option<Consulted> {
+        if self.stage != Stage::Ready || self.question.is_some() {
+            return None;
+        }
+        let limit = Span::minutes(config.rules.max_signal_age_min);
+        let due = self.markets.iter().filter_map(|(symbol, market)| {
+            let last = market.charts.first()?.closed(ended.time).next_back()?;
+            let is_new = last.end > market.decided_until.max(ended.trade_from);
+            let mut charts = market.charts.iter().zip(&self.needs);
+            let is_warm = is_new
+                && charts
+                    .all(|(chart, need)| chart.closed(last.end).len() >= need.history as usize);
+            (is_warm && !config.schedule(symbol)?.is_older(last.end, clock.max(ended.time), limit))
+                .then_some(last)
+        });
+        let due: Vec<_> = due.collect();
+        let time = due.iter().map(|last| last.end).min()?;
+        let bars = due.iter().filter(|last| last.end == time).map(|last| last.bar).collect();
+        Some(Consulted { strategy: self.strategy, time, bars })
+    }
+
+    pub(crate) fn ask(&mut self, consulted: &Consulted, cause: Cause) {
+        self.question =
+            Some(Question { cause, consulted: consulted.clone(), notices: self.notices.len() });
+    }
+
+    /// Returns the end of the bars that it answers, unless it comes too late.
+    pub(crate) fn hear(&mut self, answered: &Answered) -> Option<Timestamp> {
+        let open = self.question.take_if(|open| open.cause.record == answered.consulted)?;
+        self.settle(&open);
+        if let Some(memory) = &answered.memory {
+            self.memory.clone_from(memory);
+        }
+        Some(open.consulted.time)
+    }
+
+    pub(crate) fn fail(&mut self) {
+        self.stage = Stage::Failed;
+        if let Some(open) = self.question.take()
+            && std::mem::replace(&mut self.failed_on, open.consulted.time) == open.consulted.time
+        {
+            // Its notices go too, in case one of them is what it fails on.
+            self.settle(&open);
+        }
+    }
+
+    fn settle(&mut self, open: &Question) {
+        for bar in &open.consulted.bars {
+            if let Some(market) = self.markets.get_mut(bar.symbol) {
+                market.decided_until = open.consulted.time;
+            }
+        }
+        self.notices.drain(..open.notices.min(self.notices.len()));
+    }
+
+    pub(crate) fn take_notice(&mut self, event: &Event) {
+        let notice = match *event {
+            Event::InstructionRefused(ref refused) if refused.strategy == self.strategy => {
+                Notice::Refused(refused.clone())
+            }
+            Event::EntryDropped(EntryDropped {
+                reason: DropReason::Cancelled | DropReason::Replaced,
+                ..
+            }) => return,
+            Event::EntryDropped(dropped) if dropped.strategy == self.strategy => {
+                Notice::Dropped(dropped)
+            }
+            Event::PositionOpened(opened)
+                if opened.obeys(self.strategy) && self.trades(opened.symbol) =>
+            {
+                self.opened.insert(opened.position, self.count_at(opened.symbol, opened.time));
+                Notice::Filled(opened)
+            }
+            Event::PositionClosed(closed) if self.opened.remove(&closed.position).is_some() => {
+                Notice::Exited(closed)
+            }
+            _ => return,
+        };
+        if self.notices.len() >= NOTICES_MAX && self.question.is_none() {
+            self.notices.drain(..NOTICES_MAX / 2);
+        }
+        self.notices.push(notice);
+    }
+}

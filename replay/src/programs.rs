@@ -1,0 +1,103 @@
+//! The programs of one backtest. It waits for each answer, and ends at the first failure.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use rickbrain_brain::Brain;
+use rickbrain_config::Config;
+use rickbrain_events::{Declared, Event, Strategy, Timeframe};
+use rickbrain_market_data::{Row, Series, Source};
+use rickbrain_programs::{Briefing, Launch, Program};
+
+use crate::Error;
+
+/// A broker that changes to summer time with Europe is an hour off for a month in each year.
+const MISFITS_MAX: f64 = 0.15;
+
+/// Where programs are. It is no part of a run's identity: their text is in the config.
+#[derive(Debug, Clone, Default)]
+pub struct Whereabouts {
+    pub config_directory: PathBuf,
+    /// The folders of those that the command line named.
+    pub folders: BTreeMap<Strategy, PathBuf>,
+    /// A notebook that runs them itself, and its key.
+    pub served_at: Option<(SocketAddr, String)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Programs(BTreeMap<Strategy, (Program, Briefing)>);
+
+impl Programs {
+    pub(crate) fn start(
+        config: &Config,
+        whereabouts: &Whereabouts,
+    ) -> Result<(Self, Vec<Declared>), Error> {
+        let (mut programs, mut declarations) = (Self::default(), Vec::new());
+        for listed in config.programs() {
+            let in_config =
+                whereabouts.config_directory.join(listed.program.as_deref().unwrap_or_default());
+            let named = whereabouts.folders.get(&listed.name).map(PathBuf::as_path);
+            let folder = named.or(in_config.parent()).unwrap_or(Path::new(""));
+            let mut launch = Launch::new(config, listed, folder, false);
+            launch.served_at.clone_from(&whereabouts.served_at);
+            let (program, declared) = Program::start(&launch, "{}").map_err(Error::Program)?;
+            programs.0.insert(listed.name, (program, Briefing::default()));
+            declarations.push(declared);
+        }
+        Ok((programs, declarations))
+    }
+
+    /// None for a program that is not run here.
+    pub(crate) fn ask(
+        &mut self,
+        brain: &Brain,
+        strategy: Strategy,
+    ) -> Result<Option<Event>, Error> {
+        let Some((program, briefing)) = self.0.get_mut(&strategy) else { return Ok(None) };
+        let desks = brain.desks();
+        let question = desks.get(strategy).and_then(|desk| briefing.question(desks, desk));
+        let answer = question.map(|question| program.ask(&question)).transpose();
+        Ok(answer.map_err(Error::Program)?.map(Event::Answered))
+    }
+}
+
+/// Gives the source back, unless some program's bars cannot be made of it.
+pub(crate) fn require_chartable(
+    source: Source,
+    declared: &[Declared],
+    config: &Config,
+) -> Result<Source, Error> {
+    let symbol = source.about.symbol;
+    let Some(given) = source.about.minutes.filter(|given| given.is_coarse()) else {
+        return Ok(source);
+    };
+    let Some(series) = Series::read(source)? else { return Err(Error::NoPrices) };
+    let trading = declared
+        .iter()
+        .filter(|one| config.listed(one.strategy).is_some_and(|it| it.trades(symbol)));
+    for (strategy, chart) in
+        trading.flat_map(|one| one.charts.iter().map(|need| (one.strategy, need.timeframe)))
+    {
+        let server = config.rules.server_zone;
+        let straddles = |row: &&Row| chart.period(row.time(), server).1 < row.end();
+        let mut misfits = series.rows().iter().filter(straddles);
+        let is_misfit = given != Timeframe::D1
+            && misfits.clone().count() as f64 > series.rows().len() as f64 * MISFITS_MAX;
+        if !chart.0.is_multiple_of(given.0) {
+            return Err(Error::Unchartable(format!(
+                "{symbol} is in {given} bars, which cannot make the {chart} bars that {strategy} needs; \
+                 use finer ones"
+            )));
+        }
+        if let Some(row) = misfits.next().filter(|_| is_misfit) {
+            return Err(Error::Unchartable(format!(
+                "{strategy}'s {chart} bars are cut on the server's clock, {server}, and {symbol}'s {given} \
+                 bars lie across them: one starts at {} there. Check --tz, or use finer bars, or give \
+                 the file's own clock as in --set server_zone=UTC",
+                server.wall_clock(row.time()).format("%H:%M on %Y-%m-%d"),
+            )));
+        }
+    }
+    Ok(series.since(rickbrain_events::Timestamp::EPOCH))
+}
