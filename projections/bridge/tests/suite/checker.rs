@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Datelike, NaiveDate, TimeDelta, Timelike, Utc, Weekday};
 use chrono_tz::{America::New_York, Europe::Prague};
-use rickbrain_events::{
-    Action, Deal, DealKind, Event, Opening, Retarget, Symbol, Ticket, Timestamp,
-};
+use rickbrain_events::{Action, Deal, DealKind, Event, Opening, Symbol, Ticket, Timestamp};
 
 const INITIAL: f64 = 100_000.0;
 const MAX_LOSS: f64 = 10_000.0;
@@ -139,7 +137,10 @@ impl Checker {
                 Action::Buy(Opening { stop, price, .. }) => {
                     self.note(Violation::NoStop, stop.to_f64() <= 0.0 || stop >= price);
                 }
-                Action::MoveStop { position, stop, target: Retarget::Keep } => {
+                Action::Sell(Opening { stop, price, .. }) => {
+                    self.note(Violation::NoStop, stop <= price);
+                }
+                Action::MoveStop { position, stop, .. } => {
                     let lower = |open: &Open| stop.to_f64() < open.stop;
                     self.note(
                         Violation::StopMovedDown,
