@@ -1,4 +1,4 @@
-# A tag becomes a draft release: both editions for both platforms, with their checksums.
+# A tag becomes a draft release: both editions and the wheel for both platforms, with checksums.
 name: Release
 
 on:
@@ -26,9 +26,13 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
       - run: |
           cargo build --release --locked --package rickbrain
           ops/package.sh "$BINARY" dist
+          ops/wheel.sh dist
           cargo build --release --locked --package rickbrain --no-default-features
           ops/package.sh "$BINARY" dist
       - uses: actions/upload-artifact@v4

@@ -27,7 +27,7 @@ class Bars(Indicators):
     @property
     def time(self) -> NDArray[np.datetime64]:
         """When each bar opened, in UTC."""
-        return self._table[0].astype(np.int64).view("datetime64[ms]")
+        return np.asarray(self._table[0].astype(np.int64), dtype="datetime64[ms]")
 
     def __len__(self) -> int:
         return len(self.close)
@@ -37,7 +37,7 @@ class Bars(Indicators):
 
 
 class Chart:
-    """Each window is a view of rows that are never written again, so one that is kept stays true."""
+    """Each window is a view of rows that are never written again, so a kept one stays true."""
 
     def __init__(self, history: int) -> None:
         self._history, self._table, self._end = history, np.empty((6, 0)), 0

@@ -15,9 +15,13 @@ class Error(RuntimeError):
 def command() -> str:
     """The one that is named, or the wheel's own, or the first on the path."""
     folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    found = os.environ.get("RICKBRAIN_BIN") or shutil.which("rickbrain", path=os.pathsep.join(folders))
+    found = os.environ.get("RICKBRAIN_BIN") or shutil.which(
+        "rickbrain", path=os.pathsep.join(folders)
+    )
     if found is None:
-        raise Error("the rickbrain command is not installed; install the wheel, or set RICKBRAIN_BIN")
+        raise Error(
+            "the rickbrain command is not installed; install the wheel, or set RICKBRAIN_BIN"
+        )
     return found
 
 

@@ -87,7 +87,9 @@ class Indicators(ABC):
 
     def atr(self, period: int = 14) -> float:
         """Wilder's average true range."""
-        return _last_smoothed(_true_range(self._bars("atr", period, period + 1)), period, 1 / period)
+        return _last_smoothed(
+            _true_range(self._bars("atr", period, period + 1)), period, 1 / period
+        )
 
     def rsi(self, period: int = 14) -> float:
         """Wilder's, from 0 to 100. It is 50 where price has not moved."""

@@ -19,6 +19,9 @@ def read_csv(file: Path, times: list[str]) -> pd.DataFrame:
 
     texts = {name: str for name in ("symbol", "strategy", "tag")}
     frame = pd.read_csv(file, dtype=texts, keep_default_na=False, na_values=[""])
+    for name in frame.columns.intersection(list(texts)):
+        # The file guards a spreadsheet against text that starts like a formula.
+        frame[name] = frame[name].str.replace(r"^'(?=[=+@-])", "", regex=True)
     for name in times:
         frame[name] = pd.to_datetime(frame[name], utc=True, format="ISO8601")
     return frame
@@ -35,7 +38,9 @@ class Log:
         import pandas as pd
 
         only = [f"--symbol={symbol}"] if symbol else []
-        printed = _binary.run("log", "show", "--json", f"--log={self.directory}", f"--type={kind}", *only)
+        printed = _binary.run(
+            "log", "show", "--json", f"--log={self.directory}", f"--type={kind}", *only
+        )
         rows = [json.loads(line) for line in printed.split("\n") if line]
         places = ["at", "stream", "seq", "trace_id"]
         flat = [{**row["data"], **{name: row[name] for name in places}} for row in rows]
@@ -47,7 +52,9 @@ class Log:
         """By the time at which each opened: M5 bars or, of a coarser feed, its own."""
         import pandas as pd
 
-        closed = self.records("bar_closed", symbol).rename(columns=lambda name: name.removeprefix("bar."))
+        closed = self.records("bar_closed", symbol).rename(
+            columns=lambda name: name.removeprefix("bar.")
+        )
         frames = [closed[closed["minutes"] == 5]] if len(closed) else []
         fed = self.records("bar", symbol)
         frames += [fed[5 % fed["minutes"] != 0]] if len(fed) else []

@@ -1,5 +1,5 @@
-"""Backtests from Python. A class runs in this very process, so it sees the notebook's variables, and
-its errors are ordinary exceptions."""
+"""Backtests from Python. A class runs in this very process, so it sees the notebook's variables,
+and its errors are ordinary exceptions."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def backtest(
     calendar: Location | None = None,
     log: Location | None = None,
 ) -> Result:
-    """Trade `data` with a class, a file or a built-in's name. The keywords are the command's options.
+    """Trade `data` with a class, a file or a built-in's name. Keywords are the command's options.
 
     A frame has open, high, low and close, and the times at which its bars open as its index or as a
     column. `tz` says what times without a zone mean.
@@ -120,7 +120,9 @@ def _with_time(symbol: str, frame: pd.DataFrame, tz: str | None) -> pd.DataFrame
         if frame.columns.has_duplicates:
             raise ValueError(f"the frame for {symbol} holds several symbols")
     if isinstance(frame.index, pd.DatetimeIndex):
-        frame = frame.drop(columns="timestamp", errors="ignore").rename_axis("timestamp").reset_index()
+        frame = (
+            frame.drop(columns="timestamp", errors="ignore").rename_axis("timestamp").reset_index()
+        )
     elif not isinstance(frame.index, pd.RangeIndex) and frame.index.name is not None:
         frame = frame.reset_index()
     if tz is not None and any(isinstance(kind, pd.DatetimeTZDtype) for kind in frame.dtypes):
@@ -167,7 +169,9 @@ def _serve(kind: type[Strategy], arguments: list[str], folder: Path) -> str:
     if host.returncode != 0:
         raise _binary.failure(told.read_text(encoding="utf-8"))
     # How each file was read, and in what zone.
-    print(told.read_text(encoding="utf-8").replace(f"{folder}{os.sep}", ""), end="", file=sys.stderr)
+    print(
+        told.read_text(encoding="utf-8").replace(f"{folder}{os.sep}", ""), end="", file=sys.stderr
+    )
     return printed.read_text(encoding="utf-8")
 
 

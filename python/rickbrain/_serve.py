@@ -57,7 +57,9 @@ class Session:
         # Its own __init__ can then read its parameters and its memory.
         self.strategy = strategy = kind.__new__(kind)
         strategy.markets, strategy.memory = {}, {}
-        self.params = {name: param for name in dir(kind) if isinstance(param := getattr(kind, name), Param)}
+        self.params = {
+            name: param for name in dir(kind) if isinstance(param := getattr(kind, name), Param)
+        }
         for name, value in start["params"].items():
             if name in self.params:
                 setattr(strategy, name, self.params[name].accept(name, value))
@@ -74,7 +76,12 @@ class Session:
         length = timedelta(minutes=MINUTES[self.charts[0]["timeframe"]])
         self.turn = Turn(datetime.fromtimestamp(0, timezone.utc), length)
         self.markets = {
-            symbol: Market(symbol, terms["tick_size"], [Chart(one["history"]) for one in self.charts], self.turn)
+            symbol: Market(
+                symbol,
+                terms["tick_size"],
+                [Chart(one["history"]) for one in self.charts],
+                self.turn,
+            )
             for symbol, terms in start["symbols"].items()
         }
         strategy.markets = dict(self.markets)
@@ -90,7 +97,9 @@ class Session:
         turn, markets, strategy = self.turn, self.markets, self.strategy
         turn.time, turn.instructions, turn.notes, turn.counts = _time(message["time"]), [], {}, {}
         for update in message["charts"]:
-            markets[update["symbol"]]._charts[update["chart"]].take(update["bars"], update["replace"])
+            markets[update["symbol"]]._charts[update["chart"]].take(
+                update["bars"], update["replace"]
+            )
         for market in markets.values():
             market.position = market.waiting = None
         for held in message["positions"]:
@@ -148,7 +157,9 @@ def converse(
 
 def strategy_of(module: types.ModuleType) -> type[Strategy]:
     """The one class of the file that no other derives from."""
-    kinds = {one for one in vars(module).values() if isinstance(one, type) and issubclass(one, Strategy)}
+    kinds = {
+        one for one in vars(module).values() if isinstance(one, type) and issubclass(one, Strategy)
+    }
     kinds = {kind for kind in kinds if kind.__module__ == module.__name__} or kinds - {Strategy}
     last = [kind for kind in kinds if not any(kind in other.__mro__[1:] for other in kinds)]
     if len(last) != 1:

@@ -156,8 +156,8 @@ fn spend(ledger: &Ledger, id: &str, signature: Option<&Path>, out: &mut Output) 
     claim.carry_out(|armed| carry_out_approval(ledger, armed))?;
     let done = match &armed.request.privilege {
         Privilege::Promote(step) => format!(
-            "Config {} is in production. Copy compliance.yaml, thresholds.json and models/ to the \
-             other host, if there is one, and restart both.",
+            "Config {} is in production. Copy compliance.yaml, thresholds.json, models/ and any \
+             strategies to the other host, if there is one, and restart both.",
             step.to
         ),
         Privilege::LiftHalt { .. } => {

@@ -67,7 +67,7 @@ pub use presets::Preset;
 pub use releases::{NamedReleases, OIL};
 pub use roster::{Builtin, Listed, Roster, STRATEGIES_FILE};
 pub use schedule::{Period, Schedule};
-pub use sources::{digest_of, is_python, read_program};
+pub use sources::{digest_of, is_python, read_program, read_strategies};
 pub use symbols::{SWAP_YEAR_DAYS, SymbolSpec};
 pub use terminal_word::Word;
 pub use thresholds::*;

@@ -20,7 +20,7 @@ pub fn is_python(program: &str) -> bool {
 }
 
 /// None if the directory has no `strategies.yaml`.
-pub(crate) fn read_strategies(directory: &Path) -> Result<Option<StrategiesText>, ConfigError> {
+pub fn read_strategies(directory: &Path) -> Result<Option<StrategiesText>, ConfigError> {
     let path = directory.join(STRATEGIES_FILE);
     if path.symlink_metadata().is_err() {
         return Ok(None);

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::RunContents;
 use rickbrain_auth::approvals::{Draft, SIGNERS_FILE, STAGING, manifest, write_atomically};
-use rickbrain_config::{COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, THRESHOLDS_FILE};
+use rickbrain_config::{
+    COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, STRATEGIES_FILE, THRESHOLDS_FILE, is_python,
+};
 use rickbrain_events::{ConfigText, Digest, Event, Privilege, Promoted, Staged};
 use rickbrain_lab::{Appraisal, Run};
 use rickbrain_lab::{Check, STANDARDS_FILE};
@@ -53,6 +55,15 @@ pub fn stage_way_back(lab: &mut Lab, directory: &Path) -> Result<Draft> {
     put(lab, None, &production, &earlier, directory)
 }
 
+/// A program that is not Python is recorded by its digest alone, and stays where it is.
+fn strategy_files(config: &ConfigText) -> impl Iterator<Item = (String, &String)> {
+    config.strategies.iter().flat_map(|text| {
+        let sources = text.files.iter().filter(|file| is_python(&file.path));
+        let sources = sources.map(|file| (file.path.clone(), &file.text));
+        sources.chain([(STRATEGIES_FILE.to_owned(), &text.listing)])
+    })
+}
+
 fn put(
     lab: &mut Lab,
     run: Option<Digest>,
@@ -65,7 +76,10 @@ fn put(
     // Models come first, so that thresholds never name one that is not there yet.
     let models = next.models.iter().map(|text| (Model::path(Digest::of(text)), text));
     let hashed = [(COMPLIANCE_FILE, &next.compliance), (THRESHOLDS_FILE, &next.thresholds)];
-    let files: Vec<_> = models.chain(hashed.map(|(name, text)| (name.to_owned(), text))).collect();
+    let files = models
+        .chain(strategy_files(next))
+        .chain(hashed.map(|(name, text)| (name.to_owned(), text)));
+    let files: Vec<_> = files.collect();
     if staging.exists() {
         fs::remove_dir_all(&staging).map_err(failed)?;
     }
@@ -79,7 +93,10 @@ fn put(
         replaces,
     }))])?;
 
-    let mut manifest = manifest(directory, WATCHED.map(String::from).into())?;
+    let programs = production.text().strategies.iter().flat_map(|text| &text.files);
+    let listed = programs.map(|file| file.path.clone()).chain([STRATEGIES_FILE.to_owned()]);
+    let mut manifest =
+        manifest(directory, WATCHED.map(String::from).into_iter().chain(listed).collect())?;
     manifest.results =
         files.into_iter().map(|(path, text)| (path, Some(Digest::of(text)))).collect();
     let model = |model: &Model| {

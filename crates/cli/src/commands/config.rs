@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rickbrain_config::{Config, Drawdown};
+use rickbrain_audit::printable;
+use rickbrain_config::{Config, Drawdown, Listed, Roster};
 use rickbrain_daemon::{HOST_FILE, Settings};
 use rickbrain_events::{Currency, Symbol};
 use serde_json::json;
@@ -43,6 +44,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
         rules.account_currency,
         rules.reset_zone(),
     );
+    text.extend(config.roster().map(|roster| roster_text(&config, roster)));
     for model in config.thresholds.trained.all() {
         let (kind, until) = (model.kind(), model.training.to);
         text += &format!("\nThe {kind} model is sound, and was trained up to {until}.");
@@ -130,4 +132,25 @@ pub(crate) fn hash(options: &ConfigOption, out: &mut Output) -> Outcome {
         eprintln!("This is the default preset's hash; --config DIR gives a directory's.");
     }
     out.either(&json!({ "config_hash": hash }), hash)
+}
+
+fn roster_text(config: &Config, roster: &Roster) -> String {
+    let line = |listed: &Listed| {
+        let symbols: Vec<&str> = listed.symbols.iter().map(Symbol::as_str).collect();
+        let what = match &listed.program {
+            Some(program) => printable(program),
+            None if listed.http => "over HTTP".to_owned(),
+            None => "the scientist".to_owned(),
+        };
+        format!(
+            "\n  {}: {what}, on {}, risking up to {:.2}",
+            listed.name,
+            if symbols.is_empty() { "every symbol".to_owned() } else { symbols.join(", ") },
+            config.rules.initial_balance * config.risk_per_trade(listed.name),
+        )
+    };
+    match roster.iter().map(line).collect::<String>().as_str() {
+        "" => "\nstrategies.yaml is empty, so the account is only guarded.".to_owned(),
+        lines => format!("\nStrategies:{lines}"),
+    }
 }

@@ -197,9 +197,10 @@ fn conduct(
     let subject = common.variation.apply(&production)?;
     let report = common.report.as_deref().map(ResultFile::claim).transpose()?;
     let data = common.data.read(subject.clone(), &common.config, &common.variation)?;
-    if data.config.has_programs() || data.orders.is_some() {
+    if production.has_programs() || data.config.has_programs() || data.orders.is_some() {
         return Err(Failure::input(
-            "the lab runs the scientist or --signals; `backtest` runs programs and --orders",
+            "the lab runs the scientist or --signals, on a config without programs; `backtest` \
+             runs programs and --orders",
         ));
     }
     let prices = Prices::new(data.sources, data.calendars, data.signals)?.with_vix(data.vix);

@@ -1,5 +1,6 @@
 //! All that a deploy does before it touches the host: fetch, check, replay and compare.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rickbrain_daemon::HOST_FILE;
@@ -9,7 +10,7 @@ use crate::deploy::deployment::{Deployment, Past, QUIET_AFTER_ROLLBACK};
 use crate::deploy::files::{self, READABLE};
 use crate::deploy::probation::Expected;
 use crate::deploy::process::{self, AT_LENGTH, BRIEFLY, Ran};
-use crate::deploy::release::{HASHED_FILES, Release};
+use crate::deploy::release::{Release, hashed_files};
 use crate::deploy::{About, Edition, Ending, Error, Result};
 
 pub struct Request {
@@ -235,10 +236,15 @@ impl Deployment {
 
 /// The changed lines of each file. Without Git there are none to show.
 fn differences(old: &Path, new: &Path) -> impl Iterator<Item = String> {
-    HASHED_FILES.into_iter().filter_map(|name| {
+    let names: BTreeSet<String> = [old, new].into_iter().flat_map(hashed_files).collect();
+    names.into_iter().filter_map(|name| {
+        // Git knows this name for a file that is not there, on Windows too.
+        let file = |folder: &Path| {
+            Some(folder.join(&name)).filter(|file| file.exists()).unwrap_or("/dev/null".into())
+        };
         let mut git = process::command("git");
         git.args(["diff", "--no-index", "--no-color", "--ignore-cr-at-eol", "--unified=1", "--"]);
-        let diff = process::run(git.arg(old.join(name)).arg(new.join(name)), BRIEFLY).out;
+        let diff = process::run(git.arg(file(old)).arg(file(new)), BRIEFLY).out;
         Some(format!("{name}\n{}", &diff[diff.find("@@ ")?..]))
     })
 }

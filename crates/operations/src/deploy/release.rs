@@ -5,14 +5,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rickbrain_config::{COMPLIANCE_FILE, MODELS_FOLDER, THRESHOLDS_FILE};
+use rickbrain_config::{
+    COMPLIANCE_FILE, MODELS_FOLDER, STRATEGIES_FILE, THRESHOLDS_FILE, is_python, read_strategies,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::files::{self, READABLE, RUNNABLE};
 use crate::deploy::process::{self, AT_LENGTH, BRIEFLY};
 use crate::deploy::{Error, Result, at};
 
-pub(crate) const HASHED_FILES: [&str; 2] = [COMPLIANCE_FILE, THRESHOLDS_FILE];
+/// A config's hashed files but for its models, with the programs before the list that names them.
+/// Of a list that cannot be read there is only the list, and `check` says why.
+pub(crate) fn hashed_files(config: &Path) -> Vec<String> {
+    let programs = read_strategies(config).ok().flatten().into_iter().flat_map(|text| text.files);
+    let listing =
+        config.join(STRATEGIES_FILE).symlink_metadata().is_ok().then_some(STRATEGIES_FILE);
+    let others = listing.into_iter().chain([COMPLIANCE_FILE, THRESHOLDS_FILE]).map(str::to_owned);
+    programs.map(|file| file.path).chain(others).collect()
+}
 
 /// What `rickbrain version` prints. Older builds read it, so fields are only ever added.
 #[derive(Serialize, Deserialize)]
@@ -82,13 +92,25 @@ impl Release {
             }
         }
         names.retain(|name| name.extension().is_some_and(|ending| ending == "json"));
-        for name in names.into_iter().chain(HASHED_FILES.map(PathBuf::from)) {
-            let source = self.config.join(&name);
+        let (hashed, former) = (hashed_files(&self.config), hashed_files(&target.config));
+        for name in names.into_iter().chain(hashed.iter().map(PathBuf::from)) {
             // A link in a repository could have any file of this machine published.
-            if source.is_symlink() {
+            let mut parts = name.ancestors().filter(|part| !part.as_os_str().is_empty());
+            if parts.any(|part| self.config.join(part).is_symlink()) {
                 return Err(Error::Input(format!("{} must be a file, not a link", name.display())));
             }
-            files::replace(&target.config.join(name), &files::read(&source)?, READABLE)?;
+            let is_text = is_python(&name.to_string_lossy())
+                || name.extension().is_some_and(|ending| ending == "json" || ending == "yaml");
+            let (bytes, mode) =
+                (files::read(&self.config.join(&name))?, if is_text { READABLE } else { RUNNABLE });
+            files::replace(&target.config.join(name), &bytes, mode)?;
+        }
+        // A module that was left behind in a package would go into the hash.
+        let is_left_behind = |name: &&String| {
+            !hashed.contains(name) && (*name == STRATEGIES_FILE || !self.config.join(name).exists())
+        };
+        for path in former.iter().filter(is_left_behind).map(|name| target.config.join(name)) {
+            fs::remove_file(&path).map_err(at(&path))?;
         }
         files::replace(&target.program, &files::read(&self.program)?, RUNNABLE)
     }
