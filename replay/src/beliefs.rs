@@ -13,8 +13,8 @@ use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money,
-    PositionsReported, Price, Record, RecordId, Role, Signal, Span, Standing, Strategy, Symbol,
-    Tick, Ticket, Timestamp, TraceId,
+    PositionsReported, Price, Record, RecordId, Role, Side, Signal, Span, Standing, Strategy,
+    Symbol, Tick, Ticket, Timestamp, TraceId, WaitingEntry,
 };
 use rickbrain_journal::Log;
 use rickbrain_muscle::Muscle;
@@ -42,8 +42,10 @@ pub struct MuscleView {
     pub standing: Option<Standing>,
     pub halts: Vec<HaltKind>,
     pub suspended: Vec<Strategy>,
+    pub halted_strategies: Vec<Strategy>,
     pub orders_in_flight: bool,
     pub positions: Vec<OpenPosition>,
+    pub waiting: Vec<WaitingEntry>,
     pub quotes: Vec<Tick>,
 }
 
@@ -52,10 +54,13 @@ pub struct MuscleView {
 pub struct OpenPosition {
     pub position: Ticket,
     pub symbol: Symbol,
+    pub strategy: Strategy,
+    pub side: Side,
     pub opened_at: Timestamp,
     pub volume: Lots,
     pub entry_price: Price,
     pub stop: Price,
+    pub target: Option<Price>,
     pub floating: Money,
     pub trace_id: TraceId,
 }
@@ -144,10 +149,13 @@ impl Beliefs {
         let positions = bridge.open_trades().map(|open| OpenPosition {
             position: open.opened.position,
             symbol: open.opened.symbol,
+            strategy: open.opened.strategy,
+            side: open.opened.side,
             opened_at: open.opened.time,
             volume: open.volume,
             entry_price: open.opened.entry_price,
             stop: open.stop,
+            target: open.target,
             floating: open.floating,
             trace_id: open.trace,
         });
@@ -163,8 +171,14 @@ impl Beliefs {
                 .filter(|one| one.suspended)
                 .map(|one| one.strategy)
                 .collect(),
+            halted_strategies: bridge
+                .strategies()
+                .filter(|one| one.halted)
+                .map(|one| one.strategy)
+                .collect(),
             orders_in_flight: bridge.has_orders_in_flight(),
             positions: positions.collect(),
+            waiting: bridge.waiting_entries().collect(),
             quotes: bridge
                 .config()
                 .symbols()

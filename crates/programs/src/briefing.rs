@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_data::{Chart, Charted};
 use rickbrain_events::{
     Bar, HeldPosition, Level, Price, RecordId, Size, Strategy, Symbol, Timeframe, Timestamp,
     Volume, WaitingEntry,
 };
+use rickbrain_indicators::{Chart, Charted};
 use rickbrain_strategies::{Desk, Desks, Notice};
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -47,6 +47,7 @@ pub(crate) struct Chart {
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
     Up,
+    Down,
     Dot,
     Diamond,
     Cross,
@@ -56,6 +57,7 @@ impl Shape {
     fn outline(self) -> &'static str {
         match self {
             Self::Up => "M0-5 5 4H-5z",
+            Self::Down => "M0 5 5-4H-5z",
             Self::Dot => "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
             Self::Diamond => "M0-6 6 0 0 6-6 0z",
             Self::Cross => "M0-3 4-7 7-4 3 0 7 4 4 7 0 3-4 7-7 4-3 0-7-4-4-7z",

@@ -12,7 +12,7 @@ use rickbrain_events::{HaltKind, Money, Timestamp};
 pub use account::{curve_chart, equity_chart};
 pub use market::{entropy_chart, price_chart};
 pub use standing::{card, standing_cards};
-pub use tables::{funnel_table, trades_table};
+pub use tables::{funnel_table, strategies_table, trades_table};
 
 use crate::figures::{count, money, percent, short_time, signed_money, signed_percent};
 use crate::{Period, text};
@@ -61,7 +61,7 @@ fn sections(history: &History, summary: &Summary) -> Markup {
         }
         section #strategies {
             h2 { "By strategy and symbol" }
-            (tables::strategies_table(summary))
+            (strategies_table(summary))
         }
         section #months { h2 { "Monthly returns" } (tables::months_table(&history.months())) }
         @for one in history.symbols.values() {

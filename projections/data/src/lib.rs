@@ -1,6 +1,5 @@
-//! Turns ticks and short bars into graded M5, H1 and H4 bars, and those into charts.
+//! Turns ticks and short bars into graded M5, H1 and H4 bars, and says when a period is over on every symbol.
 
-mod chart;
 mod forming;
 mod grader;
 mod m5;
@@ -16,7 +15,6 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
-pub use crate::chart::{Chart, Charted};
 pub use crate::m5::m5_bars;
 use crate::periods::Periods;
 use crate::series::{Context, Series};

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use rickbrain_config::Config;
-use rickbrain_data::Chart;
 use rickbrain_events::{
     Answered, Bar, BySymbol, Cause, ChartHistory, ChartNeed, ChartWanted, Consulted, DropReason,
     EntryDropped, Event, InstructionRefused, PeriodEnded, PositionClosed, PositionOpened, RecordId,
     Span, Strategy, Symbol, Ticket, Timestamp, Zone,
 };
+use rickbrain_indicators::Chart;
 use serde::{Deserialize, Serialize};
 
 /// A program that is down for weeks hears of the latest.

@@ -1,7 +1,7 @@
 //! Beliefs as labelled lines, for the terminal and the console alike.
 
-use rickbrain_audit::describe;
-use rickbrain_events::{Event, LossLimit};
+use rickbrain_audit::{and_target, describe, plan_in_words};
+use rickbrain_events::{Event, LossLimit, Side, WaitingEntry};
 
 use super::{Beliefs, BrainView, MuscleView, OpenPosition};
 
@@ -50,11 +50,19 @@ fn of_muscle(muscle: &MuscleView) -> Statement {
         said.add("Overall floor", limit(standing.overall));
     }
     muscle.halts.iter().for_each(|kind| said.add("Halted", format_args!("by {kind}")));
+    for strategy in &muscle.halted_strategies {
+        said.add("Halted", format_args!("{strategy} alone, by the operator"));
+    }
     muscle.suspended.iter().for_each(|strategy| said.add("Suspended", strategy));
     for open in &muscle.positions {
         let OpenPosition { position, symbol, volume, entry_price, stop, floating, .. } = open;
-        let terms = format!("from {entry_price}, stop {stop}, profit {floating:.2}");
-        said.add("Position", format_args!("{position}: {volume} {symbol} {terms}"));
+        let (short, target) =
+            (if open.side == Side::Short { " short" } else { "" }, and_target(open.target));
+        let terms = format!("from {entry_price}, stop {stop}{target}, profit {floating:.2}");
+        said.add("Position", format_args!("{position}: {volume} {symbol}{short} {terms}"));
+    }
+    for WaitingEntry { strategy, symbol, side, plan } in &muscle.waiting {
+        said.add("Waiting", format_args!("{symbol} {side} {}; {strategy}", plan_in_words(plan)));
     }
     if muscle.positions.is_empty() {
         said.add("Positions", "none");

@@ -1,6 +1,6 @@
 //! The JSON Schemas.
 
-use rickbrain_config::{CatalogueLeverage, Compliance, SymbolSpec, Thresholds};
+use rickbrain_config::{CatalogueLeverage, Compliance, Roster, SymbolSpec, Thresholds};
 use rickbrain_events::{AccountPhase, RecordView};
 use schemars::generate::SchemaSettings;
 use schemars::{SchemaGenerator, schema_for};
@@ -42,6 +42,10 @@ pub(crate) fn thresholds() -> Value {
     schema_for!(Thresholds).to_value()
 }
 
+pub(crate) fn strategies() -> Value {
+    schema_for!(Roster).to_value()
+}
+
 fn record() -> Value {
     let generator = SchemaSettings::default().for_serialize().into_generator();
     generator.into_root_schema_for::<RecordView<'_>>().to_value()
@@ -49,9 +53,12 @@ fn record() -> Value {
 
 #[test]
 fn schemas_are_current() {
-    for (name, schema) in
-        [("compliance", compliance()), ("thresholds", thresholds()), ("record", record())]
-    {
+    for (name, schema) in [
+        ("compliance", compliance()),
+        ("thresholds", thresholds()),
+        ("strategies", strategies()),
+        ("record", record()),
+    ] {
         assert_current(&format!("{name}.schema.json"), &format!("{schema:#}\n"));
     }
     assert_current("openapi.json", &format!("{:#}\n", rickbrain_api::openapi()));

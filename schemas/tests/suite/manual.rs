@@ -25,7 +25,7 @@ fn records_md_ends_with_every_kind() {
 #[test]
 fn config_md_names_every_key() {
     let page = fs::read_to_string(path("../docs/config.md")).unwrap();
-    for schema in [json::compliance(), json::thresholds()] {
+    for schema in [json::compliance(), json::thresholds(), json::strategies()] {
         let sections = schema["$defs"].as_object().unwrap().values().chain([&schema]);
         let keys =
             sections.filter_map(|section| section.get("properties").and_then(Value::as_object));

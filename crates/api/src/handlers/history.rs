@@ -5,11 +5,11 @@ use axum::extract::Query;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use rickbrain_audit::{History, Timeline, Trade, host_streams};
-use rickbrain_data::Chart;
 use rickbrain_events::{
     Bar, Event, Price, Role, Span, Strategy, Symbol, Timeframe, Timestamp, Volume, WaitingEntry,
     Zone,
 };
+use rickbrain_indicators::Chart;
 use rickbrain_journal::Log;
 use serde::{Deserialize, Serialize};
 

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use rickbrain_events::{ConfigHash, Heartbeat, Money, Price, State, Symbol};
+use rickbrain_events::{ConfigHash, Heartbeat, Money, Price, Side, State, Symbol};
 use rickbrain_muscle::{Reply, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{DESYNC, claimed_hash};
+use super::{DESYNC, claimed_hash, unrecorded};
 use crate::call::{Answered, Call, Problem};
 use crate::{OpenPosition, Stage};
 
@@ -55,7 +55,7 @@ pub(crate) struct Pong {
     active_trades: Vec<ActiveTrade>,
     has_open_position: bool,
     position_symbol: Option<Symbol>,
-    position_side: Option<&'static str>,
+    position_side: Option<Side>,
     position_profit: Option<Money>,
     position_sl: Option<Price>,
     mt5_connected: bool,
@@ -67,6 +67,7 @@ pub(crate) struct Pong {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct ActiveTrade {
     symbol: Symbol,
+    side: Side,
     entry: Price,
     sl: Price,
     /// `OPEN`, or `TIGHT` once its strategy has said 0.
@@ -76,7 +77,13 @@ struct ActiveTrade {
 impl From<&OpenPosition> for ActiveTrade {
     fn from(open: &OpenPosition) -> Self {
         let status = if open.tight { "TIGHT" } else { "OPEN" };
-        Self { symbol: open.symbol, entry: open.entry_price, sl: open.stop, status }
+        Self {
+            symbol: open.symbol,
+            side: open.side,
+            entry: open.entry_price,
+            sl: open.stop,
+            status,
+        }
     }
 }
 
@@ -108,6 +115,7 @@ pub(crate) async fn ping(mut call: Call) -> Answered {
     let first = own.or(status.positions.first());
     let pong = Pong {
         status: match reply {
+            Reply::NameTaken => return Err(unrecorded(&reply, &call)),
             Reply::Throttled => return Err(Problem::too_many("the heartbeat changes too often")),
             _ if status.stage == Stage::Stopping => Condition::ShuttingDown,
             Reply::Done => Condition::Alive,
@@ -116,7 +124,7 @@ pub(crate) async fn ping(mut call: Call) -> Answered {
         active_trades: status.positions.iter().map(ActiveTrade::from).collect(),
         has_open_position: first.is_some(),
         position_symbol: first.map(|open| open.symbol),
-        position_side: first.map(|_| "long"),
+        position_side: first.map(|open| open.side),
         position_profit: first.map(|open| open.profit),
         position_sl: first.map(|open| open.stop),
         mt5_connected: status.mt5_connected,

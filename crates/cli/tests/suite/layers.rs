@@ -11,15 +11,15 @@ use serde_json::Value;
 const BINARY: &str = "rickbrain";
 /// A crate may use only those before it, in its tests too. `docs/architecture.md` has this table.
 const FLOORS: [&[&str]; 7] = [
-    &["events", "indicators", "config", "journal"],
+    &["events", "indicators", "config", "signals", "journal"],
     &["sim-broker", "market-data"],
-    &["data", "scientist", "bridge", "audit", "lab"],
-    &["node", "outside"],
+    &["data", "scientist", "strategies", "bridge", "audit", "lab"],
+    &["node", "outside", "programs"],
     &["muscle", "brain", "auth", "report"],
     &["replay", "mt5", "api", "fault-sim", "learn", "research"],
     &["console", "daemon", "operations", BINARY, "schemas"],
 ];
-const DECIDING: [&str; 3] = ["data", "scientist", "bridge"];
+const DECIDING: [&str; 4] = ["data", "scientist", "strategies", "bridge"];
 
 static PACKAGES: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let arguments = ["metadata", "--format-version=1", "--no-deps", "--offline"];
@@ -56,7 +56,7 @@ fn assert_none_reaches(users: &[&str], banned: &[&str]) {
 #[test]
 fn every_crate_has_a_place_and_no_import_runs_upward() {
     let order = FLOORS.concat();
-    assert!(order.len() == PACKAGES.len() && order.len() <= 28, "{} crates", PACKAGES.len());
+    assert!(order.len() == PACKAGES.len() && order.len() <= 31, "{} crates", PACKAGES.len());
     for package in PACKAGES.iter() {
         let name = short(&package["name"]);
         let place = order.iter().position(|&one| one == name).expect(name);
@@ -95,7 +95,8 @@ fn what_decides_has_no_io_and_no_chance() {
 
 #[test]
 fn the_muscles_side_holds_no_strategy_and_the_brain_no_orders() {
-    assert_none_reaches(&["muscle", "mt5"], &["scientist", "brain", "research", "outside"]);
+    let of_strategy = ["scientist", "strategies", "programs", "brain", "research", "outside"];
+    assert_none_reaches(&["muscle", "mt5"], &of_strategy);
     assert_none_reaches(&["brain"], &["bridge", "muscle", "mt5"]);
 }
 
@@ -108,7 +109,7 @@ fn the_muscle_only_build_is_what_it_says() {
         String::from_utf8(output.stdout).unwrap()
     };
     let (full, muscle) = (crates(&[]), crates(&["--no-default-features"]));
-    for name in ["scientist", "brain", "research", "learn", "outside", "console"] {
+    for name in ["scientist", "programs", "brain", "research", "learn", "outside", "console"] {
         let has = |tree: &str| tree.contains(&format!("rickbrain-{name} "));
         assert!(has(&full) && !has(&muscle), "{name}");
     }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use rickbrain_api::{Health, Status};
-use rickbrain_audit::{Summary, describe, printable};
+use rickbrain_audit::{Summary, describe, plan_in_words, printable};
 use rickbrain_events::{Freshness, Outside, Span};
 use rickbrain_replay::{BrainView, MuscleView};
 use rickbrain_report::Period;
@@ -50,14 +50,14 @@ pub(crate) fn overview(scene: &Scene<'_>, Asked { days }: Asked) -> Page {
             @if let Some(status) = scene.host { (host(status)) }
             (standing_cards(&summary))
         }
-        section #positions { (positions(&muscle)) }
+        section #positions { (positions(&muscle)) (waiting(&muscle)) }
         nav.choices aria-label="Period" { @for (name, length) in RANGES {
             @let length = length.unwrap_or(0);
             a href={ "/?days=" (length) } aria-current=[(length == days).then_some("true")] { (name) }
         } }
         (markets(model, None, period))
         section #equity { h2 { "Equity and the firm's floors" } (equity_chart(history, &summary, period)) }
-        section #decisions { @if let Some(brain) = model.now.beliefs.brain() { (decisions(brain)) } }
+        section #decisions { @if let Some(brain) = model.now.beliefs.brain().filter(|brain| !brain.symbols.is_empty()) { (decisions(brain)) } }
         section #outside { @if let Some(found) = scene.host.and_then(|status| status.outside.as_ref()) { (outside(found)) } }
         section #trades {
             h2 { "Latest trades" }
@@ -77,6 +77,9 @@ fn warnings(muscle: &MuscleView, summary: &Summary) -> Markup {
             }
         }
         @for kind in &muscle.halts { p.banner.bad { strong { "Halted" } " by " (kind) "." } }
+        @for strategy in &muscle.halted_strategies {
+            p.banner.bad { strong { "Halted: " } (printable(strategy.as_str())) ", by the operator." }
+        }
         @for strategy in &muscle.suspended {
             p.banner.bad {
                 strong { "Suspended: " } (printable(strategy.as_str()))
@@ -134,18 +137,32 @@ fn positions(muscle: &MuscleView) -> Markup {
         h2 { "Open positions" }
         table {
             thead { tr {
-                th { "Opened, UTC" } th { "Symbol" } th.number.minor { "Lots" }
-                th.number.minor { "Entry" } th.number { "Stop" } th.number { "Profit" }
+                th { "Opened, UTC" } th { "Symbol" } th.minor { "Strategy" } th { "Side" }
+                th.number.minor { "Lots" } th.number.minor { "Entry" } th.number { "Stop" }
+                th.number.minor { "Target" } th.number { "Profit" }
             } }
             tbody { @for open in &muscle.positions { tr {
                 td { a href=(trace_link(open.trace_id)) { (short_time(open.opened_at)) } }
                 td { (printable(open.symbol.as_str())) }
+                td.minor { (printable(open.strategy.as_str())) }
+                td { (open.side) }
                 td.number.minor { (open.volume) }
                 td.number.minor { (open.entry_price) }
                 td.number { (open.stop) }
+                td.number.minor { @if let Some(target) = open.target { (target) } }
                 td class={ "number " (tone(open.floating)) } { (signed_money(open.floating)) }
             } } }
         }
+    } }
+}
+
+fn waiting(muscle: &MuscleView) -> Markup {
+    html! { @if !muscle.waiting.is_empty() {
+        h2 { "Waiting entries" }
+        dl { @for one in &muscle.waiting {
+            dt { (printable(one.symbol.as_str())) }
+            dd { (printable(&format!("{} {}; {}", one.side, plan_in_words(&one.plan), one.strategy))) }
+        } }
     } }
 }
 

@@ -1,7 +1,7 @@
 //! Every closed trade, and what became of the bars that made none.
 
 use maud::html;
-use rickbrain_report::html::{funnel_table, trades_table};
+use rickbrain_report::html::{funnel_table, strategies_table, trades_table};
 use serde::Deserialize;
 
 use super::parts::trade_link;
@@ -29,6 +29,7 @@ pub(crate) fn trades(scene: &Scene<'_>, asked: Asked) -> Page {
                 @if start > 0 { a href={ "/trades?first=" (start) } { "Earlier" } }
             }
         }
+        section #strategies { h2 { "By strategy and symbol" } (strategies_table(&history.summary())) }
         section #funnel { h2 { "From bars to trades" } (funnel_table(&history.funnel)) }
     };
     Page::live("Trades", body)

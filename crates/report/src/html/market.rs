@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use maud::Markup;
 use rickbrain_audit::{GatePoint, PricePoint, Trade, exit_in_words};
-use rickbrain_events::{Price, Regime, Span};
+use rickbrain_events::{Price, Regime, Side, Span};
 
 use super::{TradeLink, tone, within};
 use crate::Period;
@@ -59,8 +59,10 @@ pub fn price_chart<'a>(
     let marks = trades.iter().flat_map(|trade| marks(trade, link));
     marks.filter(|mark| period.contains(mark.at.0)).for_each(|mark| chart.mark(mark));
     if !trades.is_empty() {
+        legend.push((Key::Mark(Shape::Up), "entry", entries.as_str()));
+        let has_shorts = trades.iter().any(|trade| trade.side == Side::Short);
+        legend.extend(has_shorts.then_some((Key::Mark(Shape::Down), "entry", "short entry")));
         legend.extend([
-            (Key::Mark(Shape::Up), "entry", entries.as_str()),
             (Key::Mark(Shape::Dot), "gain", "exit with a gain"),
             (Key::Mark(Shape::Dot), "loss", "exit with a loss"),
         ]);
@@ -71,12 +73,16 @@ pub fn price_chart<'a>(
 fn marks(trade: &Trade, link: TradeLink) -> [Mark<'static>; 2] {
     let Trade { opened_at, closed_at, volume, entry_price, exit_price, net_profit, .. } = *trade;
     let (reason, result) = (exit_in_words(trade.exit_reason), signed_money(net_profit));
+    let (shape, verb) = match trade.side {
+        Side::Long => (Shape::Up, "bought"),
+        Side::Short => (Shape::Down, "sold"),
+    };
     [
         Mark {
             at: (opened_at, entry_price.to_f64()),
-            shape: Shape::Up,
+            shape,
             class: "entry",
-            title: format!("{}: bought {volume} at {entry_price}", short_time(opened_at)),
+            title: format!("{}: {verb} {volume} at {entry_price}", short_time(opened_at)),
             link: Some(link(trade)),
         },
         Mark {

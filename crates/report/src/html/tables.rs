@@ -91,7 +91,7 @@ pub(super) fn costs_table(summary: &Summary) -> Markup {
     }
 }
 
-pub(super) fn strategies_table(summary: &Summary) -> Markup {
+pub fn strategies_table(summary: &Summary) -> Markup {
     html! {
         div.scroll tabindex="0" { table {
             thead { tr {
