@@ -28,8 +28,14 @@ impl Bridge {
             Event::Instruction(told) => {
                 let watch = self.strategies.entry(told.strategy).or_default();
                 watch.count(Some(told.symbol), now, &self.config.rules);
-                if told.directive == (Directive::Close { fraction: Factor::ONE }) {
-                    self.trades.release_entry(told.symbol, told.strategy);
+                match told.directive {
+                    Directive::Close { fraction: Factor::ONE } => {
+                        self.trades.release_entry(told.symbol, told.strategy);
+                    }
+                    Directive::Buy(_) | Directive::Sell(_) | Directive::Cancel => {
+                        self.trades.withdraw_entry(told.symbol, told.strategy);
+                    }
+                    Directive::Close { .. } | Directive::Move { .. } => {}
                 }
                 self.wish = Some(Wish::Instruction((**told).clone()));
             }

@@ -1,6 +1,8 @@
 //! An approved entry's order, and what follows if that surely did not execute.
 
-use rickbrain_events::{Action, Event, Opening, Refusal, RiskApproved, Timestamp};
+use rickbrain_events::{
+    Action, DropReason, EntryDropped, Event, Instruction, Opening, Refusal, RiskApproved, Timestamp,
+};
 
 use super::{Caused, Ruling, checks, instructions, pursuit, signals};
 use crate::Bridge;
@@ -22,7 +24,9 @@ pub(super) fn follow(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
         let Ruling { grounds, event, .. } = match &entry.stage {
             EntryStage::Failed(reason) => refuse(reason.clone()),
             EntryStage::Repricing(_)
-                if entry.released || entry.wish.signal().is_some_and(is_taken) =>
+                if entry.released
+                    || entry.withdrawn
+                    || entry.wish.signal().is_some_and(is_taken) =>
             {
                 refuse(Refusal::NeverExecuted)
             }
@@ -43,6 +47,14 @@ fn try_again(bridge: &Bridge, entry: &Entry, now: Timestamp) -> Ruling {
     ) {
         (Err(reason), wish) => wish.refused(reason).into(),
         (Ok(()), Wish::Signal(signal)) => signals::approval(bridge, signal, now),
-        (Ok(()), Wish::Instruction(told)) => instructions::enter_or_wait(bridge, told, now).into(),
+        (Ok(()), Wish::Instruction(told)) => expiry(told, now)
+            .unwrap_or_else(|| instructions::enter_or_wait(bridge, told, now))
+            .into(),
     }
+}
+
+fn expiry(told: &Instruction, now: Timestamp) -> Option<Event> {
+    let Instruction { strategy, symbol, directive, .. } = *told;
+    directive.entry()?.1.expires.filter(|&at| at <= now)?;
+    Some(Event::EntryDropped(EntryDropped { strategy, symbol, reason: DropReason::Expired }))
 }

@@ -22,7 +22,6 @@ pub(super) fn answer(bridge: &Bridge, told: &Instruction, now: Timestamp) -> Rul
     }
     let answered = match told.directive {
         Directive::Buy(_) | Directive::Sell(_) => return enter(bridge, told, now),
-
         Directive::Close { fraction } => close(bridge, told, fraction),
         Directive::Move { stop, target } => move_levels(bridge, told, stop, target),
         Directive::Cancel => Ok(None),
@@ -50,7 +49,10 @@ pub(crate) fn lowers_risk(bridge: &Bridge, told: &Instruction) -> bool {
         Directive::Move { stop, target } => trade.is_some_and(|trade| {
             moved(bridge, trade, stop, target).is_ok_and(|plan| plan.stop != trade.stop)
         }),
-        Directive::Cancel => cancellation(bridge, told).is_some(),
+        Directive::Cancel => {
+            bridge.trades.entry(symbol, strategy).is_some_and(|one| !one.withdrawn)
+                || cancellation(bridge, told).is_some()
+        }
     }
 }
 
@@ -81,7 +83,7 @@ fn enter(bridge: &Bridge, told: &Instruction, now: Timestamp) -> Ruling {
 fn admit(bridge: &Bridge, told: &Instruction, now: Timestamp) -> Result<(), Refusal> {
     let Instruction { strategy, symbol, time, .. } = *told;
     let Some((side, plan)) = told.directive.entry() else { return Ok(()) };
-    refuse_if(side == Side::Short && !bridge.config.rules.allow_short, Refusal::ShortsNotAllowed)?;
+    check_allowed(bridge, side)?;
     checks::symbol(bridge, symbol)?;
     checks::age_in_open_market(bridge, symbol, time, now)?;
     plan.expires.map_or(Ok(()), |at| refuse_if(at <= now, Refusal::Expired { at }))?;
@@ -101,7 +103,11 @@ pub(super) fn enter_or_wait(bridge: &Bridge, told: &Instruction, now: Timestamp)
         return instruction_refused(told, Refusal::UnknownSymbol);
     };
     let plan = on_ticks(side, plan, spec.tick_size());
-    match waiting::waits_for(bridge, told, side, &plan, now) {
+    // A level waits out a wide spread, whether price has just reached it or does so later.
+    let is_wide =
+        || bridge.last_quote(symbol).is_some_and(|last| spec.check_spread(&last).is_err());
+    let for_spread = || (plan.level.is_some() && is_wide()).then_some(WaitsFor::Price);
+    match waiting::waits_for(bridge, told, side, &plan, now).or_else(for_spread) {
         Some(waits_for) => {
             let waits_for = if plan.level.is_some() { WaitsFor::Price } else { waits_for };
             Event::EntryWaiting(EntryWaiting { strategy, symbol, waits_for })
@@ -119,6 +125,7 @@ pub(super) fn approval(
     now: Timestamp,
 ) -> Result<Box<RiskApproved>, Refusal> {
     let Instruction { strategy, symbol, .. } = *told;
+    check_allowed(bridge, side)?;
     refuse_if(bridge.trades.owned(symbol, strategy).is_some(), Refusal::PositionOpen)?;
     let terms = checks::account_and_contract(bridge, symbol, side, now)?;
     checks::market(bridge, &terms, now)?;
@@ -154,6 +161,10 @@ fn opted_in(
         checks::cooldown(bridge, told.symbol, Some(told.strategy), now)?;
     }
     if listed.one_per_group { checks::correlation(bridge, told.symbol, side, 1.0) } else { Ok(()) }
+}
+
+fn check_allowed(bridge: &Bridge, side: Side) -> Result<(), Refusal> {
+    refuse_if(side == Side::Short && !bridge.config.rules.allow_short, Refusal::ShortsNotAllowed)
 }
 
 fn check_sides(side: Side, plan: &EntryPlan, exit: Price, entry: Price) -> Result<(), Refusal> {

@@ -22,6 +22,8 @@ pub(crate) struct Entry {
     pub(crate) retries: u32,
     /// Its strategy let it go before the fill.
     pub(crate) released: bool,
+    /// It was cancelled or replaced while its order was out. That may fill, but is not tried again.
+    pub(crate) withdrawn: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -148,6 +150,7 @@ impl Trades {
             stage: EntryStage::Approved,
             retries,
             released: false,
+            withdrawn: false,
         }));
     }
 
@@ -274,6 +277,13 @@ impl Trades {
     pub(crate) fn release_entry(&mut self, symbol: Symbol, strategy: Strategy) {
         for entry in &mut self.entries {
             entry.released |= entry.is_of(symbol, strategy);
+        }
+    }
+
+    /// A `cancel` or a new entry that comes then.
+    pub(crate) fn withdraw_entry(&mut self, symbol: Symbol, strategy: Strategy) {
+        for entry in &mut self.entries {
+            entry.withdrawn |= entry.is_of(symbol, strategy);
         }
     }
 }
