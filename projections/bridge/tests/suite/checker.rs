@@ -5,7 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Datelike, NaiveDate, TimeDelta, Timelike, Utc, Weekday};
 use chrono_tz::{America::New_York, Europe::Prague};
-use rickbrain_events::{Action, Deal, DealKind, Event, Opening, Symbol, Ticket, Timestamp};
+use rickbrain_events::{
+    Action, Deal, DealKind, Event, Fill, IntentId, Level, Opening, OrderRequested, Position, Side,
+    Strategy, Symbol, Tick, Ticket, Timestamp,
+};
+
+use crate::mandates::Mandates;
 
 const INITIAL: f64 = 100_000.0;
 const MAX_LOSS: f64 = 10_000.0;
@@ -16,8 +21,15 @@ pub(crate) enum Violation {
     DailyFloor,
     OverallFloor,
     NoStop,
-    StopMovedDown,
+    StopLoosened,
     SecondEntry,
+    LongAndShort,
+    /// An entry that was never given, or is replaced, cancelled, expired, filled or past its stop.
+    Unasked,
+    Enlarged,
+    LevelNotReached,
+    /// A stop or a target that the trader never named, or a target that is missing.
+    ForeignLevel,
     OpenedInBlackout,
     ClosedInBlackout,
     HeldOverWeekend,
@@ -62,27 +74,50 @@ impl Firm {
     }
 }
 
+pub(crate) fn sign(side: Side) -> f64 {
+    if side == Side::Long { 1.0 } else { -1.0 }
+}
+
+/// Ounces or coins in a lot.
+pub(crate) fn contract(symbol: Symbol) -> f64 {
+    if symbol.as_str() == "XAUUSD" { 100.0 } else { 1.0 }
+}
+
 struct Open {
     symbol: Symbol,
+    side: Side,
     /// Ounces or coins.
     units: f64,
     price: f64,
     swap: f64,
-    stop: f64,
-    by_robot: bool,
+    stop: Option<f64>,
+    /// None if it was opened by hand.
+    owner: Option<Strategy>,
+}
+
+impl Open {
+    fn is_loosened_by(&self, stop: f64) -> bool {
+        self.stop.is_some_and(|standing| sign(self.side) * (stop - standing) < 0.0)
+    }
 }
 
 pub(crate) struct Checker {
     firm: Firm,
     releases: Vec<DateTime<Utc>>,
     balance: f64,
-    bids: BTreeMap<Symbol, f64>,
+    quotes: BTreeMap<Symbol, Tick>,
     open: BTreeMap<Ticket, Open>,
     deals: BTreeSet<Ticket>,
+    /// Whose the next entry order is said to be. Nothing else is taken from an approval.
+    next_owner: Option<Strategy>,
+    owners: BTreeMap<IntentId, Strategy>,
+    mandates: Mandates,
     day: Option<NaiveDate>,
     daily_floor: f64,
     overall_floor: f64,
     pub(crate) violations: BTreeSet<Violation>,
+    /// What it has had occasion to judge, such as `short limit` or `long TakeProfit`.
+    pub(crate) sights: Vec<String>,
     /// The least that equity stood above a floor.
     pub(crate) closest: f64,
 }
@@ -93,25 +128,33 @@ impl Checker {
             firm,
             releases: releases.iter().map(|time| time.to_utc()).collect(),
             balance: INITIAL,
-            bids: BTreeMap::new(),
+            quotes: BTreeMap::new(),
             open: BTreeMap::new(),
             deals: BTreeSet::new(),
+            next_owner: None,
+            owners: BTreeMap::new(),
+            mandates: Mandates::default(),
             day: None,
             daily_floor: 0.0,
             overall_floor: INITIAL - MAX_LOSS,
             violations: BTreeSet::new(),
+            sights: Vec::new(),
             closest: f64::MAX,
         };
         for (time, event) in wire {
             checker.turn_day(time.to_utc());
-            checker.take(time.to_utc(), event);
+            checker.take(*time, event);
             checker.inspect(time.to_utc());
         }
         checker
     }
 
     fn equity(&self) -> f64 {
-        let profit = |open: &Open| open.units * (self.bids[&open.symbol] - open.price) + open.swap;
+        let profit = |open: &Open| {
+            let quote = &self.quotes[&open.symbol];
+            let exit = if open.side == Side::Long { quote.bid } else { quote.ask };
+            sign(open.side) * open.units * (exit.to_f64() - open.price) + open.swap
+        };
         self.balance + self.open.values().map(profit).sum::<f64>()
     }
 
@@ -129,62 +172,108 @@ impl Checker {
         self.violations.extend(happened.then_some(violation));
     }
 
-    fn take(&mut self, now: DateTime<Utc>, event: &Event) {
+    fn is_near_news(&self, now: DateTime<Utc>, within: TimeDelta) -> bool {
+        self.releases.iter().any(|&release| (now - release).abs() <= within)
+    }
+
+    fn take(&mut self, now: Timestamp, event: &Event) {
         match event {
-            Event::Tick(tick) => drop(self.bids.insert(tick.symbol, tick.bid.to_f64())),
-            Event::Deal(deal) if self.deals.insert(deal.ticket) => self.book(now, deal),
+            Event::Tick(tick) => {
+                self.quotes.insert(tick.symbol, *tick);
+                self.mandates.see(tick);
+            }
+            Event::Instruction(told) => self.mandates.hear(told),
+            Event::RiskApproved(approved) => self.next_owner = Some(approved.strategy),
+            Event::Deal(deal) if self.deals.insert(deal.ticket) => self.book(now.to_utc(), deal),
             Event::OrderRequested(order) => match order.action {
-                Action::Buy(Opening { stop, price, .. }) => {
-                    self.note(Violation::NoStop, stop.to_f64() <= 0.0 || stop >= price);
-                }
-                Action::Sell(Opening { stop, price, .. }) => {
-                    self.note(Violation::NoStop, stop <= price);
-                }
+                Action::Buy(opening) => self.judge_entry(now, order, Side::Long, opening),
+                Action::Sell(opening) => self.judge_entry(now, order, Side::Short, opening),
                 Action::MoveStop { position, stop, .. } => {
-                    let lower = |open: &Open| stop.to_f64() < open.stop;
+                    let loosens = |open: &Open| open.is_loosened_by(stop.to_f64());
                     self.note(
-                        Violation::StopMovedDown,
-                        self.open.get(&position).is_some_and(lower),
+                        Violation::StopLoosened,
+                        self.open.get(&position).is_some_and(loosens),
                     );
                 }
                 Action::Close { .. } | Action::Cancel { .. } => {}
             },
             Event::BrokerSnapshot(shown) => {
-                for listed in &shown.positions {
-                    let open = self.open.get_mut(&listed.ticket).unwrap();
-                    let stop = listed.stop.map_or(0.0, |stop| stop.to_f64());
-                    let lowered = stop < open.stop;
-                    (open.swap, open.stop) = (listed.swap.to_f64(), stop);
-                    self.note(Violation::NoStop, stop <= 0.0);
-                    self.note(Violation::StopMovedDown, lowered);
-                }
+                shown.positions.iter().for_each(|listed| self.judge_levels(now.to_utc(), listed));
             }
             _ => {}
         }
     }
 
+    fn judge_entry(&mut self, now: Timestamp, order: &OrderRequested, side: Side, entry: Opening) {
+        let (owner, stop) = (self.next_owner.take().unwrap(), entry.stop.to_f64());
+        self.owners.insert(order.intent, owner);
+        let is_behind = sign(side) * (entry.price.to_f64() - stop) > 0.0;
+        self.note(Violation::NoStop, stop <= 0.0 || !is_behind);
+        let (quote, equity) = (&self.quotes[&order.symbol], self.equity());
+        let found = self.mandates.judge_entry((owner, order), (side, entry), quote, (now, equity));
+        self.violations.extend(found);
+    }
+
+    fn judge_levels(&mut self, now: DateTime<Utc>, listed: &Position) {
+        let open = self.open.get_mut(&listed.ticket).unwrap();
+        let stop = listed.stop.map(|stop| stop.to_f64());
+        let loosened = stop.is_some_and(|stop| open.is_loosened_by(stop));
+        (open.swap, open.stop) = (listed.swap.to_f64(), stop);
+        self.note(Violation::NoStop, stop.is_none_or(|stop| stop <= 0.0));
+        self.note(Violation::StopLoosened, loosened);
+        let is_banned = self.firm.bans_closing_in_news()
+            && self.is_near_news(now, BLACKOUT + TimeDelta::minutes(2));
+        self.note(Violation::ForeignLevel, self.mandates.has_foreign_level(listed, is_banned));
+    }
+
     fn book(&mut self, now: DateTime<Utc>, deal: &Deal) {
         self.balance += deal.profit.to_f64() + deal.commission.to_f64() + deal.swap.to_f64();
         let (DealKind::Entry(fill) | DealKind::Exit(fill)) = deal.kind else { return };
-        let in_blackout = self.releases.iter().any(|&release| (now - release).abs() <= BLACKOUT);
-        let contract = if fill.symbol.as_str() == "XAUUSD" { 100.0 } else { 1.0 };
-        let (symbol, units) = (fill.symbol, fill.volume.to_f64() * contract);
+        let in_blackout = self.is_near_news(now, BLACKOUT);
+        let units = fill.volume.to_f64() * contract(fill.symbol);
         if let DealKind::Entry(_) = deal.kind {
-            let by_robot = fill.magic.magic() > u64::from(u32::MAX);
-            let taken = self.open.values().any(|open| open.symbol == symbol);
-            self.note(Violation::SecondEntry, by_robot && taken);
-            self.note(Violation::OpenedInBlackout, by_robot && in_blackout);
-            let price = fill.price.to_f64();
-            let open = Open { symbol, units, price, swap: 0.0, stop: 0.0, by_robot };
+            let owner = self.owners.get(&fill.magic).copied();
+            if let Some(owner) = owner {
+                self.note(Violation::OpenedInBlackout, in_blackout);
+                self.judge_fill(&fill, owner);
+            }
+            let (symbol, side, price) = (fill.symbol, fill.side, fill.price.to_f64());
+            let open = Open { symbol, side, units, price, swap: 0.0, stop: None, owner };
             self.open.insert(fill.position, open);
-        } else {
-            let open = self.open.get_mut(&fill.position).unwrap();
-            open.units -= units;
-            open.swap -= deal.swap.to_f64();
-            let banned = open.by_robot && self.firm.bans_closing_in_news();
-            self.note(Violation::ClosedInBlackout, banned && in_blackout);
-            self.open.retain(|_, open| open.units > 1e-9);
+            return;
         }
+        let open = self.open.get_mut(&fill.position).unwrap();
+        open.units -= units;
+        open.swap -= deal.swap.to_f64();
+        let (is_whole, by_robot) = (open.units < 1e-9, open.owner.is_some());
+        let how = if is_whole { format!("{:?}", fill.reason) } else { "partial".to_owned() };
+        self.sights.push(format!("{} {how}", open.side));
+        let banned = by_robot && self.firm.bans_closing_in_news();
+        self.note(Violation::ClosedInBlackout, banned && in_blackout);
+        if is_whole {
+            self.open.remove(&fill.position);
+            self.mandates.close(fill.position);
+        }
+    }
+
+    fn judge_fill(&mut self, fill: &Fill, owner: Strategy) {
+        let beside = || self.open.values().filter(|open| open.symbol == fill.symbol);
+        let is_second = beside().any(|open| open.owner == Some(owner));
+        let is_hedged = beside().any(|open| open.side != fill.side);
+        if beside().next().is_some() {
+            self.sights.push(format!("{} beside another", fill.side));
+        }
+        self.note(Violation::SecondEntry, is_second);
+        self.note(Violation::LongAndShort, is_hedged);
+        let used = self.mandates.fill(fill.magic, fill.position, (owner, fill.symbol));
+        let Some((mandate, was_used)) = used else { return };
+        self.note(Violation::SecondEntry, was_used);
+        let kind = match mandate.plan.level {
+            Some(Level::Limit(_)) => "limit",
+            Some(Level::Trigger(_)) => "trigger",
+            None => "market",
+        };
+        self.sights.push(format!("{} {kind}", fill.side));
     }
 
     fn inspect(&mut self, now: DateTime<Utc>) {
@@ -194,7 +283,7 @@ impl Checker {
         self.note(Violation::OverallFloor, equity <= self.overall_floor);
         let weekend =
             matches!((now.weekday(), now.hour()), (Weekday::Fri, 21..) | (Weekday::Sat, _));
-        let exposed = self.open.values().any(|open| open.by_robot);
+        let exposed = self.open.values().any(|open| open.owner.is_some());
         self.note(Violation::HeldOverWeekend, weekend && exposed && self.firm.bans_weekends());
     }
 }

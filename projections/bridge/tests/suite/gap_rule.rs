@@ -2,6 +2,7 @@
 
 use rickbrain_events::*;
 
+use crate::desk::{Desk, SIDES};
 use crate::rig::{COIN, GOLD, Rig, config, v};
 
 const ORE: Symbol = Symbol::literal("ORE");
@@ -233,4 +234,36 @@ fn a_position_without_a_spec_is_taken_to_close_for_the_weekend() {
     assert_eq!(rig.alerts(), [""; 0]);
     rig.wait_until(v("2025-01-17T15:00:00Z"));
     assert_eq!(rig.alerts(), ["gap_risk"]);
+}
+
+fn desks(start: &str) -> impl Iterator<Item = Desk> {
+    let rig = move || Rig::with_days("ftmo-swing", "allow_short: true", "", start);
+    SIDES.into_iter().map(move |side| Desk::around(rig(), side, ORE))
+}
+
+#[test]
+fn an_instruction_of_either_side_is_trimmed_or_sized_to_fit() {
+    for mut desk in desks(FRIDAY) {
+        desk.enter();
+        assert_eq!(desk.volumes_at("2025-01-17T16:00:00Z"), lots(["1.49"]));
+        desk.assert_position("1.49", "9500", Some("11000"));
+        desk.wait_until(v("2025-01-19T22:00:00Z"));
+        desk.go("7000");
+        desk.assert_ended(ExitReason::InitialStop, "95530");
+        assert_eq!(recorded!(desk, Breached), []);
+    }
+    for mut desk in desks("2025-01-17T10:00:00Z") {
+        desk.enter();
+        assert_eq!(desk.size(), (v("1.49"), SizeLimit::Gap));
+    }
+}
+
+#[test]
+fn a_trade_of_which_nothing_fits_ends_in_the_gap_rules_name() {
+    for mut desk in desks(FRIDAY) {
+        desk.enter();
+        desk.buy_by_hand(ORE, "3", "9900");
+        assert_eq!(desk.volumes_at("2025-01-17T16:00:00Z"), lots(["3"]));
+        assert_eq!(recorded!(desk, PositionClosed)[0].reason, ExitReason::GapRule);
+    }
 }

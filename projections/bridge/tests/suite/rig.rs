@@ -59,7 +59,8 @@ pub(crate) struct Rig {
     pub(crate) now: Timestamp,
     pub(crate) broker: SimulatedBroker,
     pub(crate) log: Vec<Record>,
-    /// What the broker heard and said, whatever the link made of it.
+    /// What the broker heard and said, whatever the link made of it. With it are the instructions,
+    /// and the approvals that say whose an order is.
     pub(crate) wire: Vec<(Timestamp, Event)>,
     /// For the next requests; those after them are executed.
     pub(crate) fates: VecDeque<Fate>,
@@ -154,7 +155,7 @@ impl Rig {
                     None => {}
                 }
             }
-            if !(self.fills_at_once && self.broker.fill_at_standing_quotes(&|quote| quote.time >= Timestamp::EPOCH)) {
+            if !(self.fills_at_once && self.broker.fill_at_standing_quotes(&|_| true)) {
                 return;
             }
         }
@@ -169,6 +170,9 @@ impl Rig {
         for record in step {
             match record.event {
                 Event::OrderRequested(order) => self.send(order),
+                Event::Instruction(_) | Event::RiskApproved(_) => {
+                    self.wire.push((self.now, record.event));
+                }
                 Event::BrokerQueried(query) => {
                     self.wire.push((self.now, Event::BrokerQueried(query.clone())));
                     self.broker.query(self.now, &query);

@@ -6,10 +6,6 @@ use rickbrain_events::*;
 use crate::rig::{COIN, Rig, TOKEN};
 use crate::trader::OUTSIDER;
 
-fn suspend(rig: &mut Rig) {
-    rig.tell(Event::Suspended(Suspended { strategy: OUTSIDER, lagging: false }));
-}
-
 fn from_brain(rig: &mut Rig, symbol: Symbol) -> Option<Refusal> {
     rig.offer(Signal { strategy: Strategy::BRAIN, ..rig.signal(symbol, State::Long) })
 }
@@ -19,7 +15,7 @@ fn suspend_refuses_then_alerts_then_closes_only_that_strategy_s_trades() {
     let mut rig = Rig::with("");
     rig.warm(TOKEN, "10000", "250", "300");
     rig.buy();
-    suspend(&mut rig);
+    rig.suspend(OUTSIDER);
     assert_eq!(rig.try_buy(TOKEN), Some(Refusal::Suspended));
     rig.heartbeat(Strategy::BRAIN);
     assert_eq!(from_brain(&mut rig, TOKEN), None);
@@ -43,11 +39,11 @@ fn the_panic_clock_resets_only_after_five_healthy_minutes() {
         let mut rig = Rig::with("");
         let began = rig.now;
         rig.buy();
-        suspend(&mut rig);
+        rig.suspend(OUTSIDER);
         rig.wait(Span::minutes(100));
         rig.heartbeat(OUTSIDER);
         rig.wait(Span::minutes(healthy_minutes));
-        suspend(&mut rig);
+        rig.suspend(OUTSIDER);
         rig.wait(Span::hours(3));
         assert_eq!(recorded!(rig, PositionClosed)[0].time, began + Span::minutes(closes_at_minute));
     }

@@ -121,6 +121,10 @@ impl Rig {
         self.tell(Event::Heartbeat(Heartbeat { strategy, config_hash, states: Vec::new() }));
     }
 
+    pub(crate) fn suspend(&mut self, strategy: Strategy) {
+        self.tell(Event::Suspended(Suspended { strategy, lagging: false }));
+    }
+
     /// A calendar for the next month, with a USD release at each of `times`.
     pub(crate) fn calendar(&mut self, times: &[Timestamp]) {
         let release = |&time| Release { time, latest: time, currency: v("USD"), title: v("CPI") };
@@ -177,6 +181,15 @@ impl Rig {
             Some(Event::BrokerSnapshot(snapshot)) => snapshot,
             other => panic!("{other:?}"),
         }
+    }
+
+    /// What the broker holds in the symbol, with the entries that it has yet to fill.
+    pub(crate) fn lots_at_stake(&self, symbol: Symbol) -> Lots {
+        let held = self.account().positions.into_iter().map(|open| (open.symbol, open.volume));
+        let coming = self.bridge().checkpoint().intents.into_iter();
+        let coming =
+            coming.filter_map(|order| Some((order.symbol, order.action.opening()?.1.volume)));
+        held.chain(coming).filter(|&(of, _)| of == symbol).map(|(_, volume)| volume).sum()
     }
 
     /// The volume and stop of each position at the broker.
