@@ -230,3 +230,120 @@ fn a_short_that_a_what_if_takes_over_is_valued_and_stopped_at_the_ask() {
     let [Event::Deal(deal)] = client.quote("2710")[..] else { panic!("it was not stopped") };
     assert_eq!((deal.fill().unwrap().price, deal.profit), (v("2710.10"), v("-1010")));
 }
+
+fn opening(stop: &str, target: Option<&str>) -> Opening {
+    Opening {
+        volume: Lots::ONE,
+        price: v("2700"),
+        stop: v(stop),
+        target: target.map(v),
+        limit: None,
+    }
+}
+
+impl Client {
+    /// With the ask a dollar above the bid. Returns why a position closed, where, and for how much.
+    fn spread_quote(&mut self, bid: &str) -> Option<(DealReason, Price, Money)> {
+        let (bid, ask) = (v(bid), v::<Price>(bid) + v("1"));
+        self.broker.quote(&Tick { symbol: GOLD, time: self.now, bid, ask });
+        self.replies().into_iter().find_map(|reply| match reply {
+            Event::Deal(Deal { kind: DealKind::Exit(fill), profit, .. }) => {
+                Some((fill.reason, fill.price, profit))
+            }
+            _ => None,
+        })
+    }
+}
+
+#[test]
+fn a_shorts_levels_and_any_target_are_held_to_their_side_and_the_stop_level() {
+    let mut client = Client::new();
+    let sell = |stop, target| Action::Sell(opening(stop, target));
+    let modify = |stop, target| Action::MoveStop { position: FIRST, stop: v(stop), target };
+    for (action, code) in [
+        (Action::Buy(opening("2600", Some("2700.99"))), 10_016),
+        (sell("2600", None), 10_016),
+        (sell("2700.99", None), 10_016),
+        (sell("2800", Some("2750")), 10_016),
+        (sell("2800", Some("2699.01")), 10_016),
+        (sell("2800", Some("2600.005")), 10_016),
+        (sell("2800", Some("2699")), 10_009),
+        (modify("2800", Retarget::Keep), 10_025),
+        (modify("2800", Retarget::To(v("2699"))), 10_025),
+        (modify("2700.50", Retarget::Keep), 10_016),
+        (modify("2800", Retarget::To(v("2701"))), 10_016),
+        (modify("2701", Retarget::To(v("2650"))), 10_009),
+        (modify("2701", Retarget::Lift), 10_009),
+        (modify("2701", Retarget::Lift), 10_025),
+    ] {
+        assert_eq!(client.act(action), code, "{action:?}");
+    }
+    assert_eq!(client.spread_quote("2600"), None);
+}
+
+#[test]
+fn a_long_closes_at_the_bid_and_a_short_at_the_ask_with_slippage_against_both() {
+    use DealReason::{StopLoss, TakeProfit};
+    let long = Action::Buy(opening("2690", Some("2720")));
+    let short = Action::Sell(opening("2710", Some("2680")));
+    for (action, short_of_it, bid, (reason, price, profit)) in [
+        (long, "2719.99", "2720", (TakeProfit, "2719.90", "1980")),
+        (long, "2719.99", "2730", (TakeProfit, "2729.90", "2980")),
+        (short, "2679.01", "2679", (TakeProfit, "2680.10", "1980")),
+        (short, "2679.01", "2669", (TakeProfit, "2670.10", "2980")),
+        (short, "2708.99", "2709", (StopLoss, "2710.10", "-1020")),
+        (short, "2708.99", "2719", (StopLoss, "2720.10", "-2020")),
+    ] {
+        let mut client = Client::new();
+        client.act(action);
+        // Moving the stop alone leaves the target.
+        let (side, Opening { stop, .. }) = action.opening().unwrap();
+        for stop in [stop - side.signed(v("1")), stop] {
+            client.act(Action::MoveStop { position: FIRST, stop, target: Retarget::Keep });
+        }
+        assert_eq!(client.spread_quote(short_of_it), None);
+        assert_eq!(client.spread_quote(bid), Some((reason, v(price), v(profit))));
+    }
+}
+
+#[test]
+fn a_limit_fills_only_at_a_quote_that_is_no_worse() {
+    let limited = |stop, limit| Opening { limit: Some(v(limit)), ..opening(stop, None) };
+    for (action, code) in [
+        (Action::Buy(limited("2600", "2699.99")), 10_020),
+        (Action::Buy(limited("2600", "2700")), 10_009),
+        (Action::Sell(limited("2800", "2700.01")), 10_020),
+        (Action::Sell(limited("2800", "2700")), 10_009),
+    ] {
+        assert_eq!(Client::new().act(action), code, "{action:?}");
+    }
+}
+
+#[test]
+fn a_short_takes_margin_and_is_closed_at_half_of_it() {
+    let mut client = Client::new();
+    let sell = |volume| Action::Sell(Opening { volume: v(volume), ..opening("9000", None) });
+    assert_eq!([client.act(sell("3.34")), client.act(sell("3"))], [10_019, 10_009]);
+    assert_eq!(exit_of(&client.quote("2883")), None);
+    assert_eq!(exit_of(&client.quote("2884")), Some((DealReason::StopOut, v("2884.10"))));
+}
+
+#[test]
+fn history_fires_a_shorts_stop_before_its_target_and_both_at_the_ask() {
+    for ([open, high, low], exit) in [
+        (["2700", "2708.99", "2679.01"], None),
+        (["2700", "2709", "2670"], Some((DealReason::StopLoss, "2710.10"))),
+        (["2700", "2705", "2670"], Some((DealReason::TakeProfit, "2680.10"))),
+        (["2715", "2720", "2700"], Some((DealReason::StopLoss, "2716.10"))),
+        (["2675", "2700", "2670"], Some((DealReason::TakeProfit, "2676.10"))),
+    ] {
+        let mut client = Client::new();
+        client.act(Action::Sell(opening("2710", Some("2680"))));
+        let ([open, high, low], time) = ([open, high, low].map(v), client.now + Span::minutes(1));
+        let (timeframe, volume, spread) = (Timeframe::M1, Default::default(), v("1"));
+        let bar =
+            Bar { symbol: GOLD, timeframe, time, open, high, low, close: open, volume, spread };
+        client.broker.catch_up(&bar, bar.end());
+        assert_eq!(exit_of(&client.replies()), exit.map(|(why, price)| (why, v(price))));
+    }
+}

@@ -11,7 +11,10 @@ const BAR_SPREAD: Price = Price::new(15, 0);
 
 fn entries(records: &[Record]) -> Vec<(Timestamp, Price)> {
     let entry = |record: &Record| match record.event {
-        Event::PositionOpened(opened) => Some((opened.time, opened.entry_price)),
+        // The brain's stream holds a copy.
+        Event::PositionOpened(opened) if record.origin == Origin::Decided => {
+            Some((opened.time, opened.entry_price))
+        }
         _ => None,
     };
     records.iter().filter_map(entry).collect()

@@ -1,9 +1,12 @@
 #![cfg(test)]
 
 mod audit;
+mod bar_paths;
 mod context;
 mod fills;
 mod look_ahead;
+mod mirror;
+mod orders;
 mod replaying;
 mod reports;
 mod reruns;

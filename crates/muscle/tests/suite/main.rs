@@ -1,6 +1,8 @@
 //! The live muscle on a disk in memory, with nobody to answer it.
 #![cfg(test)]
 
+mod receipts;
+
 use std::sync::Arc;
 
 use rickbrain_config::{Config, Preset};
@@ -14,20 +16,24 @@ const NOON: Timestamp = Timestamp::from_millis(1_893_499_200_000);
 const START: Now = Now { at: NOON, wall: Timestamp::EPOCH };
 
 fn started(log: &Log) -> MuscleHost {
+    started_with(log, &Preset::DEFAULT.text(), 1, START)
+}
+
+fn started_with(log: &Log, config: &ConfigText, nonce: u64, now: Now) -> MuscleHost {
     let setup = Setup {
         log: log.clone(),
         key: SigningKey::from_bytes(&[1; 32]),
-        config: Config::parse(&Preset::DEFAULT.text()).unwrap(),
+        config: Config::parse(config).unwrap(),
         version: String::new(),
         build: Build(1),
-        nonce: 1,
+        nonce,
         shares_log: false,
         is_paired: false,
         segment_bytes: 1 << 20,
     };
-    let mut host = MuscleHost::open(setup, false, START.wall).unwrap();
-    host.start(START, NOON, "a test").unwrap();
-    host.turn(START).unwrap();
+    let mut host = MuscleHost::open(setup, false, now.wall).unwrap();
+    host.start(now, now.at, "a test").unwrap();
+    host.turn(now).unwrap();
     host
 }
 
