@@ -11,6 +11,8 @@ use rickbrain_events::{
 use rickbrain_indicators::Chart;
 use serde::{Deserialize, Serialize};
 
+use crate::today::Today;
+
 /// A program that is down for weeks hears of the latest.
 const NOTICES_MAX: usize = 10_000;
 
@@ -174,6 +176,17 @@ impl Desk {
 
     pub(crate) fn take_bar(&mut self, bar: &Bar, server: Zone) {
         self.charts_mut(bar.symbol).for_each(|chart| chart.take(bar, server));
+    }
+
+    /// A chart that has been kept up has these already, and passes them over.
+    pub(crate) fn catch_up(&mut self, today: &Today, server: Zone) {
+        let symbols: Vec<Symbol> = self.markets.iter().map(|(symbol, _)| symbol).collect();
+        for symbol in symbols {
+            for chart in self.charts_mut(symbol) {
+                let pieces = today.pieces(symbol, chart.timeframe(), server);
+                pieces.for_each(|piece| chart.take(piece, server));
+            }
+        }
     }
 
     pub(crate) fn take_history(&mut self, history: &ChartHistory, server: Zone) {

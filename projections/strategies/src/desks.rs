@@ -9,6 +9,7 @@ use rickbrain_events::{
 use serde::{Deserialize, Serialize};
 
 use crate::desk::{Desk, Stage};
+use crate::today::Today;
 
 /// A program that keeps failing must not be a flood of mail.
 const ALERT_QUIET: Span = Span::hours(1);
@@ -18,6 +19,8 @@ pub struct Desks {
     config: Config,
     mode: Mode,
     desks: Vec<Desk>,
+    /// Kept live only, where a program or its symbol may be added to a log that has bars already.
+    today: Today,
     stances: StancesReported,
     ended: Option<PeriodEnded>,
     muscle_clock: Timestamp,
@@ -112,6 +115,7 @@ impl Projection for Desks {
             let known = former.extract_if(.., |desk| desk.strategy == listed.name).next();
             let mut desk = known.unwrap_or_else(|| Desk::new(listed.name));
             desk.list(&listed.symbols);
+            desk.catch_up(&self.today, self.config.rules.server_zone);
             self.desks.push(desk);
         }
         Ok(())
@@ -122,6 +126,9 @@ impl Projection for Desks {
         match &record.event {
             Event::BarClosed(closed) if closed.bar.timeframe == Timeframe::M5 => {
                 desks.for_each(|desk| desk.take_bar(&closed.bar, server));
+                if self.mode == Mode::Live {
+                    self.today.take(&closed.bar);
+                }
             }
             Event::Bar(bar) => desks.for_each(|desk| desk.take_bar(bar, server)),
             Event::ChartHistory(history) => {
@@ -138,7 +145,10 @@ impl Projection for Desks {
             Event::PeerNoted(note) => self.muscle_clock = note.peer_clock,
             Event::StancesReported(report) => self.stances.clone_from(report),
             Event::Declared(declared) => {
-                self.at_desk(declared.strategy, |desk| desk.declare(&declared.charts))
+                for desk in desks.filter(|desk| desk.strategy == declared.strategy) {
+                    desk.declare(&declared.charts);
+                    desk.catch_up(&self.today, server);
+                }
             }
             Event::Consulted(asked) => {
                 self.at_desk(asked.strategy, |desk| desk.ask(asked, record.as_cause()))
@@ -157,7 +167,10 @@ impl Projection for Desks {
 
     fn decide(&self, record: &Record, out: &mut Decisions) {
         match &record.event {
-            Event::PeriodEnded(_) => self.iter().for_each(|desk| self.consult(desk, out)),
+            // History may come just after the bar that it was needed for.
+            Event::PeriodEnded(_) | Event::ChartHistory(_) => {
+                self.iter().for_each(|desk| self.consult(desk, out))
+            }
             Event::Declared(declared) => {
                 self.get(declared.strategy).inspect(|desk| self.welcome(desk, record.at, out));
             }

@@ -3,6 +3,7 @@
 
 mod desk;
 mod desks;
+mod today;
 
 pub use desk::{Desk, Notice};
 pub use desks::Desks;
