@@ -24,6 +24,10 @@ double OpenVolume() {
 
 bool IsDemoAccount() { return AccountInfoInteger(ACCOUNT_TRADE_MODE) == ACCOUNT_TRADE_MODE_DEMO; }
 
+bool IsHedgingAccount() {
+  return AccountInfoInteger(ACCOUNT_MARGIN_MODE) == ACCOUNT_MARGIN_MODE_RETAIL_HEDGING;
+}
+
 string PermissionFields() {
   return Flag(TerminalInfoInteger(TERMINAL_TRADE_ALLOWED) != 0) +
          Flag(MQLInfoInteger(MQL_TRADE_ALLOWED) != 0) +

@@ -39,6 +39,8 @@ class Conversation {
       g_reporter.Ask(fields);
     } else if (command == "WATCH" && count == 5) {
       g_prices.Watch(fields);
+    } else if (command == "CHART" && count == 4) {
+      g_chart_requests.Ask(fields);
     } else if (command == "CALENDAR" && count == 3) {
       g_calendar.Ask(StringToInteger(fields[1]), StringToInteger(fields[2]));
     } else if (command == "NAMES") {
@@ -59,6 +61,7 @@ class Conversation {
     m_trial = false;
     m_status = "";
     g_prices.Clear();
+    g_chart_requests.Clear();
     g_calendar.LoseLink();
     g_catalogue.Reset();
     g_charges.Hurry();
@@ -67,11 +70,9 @@ class Conversation {
   }
 
   void SendStatus() {
-    const bool hedging =
-        AccountInfoInteger(ACCOUNT_MARGIN_MODE) == ACCOUNT_MARGIN_MODE_RETAIL_HEDGING;
     const string status = AccountFields() + Word(AccountInfoString(ACCOUNT_CURRENCY)) +
-                          Flag(g_broker.IsReady()) + Flag(hedging) + Flag(IsDemoAccount()) +
-                          PermissionFields() + Word(g_guard.State());
+                          Flag(g_broker.IsReady()) + Flag(IsHedgingAccount()) +
+                          Flag(IsDemoAccount()) + PermissionFields() + Word(g_guard.State());
     const string trouble = Word(g_feed_health.Trouble());
     if (status + trouble == m_status) return;
     g_link.Send("STATUS" + status + Whole(ServerSeconds()) + trouble);

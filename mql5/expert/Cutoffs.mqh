@@ -10,13 +10,10 @@ class Cutoffs {
   // The message as it came, so the first is its head.
   string m_rows[];
 
-  // symbol close_at, and then each ban's from and until.
-  int Find(const string symbol, string &fields[]) const {
-    for (int i = 1; i < ArraySize(m_rows); i++) {
-      const int count = StringSplit(m_rows[i], ' ', fields);
-      if (count >= 2 && FromWord(fields[0]) == symbol) return count;
-    }
-    return 0;
+  // symbol close_at, and then each ban's from and until. Each trade on a symbol has a row.
+  int ReadRow(const int row, const string symbol, string &fields[]) const {
+    const int count = StringSplit(m_rows[row], ' ', fields);
+    return count >= 2 && FromWord(fields[0]) == symbol ? count : 0;
   }
 
  public:
@@ -37,17 +34,23 @@ class Cutoffs {
 
   bool IsDue(const string symbol) const {
     string fields[];
-    if (Find(symbol, fields) == 0) return false;
-    const long close_at = StringToInteger(fields[1]);
-    return close_at > 0 && close_at <= ServerSeconds();
+    for (int row = 1; row < ArraySize(m_rows); row++) {
+      const long close_at = ReadRow(row, symbol, fields) > 0 ? StringToInteger(fields[1]) : 0;
+      if (close_at > 0 && close_at <= ServerSeconds()) return true;
+    }
+    return false;
   }
 
-  bool BansClosing(const string symbol) const {
+  // Now, or within so many seconds.
+  bool BansClosing(const string symbol, const long within_seconds) const {
     string fields[];
-    const int count = Find(symbol, fields);
     const long now = ServerSeconds();
-    for (int i = 2; i + 1 < count; i += 2) {
-      if (StringToInteger(fields[i]) <= now && now <= StringToInteger(fields[i + 1])) return true;
+    for (int row = 1; row < ArraySize(m_rows); row++) {
+      const int count = ReadRow(row, symbol, fields);
+      for (int i = 2; i + 1 < count; i += 2) {
+        const bool has_begun = StringToInteger(fields[i]) <= now + within_seconds;
+        if (has_begun && now <= StringToInteger(fields[i + 1])) return true;
+      }
     }
     return false;
   }

@@ -2,7 +2,7 @@
 // from the places that the muscle has come to, and drops the prices of every other.
 
 #include "Calendar.mqh"
-#include "Prices.mqh"
+#include "ChartRequests.mqh"
 
 const long REWRITE_MS = 200;
 
@@ -26,6 +26,8 @@ class Feed {
     const int count = SplitHead(answer, fields, rows);
     if (count == CALENDAR_ANSWER_FIELDS && fields[0] == "CALENDAR") {
       g_calendar.Take(fields, rows);
+    } else if (count == CHART_ANSWER_FIELDS && fields[0] == "CHART") {
+      g_chart_requests.Take(StringToInteger(fields[1]), rows);
     } else if (count == PRICE_ANSWER_FIELDS && StringToInteger(fields[1]) == m_epoch) {
       if (!g_prices.Take(fields, rows)) m_epoch = 0;
     }
@@ -69,13 +71,14 @@ class Feed {
   void Ask() {
     CheckEpoch();
     if (!g_prices.IsBetweenPasses() || SteadyMs() < m_retry_ms) return;
-    const string summary = Whole(g_prices.ListedCount()) + g_calendar.RequestLine();
+    const string errands = g_calendar.RequestLine() + g_chart_requests.RequestLines();
+    const string summary = Whole(g_prices.ListedCount()) + errands;
     if (m_epoch != 0 && summary == m_summary) return;
     // From the clock, so that it differs from those of an Expert Advisor that ran before.
     const long request = SteadyMs() > m_request ? SteadyMs() : m_request + 1;
     const long epoch = m_epoch != 0 ? m_epoch : request;
     const string head = "\nFEED" + Whole(PROTOCOL_VERSION) + Whole(epoch);
-    const string lines = head + g_prices.RequestLines() + g_calendar.RequestLine();
+    const string lines = head + g_prices.RequestLines() + errands;
     if (!WriteLetter(REQUEST_FILE, request, lines)) {
       if (m_failing_since_ms == 0) m_failing_since_ms = SteadyMs();
       m_retry_ms = SteadyMs() + REWRITE_MS;

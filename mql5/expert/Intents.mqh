@@ -9,7 +9,7 @@ const int INTENT_FIELDS = 7;
 
 struct Intent {
   long id;
-  // BUY, CLOSE, STOP or CANCEL; or VOID for an id that was asked about before it ever came.
+  // BUY, SELL, CLOSE, STOP or CANCEL; or VOID for an id that was asked about before it ever came.
   string verb;
   long utc_seconds;
   double stop;
@@ -17,6 +17,8 @@ struct Intent {
   long retcode;
   long order;
 };
+
+bool IsEntry(const string verb) { return verb == "BUY" || verb == "SELL"; }
 
 void NewIntent(Intent &intent, const long id, const string verb) {
   intent.id = id;
@@ -101,7 +103,7 @@ class IntentFile {
     const long magic = PositionGetInteger(POSITION_MAGIC);
     for (int i = ArraySize(m_intents) - 1; i >= 0; i--) {
       const bool opened_it = m_intents[i].order == identifier || m_intents[i].id == magic;
-      if (!opened_it || m_intents[i].verb != "BUY") continue;
+      if (!opened_it || !IsEntry(m_intents[i].verb)) continue;
       found = m_intents[i];
       return true;
     }

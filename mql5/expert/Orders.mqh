@@ -9,46 +9,78 @@ const long NOT_ACTIVE = 9002;
 const long NOT_RECORDED = 9003;
 const long GUARD_FORBIDS = 9004;
 
-// The ask may have risen by this share of the distance to the stop. Risk rises by as much.
+// The price may have worsened by this share of the distance to the stop. Risk rises by as much.
 const double ENTRY_SLIPPAGE = 0.05;
 
-// ORDER id expires symbol verb, and then up to four values.
+// ORDER id expires symbol verb, and then up to six values.
 const int ORDER_FIELDS_MIN = 6;
 
+// Firms forbid hedging, whoever holds the other side. On a netting account an entry would also
+// merge with a position on its own side, and replace that one's stop.
+bool IsInTheWay(const string symbol, const bool buy) {
+  for (int i = PositionsTotal() - 1; i >= 0; i--) {
+    if (PositionGetTicket(i) == 0 || PositionGetString(POSITION_SYMBOL) != symbol) continue;
+    if (IsLong() != buy || !IsHedgingAccount()) return true;
+  }
+  for (int i = OrdersTotal() - 1; i >= 0; i--) {
+    const ulong order = OrderGetTicket(i);
+    if (order == 0 || OrderGetString(ORDER_SYMBOL) != symbol || IsExitOnItsWay(order)) continue;
+    if (OrderGetInteger(ORDER_TYPE) == (buy ? ORDER_TYPE_SELL : ORDER_TYPE_BUY)) return true;
+  }
+  return false;
+}
+
+// volume price stop spread_max target limit.
 // Market execution ignores `deviation`, so the price is checked here as well.
-long PrepareBuy(const string &fields[], MqlTradeRequest &request) {
-  if (ArraySize(fields) != 9) return TRADE_RETCODE_INVALID;
+long PrepareEntry(const string &fields[], MqlTradeRequest &request) {
+  if (ArraySize(fields) != 11) return TRADE_RETCODE_INVALID;
   const string symbol = FromWord(fields[3]);
+  const bool buy = fields[4] == "BUY";
   const double decided_at = StringToDouble(fields[6]);
   const double stop = StringToDouble(fields[7]);
   const double spread_max = StringToDouble(fields[8]);
-  if (stop <= 0 || stop >= decided_at) return TRADE_RETCODE_INVALID_STOPS;
-  PrepareDeal(request, symbol, true, StringToDouble(fields[5]));
+  const double limit = StringToDouble(fields[10]);
+  const double risk = Gain(buy, stop, decided_at);
+  if (stop <= 0 || risk <= 0) return TRADE_RETCODE_INVALID_STOPS;
+  if (IsInTheWay(symbol, buy)) return TRADE_RETCODE_HEDGE_PROHIBITED;
+  PrepareDeal(request, symbol, buy, StringToDouble(fields[5]));
   if (request.price <= 0) return TRADE_RETCODE_PRICE_OFF;
-  const double highest = decided_at + (decided_at - stop) * ENTRY_SLIPPAGE;
-  const double spread = NormalizeDouble(request.price - SymbolInfoDouble(symbol, SYMBOL_BID), 8);
-  if (request.price > highest || (spread_max > 0 && spread > spread_max)) {
-    return TRADE_RETCODE_PRICE_CHANGED;
-  }
+  double leeway = risk * ENTRY_SLIPPAGE - Gain(buy, decided_at, request.price);
+  if (limit > 0) leeway = MathMin(leeway, Gain(buy, request.price, limit));
+  const double spread =
+      Gain(true, SymbolInfoDouble(symbol, SYMBOL_BID), SymbolInfoDouble(symbol, SYMBOL_ASK));
+  if (leeway < 0 || (spread_max > 0 && spread > spread_max)) return TRADE_RETCODE_PRICE_CHANGED;
   request.sl = stop;
-  request.deviation = InPoints(symbol, highest - request.price);
+  request.tp = StringToDouble(fields[9]);
+  request.deviation = InPoints(symbol, leeway);
   return 0;
+}
+
+// Of the selected position, whose stop a person may have tightened since the muscle last saw it.
+void PrepareMove(const double asked_stop, const string asked_target, MqlTradeRequest &request) {
+  const double standing = PositionGetDouble(POSITION_SL);
+  const bool tightens = standing <= 0 || Gain(IsLong(), standing, asked_stop) > 0;
+  double target = PositionGetDouble(POSITION_TP);
+  if (asked_target != "KEEP") target = StringToDouble(asked_target);
+  // The broker would refuse the stop along with it.
+  if (tightens && !TakesTargets(PositionGetString(POSITION_SYMBOL))) target = 0;
+  PrepareLevels(request, tightens ? asked_stop : standing, target);
 }
 
 // Returns 0, or why the order cannot be sent.
 long PrepareOrder(const string &fields[], MqlTradeRequest &request) {
   const string verb = fields[4];
-  if (verb == "BUY") return PrepareBuy(fields, request);
-  const long target = StringToInteger(fields[5]);
+  if (IsEntry(verb)) return PrepareEntry(fields, request);
+  const long subject = StringToInteger(fields[5]);
   if (verb == "CANCEL") {
-    PrepareCancel(request, (ulong)target);
-    return OrderSelect((ulong)target) ? 0 : TRADE_RETCODE_ORDER_CHANGED;
+    PrepareCancel(request, (ulong)subject);
+    return OrderSelect((ulong)subject) ? 0 : TRADE_RETCODE_ORDER_CHANGED;
   }
-  if (ArraySize(fields) != 7) return TRADE_RETCODE_INVALID;
+  if (ArraySize(fields) != (verb == "STOP" ? 8 : 7)) return TRADE_RETCODE_INVALID;
   const double value = StringToDouble(fields[6]);
-  if (!SelectPosition(target)) return TRADE_RETCODE_POSITION_CLOSED;
+  if (!SelectPosition(subject)) return TRADE_RETCODE_POSITION_CLOSED;
   if (verb == "CLOSE" && value > 0) PrepareClose(request, value);
-  else if (verb == "STOP" && value > 0) PrepareStop(request, value);
+  else if (verb == "STOP" && value > 0) PrepareMove(value, fields[7], request);
   else return TRADE_RETCODE_INVALID;
   return 0;
 }
@@ -67,8 +99,8 @@ long CheckOrder(const string &fields[], const bool trial, MqlTradeRequest &reque
   if (latest_now_ms > StringToInteger(fields[2])) return TRADE_RETCODE_INVALID_EXPIRATION;
   if (!g_broker.IsReady()) return NOT_READY;
   if (!IsTradingPermitted()) return TRADE_RETCODE_CLIENT_DISABLES_AT;
-  if (fields[4] == "BUY" && g_guard.ForbidsEntries()) return GUARD_FORBIDS;
-  if (fields[4] == "BUY" && !trial && !g_guard.IsSynced()) return NOT_READY;
+  if (IsEntry(fields[4]) && g_guard.ForbidsEntries()) return GUARD_FORBIDS;
+  if (IsEntry(fields[4]) && !trial && !g_guard.IsSynced()) return NOT_READY;
   const long refusal = PrepareOrder(fields, request);
   return refusal == 0 && trial && !IsFitForTrial(request) ? NOT_ACTIVE : refusal;
 }
@@ -86,7 +118,7 @@ void ExecuteOrder(const string &fields[], const bool trial) {
     intent.retcode = CheckOrder(fields, trial, request);
     intent.stop = request.sl;
     // A full disk stops entries, but never an exit.
-    if (intent.retcode == 0 && !g_intents.Record(intent) && intent.verb == "BUY") {
+    if (intent.retcode == 0 && !g_intents.Record(intent) && IsEntry(intent.verb)) {
       intent.retcode = NOT_RECORDED;
     }
     if (intent.retcode == 0) {

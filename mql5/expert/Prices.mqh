@@ -191,6 +191,13 @@ class Prices {
     return count;
   }
 
+  bool IsListed(const string symbol) const {
+    for (int i = 0; i < ArraySize(m_streams); i++) {
+      if (m_streams[i].IsNamed(symbol)) return m_streams[i].IsListed();
+    }
+    return false;
+  }
+
   // Call it for as long as the broker is away. What is missed meanwhile is history.
   void FallBehind() {
     if (ListedCount() > 0) m_generation++;

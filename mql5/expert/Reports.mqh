@@ -31,7 +31,7 @@ string PositionRow() {
          Whole(PositionGetInteger(POSITION_TIME_MSC)) +
          Decimal(PositionGetDouble(POSITION_VOLUME)) +
          Decimal(PositionGetDouble(POSITION_PRICE_OPEN)) + Decimal(PositionGetDouble(POSITION_SL)) +
-         Amount(PositionGetDouble(POSITION_SWAP));
+         Decimal(PositionGetDouble(POSITION_TP)) + Amount(PositionGetDouble(POSITION_SWAP));
 }
 
 // False if the account moved while it was read, or is not all there: that must never pass as flat.

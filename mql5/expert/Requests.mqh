@@ -15,6 +15,20 @@ ENUM_ORDER_TYPE_FILLING FillingFor(const string symbol, const bool is_exit) {
   return ORDER_FILLING_RETURN;
 }
 
+// No bit at all is a terminal that does not say.
+bool TakesTargets(const string symbol) {
+  const long allowed = SymbolInfoInteger(symbol, SYMBOL_ORDER_MODE);
+  return allowed == 0 || (allowed & SYMBOL_ORDER_TP) != 0;
+}
+
+// Of the selected position.
+bool IsLong() { return PositionGetInteger(POSITION_TYPE) == POSITION_TYPE_BUY; }
+
+// How far a move favours that side. It is rounded, so that equal prices give exactly 0.
+double Gain(const bool is_long, const double from, const double to) {
+  return NormalizeDouble(is_long ? to - from : from - to, 8);
+}
+
 ulong InPoints(const string symbol, const double distance) {
   const double point = SymbolInfoDouble(symbol, SYMBOL_POINT);
   return point > 0 && distance > 0 ? (ulong)(distance / point) : 0;
@@ -43,21 +57,20 @@ void PrepareDeal(MqlTradeRequest &request, const string symbol, const bool buy,
 
 // Of the selected position. Without `position`, a hedging account would open an opposite one.
 void PrepareClose(MqlTradeRequest &request, const double volume) {
-  const bool is_short = PositionGetInteger(POSITION_TYPE) == POSITION_TYPE_SELL;
-  PrepareDeal(request, PositionGetString(POSITION_SYMBOL), is_short, volume);
+  PrepareDeal(request, PositionGetString(POSITION_SYMBOL), !IsLong(), volume);
   request.position = (ulong)PositionGetInteger(POSITION_TICKET);
   request.type_filling = FillingFor(request.symbol, true);
   request.deviation = InPoints(request.symbol, request.price * EXIT_SLIPPAGE);
 }
 
-// Of the selected position. The request carries both levels, and a zero would remove the target.
-void PrepareStop(MqlTradeRequest &request, const double stop) {
+// Of the selected position. The request carries both levels, and a zero removes one.
+void PrepareLevels(MqlTradeRequest &request, const double stop, const double target) {
   ZeroMemory(request);
   request.action = TRADE_ACTION_SLTP;
   request.symbol = PositionGetString(POSITION_SYMBOL);
   request.position = (ulong)PositionGetInteger(POSITION_TICKET);
   request.sl = stop;
-  request.tp = PositionGetDouble(POSITION_TP);
+  request.tp = target;
   // A server may write these onto the position, which would then no longer be known as ours.
   request.magic = (ulong)PositionGetInteger(POSITION_MAGIC);
   request.comment = PositionGetString(POSITION_COMMENT);

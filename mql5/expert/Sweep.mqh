@@ -1,4 +1,5 @@
-// The guard's own trading: cancelling orders, closing positions and putting lost stops back.
+// The guard's own trading: cancelling orders, closing positions, putting lost stops back and
+// lifting targets.
 
 #include "Cutoffs.mqh"
 #include "Requests.mqh"
@@ -22,6 +23,8 @@ bool IsExitOnItsWay(const ulong order) {
 const long SWEEP_PAUSE_MS_MAX = 30000;
 // Firms count requests, so what is left after this many waits for the next quote.
 const int PARTIAL_FILLS_MAX = 20;
+// A target comes off this long before a ban on closing, as it does when the muscle is there.
+const long TARGET_LIFT_SECONDS = 60;
 
 enum Reach { REACH_OUR_ORDERS, REACH_OUR_POSITIONS, REACH_EVERYTHING };
 
@@ -60,18 +63,26 @@ class Sweep {
     }
   }
 
+  // A target that fills in a ban on closing is a breach. The muscle puts it back.
+  bool HasBannedTarget() const {
+    return PositionGetDouble(POSITION_TP) > 0 &&
+           g_cutoffs.BansClosing(PositionGetString(POSITION_SYMBOL), TARGET_LIFT_SECONDS);
+  }
+
   void ProtectSelected() {
     Intent entry;
-    if (PositionGetDouble(POSITION_SL) > 0 || !g_intents.FindEntry(entry)) return;
+    const bool has_lost_stop = PositionGetDouble(POSITION_SL) <= 0 && g_intents.FindEntry(entry);
     const string symbol = PositionGetString(POSITION_SYMBOL);
-    if (!IsWorthTrying(symbol)) return;
-    if (SymbolInfoDouble(symbol, SYMBOL_BID) <= entry.stop) {
+    if (!(has_lost_stop || HasBannedTarget()) || !IsWorthTrying(symbol)) return;
+    const double stop = has_lost_stop ? entry.stop : PositionGetDouble(POSITION_SL);
+    const double price = SymbolInfoDouble(symbol, IsLong() ? SYMBOL_BID : SYMBOL_ASK);
+    if (has_lost_stop && Gain(IsLong(), stop, price) <= 0) {
       CloseSelected(MAGIC_NO_STOP);
       return;
     }
     MqlTradeRequest request;
     MqlTradeResult result;
-    PrepareStop(request, entry.stop);
+    PrepareLevels(request, stop, HasBannedTarget() ? 0.0 : PositionGetDouble(POSITION_TP));
     Submit(request, MAGIC_NO_STOP, result);
   }
 
@@ -95,7 +106,7 @@ class Sweep {
   // Only the kill level outranks the firm's ban on closing.
   bool Reaches(const string symbol) const {
     if (m_reach == REACH_EVERYTHING) return true;
-    if (g_cutoffs.BansClosing(symbol)) return false;
+    if (g_cutoffs.BansClosing(symbol, 0)) return false;
     return m_reach == REACH_OUR_POSITIONS || g_cutoffs.IsDue(symbol);
   }
 
@@ -111,6 +122,8 @@ class Sweep {
         ProtectSelected();
       } else if (IsWorthTrying(symbol)) {
         CloseSelected(m_reach == REACH_EVERYTHING ? MAGIC_KILL : MAGIC_PANIC);
+        const bool is_left = m_reach != REACH_EVERYTHING && PositionSelectByTicket(tickets[i]);
+        if (is_left && HasBannedTarget()) ProtectSelected();
       }
     }
   }

@@ -1,8 +1,8 @@
 // What the Expert Advisor has asked for, and whose turn it is: every warm symbol, then one call
 // that may block, and so on.
 
+#include "ChartSources.mqh"
 #include "Releases.mqh"
-#include "Source.mqh"
 #include "Version.mqh"
 
 const long PULSE_MS = 500;
@@ -38,9 +38,11 @@ class Rota {
     const bool is_new_epoch = StringToInteger(fields[2]) != m_epoch;
     m_epoch = StringToInteger(fields[2]);
     g_releases.Unlist();
+    g_chart_sources.Unlist();
     if (is_new_epoch) {
       g_outbox.Clear();
       g_releases.DoubtDelivery();
+      g_chart_sources.Clear();
       for (int i = 0; i < ArraySize(m_sources); i++) m_sources[i].Unlist();
     }
     if (StringToInteger(fields[1]) != PROTOCOL_VERSION) {
@@ -52,6 +54,7 @@ class Rota {
       const int count = StringSplit(lines[i], ' ', fields);
       if (count == 6 && fields[0] == "WATCH") Watch(fields);
       else if (count == 4 && fields[0] == "CALENDAR") g_releases.List(fields);
+      else if (count == 5 && fields[0] == "CHART") g_chart_sources.List(fields);
     }
   }
 
@@ -115,9 +118,11 @@ class Rota {
     const bool held_have_more = ServeWarm(true);
     const bool others_have_more = ServeWarm(false);
     if (!g_outbox.Post()) return false;
-    if (!g_releases.IsDue()) return ServeOneCold() || held_have_more || others_have_more;
-    g_releases.Fetch();
-    return true;
+    if (g_releases.IsDue()) {
+      g_releases.Fetch();
+      return true;
+    }
+    return ServeOneCold() || held_have_more || others_have_more || g_chart_sources.ServeOne();
   }
 };
 

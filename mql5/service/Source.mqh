@@ -13,6 +13,20 @@ const long HISTORY_PATIENCE_MS = 20000;
 const int SETBACKS_FORGIVEN = 1;
 const long REST_MS_MAX = 1800000;
 
+string BarRow(const string symbol, const MqlRates &bar) {
+  const int digits = (int)SymbolInfoInteger(symbol, SYMBOL_DIGITS);
+  return ";" + IntegerToString((long)bar.time) + Decimal(bar.open, digits) +
+         Decimal(bar.high, digits) + Decimal(bar.low, digits) + Decimal(bar.close, digits) +
+         Whole(bar.tick_volume) +
+         Decimal(bar.spread * SymbolInfoDouble(symbol, SYMBOL_POINT), digits);
+}
+
+// Past the terminal's limit, a call gives nothing at all.
+int BarsAllowed(const long needed) {
+  const long limit = TerminalInfoInteger(TERMINAL_MAXBARS);
+  return (int)(needed < limit ? needed : limit);
+}
+
 enum Urgency { URGENCY_NONE, URGENCY_IN_TURN, URGENCY_BEGUN, URGENCY_HELD };
 
 class Source {
@@ -44,13 +58,6 @@ class Source {
                  Whole(since_ms) + rows);
   }
 
-  string BarRow(const MqlRates &bar) const {
-    return ";" + IntegerToString((long)bar.time) + Decimal(bar.open, m_digits) +
-           Decimal(bar.high, m_digits) + Decimal(bar.low, m_digits) + Decimal(bar.close, m_digits) +
-           Whole(bar.tick_volume) +
-           Decimal(bar.spread * SymbolInfoDouble(m_symbol, SYMBOL_POINT), m_digits);
-  }
-
   void AnswerBars(const string rows, const long until_seconds) {
     Place from;
     from = m_place;
@@ -78,10 +85,7 @@ class Source {
   void FetchHistory(const long open_bar) {
     const long first_bar = BarOf(m_place.time_ms);
     const long missing = (open_bar - first_bar) / BAR_SECONDS;
-    const long needed = (missing < m_history_bars ? missing : m_history_bars) + 1;
-    // Past the terminal's limit, the call gives nothing at all.
-    const long limit = TerminalInfoInteger(TERMINAL_MAXBARS);
-    const int wanted = (int)(needed < limit ? needed : limit);
+    const int wanted = BarsAllowed((missing < m_history_bars ? missing : m_history_bars) + 1);
     MqlRates bars[];
     const long asked_ms = SteadyMs();
     const int count = CopyRates(m_symbol, PERIOD_M5, (datetime)open_bar, wanted, bars);
@@ -97,7 +101,7 @@ class Source {
     int row_count = 0;
     for (int i = 0; i < count; i++) {
       if ((long)bars[i].time < first_bar || (long)bars[i].time >= open_bar) continue;
-      rows += BarRow(bars[i]);
+      rows += BarRow(m_symbol, bars[i]);
       row_count++;
       if (row_count % BARS_PER_MESSAGE != 0) continue;
       AnswerBars(rows, (long)bars[i].time + BAR_SECONDS);
@@ -119,7 +123,9 @@ class Source {
     MqlRates bars[];
     const int count = CopyRates(m_symbol, PERIOD_M5, (datetime)bar, 1, bars);
     if (SteadyMs() - asked_ms >= STALL_MS) m_next_comparison_ms = SteadyMs() + REST_MS_MAX;
-    if (count == 1 && (long)bars[0].time == bar) Answer("BAR", m_place, 0, BarRow(bars[0]));
+    if (count == 1 && (long)bars[0].time == bar) {
+      Answer("BAR", m_place, 0, BarRow(m_symbol, bars[0]));
+    }
   }
 
   string PassTicks(const MqlTick &ticks[], const int count) {

@@ -59,6 +59,7 @@ double shown_balance() {
 long integer_of(const Order &of, ENUM_ORDER_PROPERTY_INTEGER property) {
   if (property == ORDER_MAGIC) return of.request.magic;
   if (property == ORDER_STATE) return of.state;
+  if (property == ORDER_TYPE) return of.request.type;
   return world.is.orders_name_position || of.state == ORDER_STATE_FILLED ? of.request.position : 0;
 }
 

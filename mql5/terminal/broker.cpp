@@ -66,11 +66,41 @@ const Deal *fill(const Order &order) {
                          DEAL_REASON_EXPERT);
 }
 
-bool is_valid_stop(const Market &market, bool is_buy, double stop) {
-  const double distance = is_buy ? market.quote.bid - stop : stop - market.quote.ask;
+bool allows(const Market &market, int order_bit) { return int(market.order_mode) & order_bit; }
+
+// Both levels are measured from the price at which the position would close.
+double lead_of(const Market &market, bool is_buy, double level) {
+  return (level - market.exit_price(is_buy)) * (is_buy ? 1 : -1);
+}
+
+bool is_valid_level(const Market &market, double level, double distance, int order_bit) {
   const double least = std::max(market.stops_points, 1.0) * market.point();
-  if (stop != 0 && !(int(market.order_mode) & SYMBOL_ORDER_SL)) return false;
-  return stop == 0 || (distance > least - 1e-9 && is_multiple(stop, market.point()));
+  return level == 0 || (allows(market, order_bit) && level > 0 && distance > least - 1e-9 &&
+                        is_multiple(level, market.point()));
+}
+
+bool is_valid_stop(const Market &market, bool is_buy, double stop) {
+  return is_valid_level(market, stop, -lead_of(market, is_buy, stop), SYMBOL_ORDER_SL);
+}
+
+bool is_valid_target(const Market &market, bool is_buy, double target) {
+  return is_valid_level(market, target, lead_of(market, is_buy, target), SYMBOL_ORDER_TP);
+}
+
+bool is_frozen(const Market &market, const Position &open) {
+  const auto is_near = [&](double level) {
+    const double distance = std::fabs(lead_of(market, open.is_buy, level));
+    return level > 0 && distance < market.freeze_points * market.point();
+  };
+  return is_near(open.stop) || is_near(open.target);
+}
+
+bool takes_levels(const Market &market, const Position &open, const MqlTradeRequest &request) {
+  const bool spares_kept = !world.is.checks_kept_levels;
+  return (is_valid_stop(market, open.is_buy, request.sl) ||
+          (spares_kept && request.sl == open.stop)) &&
+         (is_valid_target(market, open.is_buy, request.tp) ||
+          (spares_kept && request.tp == open.target));
 }
 
 // Of lots that come on top of those held. Past the tier, they get its leverage.
@@ -89,20 +119,20 @@ double volume_held(const std::string &symbol, bool is_buy) {
   return sum;
 }
 
-bool allows(const Market &market, int order_bit) { return int(market.order_mode) & order_bit; }
-
 uint check_entry(const MqlTradeRequest &request, const Market &market) {
   const bool buys = request.type == ORDER_TYPE_BUY;
   if (market.trade_mode == SYMBOL_TRADE_MODE_CLOSEONLY) return TRADE_RETCODE_CLOSE_ONLY;
   if (market.trade_mode == SYMBOL_TRADE_MODE_LONGONLY && !buys) return TRADE_RETCODE_LONG_ONLY;
   if (market.trade_mode == SYMBOL_TRADE_MODE_SHORTONLY && buys) return TRADE_RETCODE_SHORT_ONLY;
   if (!allows(market, SYMBOL_ORDER_MARKET)) return TRADE_RETCODE_INVALID_ORDER;
-  if (!is_valid_stop(market, buys, request.sl)) return TRADE_RETCODE_INVALID_STOPS;
+  if (!is_valid_stop(market, buys, request.sl) || !is_valid_target(market, buys, request.tp)) {
+    return TRADE_RETCODE_INVALID_STOPS;
+  }
   const double held = volume_held(request.symbol.utf8(), buys);
   if (market.volume_limit > 0 && held + request.volume > market.volume_limit + 1e-9) {
     return TRADE_RETCODE_LIMIT_VOLUME;
   }
-  const double needed = margin_for(market, held, request.volume, market.quote.ask);
+  const double needed = margin_for(market, held, request.volume, market.exit_price(!buys));
   return needed > equity() - margin() ? TRADE_RETCODE_NO_MONEY : 0;
 }
 
@@ -163,15 +193,12 @@ uint execute(const MqlTradeRequest &request, MqlTradeResult &result) {
   if (market.closed || !market.is_in_session()) return TRADE_RETCODE_MARKET_CLOSED;
   Position *position = position_with(request.position);
   if (request.position != 0 && !position) return TRADE_RETCODE_POSITION_CLOSED;
-  if (position &&
-      std::fabs(market.quote.bid - position->stop) < market.freeze_points * market.point()) {
-    return TRADE_RETCODE_FROZEN;
-  }
+  if (position && is_frozen(market, *position)) return TRADE_RETCODE_FROZEN;
   if (request.action == TRADE_ACTION_DEAL) return deal(request, market, result);
   if (!position) return TRADE_RETCODE_INVALID;
   if (position->stop == request.sl && position->target == request.tp)
     return TRADE_RETCODE_NO_CHANGES;
-  if (!is_valid_stop(market, position->is_buy, request.sl)) return TRADE_RETCODE_INVALID_STOPS;
+  if (!takes_levels(market, *position, request)) return TRADE_RETCODE_INVALID_STOPS;
   position->stop = request.sl;
   position->target = request.tp;
   if (world.is.stop_sets_magic) {
@@ -215,7 +242,8 @@ Deal &open_position(const MqlTradeRequest &request, ulong order, long reason) {
   // A position puts its symbol in Market Watch.
   world.markets.at(symbol).listed = true;
   world.positions.push_back({order, order, magic, symbol, comment, is_buy, request.volume, price,
-                             world.is.keeps_stop ? request.sl : 0, request.tp, 0, world.server_ms(),
+                             world.is.keeps_stop ? request.sl : 0,
+                             world.is.keeps_stop ? request.tp : 0, 0, world.server_ms(),
                              world.now_ms + long(world.is.position_lag_ms)});
   return book({0, order, order, magic, symbol, comment, is_buy ? DEAL_TYPE_BUY : DEAL_TYPE_SELL,
                DEAL_ENTRY_IN, reason, 0, 0, request.volume, price, 0, 0, 0, 0});
@@ -226,7 +254,11 @@ Deal &close_position(ulong ticket, double volume, ulong order, ulong magic, long
   const Position was = *open;
   const Market &market = world.markets.at(was.symbol);
   volume = std::min(volume, was.volume);
-  const double price = fill_price(market, !was.is_buy);
+  const bool is_at_target = reason == DEAL_REASON_TP && !world.is.target_gains_gap;
+  const double price = is_at_target ? was.target : fill_price(market, !was.is_buy);
+  const std::string comment = reason == DEAL_REASON_SL   ? "[sl " + std::to_string(was.stop) + "]"
+                              : reason == DEAL_REASON_TP ? "[tp " + std::to_string(was.target) + "]"
+                                                         : "";
   const double profit = cents(market.worth((price - was.price) * (was.is_buy ? 1 : -1), volume));
   const double swap = cents(was.swap * volume / was.volume);
   open->volume = NormalizeDouble(was.volume - volume, 8);
@@ -234,8 +266,7 @@ Deal &close_position(ulong ticket, double volume, ulong order, ulong magic, long
   open->comment = "to #" + std::to_string(order);
   if (open->volume == 0)
     world.positions.erase(world.positions.begin() + (open - world.positions.data()));
-  return book({0, order, was.identifier, world.is.keeps_magic ? magic : 0, was.symbol,
-               reason == DEAL_REASON_SL ? "[sl " + std::to_string(was.stop) + "]" : "",
+  return book({0, order, was.identifier, world.is.keeps_magic ? magic : 0, was.symbol, comment,
                was.is_buy ? DEAL_TYPE_SELL : DEAL_TYPE_BUY, DEAL_ENTRY_OUT, reason, 0, 0, volume,
                price, profit, 0, 0, swap});
 }
@@ -247,14 +278,15 @@ void transfer(double amount) {
   book(deal);
 }
 
-void fire_stops(const std::string &symbol) {
-  if (!world.markets.at(symbol).is_in_session()) return;
-  const MqlTick &quote = world.markets.at(symbol).quote;
+void fire_levels(const std::string &symbol) {
+  const Market &market = world.markets.at(symbol);
+  if (!market.is_in_session()) return;
   for (const Position &open : std::vector(world.positions)) {
-    const bool hit = open.is_buy ? quote.bid <= open.stop : quote.ask >= open.stop;
-    if (open.symbol == symbol && open.stop > 0 && hit) {
-      close_position(open.ticket, open.volume, world.next_ticket++, open.magic, DEAL_REASON_SL);
-    }
+    const bool is_stopped = open.stop > 0 && lead_of(market, open.is_buy, open.stop) >= 0;
+    const bool has_arrived = open.target > 0 && lead_of(market, open.is_buy, open.target) <= 0;
+    if (open.symbol != symbol || !(is_stopped || has_arrived)) continue;
+    close_position(open.ticket, open.volume, world.next_ticket++, open.magic,
+                   is_stopped ? DEAL_REASON_SL : DEAL_REASON_TP);
   }
 }
 

@@ -90,7 +90,8 @@ std::string state() {
   write_list(out, "requests", world.requests, [&](auto &sent) {
     out << "{\"action\":" << sent.first.action << ",\"position\":" << sent.first.position
         << ",\"price\":" << sent.first.price << ",\"stop\":" << sent.first.sl
-        << ",\"retcode\":" << sent.second << '}';
+        << ",\"target\":" << sent.first.tp << ",\"type\":" << sent.first.type
+        << ",\"deviation\":" << sent.first.deviation << ",\"retcode\":" << sent.second << '}';
   });
   return out.str() + '}';
 }
@@ -157,7 +158,7 @@ void close_terminal(bool orderly) {
   stop_service(orderly);
   world.variables.clear();
   for (auto &[name, market] : world.markets)
-    market.has_ticks_loaded = market.has_rates_loaded = false;
+    market.has_ticks_loaded = false, market.charts_begun_ms.clear();
 }
 
 void follow(long step_ms, long until_ms) {

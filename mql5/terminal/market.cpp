@@ -20,6 +20,24 @@ void add_to_bar(Market &market, const MqlTick &tick) {
          std::min(bar.spread, spread)};
 }
 
+// A chart's bars are cut on the server's clock, and its last is the one that is forming.
+std::vector<MqlRates> chart_of(const Market &market, ENUM_TIMEFRAMES period) {
+  const long seconds = period < PERIOD_H1 ? period * 60 : (period - PERIOD_H1 + 1) * 3'600;
+  std::vector<MqlRates> chart;
+  for (const MqlRates &piece : market.bars) {
+    const datetime time = piece.time / seconds * seconds;
+    if (chart.empty() || chart.back().time != time) {
+      chart.push_back(piece), chart.back().time = time;
+      continue;
+    }
+    MqlRates &bar = chart.back();
+    bar.high = std::max(bar.high, piece.high), bar.low = std::min(bar.low, piece.low);
+    bar.close = piece.close, bar.spread = std::min(bar.spread, piece.spread);
+    bar.tick_volume += piece.tick_volume;
+  }
+  return chart;
+}
+
 void move_clock(long utc_ms) {
   const long day = world.server_ms() / DAY_MS;
   world.now_ms = std::max(world.now_ms, utc_ms);
@@ -42,7 +60,7 @@ void take_tick(const std::string &symbol, const MqlTick &tick) {
     market.ticks.insert(strays, market.quote);
     add_to_bar(market, market.quote);
   }
-  fire_stops(symbol);
+  fire_levels(symbol);
 }
 
 void advance_to(long utc_ms) {
@@ -84,18 +102,22 @@ int CopyTicks(const string &symbol, Array<MqlTick> &ticks, uint, ulong from_ms, 
   return ArraySize(ticks);
 }
 
-int CopyRates(const string &symbol, ENUM_TIMEFRAMES, datetime newest, int count,
+int CopyRates(const string &symbol, ENUM_TIMEFRAMES period, datetime newest, int count,
               Array<MqlRates> &bars) {
   Market *market = watched(symbol);
   if (!market) return -1;
-  const double cold_ms = std::exchange(market->has_rates_loaded, true) ? 0 : world.is.cold_rates_ms;
-  slow_call("CopyRates", std::max(cold_ms, world.is.every_rates_ms));
+  const bool is_cold = market->charts_begun_ms.emplace(period, world.now_ms).second;
+  // M5 loads from the connection on. Another chart is built only once it is asked for.
+  const long begun_ms = period == PERIOD_M5 ? world.connected_at_ms : market->charts_begun_ms[period];
+  slow_call("CopyRates", std::max(is_cold ? world.is.cold_rates_ms : 0, world.is.every_rates_ms));
   if (count > world.is.max_bars) return last_error = ERR_HISTORY_BARS_LIMIT, -1;
   const auto is_wanted = [&](const MqlRates &bar) { return bar.time <= newest; };
-  const auto end = std::partition_point(market->bars.begin(), market->bars.end(), is_wanted);
-  long found = std::min<long>(count, end - market->bars.begin());
+  const auto built = period == PERIOD_M5 ? std::vector<MqlRates>{} : chart_of(*market, period);
+  const auto &chart = period == PERIOD_M5 ? market->bars : built;
+  const auto end = std::partition_point(chart.begin(), chart.end(), is_wanted);
+  long found = std::min<long>(count, end - chart.begin());
   if (world.is.bars_per_second > 0) {
-    const long loading_seconds = (world.now_ms - world.connected_at_ms) / 1000;
+    const long loading_seconds = (world.now_ms - begun_ms) / 1000;
     found = std::min<long>(found, loading_seconds * world.is.bars_per_second);
   }
   if (found == 0) return last_error = ERR_HISTORY_NOT_FOUND, -1;

@@ -24,6 +24,8 @@
   X(reply_has_deal, 1) X(fill_delay_ms, 0) X(history_lag_ms, 0) X(position_lag_ms, 0)              \
   X(keeps_magic, 1) X(keeps_comment, 1) X(keeps_stop, 1) X(rollover_changes_ticket, 0)             \
   X(fills_on_cancel, 0) X(fill_share, 1)                                                           \
+  X(checks_kept_levels, 0)   /* a level that a request leaves as it is must be valid too */        \
+  X(target_gains_gap, 1)     /* a target that a gap has passed fills at the better price */        \
   X(close_takes_another, 0)  /* the next close also removes the last other position */             \
   X(trade_events, 1)                                                                               \
   X(offline_is_blank, 0)     /* off line, the account shows zeros and no positions */              \
@@ -32,7 +34,7 @@
   X(tick_sync_ms, 0)         /* the next CopyTicks blocks this long and returns a part */          \
   X(cold_ticks_ms, 0)        /* so does each symbol's first */                                     \
   X(every_ticks_ms, 0)       /* so does every one */                                               \
-  X(cold_rates_ms, 0)        /* each symbol's first CopyRates blocks this long */                  \
+  X(cold_rates_ms, 0)        /* each chart's first CopyRates blocks this long */                   \
   X(every_rates_ms, 0)       /* so does every one */                                               \
   X(max_bars, 100000)        /* CopyRates fails if asked for more */                               \
   X(calendar, 1)             /* without one, CalendarValueHistory ends in 5401 */                  \
@@ -88,7 +90,9 @@ struct Market {
   std::string base_currency = "USD", profit_currency = "USD";
   // Without any, it is always open.
   std::vector<Session> sessions;
-  bool has_ticks_loaded = false, has_rates_loaded = false;
+  bool has_ticks_loaded = false;
+  // When each timeframe was first asked for.
+  std::map<ENUM_TIMEFRAMES, long> charts_begun_ms;
   // In UTC, still to come.
   std::deque<MqlTick> tape;
   // In the server's time.
@@ -99,6 +103,7 @@ struct Market {
   double point() const { return std::pow(10.0, -digits); }
   // Of a price, or a distance in price, in the account's currency.
   double worth(double price, double volume) const { return price * volume * contract * rate; }
+  double exit_price(bool is_buy) const { return is_buy ? quote.bid : quote.ask; }
   bool is_in_session() const;
 
   ENUM_SYMBOL_SWAP_MODE swap_kind() const {
@@ -214,7 +219,7 @@ double margin();
 Deal &open_position(const MqlTradeRequest &request, ulong order, long reason);
 Deal &close_position(ulong ticket, double volume, ulong order, ulong magic, long reason);
 void transfer(double amount);
-void fire_stops(const std::string &symbol);
+void fire_levels(const std::string &symbol);
 void fill_due_orders();
 void roll_over(int weekday);
 // clock.cpp

@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use rickbrain_api::Status;
 use rickbrain_auth::approvals::Register;
-use rickbrain_config::{Config, ConfigError};
+use rickbrain_config::{Config, ConfigError, STRATEGIES_FILE};
 use rickbrain_events::{Account, ExecutionMode, Span, Standing, Symbol, Timestamp};
-use rickbrain_mt5::{Checkup, DriverError, Finding, Survey, Surveyed, TerminalDriver, Trial, Wire};
+use rickbrain_mt5::{
+    Checkup, DriverError, Finding, SYMBOLS_MAX, Survey, Surveyed, TerminalDriver, Trial, Wire,
+};
 use rickbrain_muscle::MuscleHost;
 use rickbrain_muscle::paper::Progress;
 use rickbrain_node::Now;
@@ -52,6 +54,26 @@ impl Terminal {
         self.settings.mode.is_active()
     }
 
+    /// A strategy's symbols are watched whether or not `host.toml` names them.
+    fn settings_with(&self, config: &Config) -> Result<rickbrain_mt5::Settings, ConfigError> {
+        let mut settings = self.settings.clone();
+        let listed = config.roster().into_iter().flat_map(|roster| roster.iter());
+        for &symbol in listed.flat_map(|listed| &listed.symbols) {
+            if !settings.symbols.contains(&symbol) {
+                settings.symbols.push(symbol);
+            }
+        }
+        let count = settings.symbols.len();
+        if count > SYMBOLS_MAX {
+            let cause = format_args!(
+                "with those of {HOST_FILE} it names {count} symbols, and a terminal serves \
+                 {SYMBOLS_MAX} at most"
+            );
+            return Err(ConfigError::new(STRATEGIES_FILE, None, cause));
+        }
+        Ok(settings)
+    }
+
     /// Approvals that cannot be read are none. An account that has traded starts without them.
     fn is_approved(&self, host: &MuscleHost) -> bool {
         let mut register = Register::default();
@@ -69,9 +91,9 @@ impl Terminal {
         trial: Option<Trial>,
         is_expected: bool,
     ) -> Result<Option<Vec<Finding>>, Error> {
-        let (clock, config) =
-            (Clock::start(), config.covering(self.settings.symbols.iter().copied())?);
-        let checkup = Checkup::new(self.settings.clone(), config, trial, clock.now());
+        let settings = self.settings_with(&config)?;
+        let (clock, config) = (Clock::start(), config.covering(settings.symbols.iter().copied())?);
+        let checkup = Checkup::new(settings, config, trial, clock.now());
         let patience = if is_expected { None } else { Some(GLANCE) };
         let advance = |checkup: &mut Checkup, now| checkup.advance(now).map(<[Finding]>::to_vec);
         converse(self.port, &clock, patience, (checkup, Checkup::wire, advance))
@@ -129,24 +151,14 @@ impl VenueSource for Terminal {
     }
 
     fn open(&mut self, host: &MuscleHost, now: Now, wake: Wake) -> Result<Box<dyn Venue>, Error> {
-        // A strategy's symbols are watched whether or not `host.toml` names them.
-        let listed =
-            host.node().setup().config.roster().into_iter().flat_map(|roster| roster.iter());
-        for &symbol in listed.flat_map(|listed| &listed.symbols) {
-            if !self.settings.symbols.contains(&symbol) {
-                self.settings.symbols.push(symbol);
-            }
-        }
-        for &symbol in &self.settings.symbols {
+        let settings = self.settings_with(&host.node().setup().config)?;
+        for &symbol in &settings.symbols {
             host.node().setup().config.require_spec(symbol)?;
         }
         let (mode, file, port) = (self.settings.mode, self.file.clone(), self.port);
         let is_approved = self.is_active() && self.is_approved(host);
-        let driver = TerminalDriver::new(
-            rickbrain_mt5::Settings { is_approved, ..self.settings.clone() },
-            host,
-            now,
-        );
+        let driver =
+            TerminalDriver::new(rickbrain_mt5::Settings { is_approved, ..settings }, host, now);
         let driver = driver.map_err(|obstacle| ConfigError::new(file.display(), None, obstacle))?;
         if let Ok(Some(obstacle)) = driver.held_back(host) {
             warn!(event = "held_back", "Waiting for the brain's copy of the log, since {obstacle}");

@@ -189,7 +189,7 @@ impl Checkup {
                     trip.take_answer(answer);
                 }
             }
-            Reply::Fate(_) | Reply::Names(_) => {}
+            Reply::Fate(_) | Reply::Names(_) | Reply::Chart { .. } => {}
         }
     }
 

@@ -3,8 +3,8 @@
 use rickbrain_bridge::Timetable;
 use rickbrain_config::{AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, TrailingBasis};
 use rickbrain_events::{
-    Account, Action, BrokerQueried, LossLimit, Opening, OrderRequested, Price, Retarget, Span,
-    Symbol, Timestamp,
+    Account, Action, BrokerQueried, ChartWanted, LossLimit, Opening, OrderRequested, Price,
+    Retarget, Span, Symbol, Timestamp,
 };
 
 use crate::clock::ServerClock;
@@ -93,6 +93,10 @@ pub(crate) fn watch(
 ) -> String {
     let time_ms = clock.server_time(from).millis().max(0);
     format!("WATCH {} {time_ms} {ticks_then} {bars_max}", word(symbol.as_str()))
+}
+
+pub(crate) fn chart(ChartWanted { symbol, timeframe, bars }: ChartWanted) -> String {
+    format!("CHART {} {} {bars}", word(symbol.as_str()), timeframe.0)
 }
 
 pub(crate) fn calendar(clock: &ServerClock, now: Timestamp) -> String {

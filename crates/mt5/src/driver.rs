@@ -94,6 +94,7 @@ impl TerminalDriver {
         if !host.node().is_started() {
             return Ok(false);
         }
+        self.gateway.want_charts(&host.node().bookkeeping().charts_wanted);
         let is_busy = self.take_events(host, machine)?;
         if let Some(objection) = self.gateway.wrong_terminal() {
             host.seal(self.clock(machine))?;

@@ -33,6 +33,7 @@ const EXPERT: Sources = sources!["expert":
     "Catalogue.mqh",
     "Charges.mqh",
     "Chart.mqh",
+    "ChartRequests.mqh",
     "Conversation.mqh",
     "Cutoffs.mqh",
     "Evidence.mqh",
@@ -55,6 +56,7 @@ const EXPERT: Sources = sources!["expert":
 ];
 
 const SERVICE: Sources = sources!["service":
+    "ChartSources.mqh",
     "Outbox.mqh",
     "Releases.mqh",
     "RickBrainFeed.mq5",

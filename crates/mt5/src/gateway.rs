@@ -1,5 +1,6 @@
 //! The terminal as the bridge needs it: orders and queries go in, and events come out.
 
+mod charts;
 mod listen;
 mod watch;
 
@@ -91,6 +92,7 @@ pub struct Gateway {
     are_rules_vetted: bool,
     /// Symbols beyond the configured ones whose prices the account has needed since the start.
     added: BTreeSet<Symbol>,
+    charts: charts::Needs,
     session: Session,
     /// Handed out to be recorded, and not yet read.
     unread: Option<String>,
@@ -114,6 +116,7 @@ impl Gateway {
             machine_ahead: Span::ZERO,
             are_rules_vetted: false,
             added: BTreeSet::new(),
+            charts: charts::Needs::new(),
             wire: Wire::new(settings.secret.clone()),
             clock: ServerClock::new(config.rules.server_zone),
             seen: past.seen,
@@ -223,6 +226,7 @@ impl Gateway {
         if self.status().is_some() {
             self.brief(now);
             self.probe(bridge, Now { at: now, wall });
+            self.ask_for_charts(wall);
         }
         if self.status().is_some() && is_due(&mut self.session.calendar_due, now, CALENDAR_RETRY) {
             self.wire.send(&command::calendar(&self.clock, now));

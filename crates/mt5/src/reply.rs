@@ -7,8 +7,8 @@ mod terms;
 
 use rickbrain_config::Compliance;
 use rickbrain_events::{
-    Account, Bar, BrokerSnapshot, Deal, Event, IntentId, OrderResult, Price, Retcode, Span, Symbol,
-    Tick, Ticket, Timestamp,
+    Account, Bar, BrokerSnapshot, ChartHistory, Deal, Event, IntentId, OrderResult, Price, Retcode,
+    Span, Symbol, Tick, Ticket, Timeframe, Timestamp,
 };
 
 use rickbrain_node::Now;
@@ -90,6 +90,11 @@ pub(crate) enum Reply {
         fresh: bool,
     },
     Bars(Vec<Bar>),
+    /// With how many bars were asked for.
+    Chart {
+        asked: u32,
+        history: ChartHistory,
+    },
     Calendar(Releases),
     NoCalendar,
     Answer(Answer),
@@ -119,7 +124,8 @@ impl Reader<'_> {
             }
             "NO_SYMBOL" => Reply::NoSymbol(head.symbol()?),
             "TICKS" => self.ticks(head, rows)?,
-            "BARS" => Reply::Bars(self.bars(head, rows)?),
+            "BARS" => Reply::Bars(self.bars(head.symbol()?, Timeframe::M5, rows)?),
+            "CHART" => self.chart(head, rows)?,
             "CALENDAR" => Reply::Calendar(self.calendar(head, rows)?),
             "NO_CALENDAR" => Reply::NoCalendar,
             "RESULT" => Reply::Answer(answer(head)?),

@@ -125,6 +125,9 @@ impl Checkup {
         if !terms.allows_buying() {
             return self.if_active().of(symbol, "the broker allows no new long position");
         }
+        if self.config.rules.allow_short && !terms.allows_selling() {
+            return Warn.of(symbol, "the broker allows no new short position");
+        }
         let (value, profit) = (given.tick_value, given.tick_profit);
         if !profit.is_positive() || !spec::is_near(value.to_f64(), profit.to_f64(), 0.1) {
             let detail = format_args!(

@@ -33,7 +33,7 @@ pub(super) fn compare(
         return Fail
             .of(step, format_args!("there is none. Add to compliance.yaml:\nsymbols:\n{block}"));
     };
-    let mut differing = differences(terms, ours, &theirs);
+    let mut differing = differences(terms, ours, &theirs, config.rules.allow_short);
     differing.extend((!has_same_sessions(terms, config, clock, now)).then_some("sessions"));
     if differing.is_empty() {
         return Pass.of(step, "compliance.yaml agrees with the broker");
@@ -46,8 +46,16 @@ pub(super) fn compare(
     Warn.of(step, detail)
 }
 
-fn differences(terms: &Terms, ours: &SymbolSpec, theirs: &SymbolSpec) -> Vec<&'static str> {
-    let swap = |spec: &SymbolSpec| spec.yearly_swap(Side::Long, terms.bid).to_f64();
+fn differences(
+    terms: &Terms,
+    ours: &SymbolSpec,
+    theirs: &SymbolSpec,
+    has_shorts: bool,
+) -> Vec<&'static str> {
+    let has_same_swap = |side| {
+        let [ours, theirs] = [ours, theirs].map(|spec| spec.yearly_swap(side, terms.bid).to_f64());
+        (ours - theirs).abs() < SWAP_TOLERANCE
+    };
     let leverage = |spec: &SymbolSpec| Factor::to_f64(spec.leverage);
     let limit = |spec: &SymbolSpec| spec.volume_limit.unwrap_or(Lots::MAX);
     let agreements = [
@@ -62,7 +70,7 @@ fn differences(terms: &Terms, ours: &SymbolSpec, theirs: &SymbolSpec) -> Vec<&'s
         ("profit_currency", ours.profit_currency == theirs.profit_currency),
         ("base_currency", theirs.base_currency.is_none_or(|base| ours.reacts_to(base))),
         ("leverage", is_near(leverage(ours), leverage(theirs), 0.1)),
-        ("swap", (swap(ours) - swap(theirs)).abs() < SWAP_TOLERANCE),
+        ("swap", has_same_swap(Side::Long) && (!has_shorts || has_same_swap(Side::Short))),
     ];
     agreements.into_iter().filter(|(_, agrees)| !agrees).map(|(key, _)| key).collect()
 }

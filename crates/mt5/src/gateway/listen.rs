@@ -17,7 +17,10 @@ impl Gateway {
     pub(super) fn hear(&mut self, heard: Heard, machine: Now) {
         let now = self.time(machine);
         match heard {
-            Heard::Opened => self.session = Session::default(),
+            Heard::Opened => {
+                self.session = Session::default();
+                self.renew_charts();
+            }
             // A tick's own record says all that its message did.
             Heard::Message(message) if message.starts_with("TICKS ") => {
                 self.read(&message, machine)
@@ -63,7 +66,7 @@ impl Gateway {
             Ok(_) if self.session.status.is_none() => {
                 self.wire.refuse("the Expert Advisor has not said which account it is on");
             }
-            Ok(reply) => self.take(reply, now),
+            Ok(reply) => self.take(reply, Now { at: now, ..machine }),
             Err(malformed) => self.wire.refuse(&malformed.to_string()),
         }
         if self.clock.correction() != before.correction() || now < then {
@@ -164,10 +167,11 @@ impl Gateway {
         }
     }
 
-    fn take(&mut self, reply: Reply, now: Timestamp) {
+    fn take(&mut self, reply: Reply, Now { at: now, wall }: Now) {
         match reply {
             Reply::Ticks { ticks, .. } => self.events.extend(ticks.into_iter().map(Event::Tick)),
             Reply::Bars(bars) => self.events.extend(bars.into_iter().map(Event::Bar)),
+            Reply::Chart { asked, history } => self.take_chart(asked, history, now, wall),
             Reply::NoSymbol(symbol) => {
                 self.alert_if_few(
                     format!("the broker has no symbol {symbol}; see Market Watch"),

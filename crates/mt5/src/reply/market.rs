@@ -2,7 +2,8 @@
 
 use rickbrain_config::Compliance;
 use rickbrain_events::{
-    Bar, Calendar, Currency, Price, Release, Span, Tick, Timeframe, Timestamp, Volume,
+    Bar, Calendar, ChartHistory, Currency, Price, Release, Span, Symbol, Tick, Timeframe,
+    Timestamp, Volume,
 };
 
 use super::{Reader, Reply};
@@ -54,14 +55,14 @@ impl Reader<'_> {
 
     pub(super) fn bars<'a>(
         &self,
-        mut head: Fields<'_>,
+        symbol: Symbol,
+        timeframe: Timeframe,
         rows: impl Iterator<Item = Fields<'a>>,
     ) -> Result<Vec<Bar>, Malformed> {
-        let symbol = head.symbol()?;
         let bar = |mut row: Fields<'_>| {
             Ok(Bar {
                 symbol,
-                timeframe: Timeframe::M5,
+                timeframe,
                 time: self.clock.utc(ServerTime::from_seconds(row.parse()?), self.now),
                 open: price(&mut row)?,
                 high: price(&mut row)?,
@@ -74,6 +75,21 @@ impl Reader<'_> {
         let mut bars: Vec<Bar> = rows.map(bar).collect::<Result<_, _>>()?;
         bars.retain(|bar| bar.low.is_positive() && bar.low <= bar.high);
         Ok(bars)
+    }
+
+    pub(super) fn chart<'a>(
+        &self,
+        mut head: Fields<'_>,
+        rows: impl Iterator<Item = Fields<'a>>,
+    ) -> Result<Reply, Malformed> {
+        let (symbol, timeframe, asked) = (head.symbol()?, Timeframe(head.parse()?), head.parse()?);
+        if !Timeframe::OF_CHARTS.contains(&timeframe) {
+            return Err(Malformed::at(&timeframe.0.to_string()));
+        }
+        let mut bars = self.bars(symbol, timeframe, rows)?;
+        // A bar that is dated ahead would hold back every true one until its date.
+        bars.retain(|bar| bar.time < self.now);
+        Ok(Reply::Chart { asked, history: ChartHistory { symbol, timeframe, bars } })
     }
 
     pub(super) fn calendar<'a>(

@@ -38,6 +38,10 @@ impl Terms {
         self.described.as_ref().is_some_and(|symbol| symbol.opens_longs)
     }
 
+    pub(crate) fn allows_selling(&self) -> bool {
+        self.described.as_ref().is_some_and(|symbol| symbol.opens_shorts)
+    }
+
     pub(crate) fn execution_name(&self) -> &'static str {
         let names = ["request", "instant", "market", "exchange"];
         names.get(usize::from(self.execution)).unwrap_or(&"unknown")

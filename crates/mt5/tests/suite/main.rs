@@ -14,6 +14,7 @@ use rickbrain_node::Now;
 use sha2::Sha256;
 
 const SECRET: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+const BTC: Symbol = Symbol::literal("BTCUSD");
 const TIME: Timestamp = Timestamp::from_millis(1_768_298_410_000);
 const NOW: Now = Now { at: TIME, wall: TIME };
 
@@ -46,13 +47,14 @@ fn dialled() -> Gateway {
     let settings = Settings {
         mode: ExecutionMode::Active,
         account: Some(Account { login: 5001, server: "Demo".to_owned() }),
-        symbols: vec![Symbol::literal("BTCUSD")],
+        symbols: vec![BTC],
         backfill_bars: 100,
         secret: SECRET.parse().unwrap(),
         waiver: None,
         is_approved: true,
     };
     let mut gateway = Gateway::new(settings, config(), Past::default(), NOW);
+    gateway.want_charts(&[ChartWanted { symbol: BTC, timeframe: Timeframe::H1, bars: 2 }]);
     gateway.wire().open(TIME, [9; 16]);
     gateway
 }
@@ -80,8 +82,8 @@ fn hear_whole(speech: &str) -> Vec<Event> {
 fn each_message_but_ticks_is_recorded_before_what_is_read_from_it() {
     let kinds: Vec<_> = hear_whole(SPEECH).iter().map(|event| event.name().to_owned()).collect();
     let expected = "terminal_said zone_confirmed terminal_connected terminal_said \
-        symbol_specified symbol_described terminal_said bar bar tick tick terminal_said alert terminal_said calendar \
-        terminal_said terminal_said order_result terminal_said deal deal terminal_said \
+        symbol_specified symbol_described terminal_said bar bar tick tick terminal_said chart_history \
+        terminal_said alert terminal_said calendar terminal_said terminal_said order_result terminal_said deal deal terminal_said \
         order_result terminal_said broker_snapshot tick";
     assert_eq!(kinds.join(" "), expected);
 }

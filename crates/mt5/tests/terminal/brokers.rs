@@ -79,7 +79,7 @@ impl Caller {
     /// The return code of a buy of the smallest lot.
     fn try_buying(&mut self, id: u32) -> String {
         self.say("TRIAL 5001");
-        let order = format!("ORDER {id} 9999999999999 USDJPY BUY 0.01 150 149 0");
+        let order = format!("ORDER {id} 9999999999999 USDJPY BUY 0.01 150 149 0 0 0");
         self.ask(&order, "RESULT")[0].split(' ').nth(2).unwrap().to_owned()
     }
 }

@@ -112,6 +112,23 @@ scenarios! {
         }
     }
 
+    fn a_round_trip_leaves_a_position_on_a_netting_account_alone(habits) {
+        let mut rig = waiting(Rig::new(habits, TUESDAY).with("set hedging 0"));
+        rig.tell("open BTCUSD buy 0.1 49000 7");
+        assert_finds(&examine(&mut rig, TRIAL), "round trip: buy", Grade::Fail, "10046");
+        assert!(rig.truth().requests.is_empty());
+    }
+
+    fn what_is_wrong_with_shorts_is_named_only_where_they_are_allowed(habits) {
+        for (rules, grade, is_named) in [("allow_short: false", Grade::Pass, false), ("allow_short: true", Grade::Warn, true)] {
+            let rig = Rig::new(habits, TUESDAY).with_rules(&[rules]);
+            let findings = examine(&mut waiting(rig.with("symbol BTCUSD trade_mode 1 swap_short 900")), None);
+            assert_finds(&findings, "BTCUSD", grade, if is_named { "no new short" } else { "execution" });
+            let spec = findings.iter().find(|found| found.step == "BTCUSD spec").unwrap();
+            assert_eq!(spec.detail.lines().next().unwrap().contains("swap"), is_named);
+        }
+    }
+
     fn a_round_trip_that_cannot_close_says_so(habits) {
         let mut rig = waiting(Rig::new(habits, TUESDAY));
         for mishap in ["0 1", "0 1", "10006 0", "10006 0", "10006 0"] {

@@ -150,7 +150,7 @@ scenarios! {
         (rig.bid, rig.life) = (None, Life::Hung);
         rig.terminal.tape("BTCUSD", [(falls, 47_700.0, 47_710.0)].into_iter());
         rig.tell("mishap 0 1 3000");
-        let order = |number| format!("ORDER {number} 9999999999999 BTCUSD STOP {id} 4000{number}\n");
+        let order = |number| format!("ORDER {number} 9999999999999 BTCUSD STOP {id} 4000{number} KEEP\n");
         rig.port.write_raw((order(1) + &order(2)).as_bytes());
         rig.run(Span::seconds(5));
         let stops: Vec<_> = rig.truth().requests.iter().map(|request| request.stop.to_f64()).collect();

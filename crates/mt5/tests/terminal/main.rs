@@ -25,12 +25,14 @@ macro_rules! scenarios {
 }
 
 mod brokers;
+mod charts;
 mod crashes;
 mod cutoffs;
 mod doctor;
 mod garbled;
 mod guard;
 mod habits;
+mod instructions;
 mod live;
 mod modes;
 mod orders;

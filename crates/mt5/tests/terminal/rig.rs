@@ -334,6 +334,8 @@ impl Rig {
             let held =
                 truth.positions.iter().find(|held| held.id == trade.opened.position).unwrap();
             assert_eq!((held.volume, held.stop), (trade.volume, trade.stop));
+            assert_eq!(held.is_buy, trade.opened.side == Side::Long);
+            assert!(trade.target.is_none_or(|target| target == held.target));
         }
     }
 

@@ -21,7 +21,8 @@ const AWKWARD: &str = "set readable_lies 1 timeout_is_error 1 connected_lingers 
     count_includes_zero 0 reply_has_deal 0 history_lag_ms 1500 position_lag_ms 700 trade_events 0 \
     offline_is_blank 1 blank_ms 2000 bars_per_second 400 rollover_changes_ticket 1 \
     cold_ticks_ms 600 cold_rates_ms 800 calendar_ms 900 max_bars 5000 timeout_disconnects 1 \
-    connect_lies 1 unlisted_error 5273 balance_lag_ms 1000 stop_sets_magic 1 orders_name_position 0";
+    connect_lies 1 unlisted_error 5273 balance_lag_ms 1000 stop_sets_magic 1 orders_name_position 0 \
+    checks_kept_levels 1 target_gains_gap 0";
 
 /// The truth, as the terminal's broker has it.
 #[derive(Debug, Deserialize)]
@@ -64,6 +65,8 @@ pub(crate) struct Dealt {
 pub(crate) struct Request {
     pub(crate) price: Price,
     pub(crate) stop: Price,
+    pub(crate) target: Price,
+    pub(crate) deviation: u64,
     pub(crate) retcode: u32,
 }
 
