@@ -1,13 +1,13 @@
 //! A recorded run traded again on the simulated broker, with its own config or another.
 //!
 //! Prices, context, outside signals, all instructions and operators' commands are kept, so no
-//! program is run. The broker, the timers and
-//! the link are simulated, so there are no outages. Outside services are not called: a question
-//! gets the recorded answer to the same prompt, or none.
+//! program is run. The broker, the timers and the link are simulated, so there are no outages.
+//! Outside services are not called: a question gets the recorded answer to the same prompt, or none.
 
 mod drive;
 mod figures;
 mod outcome;
+mod programs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -143,8 +143,11 @@ impl<'a> Rerun<'a> {
         config: Option<&Config>,
         mut watch: impl FnMut(&Record),
     ) -> Result<RunOutcome, Error> {
-        let covering = config.map(|config| config.covering(self.recorded_config().symbols()));
-        let covering = covering.transpose()?;
+        let fitted = |config: &Config| {
+            let recorded = self.recorded_config();
+            programs::with_recorded_programs(&config.covering(recorded.symbols())?, recorded)
+        };
+        let covering = config.map(fitted).transpose()?;
         let config = covering.as_ref();
         config.map(|config| self.require_valuation(config)).transpose()?;
         let Past { muscle, brain, broker, mut outcome } = self.past(config)?;
