@@ -14,6 +14,7 @@ import pytest
 from components import Mail, Process, run
 from conftest import Rickbrain
 from live import Home, Host, is_trading, pair, signal_body, tick_feed, until
+from programs import TRADER, write_program
 
 # The host holds the lock for as long as it lives.
 SERVICE = """#!/bin/bash
@@ -169,6 +170,29 @@ def test_neither_an_absent_broker_nor_the_brains_old_config_fails_a_deploy(
     site.commit(loss_cooldown_hours=1)
     assert site.deploy()["outcome"] == "deployed"
     assert site.mail.subjects() == []
+
+
+def test_programs_are_deployed_with_their_imports_and_taken_back(site: Site) -> None:
+    program = write_program(site.rules / "strategies/mine.py", f"import first\n{TRADER}")
+    (program.parent / "first.py").touch()
+    listed = "- { name: mine, program: strategies/mine.py, symbols: [BTCUSD] }"
+    (site.rules / "strategies.yaml").write_text(listed)
+    site.commit()
+    site.start("run", "--feed", "synthetic", "--from", "2025-01-01")
+    assert site.deploy()["outcome"] == "deployed"
+    first = site.status()["config_hash"]
+
+    program.write_text(program.read_text().replace("import first", "import second"))
+    (program.parent / "first.py").rename(program.parent / "second.py")
+    site.commit()
+    assert "+    import second" in "".join(site.deploy("--check")["changes"])
+    assert site.deploy()["outcome"] == "deployed"
+    wanted = site.rickbrain.json("config", "hash", "--config", site.rules)["config_hash"]
+    assert site.status()["config_hash"] == wanted != first
+    assert site.deploy("--back")["outcome"] == "deployed"
+    assert site.status()["config_hash"] == first
+    until(lambda: len(site.home.records("declared")) == 3)
+    assert site.home.records("program_failed") == []
 
 
 def test_what_fails_a_check_never_touches_the_host(site: Site) -> None:

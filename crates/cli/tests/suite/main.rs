@@ -4,6 +4,7 @@ mod backtest;
 mod demo;
 mod forensics;
 mod layers;
+mod orders;
 mod rates;
 mod refusals;
 mod stored;

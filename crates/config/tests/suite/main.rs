@@ -7,6 +7,7 @@ mod files;
 mod meaning;
 mod recorded;
 mod shared_data;
+mod strategies;
 mod valuation;
 
 use rickbrain_config::{Config, ConfigError};

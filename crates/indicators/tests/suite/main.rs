@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+mod chart;
 mod entropy;
 mod examples;
 mod market;

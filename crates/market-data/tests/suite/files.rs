@@ -2,6 +2,7 @@
 mod bars;
 mod calendar;
 mod damage;
+mod orders;
 mod parquet_files;
 mod signals;
 mod spellings;
