@@ -63,6 +63,9 @@ fn keeps(is: &Value, was: &Value) -> bool {
         Value::Object(old) => {
             old.iter().all(|(key, was)| is.get(key).is_some_and(|is| keeps(is, was)))
         }
+        Value::Array(old) => is.as_array().is_some_and(|new| {
+            new.len() == old.len() && new.iter().zip(old).all(|(is, was)| keeps(is, was))
+        }),
         _ => is == was,
     }
 }
