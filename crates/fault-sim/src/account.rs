@@ -1,14 +1,18 @@
 //! The truth at the broker. No host's belief enters here, and none of the product's arithmetic.
 
+mod orders;
+
+use std::collections::BTreeMap;
+
 use rickbrain_events::{
-    Action, IntentId, Lots, Money, Opening, OrderResult, Position, Price, Retcode, Side, Span,
-    Symbol, Ticket, Timestamp,
+    IntentId, Lots, Money, Position, Price, Side, Span, Symbol, Ticket, Timestamp,
 };
 
+pub(crate) use self::orders::{Deed, ahead};
 use crate::Circumstance;
 use crate::dice::Dice;
 use crate::firm::{Firm, INITIAL_BALANCE, Reading};
-use crate::market::{METAL, Market};
+use crate::market::{Listing, METAL, Market};
 use crate::setting::{COMMISSION, EURO, SERVER_AHEAD, SWAP_A_YEAR, Setting};
 
 /// MQL5's own numbers, as the terminal sends them.
@@ -18,6 +22,7 @@ pub(crate) mod code {
     pub(crate) const BY_HAND: u8 = 0;
     pub(crate) const BY_EXPERT: u8 = 3;
     pub(crate) const BY_STOP: u8 = 4;
+    pub(crate) const BY_TARGET: u8 = 5;
     pub(crate) const BY_ROLLOVER: u8 = 7;
 }
 
@@ -55,8 +60,17 @@ pub(crate) struct Account {
     pub(crate) revision: u64,
     /// The stops alone no longer keep equity above the floors: a gap, a person or swap has intervened.
     pub(crate) is_excused: bool,
+    /// What has been lost beyond stops.
+    pub(crate) slippage: f64,
+    /// The most that trading has made so far, open profit included.
+    pub(crate) best_profit: f64,
+    /// When the owner last moved a level of each position.
+    pub(crate) touched_at: BTreeMap<Ticket, Timestamp>,
     /// Since they were last collected.
     pub(crate) happened: Vec<Circumstance>,
+    pub(crate) deeds: Vec<Deed>,
+    paid_in: f64,
+    fills_targets_at_level: bool,
     now: Timestamp,
     rollover: Timestamp,
     reopens_at_rollover: bool,
@@ -70,9 +84,11 @@ fn cents(amount: f64) -> Money {
 impl Account {
     pub(crate) fn new(setting: &Setting, dice: &mut Dice) -> Self {
         let start = setting.start;
-        let open = |&listing| {
+        let open = |&listing: &Listing| {
             let mut market = Market::new(listing, start, dice);
             market.pause = (listing == METAL).then_some(setting.metal_pause);
+            market.stops_level = listing.distance(setting.stops_level);
+            market.freeze_level = listing.distance(setting.freeze_level);
             market
         };
         let mut account = Self {
@@ -86,7 +102,13 @@ impl Account {
             euro_drift: dice.within(-1e-5..1e-5),
             revision: 0,
             is_excused: setting.terms.follows_equity(),
+            slippage: 0.0,
+            best_profit: 0.0,
+            touched_at: BTreeMap::new(),
             happened: Vec::new(),
+            deeds: Vec::new(),
+            paid_in: INITIAL_BALANCE,
+            fills_targets_at_level: setting.fills_targets_at_level,
             now: start - Span::days(3),
             rollover: (start + SERVER_AHEAD).floor_to(Span::days(1)) + Span::days(1) - SERVER_AHEAD,
             reopens_at_rollover: setting.reopens_at_rollover,
@@ -119,13 +141,15 @@ impl Account {
     }
 
     fn exit_price(&self, open: &Position) -> Price {
-        let quote = self.market(open.symbol).quote;
-        if open.side == Side::Long { quote.bid } else { quote.ask }
+        self.market(open.symbol).exit_price(open.side)
     }
 
     pub(crate) fn profit(&self, open: &Position) -> Money {
-        let rise = self.worth(open, self.exit_price(open) - open.open_price);
-        cents(if open.side == Side::Long { rise } else { -rise })
+        self.profit_at(open, self.exit_price(open))
+    }
+
+    fn profit_at(&self, open: &Position, price: Price) -> Money {
+        cents(self.worth(open, ahead(open.side, open.open_price, price)))
     }
 
     /// Without credit.
@@ -155,6 +179,7 @@ impl Account {
             night_foreseen: foreseen.map(night).sum(),
             ..self.firm.latest
         });
+        self.best_profit = self.best_profit.max(self.firm.latest.equity - self.paid_in);
     }
 
     /// Turns the firm's day and the server's. Says whether the firm's has turned.
@@ -208,61 +233,7 @@ impl Account {
         let (symbol, is_gap) = (market.listing.symbol, std::mem::take(&mut market.gap_is_due));
         // Before the stops fire, which is how a firm sees a gap.
         self.show_the_firm();
-        let is_hit = |open: &&Position| {
-            let is_past = |stop| {
-                if open.side == Side::Long {
-                    self.exit_price(open) <= stop
-                } else {
-                    self.exit_price(open) >= stop
-                }
-            };
-            open.symbol == symbol && open.stop.is_some_and(is_past)
-        };
-        for open in self.positions.iter().filter(is_hit).copied().collect::<Vec<_>>() {
-            self.is_excused |= is_gap;
-            self.close(open, open.volume, open.magic, code::BY_STOP);
-        }
-    }
-
-    /// An order of the Expert Advisor's, or of the owner's under a small magic number.
-    pub(crate) fn execute(
-        &mut self,
-        intent: IntentId,
-        symbol: Symbol,
-        action: Action,
-    ) -> OrderResult {
-        let reason = if intent.looks_ours() { code::BY_EXPERT } else { code::BY_HAND };
-        let (order, bid) = (Ticket(self.next_ticket), self.market(symbol).quote.bid);
-        let index = self.positions.iter().position(|open| Some(open.ticket) == action.position());
-        let retcode = match (action, index) {
-            _ if !self.market(symbol).is_open(self.now) => Retcode::MARKET_CLOSED,
-            (Action::Buy(Opening { stop, .. }) | Action::MoveStop { stop, .. }, _)
-                if stop >= bid =>
-            {
-                Retcode::INVALID_STOPS
-            }
-            (Action::Buy(Opening { volume, stop, .. }), _) => {
-                self.open(
-                    symbol,
-                    Side::Long,
-                    volume,
-                    Some(stop).filter(|stop| stop.is_positive()),
-                    intent,
-                );
-                Retcode::DONE
-            }
-            (Action::Close { volume, .. }, Some(index)) => {
-                self.close(self.positions[index], volume, intent, reason);
-                Retcode::DONE
-            }
-            (Action::MoveStop { stop, .. }, Some(index)) => {
-                (self.positions[index].stop, self.revision) = (Some(stop), self.revision + 1);
-                Retcode::DONE
-            }
-            (Action::Close { .. } | Action::MoveStop { .. }, None) => Retcode::POSITION_CLOSED,
-            (Action::Cancel { .. } | Action::Sell(_), _) => Retcode::INVALID,
-        };
-        OrderResult { intent, retcode, order: (retcode == Retcode::DONE).then_some(order) }
+        self.fire_levels(symbol, is_gap);
     }
 
     pub(crate) fn open(
@@ -270,11 +241,11 @@ impl Account {
         symbol: Symbol,
         side: Side,
         volume: Lots,
-        stop: Option<Price>,
+        [stop, target]: [Option<Price>; 2],
         magic: IntentId,
-    ) {
-        let (quote, (profit, swap)) = (self.market(symbol).quote, Default::default());
-        let open_price = if side == Side::Long { quote.ask } else { quote.bid };
+    ) -> Position {
+        let (profit, swap) = Default::default();
+        let open_price = self.market(symbol).entry_price(side);
         let ticket = Ticket(self.next_ticket);
         let open = Position {
             ticket,
@@ -285,7 +256,7 @@ impl Account {
             volume,
             open_price,
             stop,
-            target: None,
+            target,
             profit,
             swap,
         };
@@ -295,21 +266,22 @@ impl Account {
             false,
             if magic.looks_ours() { code::BY_EXPERT } else { code::BY_HAND },
         );
-        if self.ours().count() == 2 && magic.looks_ours() {
+        if magic.looks_ours() && self.ours().any(|other| other.symbol != symbol) {
             self.happened.push(Circumstance::TwoSymbolsHeld);
         }
         if self.market(symbol).listing.is_in_euros {
             self.happened.push(Circumstance::TradeInAnotherCurrency);
         }
         self.show_the_firm();
+        open
     }
 
-    fn close(&mut self, open: Position, volume: Lots, magic: IntentId, reason: u8) {
+    fn close(&mut self, open: Position, volume: Lots, price: Price, magic: IntentId, reason: u8) {
         let volume = volume.min(open.volume);
         let swap = cents(open.swap.to_f64() * volume.to_f64() / open.volume.to_f64());
         let part = Position { volume, swap, magic, ..open };
         self.book_deal(
-            Position { open_price: self.exit_price(&open), profit: self.profit(&part), ..part },
+            Position { open_price: price, profit: self.profit_at(&part, price), ..part },
             true,
             reason,
         );
@@ -362,6 +334,7 @@ impl Account {
 
     pub(crate) fn transfer(&mut self, amount: Money) {
         self.firm.take_transfer(amount.to_f64());
+        self.paid_in += amount.to_f64();
         self.book_amount(code::BALANCE, amount);
         self.show_the_firm();
     }

@@ -1,15 +1,17 @@
-//! Two outside strategies that buy often, and an operator who halts now and then.
+//! Two outside strategies that buy often, and an operator who steps in now and then.
 
 use rickbrain_events::{
-    Command, Commanded, ConfigHash, Heartbeat, Signal, Span, State, Strategy, Symbol, Timestamp,
+    Command, Commanded, ConfigHash, Heartbeat, Signal, Span, State, Strategy, Symbol, Ticket,
+    Timestamp,
 };
 use rickbrain_muscle::Request;
 
 use crate::dice::Dice;
+use crate::traders::TRADERS;
 
 pub(crate) const STRATEGIES: [Strategy; 2] =
     [Strategy::literal("outsider"), Strategy::literal("other")];
-const PING_PERIOD: Span = Span::seconds(8);
+pub(crate) const PING_PERIOD: Span = Span::seconds(8);
 
 #[derive(Default)]
 pub(crate) struct Callers {
@@ -22,8 +24,13 @@ pub(crate) struct Callers {
     signals: u64,
     last_signal: Option<Signal>,
     resume_due: Option<Timestamp>,
+    halted: Option<(Strategy, Timestamp)>,
     /// Since it was last collected, an id has been used for something else than at first.
     pub(crate) has_reused_id: bool,
+}
+
+pub(crate) fn everybody() -> impl Iterator<Item = Strategy> {
+    [Strategy::BRAIN, STRATEGIES[0]].into_iter().chain(TRADERS)
 }
 
 pub(crate) fn command(command: Command) -> Request {
@@ -35,8 +42,13 @@ pub(crate) fn command(command: Command) -> Request {
 }
 
 impl Callers {
-    pub(crate) fn new(symbols: Vec<Symbol>, config_hash: ConfigHash, dice: &mut Dice) -> Self {
-        let seconds = if dice.chance(0.25) { 1_800 } else { 55 };
+    pub(crate) fn new(
+        symbols: Vec<Symbol>,
+        config_hash: ConfigHash,
+        has_traders: bool,
+        dice: &mut Dice,
+    ) -> Self {
+        let seconds = if dice.chance(if has_traders { 0.5 } else { 0.25 }) { 1_800 } else { 55 };
         Self { signal_period: Span::seconds(seconds), symbols, config_hash, ..Self::default() }
     }
 
@@ -87,6 +99,29 @@ impl Callers {
             Some(Request::Signal(self.last_signal.insert(signal).clone()))
         } else if dice.once_in(Span::minutes(2), elapsed) {
             self.last_signal.clone().map(Request::Signal)
+        } else {
+            None
+        }
+    }
+
+    /// What the operator does about one strategy, or about one of the positions that are `held`.
+    pub(crate) fn intervention(
+        &mut self,
+        held: impl Iterator<Item = Ticket>,
+        now: Timestamp,
+        elapsed: Span,
+        dice: &mut Dice,
+    ) -> Option<Command> {
+        if let Some((strategy, _)) = self.halted.take_if(|(_, until)| *until <= now) {
+            Some(Command::ResumeStrategy(strategy))
+        } else if self.halted.is_none() && dice.once_in(Span::minutes(15), elapsed) {
+            let strategy = dice.pick(&everybody().collect::<Vec<_>>())?;
+            let seconds = if dice.chance(0.3) { 1..10 } else { 10..400 };
+            self.halted = Some((strategy, now + dice.seconds(seconds)));
+            Some(Command::HaltStrategy(strategy))
+        } else if dice.once_in(Span::minutes(25), elapsed) {
+            let position = dice.pick(&held.collect::<Vec<_>>())?;
+            Some(Command::Close { position, force: false })
         } else {
             None
         }

@@ -41,6 +41,7 @@ pub enum Fault {
     ConfigChange,
     TerminalRestart,
     PriceGap,
+    WideSpread,
     ManualTrade,
     /// Credit, a deposit or a payout.
     Transfer,
@@ -51,6 +52,8 @@ pub enum Fault {
     Timeout,
     PartialFill,
     Requote,
+    /// The broker fills an entry, and leaves out its target.
+    DroppedTarget,
 }
 
 impl Fault {

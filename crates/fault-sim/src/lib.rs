@@ -11,6 +11,7 @@ mod dice;
 mod fault;
 mod firm;
 mod machine;
+mod mandates;
 mod market;
 mod network;
 mod owner;
@@ -18,6 +19,7 @@ mod promises;
 mod setting;
 mod tamper;
 mod terminal;
+mod traders;
 mod violation;
 mod world;
 

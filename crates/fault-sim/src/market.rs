@@ -1,7 +1,7 @@
 //! The symbols of a run. Each is a random walk, as bars before the run and as ticks during it.
 
 use rickbrain_config::Period;
-use rickbrain_events::{Bar, Price, Span, Symbol, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Price, Side, Span, Symbol, Tick, Timeframe, Timestamp, Volume};
 
 use crate::dice::Dice;
 
@@ -12,6 +12,8 @@ pub(crate) const HISTORY_BARS: u32 = 720;
 const STEP: i64 = 300;
 pub(crate) const BAR_MOVE: i64 = 3_300;
 const SPREAD: i64 = 33;
+/// Twice what config lets an entry pay.
+const WIDE_SPREAD: i64 = 4 * SPREAD;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Listing {
@@ -46,6 +48,11 @@ pub(crate) struct Market {
     pub(crate) pause: Option<Period>,
     /// The next tick comes after a gap.
     pub(crate) gap_is_due: bool,
+    pub(crate) wide_until: Timestamp,
+    /// No level is taken nearer to the price than this,
+    pub(crate) stops_level: Price,
+    /// and a position with one nearer than this can be neither changed nor closed.
+    pub(crate) freeze_level: Price,
     bid_cents: i64,
     /// Runs differ in where prices tend, so that both stops and targets are reached.
     drift: i64,
@@ -55,7 +62,28 @@ fn price(cents: i64) -> Price {
     Price::new(cents, 2)
 }
 
+pub(crate) fn entry_price(quote: &Tick, side: Side) -> Price {
+    if side == Side::Long { quote.ask } else { quote.bid }
+}
+
+pub(crate) fn exit_price(quote: &Tick, side: Side) -> Price {
+    if side == Side::Long { quote.bid } else { quote.ask }
+}
+
+/// Whether `level` is `asked`, on the nearest tick.
+pub(crate) fn is_at(level: Price, asked: Price) -> bool {
+    (level - asked).abs() <= Price::new(5, 3)
+}
+
 impl Listing {
+    pub(crate) fn distance(self, millionths: i64) -> Price {
+        price(self.cents(millionths))
+    }
+
+    pub(crate) fn spread_max(self) -> Price {
+        self.distance(WIDE_SPREAD / 2)
+    }
+
     fn cents(self, millionths: i64) -> i64 {
         self.price * millionths / 10_000
     }
@@ -96,6 +124,9 @@ impl Market {
             quote,
             pause: None,
             gap_is_due: false,
+            wide_until: start,
+            stops_level: Price::ZERO,
+            freeze_level: Price::ZERO,
             bid_cents,
             drift,
         }
@@ -105,9 +136,28 @@ impl Market {
         self.pause.is_none_or(|pause| !pause.contains(now))
     }
 
+    pub(crate) fn entry_price(&self, side: Side) -> Price {
+        entry_price(&self.quote, side)
+    }
+
+    pub(crate) fn exit_price(&self, side: Side) -> Price {
+        exit_price(&self.quote, side)
+    }
+
+    /// With a level this near, an order may be refused by the time that it arrives.
+    pub(crate) fn reach(&self) -> Price {
+        self.stops_level.max(self.freeze_level) + self.listing.distance(STEP)
+    }
+
+    /// With the one that stood at that time.
+    pub(crate) fn ticks_since(&self, time: Timestamp) -> &[Tick] {
+        &self.ticks[self.ticks.partition_point(|tick| tick.time <= time).saturating_sub(1)..]
+    }
+
     pub(crate) fn tick(&mut self, time: Timestamp, dice: &mut Dice) {
         self.bid_cents += self.listing.cents(self.drift + dice.within(-STEP..STEP));
-        let (bid, spread) = (price(self.bid_cents), self.quote.ask - self.quote.bid);
+        let spread = if time < self.wide_until { WIDE_SPREAD } else { SPREAD };
+        let (bid, spread) = (price(self.bid_cents), self.listing.distance(spread));
         self.quote = Tick { time, bid, ask: bid + spread, ..self.quote };
         self.ticks.push(self.quote);
 

@@ -1,11 +1,11 @@
 //! What the account's owner does from a phone, and what the firm does to its balance.
 
 use rickbrain_events::{
-    Action, Factor, IntentId, Lots, Money, Price, Retarget, Side, Symbol, Timestamp,
+    Action, Factor, IntentId, Lots, Money, Position, Price, Retarget, Side, Symbol, Timestamp,
 };
 
 use crate::Circumstance;
-use crate::account::Account;
+use crate::account::{Account, ahead};
 use crate::dice::Dice;
 use crate::firm::INITIAL_BALANCE;
 
@@ -22,15 +22,28 @@ pub(crate) fn trade(
         Some(open) if dice.chance(0.35) => {
             (open.symbol, Action::Close { position: open.ticket, volume: open.volume })
         }
-        Some(open) if open.side == Side::Long && dice.chance(0.25) => {
-            let stop = (open.stop? * Factor::from_f64(dice.within(0.999..1.001)))
-                .floor_to(Price::new(1, 2));
-            account.is_excused |= Some(stop) < open.stop;
-            (open.symbol, Action::MoveStop { position: open.ticket, stop, target: Retarget::Keep })
+        Some(open) if dice.chance(0.3) => {
+            account.touched_at.insert(open.ticket, now);
+            (open.symbol, move_levels(account, &open, dice)?)
         }
         _ => return open(account, watched, now, dice),
     };
     account.execute(MAGIC, symbol, action).order.map(|_| format!("{symbol} {action:?}"))
+}
+
+/// The stop a little either way; or the target, which may be set, moved or taken away.
+fn move_levels(account: &mut Account, open: &Position, dice: &mut Dice) -> Option<Action> {
+    let mut near = |price: Price, reach: f64| {
+        (price * Factor::from_f64(1.0 + dice.within(-reach..reach))).floor_to(Price::new(1, 2))
+    };
+    let (standing, position) = (open.stop?, open.ticket);
+    let (stop, target) = (near(standing, 0.001), near(open.open_price, 0.004));
+    if dice.chance(0.4) {
+        let target = if dice.chance(0.4) { Retarget::Lift } else { Retarget::To(target) };
+        return Some(Action::MoveStop { position, stop: standing, target });
+    }
+    account.is_excused |= ahead(open.side, stop, standing).is_positive();
+    Some(Action::MoveStop { position, stop, target: Retarget::Keep })
 }
 
 /// From a trifle to fifteen times the account, with a stop or without.
@@ -55,7 +68,7 @@ fn open(
         .floor_to(Price::new(1, 2));
     let stop = dice.chance(0.7).then_some(stop);
     account.is_excused = true;
-    account.open(symbol, side, volume, stop, MAGIC);
+    account.open(symbol, side, volume, [stop, None], MAGIC);
     account.happened.push(kind);
     account
         .happened

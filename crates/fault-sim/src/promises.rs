@@ -1,5 +1,8 @@
 //! What the hosts have told the world is on their disks.
 
+use std::collections::BTreeMap;
+
+use rickbrain_events::{Command, Strategy};
 use rickbrain_journal::Log;
 use rickbrain_node::link::{Tip, branches};
 
@@ -13,6 +16,7 @@ pub(crate) struct Promises {
     latest: Option<Tip>,
     /// Where it stood when a halt was acknowledged that nobody has since asked to lift.
     pub(crate) halt: Option<Tip>,
+    pub(crate) strategy_halts: BTreeMap<Strategy, Tip>,
 }
 
 /// On the stream itself, or on a fork of it.
@@ -30,6 +34,11 @@ impl Promises {
         self.latest = Some(tip);
     }
 
+    pub(crate) fn hear(&mut self, command: Command) {
+        self.halt.take_if(|_| command == Command::Resume);
+        self.strategy_halts.retain(|&strategy, _| command != Command::ResumeStrategy(strategy));
+    }
+
     pub(crate) fn host_stopped(&mut self) {
         self.earlier.extend(self.latest.take());
     }
@@ -44,6 +53,7 @@ impl Promises {
         self.earlier.retain(|&tip| holds(partner, tip));
         self.earlier.extend(replicated);
         self.halt.take_if(|tip| !keeps_halt && !holds(partner, *tip));
+        self.strategy_halts.retain(|_, tip| keeps_halt || holds(partner, *tip));
     }
 
     /// The last `count` of them.

@@ -2,14 +2,16 @@
 //! hour holds trades.
 
 use rickbrain_config::{Config, Period, Preset};
-use rickbrain_events::{Account, ConfigText, ExecutionMode, Span, Symbol, Timestamp};
+use rickbrain_events::{
+    Account, ConfigText, ExecutionMode, Span, StrategiesText, Symbol, Timestamp,
+};
 use rickbrain_mt5::Settings;
 
 use crate::dice::Dice;
 use crate::firm::{FIRMS, Peak, Terms};
 use crate::market::{COIN, HISTORY_BARS, INDEX, Listing, METAL, STRAY, TOKEN};
 use crate::violation::Checked;
-use crate::{Circumstance, Invariant};
+use crate::{Circumstance, Invariant, traders};
 
 pub(crate) const LOGIN: u64 = 1;
 pub(crate) const SERVER: &str = "Simulated";
@@ -18,6 +20,9 @@ pub(crate) const SERVER_AHEAD: Span = Span::hours(2);
 pub(crate) const COMMISSION: f64 = 0.000_01;
 pub(crate) const SWAP_A_YEAR: f64 = 0.3;
 pub(crate) const EURO: f64 = 1.1;
+/// As config has them: on each side of a release, and ahead of that to close in.
+pub(crate) const BLACKOUT: Span = Span::minutes(2);
+pub(crate) const CLOSE_LEAD: Span = Span::minutes(2);
 
 /// The end of Wednesday, 2030-01-16, in UTC. The metal pays three nights' swap for it.
 const MIDNIGHT: Timestamp = Timestamp::from_millis(1_894_838_400_000);
@@ -47,7 +52,16 @@ pub(crate) struct Setting {
     pub(crate) reopens_at_rollover: bool,
     /// How long the terminal's history takes to show a deal.
     pub(crate) deal_lag: Span,
-    risk: f64,
+    /// In millionths of the price.
+    pub(crate) stops_level: i64,
+    pub(crate) freeze_level: i64,
+    /// Otherwise at the price that reached it.
+    pub(crate) fills_targets_at_level: bool,
+    /// How often each trader speaks. None in a run that has only signals.
+    pub(crate) instruction_period: Option<Span>,
+    pub(crate) allows_short: bool,
+    pub(crate) has_roster: bool,
+    pub(crate) risk: f64,
     panic_minutes: u32,
     gap_atr: f64,
 }
@@ -61,6 +75,9 @@ pub(crate) enum Edit {
     DailyLoss(f64),
     Unlist(Symbol),
     RemoveSpec(Symbol),
+    ForbidShorts,
+    /// One trader leaves `strategies.yaml`.
+    Delist,
 }
 
 impl Edit {
@@ -71,6 +88,8 @@ impl Edit {
             Self::DailyLoss(_) => Some(Circumstance::LossLimitEdited),
             Self::Unlist(_) => Some(Circumstance::SymbolUnlisted),
             Self::RemoveSpec(_) => Some(Circumstance::SpecRemoved),
+            Self::ForbidShorts => Some(Circumstance::ShortsForbidden),
+            Self::Delist => Some(Circumstance::StrategyDelisted),
         }
     }
 }
@@ -94,6 +113,12 @@ impl Setting {
             is_funded: dice.chance(0.5),
             reopens_at_rollover: dice.chance(0.4),
             deal_lag: if dice.chance(0.3) { dice.seconds(0..4) } else { Span::ZERO },
+            stops_level: if dice.chance(0.4) { 400 } else { 0 },
+            freeze_level: if dice.chance(0.25) { 200 } else { 0 },
+            fills_targets_at_level: dice.chance(0.5),
+            instruction_period: Some(dice.seconds(50..200)).filter(|_| dice.chance(0.7)),
+            allows_short: dice.chance(0.8),
+            has_roster: dice.chance(0.5),
             // One tick must cost less than lies between the kill level and the floor.
             risk: if terms.daily_loss < 0.05 {
                 0.007
@@ -118,6 +143,8 @@ impl Setting {
             dice.pick(&[0.005, 0.01, 0.02]).map(Edit::DailyLoss),
             symbol.map(Edit::Unlist),
             symbol.map(Edit::RemoveSpec),
+            self.allows_short.then_some(Edit::ForbidShorts),
+            self.has_roster.then_some(Edit::Delist),
         ];
         dice.pick(&edits).flatten().unwrap_or(Edit::SignalAge)
     }
@@ -145,11 +172,14 @@ impl Setting {
         if terms.bans_news(false) {
             own += "news_trading_forbidden: true\n";
         }
+        if self.allows_short && edit != Edit::ForbidShorts {
+            own += "allow_short: true\n";
+        }
         own += &match edit {
             Edit::SignalAge => "max_signal_age_min: 4\n".to_owned(),
             Edit::InitialBalance(balance) => format!("initial_balance: {balance}\n"),
             Edit::DailyLoss(share) => format!("max_daily_loss_pct: {share}\n"),
-            Edit::None | Edit::Unlist(_) | Edit::RemoveSpec(_) => String::new(),
+            _ => String::new(),
         };
         let preset = terms.preset.parse().unwrap_or(Preset::DEFAULT).text().compliance;
         let is_replaced =
@@ -163,8 +193,14 @@ impl Setting {
             .filter(|one| **one != STRAY && edit != Edit::RemoveSpec(one.symbol));
         let specs: String = specified.map(|&listing| self.spec(listing)).collect();
         let compliance = format!("{own}{kept}symbols:\n{specs}");
-        let text =
-            ConfigText { compliance, thresholds: THRESHOLDS.into(), ..ConfigText::default() };
+        let listing = self.has_roster.then(|| traders::listing(edit));
+        let strategies = listing.map(|listing| StrategiesText { listing, files: Vec::new() });
+        let text = ConfigText {
+            compliance,
+            thresholds: THRESHOLDS.into(),
+            strategies,
+            ..ConfigText::default()
+        };
         Config::parse(&text).map_err(|error| Invariant::NoStopWithoutCause.broken(error))
     }
 
@@ -174,7 +210,9 @@ impl Setting {
         let mut keys = format!(
             "digits: 2, contract_size: {contract}, volume_min: 0.01, volume_step: 0.01, \
              volume_max: 1000, leverage: 500, commission_pct: {COMMISSION}, \
-             swap_long_pct_year: -{SWAP_A_YEAR}, profit_currency: {currency}"
+             swap_long_pct_year: -{SWAP_A_YEAR}, profit_currency: {currency}, \
+             max_allowed_spread: {}",
+            listing.spread_max()
         );
         if listing == METAL {
             let [closes, opens] = [self.metal_pause.from, self.metal_pause.until].map(|time| {

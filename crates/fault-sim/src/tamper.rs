@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rickbrain_journal::{MemoryStorage, Storage};
+use rickbrain_muscle::Request;
 
 /// Each method stands between a host and its surroundings, and by default changes nothing.
 pub trait Tamper {
@@ -12,6 +13,9 @@ pub trait Tamper {
 
     /// Called before a host opens its log.
     fn before_start(&mut self, _: &MemoryStorage) {}
+
+    /// A caller's request, on its way to the muscle.
+    fn request(&mut self, _: &mut Request) {}
 
     /// A line of the gateway's, on its way to the Expert Advisor.
     fn command(&mut self, line: String) -> Vec<String> {

@@ -9,10 +9,10 @@ mod reports;
 use std::collections::BTreeMap;
 
 use hmac::{Hmac, Mac};
-use rickbrain_events::{IntentId, Span, Timestamp};
+use rickbrain_events::{IntentId, Span, Ticket, Timestamp};
 use sha2::Sha256;
 
-use self::orders::{Intent, Order};
+use self::orders::{Intent, Order, Trouble};
 use self::prices::Stream;
 use crate::account::Account;
 use crate::dice::Dice;
@@ -30,6 +30,7 @@ pub(crate) struct Terminal {
     intents: BTreeMap<IntentId, Intent>,
     /// On their way through the broker, whatever becomes of the terminal.
     overdue: Vec<(Timestamp, Order)>,
+    troubles: BTreeMap<Ticket, Trouble>,
 }
 
 /// What one connection has asked for and been told.
@@ -84,8 +85,8 @@ impl Session {
 
 impl Terminal {
     pub(crate) fn new(now: Timestamp) -> Self {
-        let (intents, overdue) = Default::default();
-        Self { starts_at: now, online_at: now, session: None, intents, overdue }
+        let (intents, overdue, troubles) = Default::default();
+        Self { starts_at: now, online_at: now, session: None, intents, overdue, troubles }
     }
 
     pub(crate) fn restart(&mut self, at: Timestamp, dice: &mut Dice) {
@@ -100,6 +101,10 @@ impl Terminal {
 
     pub(crate) fn has_overdue(&self) -> bool {
         !self.overdue.is_empty()
+    }
+
+    pub(crate) fn trouble(&self, position: Ticket) -> Trouble {
+        self.troubles.get(&position).copied().unwrap_or_default()
     }
 
     pub(crate) fn hang_up(&mut self) {

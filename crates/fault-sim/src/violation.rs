@@ -15,10 +15,30 @@ pub enum Invariant {
     CommitFirst,
     #[strum(to_string = "an intent is sent at most once")]
     IntentOnce,
-    #[strum(to_string = "there is no second entry")]
+    #[strum(to_string = "an instruction opens one position at most")]
+    InstructionOnce,
+    #[strum(to_string = "a strategy has no second entry on a symbol")]
     OneEntry,
+    #[strum(to_string = "no symbol is long and short by our doing")]
+    OneSide,
+    #[strum(to_string = "nothing opens that config forbids")]
+    OnlyWhatIsAllowed,
+    #[strum(to_string = "an entry is as it was asked for, and no larger")]
+    EntryAsAsked,
+    #[strum(to_string = "an entry waits for its limit or its trigger")]
+    LevelsAreWaitedFor,
+    #[strum(to_string = "an entry that is dropped is never sent")]
+    DroppedStaysDropped,
     #[strum(to_string = "every position has a stop")]
     AlwaysAStop,
+    #[strum(to_string = "a stop only tightens")]
+    StopsOnlyTighten,
+    #[strum(to_string = "a trader's stop and target rest at the broker")]
+    LevelsRest,
+    #[strum(to_string = "the bridge adds no exit of its own to a trader's position")]
+    NoExitOfOurOwn,
+    #[strum(to_string = "a close is carried out")]
+    ClosesAreCarriedOut,
     #[strum(to_string = "the firm's floors hold, but for a gap or a person")]
     FloorsHold,
     #[strum(to_string = "a healthy account is neither closed nor said to be breached")]

@@ -2,8 +2,12 @@
 
 mod calm;
 mod damage;
+mod duties;
+mod entries;
+mod exits;
 mod hosts;
 mod inquest;
+mod instructions;
 mod judge;
 mod requests;
 mod strikes;
@@ -12,20 +16,21 @@ mod trading;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use rickbrain_events::{IntentId, RecordId, Span, Timestamp};
+use rickbrain_events::{IntentId, RecordId, Span, Strategy, Tag, Timestamp};
 use rickbrain_muscle::Request;
 use rickbrain_node::link::HostKind;
 use strum::VariantArray;
 
 use crate::account::Account;
-use crate::callers::Callers;
+use crate::callers::{Callers, command};
 use crate::dice::Dice;
 use crate::machine::Machine;
-
+use crate::mandates::Mandates;
 use crate::network::Network;
 use crate::promises::Promises;
 use crate::setting::{Edit, Setting};
 use crate::terminal::Terminal;
+use crate::traders::Traders;
 use crate::violation::Checked;
 use crate::{Circumstance, Fault, Run, Tally, Tamper, Violation};
 
@@ -48,6 +53,11 @@ pub(crate) struct World<'a> {
     callers: Callers,
     requests: Vec<Request>,
     asked: requests::Asked,
+    traders: Traders,
+    calls: instructions::Calls,
+    mandates: Mandates,
+    /// Whose entry was approved last, and which.
+    approved: Option<(Strategy, Option<Tag>)>,
     judge: judge::Judge,
     /// Each run has its own few kinds, since all of them at once would hide one another.
     faults: Vec<Fault>,
@@ -82,6 +92,7 @@ impl<'a> World<'a> {
         if dice.chance(0.75) {
             machines[HostKind::Mirror as usize].starts_at = Timestamp::NEVER;
         }
+        let has_traders = setting.instruction_period.is_some();
         let mut world = Self {
             tamper,
             now: start,
@@ -91,9 +102,13 @@ impl<'a> World<'a> {
             for_terminal: Vec::new(),
             machines,
             network: Network::default(),
-            callers: Callers::new(traded.collect(), config.hash(), &mut dice),
+            callers: Callers::new(traded.collect(), config.hash(), has_traders, &mut dice),
             requests: Vec::new(),
             asked: requests::Asked::default(),
+            traders: Traders::new(&setting),
+            calls: instructions::Calls::default(),
+            mandates: Mandates::default(),
+            approved: None,
             judge: judge::Judge::new(&setting),
             faults,
             hazards,
@@ -110,6 +125,8 @@ impl<'a> World<'a> {
         world.tally.presets.insert(world.setting.terms.preset, 1);
         world.note_if(world.setting.releases.is_none(), Circumstance::RunWithoutCalendar);
         world.note_if(world.setting.deal_lag > Span::ZERO, Circumstance::RunWithLaggingDeals);
+        world.note_if(has_traders, Circumstance::RunWithInstructions);
+        world.note_if(world.setting.has_roster, Circumstance::RunWithStrategiesFile);
         world.tell(format!("the firm's rules are {}", world.setting.terms.preset));
         Ok(world)
     }
@@ -122,6 +139,11 @@ impl<'a> World<'a> {
                 self.callers.config_hash = self.machine(HostKind::Muscle).config.hash();
             }
             self.requests.extend(self.callers.whim(self.now, elapsed, &mut self.dice));
+            let held = self.account.ours().map(|open| open.ticket);
+            let order = self.callers.intervention(held, self.now, elapsed, &mut self.dice);
+            self.requests.extend(order.map(command));
+            self.let_traders_think(elapsed);
+            self.maybe_miss_a_cutoff(elapsed);
         }
         self.check_self_checks()?;
         self.calm()?;
@@ -144,6 +166,7 @@ impl<'a> World<'a> {
         }
         self.check_halt()?;
         self.judge_beliefs()?;
+        self.judge_duties()?;
         self.watch_wound();
         Ok(elapsed)
     }

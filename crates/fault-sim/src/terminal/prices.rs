@@ -45,10 +45,11 @@ fn terms(market: &Market, lot_value: f64) -> String {
         market.pause.map_or((0, 86_400), |pause| (second(pause.until), second(pause.from)));
     let sessions: String = (0..7).map(|day| format!(";{day} {opens} {closes}")).collect();
     let swap = -100.0 * SWAP_A_YEAR;
+    let Market { stops_level, freeze_level, .. } = market;
     format!(
-        "SYMBOL {symbol} 2 0.01 {contract} 0.01 0.01 1000 0 2 2 4 {currency} \
+        "SYMBOL {symbol} 2 0.01 {contract} 0.01 0.01 1000 {stops_level} 2 2 4 {currency} \
          SYMBOL_SWAP_MODE_INTEREST_CURRENT {swap} 3 {tick_value:.8} {tick_value:.8} {margin:.4} {bid} {ask} \
-         {currency} {currency} SYMBOL_CALC_MODE_CFD {swap} {nights} 0 0 127 % 0 0 0{sessions}"
+         {currency} {currency} SYMBOL_CALC_MODE_CFD {swap} {nights} 0 {freeze_level} 127 % 0 0 0{sessions}"
     )
 }
 

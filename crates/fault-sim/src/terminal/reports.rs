@@ -21,8 +21,9 @@ fn snapshot(account: &Account) -> String {
         let Position { ticket, symbol, magic, volume, open_price, swap, .. } = open;
         let (opened, stop) = (server_millis(open.opened_at), open.stop.unwrap_or_default());
         let (kind, profit) = (u8::from(open.side == Side::Short), account.profit(open));
+        let target = open.target.unwrap_or_default();
         format!(
-            ";POSITION {ticket} {symbol} {magic} % {kind} {opened} {volume} {open_price} {stop} {swap} {profit}"
+            ";POSITION {ticket} {symbol} {magic} % {kind} {opened} {volume} {open_price} {stop} {target} {swap} {profit}"
         )
     };
     let rows: String = account.positions.iter().map(row).collect();

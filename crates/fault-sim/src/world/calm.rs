@@ -5,7 +5,7 @@ use rickbrain_muscle::Request;
 use rickbrain_node::link::HostKind;
 
 use super::{SIDES, World};
-use crate::callers::{STRATEGIES, command};
+use crate::callers::{STRATEGIES, command, everybody};
 use crate::market::COIN;
 use crate::setting::Edit;
 use crate::violation::Checked;
@@ -20,7 +20,12 @@ const RIGHTFUL: [&str; 4] =
     ["below_minimum_lot", "best_day_cap", "unbounded_risk", "target_in_reach"];
 
 pub(super) fn is_rightful_refusal(record: &Record) -> bool {
-    matches!(&record.event, Event::SignalRefused(refused) if RIGHTFUL.contains(&refused.reason.code()))
+    let reason = match &record.event {
+        Event::SignalRefused(refused) => &refused.reason,
+        Event::InstructionRefused(refused) => &refused.reason,
+        _ => return false,
+    };
+    RIGHTFUL.contains(&reason.code())
 }
 
 impl World<'_> {
@@ -29,6 +34,7 @@ impl World<'_> {
         (self.faults, self.hazards) = Default::default();
         (self.network.cut_until, self.network.delay) = Default::default();
         self.setting.releases.get_or_insert_default();
+        self.traders.calm_down();
         self.repair();
         for side in SIDES {
             let machine = self.machine_mut(side);
@@ -51,16 +57,28 @@ impl World<'_> {
         })?;
         self.wait_for(Self::lack_of_order)?;
         self.requests.push(command(Command::Resume));
+        self.requests.extend(everybody().map(Command::ResumeStrategy).map(command));
+        self.wait_for_a_trade(false, |world| {
+            let signal = world.callers.signal(STRATEGIES[0], COIN.symbol, State::Long);
+            world.requests.push(Request::Signal(signal));
+        })?;
+        let period = self.setting.instruction_period;
+        period.map_or(Ok(()), |_| self.wait_for_a_trade(true, Self::let_a_trader_buy))
+    }
+
+    fn wait_for_a_trade(&mut self, is_instructed: bool, ask: fn(&mut Self)) -> Checked {
         self.is_rightly_refused = false;
-        let mut signal_due = self.now;
+        let mut due = self.now;
         self.wait_for(|world| {
             owner::close_all(&mut world.account);
-            if world.now >= signal_due {
-                signal_due = world.now + SIGNAL_PERIOD;
-                let signal = world.callers.signal(STRATEGIES[0], COIN.symbol, State::Long);
-                world.requests.push(Request::Signal(signal));
+            if world.now >= due {
+                due = world.now + SIGNAL_PERIOD;
+                ask(world);
             }
-            let has_opened = world.account.ours().any(|open| open.symbol == COIN.symbol);
+            let has_opened = world.account.ours().any(|open| {
+                open.symbol == COIN.symbol
+                    && world.mandates.tag_of(open.magic).is_some() == is_instructed
+            });
             (!has_opened && !world.is_rightly_refused && !world.is_halted_for_risk())
                 .then_some("nothing opens")
         })
@@ -115,6 +133,8 @@ impl World<'_> {
             (bridge.is_suspended(Strategy::BRAIN), "the brain is suspended"),
             (bridge.connection().is_none(), "the terminal is away"),
             (bridge.has_orders_in_flight() || self.terminal.has_overdue(), "an order is in doubt"),
+            (self.owes_a_close(), "a close is not carried out"),
+            (self.traders.is_calling(), "a trader has no answer"),
             (!held.eq(believed), "the book's positions are not the broker's"),
             (balance != Some(self.account.balance), "the book's balance is not the broker's"),
         ];

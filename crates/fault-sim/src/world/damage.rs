@@ -138,6 +138,9 @@ impl World<'_> {
             (self.machine(partner).durable_log(), self.durable_tip(partner, side));
         let keeps_halt = self.wound.as_ref().is_some_and(|wound| wound.is_witnessed);
         self.promises[side as usize].keep_replicated(&log, replicated, keeps_halt);
+        if side == HostKind::Muscle {
+            self.mandates.keep_replicated(replicated);
+        }
     }
 
     /// The operator stops the host and runs `log repair`.

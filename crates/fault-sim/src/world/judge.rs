@@ -11,11 +11,13 @@ use crate::violation::Checked;
 use crate::{Circumstance, Invariant};
 
 /// A commission or a spread that the broker has yet to report.
-const TOLERANCE: f64 = 75.0;
+pub(super) const TOLERANCE: f64 = 75.0;
 /// The terminal states a tick's value again only once it has drifted by 1%.
 const RATE_DRIFT: f64 = 0.012;
 /// The muscle cannot tell the server's time more closely than ticks are delayed.
-const CLOCK_PRECISION: Span = Span::seconds(5);
+pub(super) const CLOCK_PRECISION: Span = Span::seconds(5);
+/// It follows a small jump of its machine's clock until the server has refuted it.
+pub(super) const CLOCK_STRAY: Span = Span::minutes(3);
 /// The firm's own window, inside the blackout that config keeps.
 const NEWS_BAN: Span = Span::minutes(1);
 
@@ -65,17 +67,18 @@ impl World<'_> {
             self.note_if(true, circumstance);
         }
         self.widen_allowances();
+        self.judge_deeds()?;
         let (account, firm) = (&self.account, &self.account.firm);
         for open in account.ours() {
-            let held = account.ours().filter(|other| other.symbol == open.symbol).count();
-            Invariant::OneEntry
-                .require(held == 1, format_args!("{held} positions are open on {}", open.symbol))?;
             Invariant::AlwaysAStop
                 .require(open.stop.is_some(), format_args!("{} has none", open.ticket))?;
         }
         let (equity, [daily, overall]) = (firm.latest.equity, firm.floors(&firm.latest));
         let detail = format_args!("equity is {equity:.2}, and the floor {:.2}", daily.max(overall));
-        Invariant::FloorsHold.require(account.is_excused || equity > daily.max(overall), detail)?;
+        // A trader's stop may be so near that a plain tick jumps it, as a gap would another.
+        let jumped = self.setting.instruction_period.map_or(0.0, |_| account.slippage);
+        let holds = equity + jumped > daily.max(overall);
+        Invariant::FloorsHold.require(account.is_excused || holds, detail)?;
         let is_below = equity <= firm.kill_level(&firm.latest, firm.terms.daily_loss);
         let was_below = std::mem::replace(&mut self.judge.is_below_kill, is_below);
         self.note_if(is_below && !was_below, Circumstance::KillLevelCrossed);

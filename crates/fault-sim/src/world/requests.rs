@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_events::{Command, Event, HaltKind, Lots, Record, Signal, State, Ticket};
+use rickbrain_events::{
+    Command, Event, HaltKind, Lots, Record, Side, Signal, State, Strategy, Ticket,
+};
 use rickbrain_muscle::{MuscleHost, Reply, Request, RequestId, Verdict};
 use rickbrain_node::link::{HostKind, Tip};
 
@@ -16,10 +18,21 @@ const MUSCLE: usize = HostKind::Muscle as usize;
 #[derive(Default)]
 pub(super) struct Asked {
     count: u64,
-    /// The last command, if it was one that halts.
-    halt: Option<RequestId>,
+    /// Those that no later one has undone.
+    commands: BTreeMap<RequestId, Command>,
+    /// From the first `flatten` until a `resume` is answered.
+    pub(super) is_flattening: bool,
     /// Each with the position that it should let go, if it is an exit.
     signals: BTreeMap<RequestId, (Signal, Option<Ticket>)>,
+}
+
+fn undoes(later: Command, earlier: Command) -> bool {
+    match (later, earlier) {
+        (Command::Resume, Command::Halt | Command::Flatten)
+        | (Command::Flatten, Command::Resume) => true,
+        (Command::ResumeStrategy(resumed), Command::HaltStrategy(halted)) => resumed == halted,
+        _ => false,
+    }
 }
 
 impl Asked {
@@ -27,22 +40,26 @@ impl Asked {
         self.count += 1;
         let id = RequestId(self.count);
         match request {
-            Request::Instruction(_) => {}
-            Request::Command(order) => self.halt = (order.command != Command::Resume).then_some(id),
+            Request::Command(order) => {
+                self.commands.retain(|_, &mut earlier| !undoes(order.command, earlier));
+                self.commands.insert(id, order.command);
+                self.is_flattening |= order.command == Command::Flatten;
+            }
             Request::Signal(signal) => {
                 let is_exit = signal.state == State::Flat && host.node().is_started();
+                // A position with exits of its own takes no notice of a 0.
                 let mut loose = host
                     .bridge()
                     .open_trades()
-                    .filter(|trade| is_exit && !trade.tight)
+                    .filter(|trade| is_exit && !trade.tight && trade.tag.is_none())
                     .map(|trade| trade.opened);
                 let own = loose.find(|open| {
-                    open.symbol == signal.symbol
+                    (open.symbol, open.side, open.target) == (signal.symbol, Side::Long, None)
                         && (open.strategy == signal.strategy || open.adopted)
                 });
                 self.signals.insert(id, (signal.clone(), own.map(|open| open.position)));
             }
-            Request::Ping(_) => {}
+            Request::Instruction(_) | Request::Ping(_) => {}
         }
         id
     }
@@ -50,14 +67,10 @@ impl Asked {
 
 impl World<'_> {
     pub(super) fn judge_reply(&mut self, id: RequestId, reply: &Reply, tip: Tip) -> Checked {
-        if *reply == Reply::Done && self.asked.halt == Some(id) {
-            let is_durable = holds(&self.machines[MUSCLE].durable_log(), tip);
-            Invariant::CommitFirst.require(
-                is_durable || self.is_wounded(HostKind::Muscle),
-                "a halt was acknowledged",
-            )?;
-            self.promises[MUSCLE].halt = Some(tip);
+        if let Some(command) = self.asked.commands.remove(&id).filter(|_| *reply == Reply::Done) {
+            return self.take_answer(command, tip);
         }
+        self.judge_receipt(id, reply, tip)?;
         let Some((signal, position)) = self.asked.signals.remove(&id) else { return Ok(()) };
         let is_reused = std::mem::take(&mut self.callers.has_reused_id);
         self.note_if(true, Circumstance::OutsideSignal);
@@ -84,6 +97,43 @@ impl World<'_> {
             Invariant::RequestsTakeEffect
                 .require(self.is_let_go(position, tip), format_args!("{position} was not let go"))
         })
+    }
+
+    fn take_answer(&mut self, command: Command, tip: Tip) -> Checked {
+        let halted = match command {
+            Command::Halt | Command::Flatten => {
+                self.promises[MUSCLE].halt = Some(tip);
+                None
+            }
+            Command::HaltStrategy(strategy) => {
+                self.note_if(true, Circumstance::StrategyHalted);
+                self.promises[MUSCLE].strategy_halts.insert(strategy, tip);
+                Some(strategy)
+            }
+            Command::Close { position, .. } => {
+                self.note_if(true, Circumstance::ClosedByOperator);
+                self.mandate_of(position)
+                    .into_iter()
+                    .for_each(|it| it.keep_owed = Some(Lots::ZERO));
+                return Ok(());
+            }
+            _ => {
+                self.asked.is_flattening &= command != Command::Resume;
+                return Ok(());
+            }
+        };
+        let concerned =
+            self.mandates.all().filter(|it| halted.is_none_or(|one| one == it.strategy));
+        concerned.for_each(|mandate| mandate.withdraw("a halt", self.now, tip));
+        let is_durable = holds(&self.machines[MUSCLE].durable_log(), tip);
+        Invariant::CommitFirst
+            .require(is_durable || self.is_wounded(HostKind::Muscle), "a halt was acknowledged")
+    }
+
+    pub(super) fn is_halt_promised(&self, strategy: Strategy) -> bool {
+        let promises = &self.promises[MUSCLE];
+        (promises.halt.is_some() || promises.strategy_halts.contains_key(&strategy))
+            && !self.may_forget_halts()
     }
 
     fn records_from(&self, tip: Tip, seq: u64) -> impl Iterator<Item = Record> + use<> {

@@ -4,7 +4,7 @@ use rickbrain_events::{Span, Timestamp};
 use rickbrain_node::link::HostKind;
 
 use super::World;
-use crate::setting::Edit;
+use crate::setting::{BLACKOUT, CLOSE_LEAD, Edit};
 use crate::violation::Checked;
 use crate::{Circumstance, Fault, owner};
 
@@ -44,6 +44,22 @@ impl World<'_> {
             self.strike(fault, side)?;
         }
         Ok(())
+    }
+
+    /// A position meets a ban on closing only if the terminal was away when it was to be closed.
+    pub(super) fn maybe_miss_a_cutoff(&mut self, elapsed: Span) {
+        let is_next = |&release: &Timestamp| {
+            let just_before = release - BLACKOUT - CLOSE_LEAD - Span::seconds(5);
+            self.now - elapsed < just_before && just_before <= self.now
+        };
+        if self.setting.terms.bans_news(self.setting.is_funded)
+            && self.setting.releases.iter().flatten().any(is_next)
+            && self.account.ours().next().is_some()
+            && self.dice.chance(0.6)
+        {
+            self.count(Fault::TerminalRestart, "the terminal, ahead of a release");
+            self.terminal.restart(self.now + self.dice.seconds(100..200), &mut self.dice);
+        }
     }
 
     fn strike(&mut self, fault: Fault, side: HostKind) -> Checked {
@@ -99,6 +115,11 @@ impl World<'_> {
                 let index = self.dice.within(0..self.account.markets.len() as u32) as usize;
                 self.account.markets[index].gap(&mut self.dice);
                 self.count(fault, self.account.markets[index].listing.symbol);
+            }
+            Fault::WideSpread => {
+                let length = self.dice.seconds(5..120);
+                self.account.markets.iter_mut().for_each(|market| market.wide_until = now + length);
+                self.count(fault, length);
             }
             Fault::ManualTrade => {
                 let watched = self.setting.watched(self.machine(HostKind::Muscle).edit);

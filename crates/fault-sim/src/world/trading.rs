@@ -1,6 +1,6 @@
 //! The muscle between its callers and its terminal.
 
-use rickbrain_events::{Command, Event, IntentId, Span};
+use rickbrain_events::{Event, IntentId, Span};
 use rickbrain_mt5::DriverError;
 use rickbrain_muscle::{Effect, Request};
 use rickbrain_node::Now;
@@ -39,6 +39,7 @@ impl World<'_> {
     }
 
     pub(super) fn terminal_turn(&mut self) -> Checked {
+        self.note_overrides();
         let mut around = Surroundings {
             now: self.now,
             local_time: self.machines[MUSCLE].now(self.now).at,
@@ -89,11 +90,20 @@ impl World<'_> {
             return Ok(());
         };
         let now = driver.clock(machine);
-        for request in self.callers.pings(self.now).chain(std::mem::take(&mut self.requests)) {
-            let resumes =
-                matches!(&request, Request::Command(order) if order.command == Command::Resume);
-            self.promises[MUSCLE].halt.take_if(|_| resumes);
+        let pings = self.traders.pings(self.now, self.callers.config_hash);
+        let others = self.callers.pings(self.now).chain(pings).chain(self.requests.drain(..));
+        let calls = self.traders.dial(self.now, &mut self.dice).into_iter();
+        let calls = calls.map(|call| (Request::Instruction(call.told.clone()), Some(call)));
+        for (mut request, call) in others.map(|it| (it, None)).chain(calls).collect::<Vec<_>>() {
             let id = self.asked.note(&request, host);
+            if let Some(call) = call {
+                self.calls.note(id, call, self.now, &mut self.mandates);
+            }
+            if let Request::Command(order) = &request {
+                self.promises[MUSCLE].hear(order.command);
+                self.mandates.hear(order.command, &self.account);
+            }
+            self.tamper.request(&mut request);
             host.ask(id, request, now)?;
         }
         host.turn(now)?;
@@ -111,6 +121,7 @@ impl World<'_> {
                 Effect::Recorded(record) => {
                     self.note(&record);
                     self.judge_record(&record)?;
+                    self.judge_order(&record.event, tip)?;
                 }
                 Effect::Reply(id, reply) => self.judge_reply(id, &reply, tip)?,
                 Effect::Mail(_) => {}
@@ -122,6 +133,7 @@ impl World<'_> {
             {
                 let is_durable = intent.parse().is_ok_and(|intent| self.is_on_disk(intent));
                 Invariant::CommitFirst.require(is_durable, format_args!("{line} was sent"))?;
+                self.note_liquidation();
                 self.hurry();
             }
             self.for_terminal.push(line.to_owned());

@@ -1,4 +1,5 @@
 #![cfg(test)]
 
 mod planted;
+mod planted_for_traders;
 mod sound;

@@ -9,7 +9,7 @@ use rickbrain_journal::{MemoryStorage, Storage};
 
 const SEEDS_MAX: u64 = 200;
 
-fn assert_caught<T: Tamper>(plant: impl Fn() -> T, by: Invariant) {
+pub(crate) fn assert_caught<T: Tamper>(plant: impl Fn() -> T, by: Invariant) {
     let breaks_it = |&seed: &u64| {
         simulate(seed, &mut plant()).violation.is_some_and(|found| found.invariant == by)
     };
@@ -19,7 +19,7 @@ fn assert_caught<T: Tamper>(plant: impl Fn() -> T, by: Invariant) {
 }
 
 /// Rewrites each of the gateway's lines, field by field.
-struct Commands(fn(&mut Vec<String>));
+pub(crate) struct Commands(pub(crate) fn(&mut Vec<String>));
 
 impl Tamper for Commands {
     fn command(&mut self, line: String) -> Vec<String> {
@@ -29,8 +29,12 @@ impl Tamper for Commands {
     }
 }
 
-fn is_entry(fields: &[String]) -> bool {
-    fields[0] == "ORDER" && fields[4] == "BUY"
+pub(crate) fn is_order(fields: &[String], verb: &str) -> bool {
+    fields[0] == "ORDER" && fields[4] == verb
+}
+
+pub(crate) fn is_entry(fields: &[String]) -> bool {
+    is_order(fields, "BUY") || is_order(fields, "SELL")
 }
 
 /// A sync that is put off until the next write.
@@ -255,7 +259,7 @@ fn booking_a_deal_to_the_day_before() {
 fn taking_a_loss_for_a_profit() {
     let bug = |_: &str, fields: &mut Vec<String>| {
         if fields[0] == "POSITION" {
-            fields[11] = fields[11].trim_start_matches('-').to_owned();
+            fields[12] = fields[12].trim_start_matches('-').to_owned();
         } else if fields[0] == "SNAPSHOT" {
             fields[5] = "200000".into();
         }
