@@ -69,7 +69,7 @@ fn attempt(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Event> 
     }
     // After a restart it is only a matter of moments until the brain and the broker have been heard.
     checks::permission(bridge, told.into()).ok()?;
-    let allowed = checks::sender(bridge, told.into());
+    let allowed = checks::sender(bridge, Sender::of_admitted(told));
     match allowed.and_then(|()| instructions::approval(bridge, told, *side, plan, now)) {
         Ok(approved) => Some(Event::RiskApproved(approved)),
         Err(Refusal::NotReconciled) => None,

@@ -32,11 +32,19 @@ impl From<&Instruction> for Sender {
     }
 }
 
+impl Sender {
+    /// Its config was compared when it came. An edit since then does not void an entry that waits,
+    /// which is checked and sized by the config of the moment.
+    pub(crate) fn of_admitted(instruction: &Instruction) -> Self {
+        Self { config_hash: None, ..instruction.into() }
+    }
+}
+
 impl Wish {
     pub(crate) fn sender(&self) -> Sender {
         match self {
             Self::Signal(signal) => signal.into(),
-            Self::Instruction(instruction) => instruction.into(),
+            Self::Instruction(instruction) => Sender::of_admitted(instruction),
         }
     }
 

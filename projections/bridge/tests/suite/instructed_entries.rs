@@ -133,6 +133,42 @@ fn a_level_that_the_broker_would_not_take_is_refused_and_not_moved() {
 }
 
 #[test]
+fn figures_at_the_ends_of_their_range_risk_no_more_than_any_other() {
+    let prices = [Price::from_raw(1), v("9500"), v("10500"), Price::MAX];
+    let levels = prices.into_iter().flat_map(|at| [Level::Limit(at), Level::Trigger(at)]).map(Some);
+    let sizes = [Size::Lots(Lots::MAX), Size::RiskPct(Factor::from_raw(1))];
+    let mut opened = 0;
+    for mut desk in Desk::both("max_signals_per_minute: 600") {
+        for (level, stop) in
+            levels.clone().chain([None]).flat_map(|at| prices.map(|stop| (at, stop)))
+        {
+            for (target, size) in prices.into_iter().flat_map(|at| sizes.map(|size| (at, size))) {
+                let (target, size, expires) = (Some(target), Some(size), Some(Timestamp::NEVER));
+                let plan =
+                    EntryPlan { stop, target, size, level, expires, tag: None, entropy: None };
+                let is_long = desk.side == Side::Long;
+                let entry = if is_long { Directive::Buy(plan) } else { Directive::Sell(plan) };
+                for directive in [entry, Directive::Move { stop: target, target: Some(stop) }] {
+                    let told = Instruction { directive, ..desk.instruction("cancel") };
+                    desk.give(told);
+                    desk.go("10000");
+                }
+                for (volume, stop) in desk.held() {
+                    let risk = (10_000.0 - stop.to_f64()).abs() * volume.to_f64();
+                    assert!(risk <= 1_000.0, "{plan:?}");
+                    opened += 1;
+                }
+                desk.say("close");
+                desk.say("cancel");
+                desk.assert_idle();
+                desk.wait(Span::seconds(1));
+            }
+        }
+    }
+    assert!(opened > 0);
+}
+
+#[test]
 fn a_strategy_has_one_position_in_a_symbol() {
     for fills_at_once in [true, false] {
         for mut desk in Desk::both("") {

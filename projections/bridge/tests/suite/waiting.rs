@@ -181,6 +181,35 @@ fn it_survives_restarts_and_enters_once() {
 }
 
 #[test]
+fn it_outlasts_an_edit_of_the_config_and_is_sized_by_the_new_one() {
+    for mut desk in Desk::both("") {
+        let config_hash = Some(desk.config.hash());
+        let told = Instruction { config_hash, ..desk.instruction(LIMIT) };
+        desk.give(told);
+        desk.config = two_sided("ftmo-swing", "risk_per_trade_pct: 0.005");
+        desk.start();
+        desk.heartbeat(OUTSIDER);
+        desk.fates.push_back(Fate::Answered(Retcode::REQUOTE));
+        desk.go("9800");
+        desk.wait(Span::seconds(1));
+        desk.assert_position("1", "9300", Some("10800"));
+        assert_eq!(desk.alerts(), [""; 0]);
+    }
+}
+
+#[test]
+fn it_is_refused_if_its_strategy_runs_another_config_when_it_is_touched() {
+    for mut desk in Desk::both("") {
+        desk.say(LIMIT);
+        let (config_hash, states) = Default::default();
+        desk.tell(Event::Heartbeat(Heartbeat { strategy: OUTSIDER, config_hash, states }));
+        desk.go("9800");
+        assert_eq!(desk.codes(), ["config_mismatch"]);
+        desk.assert_idle();
+    }
+}
+
+#[test]
 fn a_new_entry_replaces_it_even_if_that_is_refused() {
     for mut desk in Desk::both("") {
         desk.say(LIMIT);
