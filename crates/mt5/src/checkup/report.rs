@@ -128,6 +128,9 @@ impl Checkup {
         if self.config.rules.allow_short && !terms.allows_selling() {
             return Warn.of(symbol, "the broker allows no new short position");
         }
+        if self.config.roster().is_some() && !terms.takes_targets {
+            return Warn.of(symbol, "the broker takes no target, and refuses an entry with one");
+        }
         let (value, profit) = (given.tick_value, given.tick_profit);
         if !profit.is_positive() || !spec::is_near(value.to_f64(), profit.to_f64(), 0.1) {
             let detail = format_args!(

@@ -1,4 +1,4 @@
-//! Buys the smallest lot, moves its stop and closes it, measuring what no manual says.
+//! Buys the smallest lot with both levels, moves its stop and closes it, measuring what no manual says.
 
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::{
@@ -39,7 +39,9 @@ pub(super) struct RoundTrip {
     terms: SymbolSpecified,
     nonce: u64,
     orders: u64,
+    takes_targets: bool,
     stop: Price,
+    target: Option<Price>,
     stage: Stage,
     /// When the stage began, by the steady clock.
     since: Timestamp,
@@ -62,11 +64,14 @@ impl RoundTrip {
         let mut open = observed.quotes.values().filter(is_live).filter_map(|quote| {
             observed.terms.get(&quote.symbol)?.as_ref().filter(|terms| terms.allows_buying())
         });
+        let terms = open.next().ok_or("no symbol's market is open")?;
         Ok(Self {
-            terms: open.next().ok_or("no symbol's market is open")?.specified,
+            terms: terms.specified,
+            takes_targets: terms.takes_targets,
             nonce: trial.nonce,
             orders: 0,
             stop: Price::ZERO,
+            target: None,
             stage: Stage::Ready,
             since: now.wall,
             answer: None,
@@ -161,8 +166,10 @@ impl RoundTrip {
         let distance =
             (quote.bid * STOP_SHARE).max(self.terms.stops_level + self.terms.stops_level);
         self.stop = (quote.bid - distance).floor_to(self.terms.tick_size);
+        self.target =
+            self.takes_targets.then(|| (quote.ask + distance).ceil_to(self.terms.tick_size));
         let (volume, price) = (self.terms.volume_min, quote.ask);
-        Action::Buy(Opening { volume, price, stop: self.stop, target: None, limit: None })
+        Action::Buy(Opening { volume, price, stop: self.stop, target: self.target, limit: None })
     }
 
     fn break_off(&mut self, why: &str) -> Stage {
@@ -208,14 +215,15 @@ impl RoundTrip {
             .split(';')
             .find(|row| row.starts_with(&format!("POSITION {} ", position.ticket)))?;
         let has = |text: String| row.split(' ').any(|field| field == word(&text));
-        let marks = [
+        let mut marks = vec![
             ("magic number", has(intent.to_string())),
             ("comment", has(format!("RickBrain {intent}"))),
             ("stop", position.stop == Some(self.stop)),
         ];
+        marks.extend(self.target.map(|target| ("target", position.target == Some(target))));
         let grade = if marks.iter().all(|(_, is_kept)| *is_kept) { Pass } else { Warn };
-        let marks = marks
-            .map(|(mark, is_kept)| format!("{mark} {}", if is_kept { "kept" } else { "lost" }));
+        let fate = |&(mark, is_kept)| format!("{mark} {}", if is_kept { "kept" } else { "lost" });
+        let marks: Vec<_> = marks.iter().map(fate).collect();
         let detail = format_args!(
             "position and deal showed within {} ms; {}",
             waited.millis(),

@@ -12,6 +12,8 @@ use crate::fields::{Fields, Malformed};
 const DAY_MINUTES: u32 = 1_440;
 /// `SYMBOL_ORDER_MARKET` and `SYMBOL_ORDER_SL`.
 const MARKET_WITH_STOP: u32 = 1 | 16;
+/// `SYMBOL_ORDER_TP`.
+const TARGET: u32 = 32;
 /// Margin comes to the cent, which says too little of a smaller one.
 const MARGIN_TELLING_MIN: f64 = 10.0;
 /// A smaller fall in leverage is rounding, and no tier.
@@ -25,6 +27,7 @@ pub(crate) struct Terms {
     /// `SYMBOL_FILLING_MODE` and `SYMBOL_TRADE_EXEMODE`.
     filling: u8,
     execution: u8,
+    pub(crate) takes_targets: bool,
     pub(crate) bid: Price,
     pub(crate) ask: Price,
 }
@@ -123,7 +126,8 @@ pub(super) fn terms<'a>(
         share: Factor::from_f64(charged / (turnover * lot.value)),
     });
     // No bit at all is a terminal that does not say. Trade mode 4 has no restriction.
-    let takes_stops = order_mode == 0 || order_mode & MARKET_WITH_STOP == MARKET_WITH_STOP;
+    let [takes_stops, takes_targets] =
+        [MARKET_WITH_STOP, TARGET].map(|bits| order_mode == 0 || order_mode & bits == bits);
     let described = |profit_currency| SymbolDescribed {
         symbol,
         digits: digits.min(8),
@@ -142,7 +146,7 @@ pub(super) fn terms<'a>(
         sessions: sessions.concat(),
     };
     let described = profit_currency.filter(|_| contract_size.is_positive()).map(described);
-    Ok(Terms { specified, described, filling, execution, bid, ask })
+    Ok(Terms { specified, described, filling, execution, takes_targets, bid, ask })
 }
 
 /// MQL5 counts days from Sunday. A session may run over midnight, and is then two.

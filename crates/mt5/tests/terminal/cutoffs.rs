@@ -46,6 +46,16 @@ scenarios! {
         assert_eq!(rig.exits(), [ExitReason::PanicClose]);
     }
 
+    fn of_two_trades_on_a_symbol_the_earlier_cutoff_counts(habits) {
+        let mut rig = Rig::ready(habits);
+        rig.buy();
+        let [later, earlier] = ["12:40", "12:20"].map(|time| at(&format!("2026-01-13T{time}:00Z")).millis() / 1_000);
+        rig.port.write_raw(format!("CUTOFFS;BTCUSD {later};BTCUSD {earlier}\n").as_bytes());
+        rig.run(Span::seconds(5));
+        rig.kill_muscle();
+        assert_closes_at(&mut rig, "2026-01-13T10:20:00Z");
+    }
+
     fn it_holds_through_news_that_is_allowed(habits) {
         let mut rig = abandoned_before_news(habits, &["before_news: hold"]);
         rig.run_until(at("2026-01-13T11:30:00Z"));

@@ -93,12 +93,13 @@ scenarios! {
         let deal = if habits == Habits::Plain { "with a deal" } else { "without a deal" };
         assert_finds(&findings, "round trip: buy", Grade::Pass, deal);
         assert_finds(&findings, "round trip: fill", Grade::Pass, "magic number kept, comment kept");
+        assert_finds(&findings, "round trip: fill", Grade::Pass, "stop kept, target kept");
         assert_finds(&findings, "round trip: costs", Grade::Pass, "0.01 lots of BTCUSD made -0.48");
         assert_finds(&findings, "round trip: balance", Grade::Pass, "99999.52");
 
         rig.tell("set keeps_magic 0 keeps_stop 0 fill_delay_ms 3000");
         let findings = examine(&mut rig, Some(Trial { login: 5001, nonce: 78 }));
-        let marks = "magic number lost, comment kept, stop lost";
+        let marks = "magic number lost, comment kept, stop lost, target lost";
         assert_finds(&findings, "round trip: fill", Grade::Warn, marks);
         let truth = rig.truth();
         assert_eq!((truth.positions.len(), truth.requests.len()), (0, 6));
@@ -127,6 +128,14 @@ scenarios! {
             let spec = findings.iter().find(|found| found.step == "BTCUSD spec").unwrap();
             assert_eq!(spec.detail.lines().next().unwrap().contains("swap"), is_named);
         }
+    }
+
+    fn a_symbol_that_takes_no_target_is_named_and_has_its_round_trip_without_one(habits) {
+        let mut rig = waiting(Rig::new(habits, TUESDAY).with("symbol BTCUSD order_mode 31"));
+        rig.config = rig.config.with_strategies(Vec::new(), Vec::new()).unwrap();
+        let findings = examine(&mut rig, TRIAL);
+        assert_finds(&findings, "BTCUSD", Grade::Warn, "takes no target");
+        assert_finds(&findings, "round trip: close", Grade::Pass, "10009");
     }
 
     fn a_round_trip_that_cannot_close_says_so(habits) {
