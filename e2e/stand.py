@@ -73,6 +73,17 @@ class Stand:
         self.run("approve", request["approval"], "--signature", f"{request['file']}.sig", *home)
         return request
 
+    def pair_brain(self) -> Path:
+        """Gives its directory, which has the muscle's rules."""
+        home = self.root / "brain"
+        self.run("init", home)
+        shutil.copy(self.home / "compliance.yaml", home)
+        (home / "host.toml").write_text('low_disk_mb = 1\n[brain]\nlisten = "127.0.0.1:0"\n')
+        request = json.loads(self.run("pair", "--config", home, "--json"))["code"]
+        reply = json.loads(self.run("pair", request, "--config", self.home, "--json"))["code"]
+        self.run("pair", reply, "--config", home)
+        return home
+
     def set_rules(self, *lines: str) -> None:
         """Replaces the preset's line for each key."""
         path, keys = self.home / "compliance.yaml", tuple(line.split(":")[0] for line in lines)
@@ -167,6 +178,13 @@ class Stand:
     def await_terminal(self) -> None:
         self.follow_until(lambda: self.status()["mt5_connected"], "the terminal")
 
+    def await_brain(self) -> None:
+        def has_answered() -> bool:
+            status = self.status()
+            return milliseconds(status["clock"]) == self.now_ms and status["link"]["lag_ms"] == 0
+
+        wait_until(has_answered, "the brain")
+
     def status(self) -> Any:
         token = (self.home / "secrets/operator.token").read_text().strip()
         request = urllib.request.Request(
@@ -176,10 +194,11 @@ class Stand:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
             return json.load(answer)
 
-    def records(self, kind: str) -> list[Any]:
+    def records(self, kind: str, host: str = "muscle") -> list[Any]:
+        """From the muscle's log, which has a copy of the brain's stream."""
         shown = self.run("log", "show", "--log", self.home / "log", "--type", kind, "--json")
         records = (json.loads(line) for line in shown.splitlines())
-        return [record for record in records if record["stream"].startswith("muscle")]
+        return [record for record in records if record["stream"].startswith(host)]
 
     def stop(self, host: subprocess.Popen[str]) -> None:
         host.send_signal(signal.SIGINT)

@@ -91,17 +91,6 @@ def shortest_full_trade(rickbrain: Rickbrain, stand: Stand, btc: list[Tick]) -> 
     return min(warm, key=lambda period: period[1] - period[0])
 
 
-def pair_brain(rickbrain: Rickbrain, stand: Stand) -> Path:
-    home = stand.root / "brain"
-    rickbrain.run("init", home)
-    (home / "compliance.yaml").write_text((stand.home / "compliance.yaml").read_text())
-    (home / "host.toml").write_text('low_disk_mb = 1\n[brain]\nlisten = "127.0.0.1:0"\n')
-    request = rickbrain.json("pair", "--config", home)["code"]
-    reply = rickbrain.json("pair", request, "--config", stand.home)["code"]
-    rickbrain.run("pair", reply, "--config", home)
-    return home
-
-
 def test_three_processes_enter_halve_trail_and_exit(
     rickbrain: Rickbrain, stand: Stand, btc: list[Tick]
 ) -> None:
@@ -111,20 +100,15 @@ def test_three_processes_enter_halve_trail_and_exit(
     stand.set_rules("order_timeout_seconds: 60")
     stand.configure(mode="active", **ACCOUNT)
     stand.approve_active()
-    brain_home = pair_brain(rickbrain, stand)
+    brain_home = stand.pair_brain()
     attach(stand, btc, start_ms + 5 * SECOND_MS, (closes_ms - start_ms) / HOUR_MS + 1)
     muscle = stand.start_muscle("--waive-shadow", "a test terminal")
     brain = stand.start("brain", brain_home)
     wait_until(lambda: stand.status()["stage"] == "running", "the hosts to meet")
     stand.await_terminal()
-
-    def has_brain_answered() -> bool:
-        status = stand.status()
-        return milliseconds(status["clock"]) == stand.now_ms and status["link"]["lag_ms"] == 0
-
     for bar_ms in range(start_ms + BAR_MS, closes_ms + 2 * BAR_MS, BAR_MS):
         stand.follow(bar_ms + 3 * SECOND_MS)
-        wait_until(has_brain_answered, "the brain")
+        stand.await_brain()
     status = stand.status()
     stand.stop(muscle)
     stand.stop(brain)
