@@ -66,6 +66,8 @@ pub struct Bridge {
     wish: Option<Wish>,
     /// Some config of this log has had a `strategies.yaml`.
     pub(crate) has_had_roster: bool,
+    /// This log has had a brain, which has not shown since the start that it holds no more of it.
+    pub(crate) may_be_old_copy: bool,
     /// The order that the latest result settled, and whether it had been asked before.
     pub(crate) settled: Option<(OrderRequested, bool)>,
     pub(crate) reported: Option<PositionsReported>,
@@ -319,6 +321,7 @@ impl Projection for Bridge {
     fn evolve(&mut self, record: &Record) {
         match &record.event {
             Event::Tick(tick) if tick.is_usable_at(record.at) => {
+                self.trades.withdraw_stopped(tick);
                 self.take_quote(tick, false, record.at);
             }
             Event::PathQuote(tick) if tick.is_usable_at(record.at) => {

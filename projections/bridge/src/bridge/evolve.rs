@@ -73,6 +73,9 @@ impl Bridge {
         match command {
             Command::HaltStrategy(strategy) | Command::ResumeStrategy(strategy) => {
                 let is_halted = command == Command::HaltStrategy(strategy);
+                if self.strategies.get(&strategy).is_some_and(|watch| watch.is_halted) {
+                    self.trades.withdraw_instructed(|entry| entry.approved.strategy == strategy);
+                }
                 self.strategies.entry(strategy).and_modify(|watch| watch.is_halted = is_halted);
             }
             Command::Close { position, force: true } => {
@@ -93,6 +96,8 @@ impl Bridge {
         self.orders.restart(started.nonce, now);
         self.inquiry.restart(now.max(started.trade_from));
         self.strategies.values_mut().for_each(|watch| watch.config_hash = None);
+        self.may_be_old_copy =
+            self.mode == Mode::Live && self.strategies.contains_key(&Strategy::BRAIN);
         self.set_cutoffs(now);
     }
 
@@ -111,6 +116,7 @@ impl Bridge {
     fn hear(&mut self, heartbeat: &Heartbeat, now: Timestamp) {
         self.strategies.entry(heartbeat.strategy).or_default().hear(heartbeat.config_hash, now);
         let is_brain = heartbeat.strategy == Strategy::BRAIN;
+        self.may_be_old_copy &= !is_brain;
         let speaker = if is_brain { self.config.scientist() } else { heartbeat.strategy };
         for &(symbol, state) in &heartbeat.states {
             if state == State::Flat {
@@ -149,6 +155,7 @@ impl Bridge {
             }
             Event::Checkpoint(_) => guard.checkpoint_due = false,
             Event::Inherited(Inherited { checkpoint }) => {
+                self.trades.doubt_what_waits();
                 for &strategy in &checkpoint.halted_strategies {
                     self.strategies.entry(strategy).or_default().is_halted = true;
                 }
@@ -172,7 +179,11 @@ impl Bridge {
                 guard.approved_margin = Some(lift.kill_level - guard.overall.floor);
                 guard.standing_due = Some(now);
             }
-            Event::HaltLifted(lifted) => guard.lift(lifted.kind),
+            Event::HaltLifted(lifted) => {
+                guard.lift(lifted.kind);
+                // The halt would have dropped it, had its order not been out.
+                self.trades.withdraw_instructed(|_| true);
+            }
             Event::FlatConfirmed(_) => guard.liquidating = false,
             Event::Breached(breached) => {
                 guard.breaches.insert(breached.kind);

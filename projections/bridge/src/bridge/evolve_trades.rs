@@ -28,6 +28,9 @@ impl Bridge {
             Event::Instruction(told) => {
                 let watch = self.strategies.entry(told.strategy).or_default();
                 watch.count(Some(told.symbol), now, &self.config.rules);
+                // The host takes no caller's entry until it is sure of its log.
+                self.may_be_old_copy &=
+                    !told.directive.verb().opens() || self.config.is_hosted(told.strategy);
                 match told.directive {
                     Directive::Close { fraction: Factor::ONE } => {
                         self.trades.release_entry(told.symbol, told.strategy);

@@ -48,9 +48,17 @@ fn try_again(bridge: &Bridge, entry: &Entry, now: Timestamp) -> Ruling {
         (Err(reason), wish) => wish.refused(reason).into(),
         (Ok(()), Wish::Signal(signal)) => signals::approval(bridge, signal, now),
         (Ok(()), Wish::Instruction(told)) => expiry(told, now)
+            .or_else(|| staleness(bridge, entry, told, now))
             .unwrap_or_else(|| instructions::enter_or_wait(bridge, told, now))
             .into(),
     }
+}
+
+/// After downtime, the refusal of its order may come long after the price that it was meant for.
+fn staleness(bridge: &Bridge, entry: &Entry, told: &Instruction, now: Timestamp) -> Option<Event> {
+    told.directive.entry().filter(|(_, plan)| plan.level.is_none())?;
+    let reason = checks::age_in_open_market(bridge, told.symbol, entry.approved_at, now).err()?;
+    Some(entry.wish.refused(reason))
 }
 
 fn expiry(told: &Instruction, now: Timestamp) -> Option<Event> {

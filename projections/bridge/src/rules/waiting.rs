@@ -53,6 +53,9 @@ fn reason_to_drop(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<
 fn attempt(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Event> {
     let Waiting { instruction: told, side, plan, .. } = waiting;
     let refuse = |reason| Some(instruction_refused(told, reason));
+    if waiting.is_in_doubt {
+        return refuse(Refusal::NotReconciled);
+    }
     let limit = Span::minutes(bridge.config.rules.max_signal_age_min);
     if let Some(age) = waiting.tradable_at.map(|at| now - at).filter(|&age| age > limit)
         && plan.level.is_none()
@@ -99,7 +102,8 @@ pub(super) fn waits_for(
         && bridge.is_current(&quote, instrument.quoted_at, now)
         && is_open(now)
         && is_open(quote.time);
-    if !is_quoted {
+    // In an old copy of the log an entry may wait that has since been filled or cancelled.
+    if !is_quoted || bridge.may_be_old_copy {
         return Some(WaitsFor::Market);
     }
     let mut closing = bridge.trades.open.iter().filter(|trade| trade.close_reason.is_some());

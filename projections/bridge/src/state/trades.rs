@@ -16,13 +16,14 @@ use crate::state::wish::Wish;
 pub(crate) struct Entry {
     pub(crate) wish: Wish,
     pub(crate) approved: RiskApproved,
+    pub(crate) approved_at: Timestamp,
     /// The entry's latest record.
     pub(crate) cause: Cause,
     pub(crate) stage: EntryStage,
     pub(crate) retries: u32,
     /// Its strategy let it go before the fill.
     pub(crate) released: bool,
-    /// It was cancelled or replaced while its order was out. That may fill, but is not tried again.
+    /// What drops a waiting entry came while its order was out. That may fill, but is not tried again.
     pub(crate) withdrawn: bool,
 }
 
@@ -146,6 +147,7 @@ impl Trades {
             // Format 1 did not name it.
             approved: RiskApproved { strategy: wish.sender().strategy, ..*approved },
             wish,
+            approved_at: record.at,
             cause: record.as_cause(),
             stage: EntryStage::Approved,
             retries,
@@ -280,7 +282,28 @@ impl Trades {
         }
     }
 
-    /// A `cancel` or a new entry that comes then.
+    pub(crate) fn withdraw_instructed(&mut self, is_concerned: impl Fn(&Entry) -> bool) {
+        for entry in &mut self.entries {
+            entry.withdrawn |= entry.wish.signal().is_none() && is_concerned(entry);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn withdraw_stopped(&mut self, quote: &Tick) {
+        self.withdraw_instructed(
+            |&Entry { approved: RiskApproved { symbol, side, stop, .. }, .. }| {
+                symbol == quote.symbol && !side.is_beyond(side.exit_price(quote), stop)
+            },
+        );
+    }
+
+    /// Records that this log lacks may have sent or cancelled any of it.
+    pub(crate) fn doubt_what_waits(&mut self) {
+        self.waiting.iter_mut().for_each(|waiting| waiting.is_in_doubt = true);
+        self.withdraw_instructed(|_| true);
+    }
+
+    /// A `cancel` or a new entry that comes while the order is at the broker.
     pub(crate) fn withdraw_entry(&mut self, symbol: Symbol, strategy: Strategy) {
         for entry in &mut self.entries {
             entry.withdrawn |= entry.is_of(symbol, strategy);

@@ -19,6 +19,8 @@ pub(crate) struct Waiting {
     pub(crate) opened_at: Option<Timestamp>,
     pub(crate) tradable_at: Option<Timestamp>,
     pub(crate) stop: StopWatch,
+    /// Records have been lost or set aside since it was given.
+    pub(crate) is_in_doubt: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +64,7 @@ impl Waiting {
             opened_at: None,
             tradable_at: None,
             stop,
+            is_in_doubt: false,
         })
     }
 

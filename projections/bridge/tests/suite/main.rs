@@ -31,6 +31,7 @@ mod instructed_entries;
 mod instructed_exits;
 mod kill_switch;
 mod learned;
+mod lost_time;
 mod mandates;
 mod orders;
 mod paper;
