@@ -82,7 +82,7 @@ def test_refusals_fills_and_exits_come_back(frame: pd.DataFrame) -> None:
             if hour == 1:
                 market.sell(stop=close + 5_000)
             elif hour == 2:
-                market.buy(limit=close - 9_000, stop=close - 10_000, expires=2)
+                market.buy(limit=close - 9_000, stop=close - 10_000, expires=timedelta(hours=2))
             elif hour == 5:
                 market.buy(stop=close - 5_000, lots=0.05, tag="=1+1")
             elif hour == 7:

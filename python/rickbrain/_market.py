@@ -17,7 +17,7 @@ from ._bars import Bars, Chart
 from ._indicators import Indicators
 
 Side = Literal["long", "short"]
-Expiry = datetime | timedelta | np.datetime64 | np.timedelta64 | int
+Expiry = datetime | timedelta | np.datetime64 | np.timedelta64
 
 INSTRUCTIONS_MAX = 16
 NOTE_BYTES_MAX = 4_096
@@ -87,7 +87,6 @@ class Turn:
     """What all markets share while one message is answered."""
 
     time: datetime
-    bar_length: timedelta
     instructions: list[dict[str, Any]] = field(default_factory=list)
     notes: dict[str, dict[str, Any]] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
@@ -164,7 +163,7 @@ class Market(Indicators):
         tag: str | None = None,
         entropy: float | None = None,
     ) -> None:
-        """Open a long position. `expires` is a time, a span or a number of bars."""
+        """Open a long position. `expires` is a time, or a span from now."""
         prices = _numbers(target=target, lots=lots, limit=limit, trigger=trigger)
         self._enter("buy", stop, prices, risk_pct, expires, tag, entropy)
 
@@ -247,9 +246,7 @@ class Market(Indicators):
             return expires if expires.tzinfo else expires.replace(tzinfo=timezone.utc)
         if isinstance(expires, timedelta):
             return self.time + expires
-        if isinstance(expires, (int, np.integer)) and expires > 0:
-            return self.time + int(expires) * self._turn.bar_length
-        raise TypeError(f"expires is a time, a span or a number of bars, not {expires!r}")
+        raise TypeError(f"expires is a datetime or a timedelta, not {expires!r}")
 
     def _give(self, action: str, fields: dict[str, Any]) -> None:
         count = self._turn.counts[self.symbol] = self._turn.counts.get(self.symbol, 0) + 1

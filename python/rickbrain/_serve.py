@@ -12,7 +12,7 @@ import time
 import traceback
 import types
 from collections.abc import Callable, Iterable
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 from typing import Any, NoReturn
 
 from ._bars import Chart
@@ -20,7 +20,7 @@ from ._market import Exit, Fill, Market, Position, Refusal, Turn, Waiting, plain
 from ._strategy import Param, Strategy
 
 PROTOCOL = 1
-MINUTES = {"M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1_440}
+TIMEFRAMES = ("M5", "M15", "M30", "H1", "H4", "D1")
 HISTORY_MAX = 10_000
 MEMORY_BYTES_MAX = 65_536
 
@@ -41,8 +41,8 @@ def _fields(message: Message) -> Message:
 
 
 def _chart(timeframe: Any, history: Any) -> Message:
-    if str(timeframe).upper() not in MINUTES:
-        raise ValueError(f"timeframe {timeframe!r} is none of {', '.join(MINUTES)}")
+    if str(timeframe).upper() not in TIMEFRAMES:
+        raise ValueError(f"timeframe {timeframe!r} is none of {', '.join(TIMEFRAMES)}")
     if not isinstance(history, int) or not 1 <= history <= HISTORY_MAX:
         raise ValueError(f"history {history!r} is not a whole number from 1 to {HISTORY_MAX}")
     return {"timeframe": timeframe.upper(), "history": history}
@@ -73,8 +73,7 @@ class Session:
         if strategy.second_timeframe is not None:
             history = strategy.second_history or strategy.history
             self.charts.append(_chart(strategy.second_timeframe, history))
-        length = timedelta(minutes=MINUTES[self.charts[0]["timeframe"]])
-        self.turn = Turn(datetime.fromtimestamp(0, timezone.utc), length)
+        self.turn = Turn(datetime.fromtimestamp(0, timezone.utc))
         self.markets = {
             symbol: Market(
                 symbol,

@@ -38,7 +38,7 @@ pub struct Backtest {
     pub vix: Vec<(Timestamp, f64)>,
     /// Replaces the scientist.
     pub signals: Option<Vec<ScriptedSignal>>,
-    /// So do these. Each is given at its time or, inside an M1 or M5 bar, as that closes.
+    /// So do these. Each is given at its time or, inside a bar, as that closes.
     pub orders: Option<Vec<Instruction>>,
     pub whereabouts: Whereabouts,
     /// The scientist stays, and manages what the signals open as if it had opened it.

@@ -1,7 +1,7 @@
 //! A live run beside a backtest of the same prices, with every cent of difference given a cause.
 
 use rickbrain_audit::{Trade, exit_in_words};
-use rickbrain_events::{Money, Span, Symbol, Timestamp};
+use rickbrain_events::{Money, Side, Span, Strategy, Symbol, Timestamp};
 use serde::Serialize;
 
 use crate::RunOutcome;
@@ -57,13 +57,20 @@ fn is_near(one: Timestamp, other: Timestamp) -> bool {
     one.max(other) - one.min(other) <= NEAR
 }
 
+fn kind(trade: &Trade) -> (Strategy, Symbol, Side) {
+    (trade.strategy, trade.symbol, trade.side)
+}
+
 impl Comparison {
     /// Trades that closed before `since` are the same in both.
     pub fn of(live: &RunOutcome, backtest: &RunOutcome, since: Timestamp) -> Self {
         let mut result = Self::default();
         let mut settled = |ours: &RunOutcome, theirs: &RunOutcome| -> Vec<Trade> {
             let is_settled = |trade: &Trade| {
-                let mut held = theirs.open.iter().filter(|open| open.symbol == trade.symbol);
+                let mut held = theirs
+                    .open
+                    .iter()
+                    .filter(|open| (open.strategy, open.symbol, open.side) == kind(trade));
                 !held.any(|open| is_near(open.time, trade.opened_at))
             };
             let closed = ours.history.trades().iter().filter(|trade| trade.closed_at >= since);
@@ -77,7 +84,7 @@ impl Comparison {
         (result.backtest_trades, result.backtest_profit) = (theirs.len(), profit(&theirs));
         for trade in ours {
             let is_twin =
-                |one: &Trade| one.symbol == trade.symbol && is_near(one.opened_at, trade.opened_at);
+                |one: &Trade| kind(one) == kind(&trade) && is_near(one.opened_at, trade.opened_at);
             match theirs.iter().position(is_twin) {
                 Some(index) => result.explain_pair(live, trade, theirs.remove(index)),
                 None => result.explain_single(live, trade, true),

@@ -71,6 +71,20 @@ impl<'a> Simulation<'a> {
         while self.orders.front().is_some_and(|told| told.time <= until)
             && let Some(told) = self.orders.pop_front()
         {
+            // Nobody knows which of a bar's prices came after it, so it waits for the next bar.
+            if let Some(end) = self.tape.coarse_bar_end(told.symbol).filter(|&end| told.time < end)
+            {
+                // All of the symbol's do, so that they keep their order.
+                self.orders.push_front(told.clone());
+                let inside = self.orders.partition_point(|one| one.time < end);
+                let inside = &mut self.orders.make_contiguous()[..inside];
+                inside
+                    .iter_mut()
+                    .filter(|one| one.symbol == told.symbol)
+                    .for_each(|one| one.time = end);
+                inside.sort_by_key(|one| one.time);
+                continue;
+            }
             let now = told.time.max(self.hosts.muscle.now());
             self.fire_timers(now)?;
             self.hosts.tell_muscle(now, Event::Instruction(Box::new(told)))?;

@@ -106,15 +106,3 @@ fn list_package(root: &Path, package: &str, into: &mut Vec<String>) {
         if is_python(&name) { into.push(path) } else { list_package(root, &path, into) }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_an_import_is_found() {
-        let text = "import a, b.c as d\nfrom e.f import g, h\ndef x():\n\ttry: import i; import j\n\
-                    from . import k\nimportant = 1\n";
-        assert_eq!(imports(text).collect::<Vec<_>>(), ["a", "b", "e", "i", "j"]);
-    }
-}

@@ -50,6 +50,10 @@ impl Chart {
         self.revision
     }
 
+    pub fn filled_until(&self) -> Timestamp {
+        self.filled_until
+    }
+
     pub fn keep(&mut self, history: usize) {
         self.capacity = history.saturating_add(SPARE_BARS);
     }

@@ -2,7 +2,7 @@
 
 use rickbrain_config::{Config, Period};
 use rickbrain_events::{
-    Bar, BarsDelivered, BySymbol, Event, Price, Span, Tick, Timeframe, Timestamp,
+    Bar, BarsDelivered, BySymbol, Event, Price, Span, Symbol, Tick, Timeframe, Timestamp,
 };
 use rickbrain_journal::Error;
 
@@ -124,6 +124,13 @@ impl Tape {
     /// The earlier of the two, while one bar is about to close and the next to open.
     fn path_of(&self, quote: &Tick) -> Option<&Path> {
         self.paths.iter().find(|path| path.bar.symbol == quote.symbol)
+    }
+
+    /// When the symbol's coarse bar ends, if it has opened.
+    pub fn coarse_bar_end(&self, symbol: Symbol) -> Option<Timestamp> {
+        let path =
+            self.paths.iter().find(|path| path.bar.symbol == symbol && path.leg != Leg::Open)?;
+        path.bar.timeframe.is_coarse().then(|| path.bar.end())
     }
 
     /// Whether the next move ends a bar at `time`, and so comes before anything decided then.

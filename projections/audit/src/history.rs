@@ -164,6 +164,8 @@ impl History {
                 self.paid_in_now += deal.net();
             }
             Event::Deal(deal) => self.trades.take_deal(deal, self.fill_cost(deal)),
+            Event::Instruction(told) => self.trades.instruct(told),
+            Event::EntryDropped(dropped) => self.trades.drop_entry(dropped, record.at),
             Event::RiskApproved(approved) => self.trades.approve(approved),
             Event::PositionOpened(opened) => {
                 let valuation = self.config.valuation(opened.symbol, |pair| self.bid_of(pair)).ok();

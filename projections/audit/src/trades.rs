@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{
-    Bar, Deal, DealKind, ExitPlanned, ExitReason, Lots, Money, PositionClosed, PositionOpened,
-    Price, RiskApproved, Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
+    Bar, Deal, DealKind, DropReason, EntryDropped, ExitPlanned, ExitReason, Instruction, Level,
+    Lots, Money, PositionClosed, PositionOpened, Price, RiskApproved, Side, Span, Strategy, Symbol,
+    Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
 
@@ -81,6 +82,8 @@ pub(crate) struct Trades {
     dealt: BTreeMap<Ticket, Dealt>,
     open: Vec<Open>,
     tags: BTreeMap<(Strategy, Symbol), Tag>,
+    /// Each one's latest entry with a trigger, and when price passed its stop first.
+    triggers: BTreeMap<(Strategy, Symbol), (Side, Price, Option<Timestamp>)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -118,6 +121,20 @@ impl Trades {
             dealt.entered += fill.volume;
             dealt.mean_price +=
                 (fill.price - dealt.mean_price).pro_rata(fill.volume, dealt.entered);
+        }
+    }
+
+    pub(crate) fn instruct(&mut self, told: &Instruction) {
+        let Some((side, plan)) = told.directive.entry() else { return };
+        self.triggers.remove(&(told.strategy, told.symbol));
+        if let Some(Level::Trigger(price)) = plan.level {
+            self.triggers.insert((told.strategy, told.symbol), (side, price, None));
+        }
+    }
+
+    pub(crate) fn drop_entry(&mut self, dropped: &EntryDropped, at: Timestamp) {
+        if let Some((.., passed)) = self.triggers.get_mut(&(dropped.strategy, dropped.symbol)) {
+            *passed = (dropped.reason == DropReason::StopPassed).then_some(at);
         }
     }
 
@@ -181,7 +198,12 @@ impl Trades {
         };
         let decided =
             stopped.any(|trade| reaches(trade.side, trade.target) || was_triggered(trade));
-        self.ambiguous_bars += u64::from(decided || self.open.iter().any(is_withheld));
+        let was_forestalled =
+            self.triggers.iter().any(|(&(_, symbol), &(side, trigger, passed))| {
+                symbol == bar.symbol && passed > Some(opened_at) && reaches(side, Some(trigger))
+            });
+        self.ambiguous_bars +=
+            u64::from(decided || was_forestalled || self.open.iter().any(is_withheld));
     }
 
     pub(crate) fn close(&mut self, closed: &PositionClosed) {

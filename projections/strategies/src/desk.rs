@@ -200,10 +200,12 @@ impl Desk {
     }
 
     /// All bars that close at one time go together. History never trades, nor does a bar gone stale.
+    /// One whose prices stopped early is whole only if the broker has been there all the while.
     pub(crate) fn next_question(
         &self,
         ended: PeriodEnded,
         clock: Timestamp,
+        connected_since: Timestamp,
         config: &Config,
     ) -> Option<Consulted> {
         if self.stage != Stage::Ready || self.question.is_some() {
@@ -217,7 +219,11 @@ impl Desk {
             let is_warm = is_new
                 && charts
                     .all(|(chart, need)| chart.closed(last.end).len() >= need.history as usize);
-            (is_warm && !config.schedule(symbol)?.is_older(last.end, clock.max(ended.time), limit))
+            let schedule = config.schedule(symbol).filter(|_| is_warm)?;
+            let filled_until = market.charts.first()?.filled_until();
+            let is_cut_off =
+                filled_until < connected_since && schedule.is_older(filled_until, last.end, limit);
+            (!is_cut_off && !schedule.is_older(last.end, clock.max(ended.time), limit))
                 .then_some(last)
         });
         let due: Vec<_> = due.collect();

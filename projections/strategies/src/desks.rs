@@ -24,6 +24,8 @@ pub struct Desks {
     stances: StancesReported,
     ended: Option<PeriodEnded>,
     muscle_clock: Timestamp,
+    /// `NEVER` while the broker is away.
+    connected_since: Timestamp,
     /// The end of the bars that the latest answer was on, unless it came too late.
     answered_on: Option<Timestamp>,
 }
@@ -53,8 +55,9 @@ impl Desks {
     }
 
     fn consult(&self, desk: &Desk, out: &mut Decisions) {
-        let question =
-            self.ended.and_then(|ended| desk.next_question(ended, self.muscle_clock, &self.config));
+        let question = self.ended.and_then(|ended| {
+            desk.next_question(ended, self.muscle_clock, self.connected_since, &self.config)
+        });
         question.into_iter().for_each(|question| out.emit(Event::Consulted(question)));
     }
 
@@ -143,6 +146,12 @@ impl Projection for Desks {
                 self.mode = started.mode;
             }
             Event::PeerNoted(note) => self.muscle_clock = note.peer_clock,
+            Event::PositionsReported(report) => {
+                self.connected_since = match report.connected {
+                    true => self.connected_since.min(record.at),
+                    false => Timestamp::NEVER,
+                };
+            }
             Event::StancesReported(report) => self.stances.clone_from(report),
             Event::Declared(declared) => {
                 for desk in desks.filter(|desk| desk.strategy == declared.strategy) {

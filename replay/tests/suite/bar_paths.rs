@@ -221,3 +221,33 @@ fn a_reversal_at_a_days_close_closes_and_opens_at_the_same_open() {
     let expected = [(Side::Long, Money::new(50, 0)), (Side::Short, Money::new(-60, 0))];
     assert_eq!(profits.collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn an_order_inside_a_coarse_bar_meets_no_price_of_that_bar() {
+    let candles = [FLAT, [10_000, 10_400, 9_950, 9_960], [9_960, 9_970, 9_400, 9_450]];
+    let (bars, mut orders) = after_a_flat_bar(Timeframe::D1, &["buy stop=9500 lots=1"], &candles);
+    orders.push(order(time("2025-01-16T10:00:00Z"), "move target=10300"));
+    let (_, history) = trade("", Source::of_bars(bars).unwrap(), orders);
+    assert_eq!(fills(&history), [(price(10_000), price(9_500), ExitReason::InitialStop)]);
+}
+
+#[test]
+fn orders_inside_a_coarse_bar_keep_their_turn() {
+    let (bars, mut orders) = after_a_flat_bar(Timeframe::D1, &[], &[FLAT; 3]);
+    for (hour, text) in [("09", "buy stop=9000"), ("10", "close"), ("11", "buy stop=9500 lots=1")] {
+        orders.push(order(time(&format!("2025-01-15T{hour}:00:00Z")), text));
+    }
+    let (_, history) = trade("", Source::of_bars(bars).unwrap(), orders);
+    let opened = history.trades().iter().map(|one| (one.opened_at, one.initial_stop));
+    assert_eq!(opened.collect::<Vec<_>>(), [(time("2025-01-16"), price(9_500))]);
+}
+
+#[test]
+fn a_trigger_that_anothers_position_forestalls_is_counted() {
+    let candles = [FLAT, [10_000, 10_300, 9_700, 10_000]];
+    let texts = ["buy stop=9000 lots=0.1", "buy trigger=10200 stop=9800"];
+    let (bars, mut orders) = after_a_flat_bar(Timeframe::H4, &texts, &candles);
+    orders[1].strategy = Strategy::literal("rival");
+    let (_, history) = trade("", Source::of_bars(bars).unwrap(), orders);
+    assert_eq!((history.trades().len(), history.summary().ambiguous_bars), (1, 1));
+}

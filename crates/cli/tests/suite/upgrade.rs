@@ -66,6 +66,13 @@ fn each_verifies_and_reads_with_all_its_old_fields() {
     assert_eq!(scratch.json("log verify --log paired/brain/log")["ok"], true);
 }
 
+/// A decision's row ends with its record as JSON, which may gain fields anywhere.
+fn cells_and_data(row: &str) -> (&str, Value) {
+    let Some((cells, data)) = row.split_once(",\"{") else { return (row, Value::Null) };
+    let data = format!("{{{}", data.strip_suffix('"').unwrap().replace("\"\"", "\""));
+    (cells, serde_json::from_str(&data).unwrap())
+}
+
 #[test]
 fn each_gives_its_old_state_trace_and_tables() {
     let scratch = stored();
@@ -84,7 +91,10 @@ fn each_gives_its_old_state_trace_and_tables() {
             assert_eq!(json!(rows.len() - 1), was["rows"], "{file}");
             // New columns go at the end.
             assert!(rows[0].starts_with(was["header"].as_str().unwrap()), "{file}");
-            assert!(rows[rows.len() - 1].starts_with(was["last"].as_str().unwrap()), "{file}");
+            let [is, was] =
+                [rows[rows.len() - 1], was["last"].as_str().unwrap()].map(cells_and_data);
+            assert!(is.0.starts_with(was.0), "{file}");
+            assert_keeps(&is.1, &was.1, file);
         }
     }
 }

@@ -108,3 +108,15 @@ fn each_mistake_is_refused_with_its_line() {
     let missing = load(&PROGRAM[..1]).map(drop).unwrap_err().to_string();
     assert!(missing.ends_with("mine.py: the program is not there"), "{missing}");
 }
+
+#[test]
+fn every_spelling_of_an_import_is_found() {
+    let text = "import a, b.c as d\nfrom e.f import g, h\ndef x():\n\ttry: import i; import j\n\
+                from . import k\nimportant = 1\n";
+    let paths = ["a", "b", "d", "e", "g", "h", "i", "j"].map(|name| format!("own/{name}.py"));
+    let mut files: Vec<_> = paths.iter().map(|path| (path.as_str(), "")).collect();
+    files.extend([PROGRAM[0], ("own/mine.py", text)]);
+    let found = load(&files).unwrap().text().strategies.clone().unwrap().files;
+    let names: Vec<&str> = found.iter().map(|file| &file.path["own/".len()..]).collect();
+    assert_eq!(names, ["a.py", "b.py", "e.py", "i.py", "j.py", "mine.py"]);
+}

@@ -1,7 +1,7 @@
 //! The columns of each table.
 
 use rickbrain_audit::{Trade, describe};
-use rickbrain_events::{Bar, BarClosed, ConfigHash, Record, Tick};
+use rickbrain_events::{Bar, BarClosed, ConfigHash, Factor, Record, Tick};
 
 use crate::export::table::Cell::{self, Exact, ExactIfKnown, Flag, Integer, Json, Text, Time};
 
@@ -52,7 +52,8 @@ pub(crate) fn decision(record: &Record) -> Row<9> {
     ]
 }
 
-pub(crate) fn trade(trade: &Trade) -> Row<14> {
+pub(crate) fn trade(trade: &Trade) -> Row<21> {
+    let in_r = |value: Option<f64>| ExactIfKnown(value.map(|value| Factor::from_f64(value).raw()));
     [
         ("symbol", Text(trade.symbol.to_string())),
         ("opened_at", Time(trade.opened_at)),
@@ -71,5 +72,12 @@ pub(crate) fn trade(trade: &Trade) -> Row<14> {
             "spread_and_slippage",
             ExactIfKnown(trade.costs.spread_and_slippage.map(|cost| cost.raw())),
         ),
+        ("strategy", Text(trade.strategy.to_string())),
+        ("side", Text(trade.side.to_string())),
+        ("r_multiple", in_r(trade.r_multiple)),
+        ("mae_r", in_r(trade.mae_r)),
+        ("mfe_r", in_r(trade.mfe_r)),
+        ("target", ExactIfKnown(trade.target.map(|target| target.raw()))),
+        ("tag", Text(trade.tag.map(|tag| tag.to_string()).unwrap_or_default())),
     ]
 }

@@ -202,9 +202,14 @@ impl Bridge {
     /// Keeps each held symbol's outlook current, with what follows from it.
     pub(super) fn look_ahead(&mut self, now: Timestamp) {
         for holding in self.book.open_holdings() {
-            let outlook = &mut self.instruments.open(holding.symbol).outlook;
-            if outlook.is_none_or(|known| known.expires() <= now) {
-                *outlook = Some(Outlook::of(holding.symbol, now, &self.config));
+            let symbol = holding.symbol;
+            let is_instructed = (self.trades.open.iter())
+                .any(|one| one.policy.is_none() && one.opened.symbol == symbol);
+            let outlook = &mut self.instruments.open(symbol).outlook;
+            if outlook
+                .is_none_or(|known| known.expires() <= now || known.minds_pauses != is_instructed)
+            {
+                *outlook = Some(Outlook::of(symbol, now, is_instructed, &self.config));
             }
         }
         let held = || {

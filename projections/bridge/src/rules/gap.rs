@@ -1,4 +1,4 @@
-//! The gap rule: whatever is held over a long break must survive a gap against it.
+//! The gap rule: whatever is held over a break must survive a gap against it.
 //!
 //! Each correlated group is gapped in turn, with every other position at its stop. Equity must then
 //! stay above the floors of the reopening. What does not is trimmed until it stays above the kill
@@ -34,6 +34,14 @@ struct Stake<'a> {
     costs: Money,
 }
 
+/// An entry, but for its size.
+#[derive(Clone, Copy)]
+pub(super) struct Planned {
+    pub(super) side: Side,
+    pub(super) stop: Price,
+    pub(super) is_instructed: bool,
+}
+
 /// One group, gapped over one break.
 struct Scenario {
     symbol: Symbol,
@@ -58,12 +66,11 @@ impl<'a> Stake<'a> {
     fn of_entry(
         bridge: &Bridge,
         terms: Terms<'a>,
-        side: Side,
-        stop: Price,
+        Planned { side, stop, is_instructed }: Planned,
         volume: Lots,
         now: Timestamp,
     ) -> Self {
-        let outlook = Outlook::of(terms.quote.symbol, now, &bridge.config);
+        let outlook = Outlook::of(terms.quote.symbol, now, is_instructed, &bridge.config);
         let stake = Self::new(bridge, terms, outlook, side, volume);
         let to_stop =
             terms.valuation.amount(side.gain(stop, side.exit_price(&terms.quote)), volume);
@@ -75,6 +82,7 @@ impl<'a> Stake<'a> {
         let (quote, valuation) = (terms.quote, terms.valuation);
         let atr = bridge.instruments.get(quote.symbol).map_or(Price::ZERO, |one| one.daily.atr());
         let spread = (quote.ask - quote.bid).max(valuation.spec.spread_at(quote.bid));
+        let gap_atr = outlook.gap_atr(valuation.spec.gap_atr.unwrap_or_default());
         let beyond = spread + valuation.spec.slippage_at(quote.bid);
         Self {
             terms,
@@ -86,7 +94,7 @@ impl<'a> Stake<'a> {
             kept: volume,
             floating: Money::ZERO,
             to_stop: Money::ZERO,
-            by_gap: valuation.amount(atr * valuation.spec.gap_atr.unwrap_or_default(), volume),
+            by_gap: valuation.amount(atr * gap_atr, volume),
             costs: valuation.commission(quote.bid, volume) + valuation.amount(beyond, volume),
         }
     }
@@ -112,14 +120,10 @@ impl<'a> Stake<'a> {
 fn stakes(bridge: &Bridge, now: Timestamp) -> Vec<Stake<'_>> {
     let held = bridge.book.open_holdings().filter_map(|holding| Stake::of_holding(bridge, holding));
     let coming = bridge.reserved_entries().filter_map(|entry| {
-        Some(Stake::of_entry(
-            bridge,
-            bridge.terms(entry.symbol).ok()?,
-            entry.side,
-            entry.stop,
-            entry.volume,
-            now,
-        ))
+        // Only a signal's stop is set by an ATR.
+        let planned =
+            Planned { side: entry.side, stop: entry.stop, is_instructed: entry.atr_h1.is_none() };
+        Some(Stake::of_entry(bridge, bridge.terms(entry.symbol).ok()?, planned, entry.volume, now))
     });
     held.chain(coming).collect()
 }
@@ -280,13 +284,12 @@ pub(super) fn warn(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
 pub(super) fn most_to_open(
     bridge: &Bridge,
     terms: &Terms<'_>,
-    side: Side,
-    stop: Price,
+    planned: Planned,
     volume: Lots,
     now: Timestamp,
 ) -> Option<Lots> {
     let mut stakes = stakes(bridge, now);
-    stakes.push(Stake::of_entry(bridge, *terms, side, stop, volume, now));
+    stakes.push(Stake::of_entry(bridge, *terms, planned, volume, now));
     let near = stakes.iter().filter(|stake| stake.outlook.sizes_from() <= now);
     let groups =
         near.filter_map(|stake| Scenario::of_all(stake, &stakes)).map(|all| all.narrowed(bridge));

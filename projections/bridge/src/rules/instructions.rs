@@ -15,7 +15,7 @@ use crate::state::trades::Trade;
 use crate::state::waiting::on_ticks;
 use crate::state::wish::instruction_refused;
 
-/// Every instruction gets exactly one answer at once.
+/// Every instruction gets its answer at once.
 pub(super) fn answer(bridge: &Bridge, told: &Instruction, now: Timestamp) -> Ruling {
     if let Some(Caused { cause, event }) = cancellation(bridge, told) {
         return Ruling { cause, grounds: None, event };
@@ -23,7 +23,12 @@ pub(super) fn answer(bridge: &Bridge, told: &Instruction, now: Timestamp) -> Rul
     let answered = match told.directive {
         Directive::Buy(_) | Directive::Sell(_) => return enter(bridge, told, now),
         Directive::Close { fraction } => close(bridge, told, fraction),
-        Directive::Move { stop, target } => move_levels(bridge, told, stop, target),
+        Directive::Move { stop, target } => match move_levels(bridge, told, stop, target) {
+            Err(reason @ Refusal::TargetOnWrongSide { .. }) => {
+                return move_stop_alone(bridge, told, stop, reason);
+            }
+            answered => answered,
+        },
         Directive::Cancel => Ok(None),
     };
     let Instruction { strategy, symbol, .. } = *told;
@@ -46,8 +51,8 @@ pub(crate) fn lowers_risk(bridge: &Bridge, told: &Instruction) -> bool {
                 || cancellation(bridge, told).is_some()
                 || matches!(close(bridge, told, fraction), Ok(Some(_)))
         }
-        Directive::Move { stop, target } => trade.is_some_and(|trade| {
-            moved(bridge, trade, stop, target).is_ok_and(|plan| plan.stop != trade.stop)
+        Directive::Move { stop, .. } => trade.is_some_and(|trade| {
+            moved(bridge, trade, stop, None).is_ok_and(|plan| plan.stop != trade.stop)
         }),
         Directive::Cancel => {
             bridge.trades.entry(symbol, strategy).is_some_and(|one| !one.withdrawn)
@@ -230,6 +235,18 @@ fn move_levels(
         checks::rate(bridge, told.into())?;
     }
     Ok(Some(Event::ExitPlanned(plan)))
+}
+
+/// Price may overtake a target on its way here, which is no reason to leave the stop where it is.
+fn move_stop_alone(
+    bridge: &Bridge,
+    told: &Instruction,
+    stop: Option<Price>,
+    reason: Refusal,
+) -> Ruling {
+    let refused = instruction_refused(told, reason);
+    let Ok(Some(event)) = move_levels(bridge, told, stop, None) else { return refused.into() };
+    Ruling { cause: None, grounds: Some(Box::new(Caused { cause: None, event: refused })), event }
 }
 
 /// A level too near for the broker is taken all the same: `exits` closes there until it can be placed.

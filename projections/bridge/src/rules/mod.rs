@@ -22,7 +22,9 @@ mod sizing;
 pub(crate) mod standing;
 mod waiting;
 
-use rickbrain_events::{Cause, DropReason, Event, Record, Span, Timestamp};
+use rickbrain_events::{
+    Cause, DropReason, Event, InstructionRefused, Record, Refusal, Span, Timestamp, Verb,
+};
 
 use crate::Bridge;
 use crate::state::strategies::Watch;
@@ -121,6 +123,11 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
         // The answer is the next record, and must be acted on first.
         Event::Allocated(_) => return None,
         Event::EntryDropped(dropped) if dropped.reason == DropReason::Replaced => return None,
+        Event::InstructionRefused(InstructionRefused {
+            action: Verb::Move,
+            reason: Refusal::TargetOnWrongSide { .. },
+            ..
+        }) => return None,
         Event::RiskApproved(approved) => Some(entries::order(bridge, approved, now).into()),
         Event::Commanded(order) => commands::obey(bridge, order.command).map(Ruling::from),
         Event::LiftApproved(lift) => commands::lift_overall_halt(bridge, lift).map(Ruling::from),

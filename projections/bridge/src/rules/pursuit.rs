@@ -145,16 +145,21 @@ fn move_stop(bridge: &Bridge, holding: &Holding, trade: &Trade, now: Timestamp) 
         Some(standing) if is_protected && (placeable != trade.stop || is_frugal) => standing,
         standing => side.tighter(standing.unwrap_or(placeable), placeable),
     };
+    let stop_stays = Some(stop) == holding.stop;
     let target = match wanted {
         _ if has_target => Retarget::Keep,
+        // The one at the broker must not close it sooner than is wanted.
+        Some(target) if is_frugal && stop_stays => match holding.target {
+            Some(standing) if side.is_beyond(target, standing) => Retarget::Lift,
+            _ => Retarget::Keep,
+        },
         Some(target) if terms.is_some_and(|terms| terms.takes_target(side, target)) => {
             Retarget::To(target)
         }
         Some(_) => Retarget::Keep,
         None => Retarget::Lift,
     };
-    let is_spared = matches!(target, Retarget::To(_)) && checks::only_exits_left(bridge);
-    let changes = Some(stop) != holding.stop || (target != Retarget::Keep && !is_spared);
+    let changes = !stop_stays || target != Retarget::Keep;
     changes.then_some(Action::MoveStop { position: holding.ticket, stop, target })
 }
 

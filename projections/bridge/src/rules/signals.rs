@@ -45,8 +45,11 @@ pub(super) fn is_taken(bridge: &Bridge, signal: &Signal, but_for: Option<&Entry>
         entry.approved.symbol == symbol && but_for.is_none_or(|own| own.cause != entry.cause)
     });
     let mut held = bridge.book.open_holdings().filter(|open| open.symbol == symbol);
-    let is_in_the_way =
-        |trade: &Trade| trade.opened.obeys(strategy) || (are_shared && trade.policy.is_some());
+    // One of no listed strategy may be this one's, under its name before.
+    let is_in_the_way = |Trade { opened, policy, .. }: &Trade| {
+        opened.obeys(strategy)
+            || (policy.is_some() && bridge.config.listed(opened.strategy).is_none())
+    };
     bridge.trades.waiting(symbol, strategy).is_some()
         || coming
             .any(|one| one.is_of(symbol, strategy) || (are_shared && one.wish.signal().is_some()))

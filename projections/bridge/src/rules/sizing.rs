@@ -65,8 +65,10 @@ pub(super) fn approve(
     let (limited_by, most) = caps.min_by_key(|&(_, lots)| lots).ok_or(Refusal::NoQuote)?;
 
     let stepped = most.floor_to(terms.volume_step);
+    let planned =
+        gap::Planned { side, stop, is_instructed: matches!(ceiling, Ceiling::Instruction(_)) };
     let by_gap =
-        gap::most_to_open(bridge, terms, side, stop, stepped, now).filter(|&lots| lots < stepped);
+        gap::most_to_open(bridge, terms, planned, stepped, now).filter(|&lots| lots < stepped);
     let (limited_by, most) = by_gap.map_or((limited_by, most), |lots| (SizeLimit::Gap, lots));
     let (volume, minimum) = (most.floor_to(terms.volume_step), terms.volume_min);
     if volume < minimum || !volume.is_positive() {

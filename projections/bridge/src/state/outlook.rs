@@ -1,8 +1,8 @@
-//! The next rollover and the next long break of a symbol, worked out once so that a tick need not.
+//! The next rollover and the next break of a symbol, worked out once so that a tick need not.
 
 use chrono::{Datelike, Weekday};
 use rickbrain_config::{InForce, Period};
-use rickbrain_events::{Span, Symbol, Timestamp};
+use rickbrain_events::{Factor, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::state::calendar::last_chance;
@@ -14,6 +14,9 @@ const SWAP_LEAD: Span = Span::hours(1);
 const TRIM_LEAD: Span = Span::hours(6);
 /// Entries are sized for a break from earlier still, so that none is trimmed as soon as it opens.
 const SIZING_LEAD: Span = Span::hours(12);
+/// A shorter break, such as gold's each night, is a pause. A signal's stop is wide enough for its gap,
+/// but an instruction's may be so near that its size is not. Entries are sized from twice this before.
+const PAUSE_MIN: Span = Span::minutes(30);
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Outlook {
@@ -22,10 +25,11 @@ pub(crate) struct Outlook {
     day: Weekday,
     swap_due_from: Timestamp,
     pub(crate) gap: Option<Period>,
+    pub(crate) minds_pauses: bool,
 }
 
 impl Outlook {
-    pub(crate) fn of(symbol: Symbol, now: Timestamp, config: &InForce) -> Self {
+    pub(crate) fn of(symbol: Symbol, now: Timestamp, minds_pauses: bool, config: &InForce) -> Self {
         let server = config.rules.server_zone;
         let rollover = server.next_midnight(now);
         let ahead = Period { from: now, until: rollover + SIZING_LEAD };
@@ -36,12 +40,27 @@ impl Outlook {
             true => schedule.weekends(ahead),
             false => schedule.long_breaks(ahead, GAP_MIN),
         });
+        let long = breaks.and_then(|breaks| breaks.first().copied());
+        let pauses = schedule.filter(|_| minds_pauses).map(|on| on.long_breaks(ahead, PAUSE_MIN));
+        let pause = pauses.and_then(|pauses| pauses.first().copied());
+        let is_first =
+            |pause: &Period| long.is_none_or(|gap| pause.until <= gap.from - SIZING_LEAD);
         Self {
             rollover,
             day: server.date(now).weekday(),
             swap_due_from: last_chance(symbol, rollover, config) - SWAP_LEAD,
-            gap: breaks.and_then(|breaks| breaks.first().copied()),
+            gap: pause.filter(is_first).or(long),
+            minds_pauses,
         }
+    }
+
+    fn is_pause(&self) -> bool {
+        self.gap.is_some_and(|gap| gap.length() < GAP_MIN)
+    }
+
+    /// In daily ATRs, given the symbol's `gap_atr`.
+    pub(crate) fn gap_atr(&self, stated: Factor) -> Factor {
+        if self.is_pause() { stated.over(Factor::new(3, 0)) } else { stated }
     }
 
     pub(crate) fn expires(&self) -> Timestamp {
@@ -61,11 +80,13 @@ impl Outlook {
     }
 
     pub(crate) fn trims_from(&self) -> Timestamp {
-        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - TRIM_LEAD)
+        let lead = if self.is_pause() { PAUSE_MIN } else { TRIM_LEAD };
+        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - lead)
     }
 
     pub(crate) fn sizes_from(&self) -> Timestamp {
-        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - SIZING_LEAD)
+        let lead = if self.is_pause() { PAUSE_MIN.times(2) } else { SIZING_LEAD };
+        self.gap.map_or(Timestamp::NEVER, |gap| gap.from - lead)
     }
 
     pub(crate) fn deadlines(&self) -> [Timestamp; 3] {

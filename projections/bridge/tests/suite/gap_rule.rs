@@ -2,7 +2,7 @@
 
 use rickbrain_events::*;
 
-use crate::desk::{Desk, SIDES};
+use crate::desk::{Desk, SIDES, two_sided};
 use crate::rig::{COIN, GOLD, Rig, config, v};
 
 const ORE: Symbol = Symbol::literal("ORE");
@@ -265,5 +265,44 @@ fn a_trade_of_which_nothing_fits_ends_in_the_gap_rules_name() {
         desk.buy_by_hand(ORE, "3", "9900");
         assert_eq!(desk.volumes_at("2025-01-17T16:00:00Z"), lots(["3"]));
         assert_eq!(recorded!(desk, PositionClosed)[0].reason, ExitReason::GapRule);
+    }
+}
+
+/// The market pauses from 21:00 to 22:00 UTC, and the daily ATR is 1,000.
+fn before_a_pause(keys: &str) -> impl Iterator<Item = Desk> {
+    let spec = SPEC.replace("24:00", "23:00");
+    let config = two_sided("ftmo-swing", &format!("  ORE: {{ {spec}{keys} }}"));
+    Desk::both_of(config, ORE, "2025-01-14T19:00:00Z").map(|mut desk| {
+        desk.days(ORE, "10000", &["1000"; 3]);
+        desk.go("10000");
+        desk
+    })
+}
+
+#[test]
+fn a_near_stop_is_trimmed_to_survive_a_third_of_the_gap_over_a_nightly_pause() {
+    for mut desk in before_a_pause("") {
+        desk.say("enter stop=9900");
+        assert_eq!(desk.volumes_at("2025-01-14T20:29:59Z"), lots(["10"]));
+        assert_eq!(desk.volumes_at("2025-01-14T20:30:00Z"), lots(["4.49"]));
+        desk.wait_until(v("2025-01-14T22:00:00Z"));
+        desk.go("9000");
+        assert_eq!(recorded!(desk, Breached), []);
+    }
+}
+
+#[test]
+fn an_instruction_is_sized_for_a_pause_in_the_hour_before_it() {
+    for (keys, time, size) in [
+        ("", "19:59:59", (v("10"), SizeLimit::RiskPerTrade)),
+        ("", "20:00:00", (v("4.49"), SizeLimit::Gap)),
+        (", gap_atr: 0", "20:00:00", (v("10"), SizeLimit::RiskPerTrade)),
+    ] {
+        for mut desk in before_a_pause(keys) {
+            desk.wait_until(v(&format!("2025-01-14T{time}Z")));
+            desk.go("10000");
+            desk.say("enter stop=9900");
+            assert_eq!(desk.size(), size);
+        }
     }
 }

@@ -50,10 +50,9 @@ fn a_stop_only_tightens_and_no_level_moves_to_the_wrong_side() {
         desk.quote("10200", "10210");
         assert_eq!(desk.say("move stop=9800"), "planned");
         assert_eq!(desk.say("move stop=9800 target=11000"), "ignored");
-        // The part that is in order is not taken either.
         desk.say("move stop=9799.99 target=12000");
         desk.say("move stop=10200");
-        desk.say("move stop=9900 target=10200");
+        desk.say("move target=10200");
         let price = desk.at("10200");
         let expected = [
             Refusal::StopWouldLoosen { stop: desk.at("9799.99"), standing: desk.at("9800") },
@@ -340,6 +339,32 @@ fn each_side_pays_its_own_swap_and_a_short_without_a_rate_earns_nothing() {
             assert_eq!(desk.standing().equity, v(balance), "{rates}");
             desk.say("close");
             desk.assert_ended(ExitReason::Strategy, balance);
+        }
+    }
+}
+
+#[test]
+fn a_target_that_price_has_overtaken_does_not_keep_the_stop_from_moving() {
+    for mut desk in Desk::both("") {
+        desk.enter();
+        desk.go("10300");
+        desk.say("move stop=10100 target=10200");
+        assert_eq!(desk.codes(), ["target_on_wrong_side"]);
+        desk.assert_position("2", "10100", Some("11000"));
+    }
+}
+
+#[test]
+fn moved_targets_leave_that_quarter_too_and_close_where_they_were_last_put() {
+    for (last, at_broker) in [("10900", Some("11200")), ("11300", None)] {
+        for mut desk in Desk::both("max_requests_per_day: 10\nexit_request_reserve: 6") {
+            desk.enter();
+            for target in ["11100", "11200", last] {
+                assert_eq!(desk.say(&format!("move target={target}")), "planned");
+            }
+            desk.assert_position("2", "9500", at_broker);
+            desk.go(last);
+            desk.assert_closed_by(ExitReason::Target);
         }
     }
 }

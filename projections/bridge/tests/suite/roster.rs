@@ -226,3 +226,14 @@ fn a_signals_exits_leave_another_strategys_instruction_on_the_symbol_alone() {
     desk.bar("12000");
     assert_eq!(desk.held(), [(v("1"), v("11100")), (v("1"), v("9000"))]);
 }
+
+#[test]
+fn a_signals_strategy_that_is_renamed_does_not_open_its_symbol_again() {
+    let mut rig = signalled("");
+    rig.config = listing(&rig.config, "- { name: renamed, http: true }");
+    rig.start();
+    rig.price("10000");
+    rig.offer(Signal { strategy: v("renamed"), ..rig.signal(COIN, State::Long) });
+    assert!(recorded!(rig, SignalIgnored)[0].position_open);
+    assert_eq!(rig.requests(), ["buy"]);
+}

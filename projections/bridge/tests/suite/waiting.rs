@@ -257,7 +257,8 @@ fn it_is_dropped_at_its_expiry_whether_or_not_the_host_is_up() {
 
 #[test]
 fn a_halt_or_a_suspension_drops_it_for_good() {
-    let troubles: [(fn(&mut Desk), DropReason); 4] = [
+    type Trouble = fn(&mut Desk);
+    let troubles: [(Trouble, DropReason); 4] = [
         (|desk| desk.command(Command::Halt), DropReason::Halted),
         (|desk| desk.command(Command::Flatten), DropReason::Halted),
         (|desk| desk.command(Command::HaltStrategy(OUTSIDER)), DropReason::Halted),
