@@ -144,11 +144,10 @@ pub fn trades_table(trades: &[Trade], link: Option<TradeLink>) -> Markup {
         } @else {
             div.scroll tabindex="0" { table {
                 thead { tr {
-                    th { "Opened, UTC" } th { "Symbol" } th.minor { "Strategy" } th.minor { "Side" }
-                    th.number.minor { "Lots" }
+                    th { "Opened, UTC" } th { "Symbol" } th.number.minor { "Lots" }
                     th.number.minor { "Entry" } th.number.minor { "Exit" } th.number.minor { "Held" }
-                    th.minor { "Closed by" } th.number { "Net" } th.number.minor { "Result" }
-                    th.number.minor { "Worst" } th.number.minor { "Best" } th.minor { "Trace" }
+                    th.minor { "Closed by" } th.number { "Net" } th.number.minor { "Worst, best" }
+                    th.minor { "Trace" }
                 } }
                 tbody { @for trade in trades.iter().rev().take(ROWS_MAX) {
                     (trade_row(trade, decimals[&trade.symbol], link))
@@ -167,16 +166,16 @@ fn trade_row(trade: &Trade, decimals: usize, link: Option<TradeLink>) -> Markup 
     html! {
         tr id={ "position-" (trade.position) } {
             td { @match link { Some(link) => a href=(link(trade)) { (opened) }, None => (opened) } }
-            td { (trade.symbol) }
-            td.minor { (trade.strategy) }
-            td.minor { (trade.side) }
+            td { (trade.symbol) " " (trade.side) small.below { (trade.strategy) } }
             td.number.minor { (trade.volume) }
             td.number.minor { (format!("{:.decimals$}", trade.entry_price)) }
             td.number.minor { (format!("{:.decimals$}", trade.exit_price)) }
             td.number.minor { (format!("{hours:.1} h")) }
             td.minor { (exit_in_words(trade.exit_reason)) }
-            td class={ "number " (tone(trade.net_profit)) } { (signed_money(trade.net_profit)) }
-            @for value in [trade.r_multiple, trade.mae_r, trade.mfe_r] { td.number.minor { (in_r(value)) } }
+            td class={ "number " (tone(trade.net_profit)) } {
+                (signed_money(trade.net_profit)) small.below { (in_r(trade.r_multiple)) }
+            }
+            td.number.minor { (in_r(trade.mae_r)) br; (in_r(trade.mfe_r)) }
             td.minor { code title=(trace) { (format!("{trace:.8}")) } }
         }
     }

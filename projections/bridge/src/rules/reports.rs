@@ -7,6 +7,7 @@ use rickbrain_events::{
 use super::Ruling;
 use crate::Bridge;
 use crate::state::trades::Entry;
+use crate::state::waiting::on_ticks;
 use crate::state::wish::Wish;
 
 /// For the scientist.
@@ -56,6 +57,7 @@ pub(crate) fn waiting_entries(bridge: &Bridge) -> impl Iterator<Item = WaitingEn
     let waiting = bridge.trades.waiting.iter().map(|waiting| &waiting.instruction);
     waiting.chain(coming).filter_map(|told| {
         let (side, plan) = told.directive.entry()?;
+        let plan = on_ticks(side, plan, bridge.config.spec(told.symbol)?.tick_size());
         Some(WaitingEntry { strategy: told.strategy, symbol: told.symbol, side, plan })
     })
 }
