@@ -111,9 +111,7 @@ def convention(
             return "same bar" if our.exit == entry.stop else None
         proof = best if our.entry == filled.open else filled.close
         return "same bar" if our.exit == entry.target and reaches(proof, entry.target, 1) else None
-    opening = bars.iloc[our.left].open
-    is_gap = our.left == their.left and our.exit == opening and reaches(opening, entry.target, 1)
-    return "gaps over" if is_gap else None
+    return None
 
 
 def compare(bars: pd.DataFrame, rule: str, digits: int, *both: list[Trade]) -> Counter[str]:
@@ -136,7 +134,7 @@ def compare(bars: pd.DataFrame, rule: str, digits: int, *both: list[Trade]) -> C
     return counts
 
 
-@pytest.mark.filterwarnings("ignore:::backtesting")
+@pytest.mark.filterwarnings("ignore:::backtesting", "ignore::UserWarning")
 @pytest.mark.parametrize("rule", ["breakout", "pullback"])
 @pytest.mark.parametrize("name", FILES)
 def test_each_unequal_trade_has_its_convention(
@@ -148,8 +146,6 @@ def test_each_unequal_trade_has_its_convention(
     assert min(Counter(trade.is_long for trade in made)[side] for side in (True, False)) > 300
 
     counts = compare(bars, rule, digits, made, theirs(bars, rule, digits))
-    cells = [
-        counts[cause] for cause in ("equal", "same bar", "opens beyond", "gaps over", "knock-on")
-    ]
+    cells = [counts[cause] for cause in ("equal", "same bar", "opens beyond", "knock-on")]
     row = f"| {FILES[name][0]} | {rule} | {' | '.join(f'{count:,}' for count in cells)} |"
     assert row in MANUAL.read_text(), row
