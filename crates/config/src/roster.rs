@@ -128,9 +128,8 @@ impl Roster {
 
 /// An entry begins with a dash as far out as the first one.
 fn place(fault: Fault, index: usize, text: &str) -> ConfigError {
-    let dashes = text.lines().zip(1..).filter_map(|(line, number)| {
-        line.trim_start().starts_with("- ").then(|| (line.find('-'), number))
-    });
+    let entries = text.lines().zip(1..).filter(|(line, _)| line.trim_start().starts_with("- "));
+    let dashes = entries.map(|(line, number)| (line.find('-'), number));
     let outermost = dashes.clone().next().map(|(indent, _)| indent);
     let line = dashes.filter(|&(indent, _)| Some(indent) == outermost).nth(index);
     let error = ConfigError::at_key(STRATEGIES_FILE, fault.key, fault.cause);
