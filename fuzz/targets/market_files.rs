@@ -1,4 +1,4 @@
-//! A file of bars, ticks, signals or releases: text, gzip or Parquet.
+//! A file of bars, ticks, signals, orders or releases: text, gzip or Parquet.
 #![no_main]
 
 use std::io::Write;
@@ -12,13 +12,16 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rickbrain_events::Symbol;
 use rickbrain_fuzz::{join, sow};
-use rickbrain_market_data::files::{ReadOptions, Rows, read_calendar, read_market, read_signals};
+use rickbrain_market_data::files::{
+    ReadOptions, Rows, read_calendar, read_market, read_orders, read_signals,
+};
 use tempfile::NamedTempFile;
 
 /// The first byte chooses the reader and, for prices, the zone.
 const ZONES: [Option<&str>; 3] = [None, Some("Europe/Athens"), Some("ny+7")];
 const SIGNALS: u8 = 3;
 const CALENDAR: u8 = 4;
+const ORDERS: u8 = 5;
 
 const PRICES: [&str; 7] = [
     "time,open,high,low,close,spread\n13/03/2025 2:30 PM,2,3,1,2.5,4\n13/03/2025 2:35 PM,2,3,1,2,1\n",
@@ -32,7 +35,11 @@ const PRICES: [&str; 7] = [
      2025-03-13T14:30:00+02:00,A,1002,1003,1001,1002,NaN\n",
     "timestamp,bid,ask\n1741876200.5,1.2,1.21\n1741876201.5,1.2,1.21\n",
 ];
-const OTHERS: [(u8, &str); 3] = [
+const OTHERS: [(u8, &str); 4] = [
+    (
+        ORDERS,
+        "timestamp,symbol,action,stop,limit,expires,tag\n2025-10-26,A,sell,2.5,2,2025-10-27,x\n",
+    ),
     (SIGNALS, "timestamp,symbol,state,confidence\n2025-10-26T03:30:00+02:00,A,1,0.5\n"),
     (CALENDAR, "Title,Country,Date,Time,Impact\nCPI,USD,07-13-2022,12:30pm,High\n"),
     (
@@ -94,6 +101,7 @@ fn read(choice: u8, content: &[u8]) -> Result<(), String> {
     std::fs::write(path, content).unwrap();
     let outcome = match choice {
         SIGNALS => read_signals(path, None).map(drop),
+        ORDERS => read_orders(path).map(drop),
         CALENDAR => read_calendar(path, &Default::default()).map(drop),
         _ => {
             let zone = ZONES[usize::from(choice) % ZONES.len()].map(|zone| zone.parse().unwrap());
