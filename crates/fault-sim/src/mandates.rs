@@ -83,6 +83,14 @@ impl Mandate {
         }
     }
 
+    pub(crate) fn forget_target(&mut self, target: Option<Price>, sent_at: Timestamp) {
+        self.targets.retain(|wanted| wanted.at != sent_at);
+        let is_it = |&owed: &Option<Price>| owed == target && target.is_some();
+        if let Some(index) = self.targets_owed.iter().rposition(is_it) {
+            self.targets_owed.remove(index);
+        }
+    }
+
     /// What its trader's closes can have left of `opened`, at the least.
     pub(crate) fn least_left(&self, opened: Lots) -> f64 {
         let kept = self.fractions.values().map(|fraction| 1.0 - fraction.to_f64());

@@ -60,6 +60,11 @@ impl World<'_> {
                 if side == HostKind::Muscle {
                     self.terminal.lose_disk();
                 }
+                // Until it meets its partner, a host takes an old copy for the truth.
+                if fault == Fault::OldCopy && self.dice.chance(0.5) {
+                    let until = machine.starts_at + self.dice.seconds(30..240);
+                    self.network.cut_until = self.network.cut_until.max(until);
+                }
             }
         }
         if self.dice.chance(0.6) {

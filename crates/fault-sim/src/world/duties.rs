@@ -110,7 +110,8 @@ impl World<'_> {
         open: &Position,
         mandate: &Mandate,
     ) -> Checked<Option<Delay>> {
-        if !duty.is_owed {
+        // No try is made without a terminal, so that time lengthens no pause.
+        if !duty.is_owed || (delay.is_none() && !self.terminal.is_connected()) {
             return Ok(None);
         }
         let (now, trouble) = (self.now, self.terminal.trouble(open.ticket));

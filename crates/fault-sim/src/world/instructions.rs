@@ -8,6 +8,7 @@ use rickbrain_node::link::Tip;
 
 use super::World;
 use crate::mandates::{Mandates, Wanted};
+use crate::market::is_at;
 use crate::traders::{Call, Outlook};
 use crate::violation::Checked;
 use crate::{Circumstance, Invariant};
@@ -159,8 +160,10 @@ impl World<'_> {
         self.note_if(true, Circumstance::LevelMoved);
         if let Some(mandate) = self.mandate_of(plan.position) {
             mandate.stop_owed = stop.unwrap_or(mandate.stop_owed);
-            if target.is_some() {
-                mandate.targets_owed = vec![target];
+            // The answer may say that only the stop was taken, since price had passed the target.
+            match target.zip(plan.target).is_some_and(|(asked, taken)| is_at(taken, asked)) {
+                true => mandate.targets_owed = vec![target],
+                false => mandate.forget_target(target, sent_at),
             }
         }
     }
@@ -177,11 +180,7 @@ impl World<'_> {
         self.note_if(is_refused, Circumstance::MoveRefused);
         for mandate in self.mandates.touched_by(told).filter(|one| one.asked_at < sent_at) {
             mandate.stops.retain(|wanted| wanted.at != sent_at);
-            mandate.targets.retain(|wanted| wanted.at != sent_at);
-            let owed = &mut mandate.targets_owed;
-            if let Some(index) = owed.iter().rposition(|&one| one == target && target.is_some()) {
-                owed.remove(index);
-            }
+            mandate.forget_target(target, sent_at);
         }
     }
 }

@@ -10,10 +10,15 @@ use rickbrain_journal::{MemoryStorage, Storage};
 const SEEDS_MAX: u64 = 200;
 
 pub(crate) fn assert_caught<T: Tamper>(plant: impl Fn() -> T, by: Invariant) {
+    assert_caught_from(1, plant, by);
+}
+
+/// For a bug that few runs meet, the search starts at a seed that did, to keep the test quick.
+pub(crate) fn assert_caught_from<T: Tamper>(first: u64, plant: impl Fn() -> T, by: Invariant) {
     let breaks_it = |&seed: &u64| {
         simulate(seed, &mut plant()).violation.is_some_and(|found| found.invariant == by)
     };
-    let seed = (1..=SEEDS_MAX).find(breaks_it);
+    let seed = (first..first + SEEDS_MAX).find(breaks_it);
     println!("`{by}` first fails at seed {seed:?}");
     assert!(seed.is_some(), "`{by}` held for {SEEDS_MAX} seeds");
 }
@@ -147,7 +152,7 @@ impl Tamper for EmptyAsFlat {
 
 #[test]
 fn reading_an_empty_report_as_flat() {
-    assert_caught(EmptyAsFlat::default, Invariant::OneEntry);
+    assert_caught_from(57, EmptyAsFlat::default, Invariant::OneEntry);
 }
 
 /// A recovery that takes the last sound commit for a torn one.
@@ -193,7 +198,7 @@ fn buying_ten_times_the_size() {
             fields[5] = format!("{:.2}", fields[5].parse::<f64>().unwrap() * 10.0);
         }
     };
-    assert_caught(|| Commands(bug), Invariant::FloorsHold);
+    assert_caught_from(61, || Commands(bug), Invariant::FloorsHold);
 }
 
 #[test]

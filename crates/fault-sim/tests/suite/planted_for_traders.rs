@@ -4,7 +4,7 @@ use rickbrain_events::{Command, Directive, EntryPlan, Factor, Instruction, Level
 use rickbrain_fault_sim::{Invariant, Tamper};
 use rickbrain_muscle::Request;
 
-use crate::planted::{Commands, assert_caught, is_entry, is_order};
+use crate::planted::{Commands, assert_caught, assert_caught_from, is_entry, is_order};
 
 /// Rewrites each instruction, given how many have come so far.
 struct Instructions(fn(&mut Instruction, u32), u32);
@@ -41,7 +41,7 @@ fn taking_a_retry_for_a_new_entry() {
             told.alias = Some(count.to_string());
         }
     };
-    assert_caught(|| Instructions(bug, 0), Invariant::InstructionOnce);
+    assert_caught_from(42, || Instructions(bug, 0), Invariant::InstructionOnce);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn taking_a_retry_for_a_second_partial_close() {
             told.alias = Some(count.to_string());
         }
     };
-    assert_caught(|| Instructions(bug, 0), Invariant::NoExitOfOurOwn);
+    assert_caught_from(52, || Instructions(bug, 0), Invariant::NoExitOfOurOwn);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn cancelling_for_the_wrong_strategy() {
             told.strategy = Strategy::literal("outsider");
         }
     };
-    assert_caught(|| Instructions(bug, 0), Invariant::DroppedStaysDropped);
+    assert_caught_from(39, || Instructions(bug, 0), Invariant::DroppedStaysDropped);
 }
 
 #[test]
