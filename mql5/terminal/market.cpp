@@ -108,7 +108,8 @@ int CopyRates(const string &symbol, ENUM_TIMEFRAMES period, datetime newest, int
   if (!market) return -1;
   const bool is_cold = market->charts_begun_ms.emplace(period, world.now_ms).second;
   // M5 loads from the connection on. Another chart is built only once it is asked for.
-  const long begun_ms = period == PERIOD_M5 ? world.connected_at_ms : market->charts_begun_ms[period];
+  const long begun_ms =
+      period == PERIOD_M5 ? world.connected_at_ms : market->charts_begun_ms[period];
   slow_call("CopyRates", std::max(is_cold ? world.is.cold_rates_ms : 0, world.is.every_rates_ms));
   if (count > world.is.max_bars) return last_error = ERR_HISTORY_BARS_LIMIT, -1;
   const auto is_wanted = [&](const MqlRates &bar) { return bar.time <= newest; };
