@@ -92,7 +92,11 @@ impl World<'_> {
     fn has_met_a_rule(&self, open: &Position) -> bool {
         let (setting, rules) = (&self.setting, &self.machine(HostKind::Muscle).config.rules);
         let is_met = |&release: &Timestamp| {
-            release - BLACKOUT - CLOSE_LEAD - CLOCK_STRAY <= self.now
+            // A market that is closed in the run-up to the blackout must be left before it closes.
+            let starts = release - BLACKOUT;
+            let pause = self.account.market(open.symbol).pause;
+            let pause = pause.filter(|it| it.from <= starts && starts - CLOSE_LEAD <= it.until);
+            pause.map_or(starts, |it| it.from) - CLOSE_LEAD - CLOCK_STRAY <= self.now
                 && open.opened_at <= release + BLACKOUT + CLOCK_STRAY
         };
         let is_long = setting.metal_pause.until - setting.metal_pause.from >= Span::hours(2);

@@ -178,5 +178,5 @@ fn keeping_the_target_in_a_ban() {
             fields[7] = "KEEP".into();
         }
     };
-    assert_caught(|| Commands(bug), Invariant::NewsIsRespected);
+    assert_caught_from(298, || Commands(bug), Invariant::NewsIsRespected);
 }
