@@ -104,7 +104,7 @@ impl Bridge {
             let was_met = self.book.opened_at.is_none_or(|opened| opened <= deal.time);
             self.lose_sight(if was_met { deal.time } else { Timestamp::EPOCH });
         }
-        self.recall(|spell| spell.deals.push(*deal));
+        self.recall(|spell| spell.take_deal(deal));
         self.book.take_deal(deal, now);
         let date = self.guard.date_of(deal.time, &self.config.rules);
         self.ledger.take_deal(deal, date, &self.config.rules);

@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 
 use rickbrain_events::{
-    Bar, BySymbol, Deal, Lots, Money, Price, Side, Span, Symbol, Tick, Ticket, Timestamp,
+    Bar, BySymbol, Deal, DealReason, Lots, Money, Price, Side, Span, Symbol, Tick, Ticket,
+    Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +74,14 @@ impl BlindSpell {
             let from = bar.time.max(known.unwrap_or_default());
             self.mark(bar.symbol, Mark { from, until: bar.end(), best, last });
         }
+    }
+
+    /// A target may fill at its level after a gap, but the firm has seen the price that reached it.
+    /// So the position counts as open for that price's millisecond.
+    pub(crate) fn take_deal(&mut self, deal: &Deal) {
+        let is_target = deal.fill().is_some_and(|fill| fill.reason == DealReason::TakeProfit);
+        let time = if is_target { deal.time + INSTANT } else { deal.time };
+        self.deals.push(Deal { time, ..*deal });
     }
 
     fn mark(&mut self, symbol: Symbol, mark: Mark) {

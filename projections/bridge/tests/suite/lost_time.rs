@@ -1,4 +1,4 @@
-//! Entries that wait, or whose order is out, while the host loses time or records.
+//! Instructed entries and targets, while the host loses time or records.
 
 use rickbrain_events::*;
 
@@ -121,5 +121,23 @@ fn an_entry_at_market_whose_requote_is_heard_late_is_too_old_to_try_again() {
             desk.wait(Span::seconds(2));
             assert_eq!((desk.held().len(), desk.codes()), (1 - codes.len(), codes.clone()));
         }
+    }
+}
+
+#[test]
+fn a_gap_through_a_target_raises_a_trailing_peak_though_the_target_fills_at_its_level() {
+    for mut desk in Desk::both("drawdown_type: trailing") {
+        desk.enter();
+        desk.wait(Span::minutes(6));
+        desk.running = false;
+        desk.wait(Span::minutes(1));
+        let (symbol, time, gapped) = (desk.symbol, desk.now, desk.at("11400"));
+        desk.go("11000");
+        desk.wait(Span::minutes(1));
+        desk.start();
+        desk.tell(Event::Tick(Tick { symbol, time, bid: gapped, ask: gapped }));
+        desk.wait(Span::seconds(30));
+        desk.assert_ended(ExitReason::Target, "102000");
+        assert_eq!(desk.bridge().checkpoint().peak, v("102800"));
     }
 }
