@@ -102,17 +102,16 @@ impl Link {
         self.sessions.values().filter_map(Session::side)
     }
 
-    /// Whether each partner holds all that the other has written.
+    /// Whether each partner holds all that the other has written, and mirrors have been sent both.
     pub fn is_drained(&self) -> bool {
         let Some((theirs, copy)) =
             self.partner.as_ref().and_then(|one| one.pulse.as_ref()).zip(self.joined())
         else {
             return self.partner.is_none();
         };
-        let is_out = |own: Tip| {
-            theirs.stored_seq == own.head.seq && self.sessions.values().all(|one| one.has_sent(own))
-        };
-        theirs.tip == Some(copy) && self.pulse.tip.is_none_or(is_out)
+        let is_sent = |tip: Tip| self.sessions.values().all(|one| one.has_sent(tip));
+        let is_out = |own: Tip| theirs.stored_seq == own.head.seq && is_sent(own);
+        theirs.tip == Some(copy) && is_sent(copy) && self.pulse.tip.is_none_or(is_out)
     }
 
     /// Says where this host stands. Its tip must be durable: followers are sent all up to it.

@@ -22,6 +22,19 @@ fn each_host_copies_the_others_commits_and_seals() {
 }
 
 #[test]
+fn a_muscle_is_not_drained_until_its_mirror_has_been_sent_the_brains_end() {
+    let (mut muscle, mut brain) = joined();
+    let mut mirror = Host::new(HostKind::Mirror);
+    meet(&mut muscle, &mut mirror, SECOND);
+    brain.write("last words");
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    assert!(!muscle.link.is_drained());
+    talk(&mut muscle, &mut mirror, SECOND, NOW);
+    assert!(muscle.link.is_drained());
+    assert_eq!(mirror.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+}
+
+#[test]
 fn a_tampered_batch_stores_nothing_and_comes_again() {
     let (mut muscle, mut brain) = joined();
     let before = muscle.head_of(HostKind::Brain);

@@ -20,7 +20,8 @@ pub(crate) struct Host {
     pub(crate) link: Link,
     pub(crate) log: Log,
     side: HostKind,
-    writer: Writer,
+    /// A mirror has none.
+    writer: Option<Writer>,
     /// Why it last closed a connection.
     pub(crate) breach: Option<Breach>,
 }
@@ -33,25 +34,31 @@ impl Host {
     pub(crate) fn with_key(side: HostKind, key: SigningKey) -> Self {
         let log = Log::new(Arc::new(MemoryStorage::new(0)));
         let options = WriterOptions { key: Some(key.clone()), ..WriterOptions::default() };
-        let (writer, _) = log.writer(&stream_of(side).into(), options).unwrap();
+        let writer = side.role().map(|_| log.writer(&stream_of(side).into(), options).unwrap().0);
         let link = Link::open(log.clone(), Identity { side, key }, false).unwrap();
         let mut host = Self { link, log, side, writer, breach: None };
-        host.write("started");
+        if host.writer.is_some() {
+            host.write("started");
+        }
         host
     }
 
     pub(crate) fn write(&mut self, text: &str) {
-        self.writer.append(&[Commit { records: 2, payload: text.as_bytes() }]).unwrap();
+        self.writer().append(&[Commit { records: 2, payload: text.as_bytes() }]).unwrap();
         self.announce();
     }
 
     pub(crate) fn seal(&mut self) {
-        self.writer.close_segment().unwrap();
+        self.writer().close_segment().unwrap();
         self.announce();
     }
 
+    fn writer(&mut self) -> &mut Writer {
+        self.writer.as_mut().unwrap()
+    }
+
     fn announce(&mut self) {
-        let (head, sealed_seq) = (self.writer.head(), self.writer.sealed_seq());
+        let (head, sealed_seq) = (self.writer().head(), self.writer().sealed_seq());
         let tip = Tip { stream: stream_of(self.side), head, sealed_seq };
         self.link.announce(Pulse { tip: Some(tip), ..Pulse::default() });
     }
@@ -62,8 +69,8 @@ impl Host {
 
     /// Each connection has a nonce of its own.
     pub(crate) fn connect(&mut self, id: ConnectionId) {
-        let trust =
-            [HostKind::Muscle, HostKind::Brain].map(|side| (side, (&paired_key(side)).into()));
+        let trust = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror]
+            .map(|side| (side, (&paired_key(side)).into()));
         self.link.connect(id, trust.into(), [id.0 as u8; 32], NOW);
     }
 
