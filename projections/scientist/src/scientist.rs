@@ -91,6 +91,7 @@ impl Scientist {
     }
 
     /// The symbol of a record that is the scientist's business.
+    #[inline(always)]
     fn concern(&self, event: &Event) -> Option<Symbol> {
         let is_own = match event {
             Event::SignalRefused(SignalRefused { strategy, .. })

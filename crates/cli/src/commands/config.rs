@@ -17,7 +17,9 @@ const NAMES_SHOWN: usize = 5;
 pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
     let config = options.load()?;
     let host = options.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
-    let mut symbols: Vec<Symbol> = config.symbols_stated().chain(host.symbols().to_vec()).collect();
+    let listed = config.roster().into_iter().flat_map(Roster::iter).flat_map(|one| &one.symbols);
+    let watched: Vec<Symbol> = host.symbols().iter().chain(listed).copied().collect();
+    let mut symbols: Vec<Symbol> = config.symbols_stated().chain(watched.clone()).collect();
     symbols.sort();
     symbols.dedup();
     let config = config.covering(symbols.iter().copied())?;
@@ -52,7 +54,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
     let needed = rates_needed(&config, &symbols);
     text.extend(needed.iter().map(|(&currency, of)| rate_text(&config, currency, of)));
     let mut remarks = remarks(&config, &symbols);
-    remarks.extend(rates_no_terminal_gives(&config, host.symbols()));
+    remarks.extend(rates_no_terminal_gives(&config, &watched));
     text.extend(remarks.iter().map(|remark| format!("\n{remark}")));
     let figures = json!({
         "valid": true,

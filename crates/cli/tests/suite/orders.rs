@@ -47,3 +47,14 @@ fn what_cannot_run_is_refused_before_it_starts() {
         assert!(said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn config_check_names_each_strategy_and_the_rates_that_its_symbols_need() {
+    let scratch = Scratch::new();
+    scratch.exits(0, "init home");
+    let listed = "- { name: mine, program: strategies/breakout.py, symbols: [GER40.cash] }";
+    scratch.write("home/strategies.yaml", listed);
+    let said = scratch.exits(0, "config check --config home").out;
+    assert!(said.contains("mine: strategies/breakout.py, on GER40.cash, risking up to 1000.00"));
+    assert!(said.contains("The rate from EUR to USD"), "{said}");
+}
