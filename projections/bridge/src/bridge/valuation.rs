@@ -192,7 +192,9 @@ impl Bridge {
         let by_config = |Terms { valuation, quote, .. }: Terms<'_>| {
             valuation.swap(holding.side, quote.bid, holding.volume(), day)
         };
-        (-known.map_or(holding.last_swap, by_config)).max(Money::ZERO)
+        let cost = (-known.map_or(holding.last_swap, by_config)).max(Money::ZERO);
+        // What the broker has closed pays no swap, however late its deal is.
+        cost.pro_rata(holding.closable(), holding.volume())
     }
 
     pub(crate) fn outlook(&self, symbol: Symbol) -> Option<Outlook> {

@@ -126,3 +126,19 @@ fn a_nights_swap_raises_the_kill_level_in_the_hour_before_it() {
     assert_eq!((rig.held(), recorded!(rig, Breached)), (vec![], vec![]));
     assert_eq!(recorded!(rig, Halted)[0].level, Some(v("96291.40")));
 }
+
+#[test]
+fn a_position_that_the_broker_has_closed_owes_no_swap_while_its_deal_lags() {
+    let spec = "  BTCUSD: { leverage: 100, commission_pct: 0, swap_long_pct_year: -0.72 }";
+    let mut rig = Rig::of("ftmo-swing", spec, "2025-01-14T21:00:00Z");
+    rig.warm(BTC, "100000", "250", "300");
+    rig.buy_by_hand(BTC, "4", "1");
+    // The night will take 800, and the position is 3,600 down.
+    rig.tick(BTC, v("99100"), v("99100"));
+    rig.tamper(|reply| (!matches!(reply, Event::Deal(_))).then_some(reply));
+    let open = rig.account().positions[0];
+    rig.by_hand(BTC, Action::Close { position: open.ticket, volume: open.volume });
+    rig.buy_by_hand(BTC, "3", "1");
+    rig.tell(Event::BrokerSnapshot(rig.account()));
+    assert_eq!(rig.halts(), []);
+}
