@@ -144,6 +144,15 @@ impl Account {
         self.market(open.symbol).exit_price(open.side)
     }
 
+    /// What positions that the owner has closed since then would have made or lost meanwhile.
+    pub(crate) fn move_after_closes_by_hand(&self, since: Timestamp) -> f64 {
+        let recent = self.deals.iter().filter(|deal| deal.time >= since);
+        let parts = recent
+            .filter(|deal| deal.is_exit && deal.reason == code::BY_HAND)
+            .filter_map(|deal| deal.of);
+        parts.map(|part| self.worth(&part, (self.exit_price(&part) - part.open_price).abs())).sum()
+    }
+
     pub(crate) fn profit(&self, open: &Position) -> Money {
         self.profit_at(open, self.exit_price(open))
     }

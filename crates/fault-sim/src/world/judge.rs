@@ -166,12 +166,17 @@ impl World<'_> {
 
     pub(super) fn judge_record(&mut self, record: &Record) -> Checked {
         let (firm, judge) = (&self.account.firm, &self.judge);
-        let slack = TOLERANCE + judge.rate_error + judge.worst_case;
+        // A tick may come ahead of the news that a position has been closed.
+        let unheard = || {
+            self.account
+                .move_after_closes_by_hand(self.now - self.setting.deal_lag - CLOCK_PRECISION)
+        };
+        let slack = || TOLERANCE + judge.rate_error + judge.worst_case + unheard();
         let is_sick = |level: &dyn Fn(&Reading) -> f64, what: &str| {
             let ((equity, _), (_, level)) = (firm.range(|at| at.equity), firm.range(level));
             let detail =
                 format_args!("equity is {equity:.2} at least, and the {what} {level:.2} at most");
-            Invariant::HealthyIsLeftAlone.require(equity <= level + slack, detail)
+            Invariant::HealthyIsLeftAlone.require(equity <= level + slack(), detail)
         };
         match &record.event {
             // One without a level is inherited.
