@@ -9,7 +9,7 @@ use crate::dice::Dice;
 pub(crate) const HISTORY_BARS: u32 = 720;
 
 /// In millionths of the price. No tick moves further, but for a gap. A stop lies about ten times as far.
-const STEP: i64 = 300;
+pub(crate) const STEP: i64 = 300;
 pub(crate) const BAR_MOVE: i64 = 3_300;
 const SPREAD: i64 = 33;
 /// Twice what config lets an entry pay.

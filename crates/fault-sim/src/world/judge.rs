@@ -5,7 +5,7 @@ use rickbrain_node::link::HostKind;
 
 use super::World;
 use crate::firm::{MOMENT, Reading};
-use crate::market::BAR_MOVE;
+use crate::market::{BAR_MOVE, STEP};
 use crate::setting::{Edit, Setting};
 use crate::violation::Checked;
 use crate::{Circumstance, Invariant};
@@ -18,6 +18,8 @@ const RATE_DRIFT: f64 = 0.012;
 pub(super) const CLOCK_PRECISION: Span = Span::seconds(5);
 /// It follows a small jump of its machine's clock until the server has refuted it.
 pub(super) const CLOCK_STRAY: Span = Span::minutes(3);
+/// A symbol that was last quoted some seconds before its break may yet have history to come.
+const HISTORY_PATIENCE: Span = Span::minutes(2);
 /// The firm's own window, inside the blackout that config keeps.
 const NEWS_BAN: Span = Span::minutes(1);
 
@@ -31,6 +33,8 @@ pub(super) struct Judge {
     worst_case: f64,
     /// The same for one tick, which may pass before the bridge hears of a position.
     one_tick: f64,
+    /// How far a peak can differ as ticks of one millisecond are taken in another order.
+    tie: f64,
     /// The most that a drifting exchange rate can have put into a figure.
     rate_error: f64,
     is_below_kill: bool,
@@ -39,12 +43,14 @@ pub(super) struct Judge {
 
 impl Judge {
     pub(super) fn new(setting: &Setting) -> Self {
-        let (worst_case, one_tick, rate_error, is_below_kill, failed_check) = Default::default();
+        let (worst_case, one_tick, tie, rate_error, is_below_kill, failed_check) =
+            Default::default();
         Self {
             steady_since: None,
             daily_loss: setting.terms.daily_loss,
             worst_case,
             one_tick,
+            tie,
             rate_error,
             is_below_kill,
             failed_check,
@@ -55,6 +61,17 @@ impl Judge {
 impl World<'_> {
     pub(super) fn is_steady(&self) -> bool {
         self.judge.steady_since.is_some_and(|since| since + MOMENT <= self.now)
+    }
+
+    /// The bridge reads no peak from one symbol's history while another's may yet come.
+    fn awaits_history(&self) -> bool {
+        let is_early = |since: &Timestamp| self.now < *since + HISTORY_PATIENCE + MOMENT;
+        let is_silent = |since| {
+            let mut held = self.account.positions.iter();
+            held.any(|open| self.account.market(open.symbol).quote.time < since)
+        };
+        self.account.firm.terms.follows_equity()
+            && self.judge.steady_since.filter(is_early).is_some_and(is_silent)
     }
 
     pub(super) fn break_steadiness(&mut self) {
@@ -110,6 +127,12 @@ impl World<'_> {
             let ranges: f64 = account.positions.iter().map(range).sum();
             judge.worst_case = judge.worst_case.max(ranges.max(held * BAR_MOVE as f64 / 1e6));
             judge.one_tick = judge.one_tick.max(held * 1e-5);
+            let in_symbol = |of: &rickbrain_events::Position| -> f64 {
+                let same = account.positions.iter().filter(|open| open.symbol == of.symbol);
+                same.map(|open| account.worth(open, open.open_price)).sum()
+            };
+            let beside_largest = held - account.positions.iter().map(in_symbol).fold(0.0, f64::max);
+            judge.tie = judge.tie.max(beside_largest * STEP as f64 / 1e6);
         }
     }
 
@@ -151,10 +174,11 @@ impl World<'_> {
         {
             let (theirs, _) = firm.range(|at| firm.floors(at)[index]);
             let detail = format_args!("our {name} floor is {floor}, and the firm's {theirs:.2}");
-            let slack = if firm.terms.follows_equity() { slack } else { 0.01 };
-
-            Invariant::FloorsAreTheFirms
-                .require(may_have_turned || floor.to_f64() >= theirs - slack, detail)?;
+            let slack = if firm.terms.follows_equity() { slack + self.judge.tie } else { 0.01 };
+            Invariant::FloorsAreTheFirms.require(
+                may_have_turned || self.awaits_history() || floor.to_f64() >= theirs - slack,
+                detail,
+            )?;
         }
 
         let (least, most) = firm.range(|at| at.equity);
