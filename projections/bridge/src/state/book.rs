@@ -148,9 +148,14 @@ impl Book {
     /// Takes the latest snapshot as true, whatever the deals say.
     pub(crate) fn adopt_snapshot(&mut self, now: Timestamp) {
         let Some(snapshot) = self.snapshot.take() else { return };
+        // If no deal is missing, none that comes is in the balance, even by a clock that runs ahead.
+        let is_explained = self.account.is_none()
+            && self.login == Some(snapshot.account.login)
+            && self.balance == snapshot.balance;
         self.login = Some(snapshot.account.login);
         self.account = Some(snapshot.account.clone());
-        (self.opened_at, self.adopted_at) = (self.opened_at.or(Some(now)), now);
+        self.opened_at = self.opened_at.or(Some(now));
+        self.adopted_at = if is_explained { Timestamp::EPOCH } else { now };
         self.balance = snapshot.balance;
         self.comparison = Comparison::accepting(&snapshot);
         for listed in &snapshot.positions {

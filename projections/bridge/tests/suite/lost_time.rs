@@ -141,3 +141,19 @@ fn a_gap_through_a_target_raises_a_trailing_peak_though_the_target_fills_at_its_
         assert_eq!(desk.bridge().checkpoint().peak, v("102800"));
     }
 }
+
+#[test]
+fn a_deal_counts_though_the_account_was_met_on_a_clock_that_ran_ahead() {
+    for mut desk in Desk::both("") {
+        desk.tamper(|reply| match reply {
+            Event::Deal(deal) => {
+                Some(Event::Deal(Deal { time: deal.time - Span::minutes(1), ..deal }))
+            }
+            other => Some(other),
+        });
+        desk.enter();
+        desk.go("9500");
+        desk.assert_ended(ExitReason::InitialStop, "99000");
+        assert_eq!(desk.standing().balance, v("99000"));
+    }
+}
