@@ -51,8 +51,7 @@ impl World<'_> {
 
     /// Whether the kill switch had cause is another invariant's matter.
     pub(super) fn note_liquidation(&mut self) {
-        let host = self.machine(HostKind::Muscle).muscle();
-        if host.is_some_and(|host| host.bridge().checkpoint().liquidating) {
+        if self.is_liquidating() {
             self.mandates.ordered().for_each(|mandate| mandate.is_overridden = true);
         }
     }

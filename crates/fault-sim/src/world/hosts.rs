@@ -129,6 +129,7 @@ impl World<'_> {
             | Event::EntryDropped(_)
             | Event::EntryWaiting(_)
             | Event::ExitPlanned(_)
+            | Event::FlatConfirmed(_)
             | Event::Instruction(_)
             | Event::InstructionRefused(_)
             | Event::IntentVoided(_)

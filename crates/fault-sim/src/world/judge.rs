@@ -38,6 +38,8 @@ pub(super) struct Judge {
     /// The most that a drifting exchange rate can have put into a figure.
     rate_error: f64,
     is_below_kill: bool,
+    /// At some point of the turn whose records are judged. It may be over by the turn's end.
+    was_liquidating: bool,
     failed_check: Option<String>,
 }
 
@@ -53,6 +55,7 @@ impl Judge {
             tie,
             rate_error,
             is_below_kill,
+            was_liquidating: false,
             failed_check,
         }
     }
@@ -72,6 +75,19 @@ impl World<'_> {
         };
         self.account.firm.terms.follows_equity()
             && self.judge.steady_since.filter(is_early).is_some_and(is_silent)
+    }
+
+    pub(super) fn is_liquidating(&self) -> bool {
+        self.judge.was_liquidating || self.is_liquidating_still()
+    }
+
+    fn is_liquidating_still(&self) -> bool {
+        let host = self.machine(HostKind::Muscle).muscle();
+        host.is_some_and(|host| host.bridge().checkpoint().liquidating)
+    }
+
+    pub(super) fn end_muscles_turn(&mut self) {
+        self.judge.was_liquidating = self.is_liquidating_still();
     }
 
     pub(super) fn break_steadiness(&mut self) {
@@ -189,6 +205,7 @@ impl World<'_> {
     }
 
     pub(super) fn judge_record(&mut self, record: &Record) -> Checked {
+        self.judge.was_liquidating |= matches!(&record.event, Event::Halted(it) if it.liquidate);
         let (firm, judge) = (&self.account.firm, &self.judge);
         // A tick may come ahead of the news that a position has been closed.
         let unheard = || {
@@ -239,10 +256,8 @@ impl World<'_> {
             |&release: &Timestamp| release - NEWS_BAN <= self.now && self.now <= release + NEWS_BAN;
         let is_banned = self.setting.terms.bans_news(self.setting.is_funded)
             && self.setting.releases.iter().flatten().any(is_near);
-        let host = self.machine(HostKind::Muscle).muscle();
-        let is_kill = host.is_none_or(|host| host.bridge().checkpoint().liquidating);
         Invariant::NewsIsRespected
-            .require(!is_banned || is_kill || !self.is_steady(), "an order left")
+            .require(!is_banned || self.is_liquidating() || !self.is_steady(), "an order left")
     }
 
     /// It comes last, so that a planted bug meets the invariant that is there for it.

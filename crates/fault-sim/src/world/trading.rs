@@ -138,6 +138,7 @@ impl World<'_> {
             }
             self.for_terminal.push(line.to_owned());
         }
+        self.end_muscles_turn();
         Ok(())
     }
 
