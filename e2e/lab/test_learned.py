@@ -92,8 +92,8 @@ def test_both_are_promoted_trade_and_replay(rickbrain: Any, tmp_path: Path) -> N
     opened = desk.records("position_opened")[0]
     story = rickbrain.run("trace", opened["data"]["position"], "--log", desk.log).stdout
     assert "Learned gate open" in story and "Learned allocator takes" in story
-    shared = {".gitignore", "allowed_signers", "compliance.yaml", "models", "thresholds.json"}
-    assert desk.seen_by_git() == shared
+    shared = {".gitignore", "allowed_signers", "compliance.yaml", "thresholds.json"}
+    assert desk.seen_by_git() == shared | {"models", "strategies"}
 
     gate, allocator = (
         desk.config / "models" / f"{digest}.json"

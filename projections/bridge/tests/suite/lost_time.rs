@@ -2,8 +2,8 @@
 
 use rickbrain_events::*;
 
-use crate::desk::Desk;
-use crate::rig::{Fate, v};
+use crate::desk::{Desk, SIDES, two_sided};
+use crate::rig::{COIN, Fate, Rig, START, v};
 use crate::trader::OUTSIDER;
 
 const LIMIT: &str = "enter stop=9300 target=10800 limit=9800";
@@ -144,13 +144,21 @@ fn a_gap_through_a_target_raises_a_trailing_peak_though_the_target_fills_at_its_
 
 #[test]
 fn a_deal_counts_though_the_account_was_met_on_a_clock_that_ran_ahead() {
-    for mut desk in Desk::both("") {
+    for side in SIDES {
+        let mut desk = Desk::around(Rig::new(two_sided("ftmo-swing", ""), START), side, COIN);
+        // The simulated broker opens with money that no deal explains, so a deposit replaces it.
+        desk.earn("-100000");
+        desk.wait(Span::hours(1));
+        desk.post(DealKind::Transfer, "100000");
         desk.tamper(|reply| match reply {
+            Event::Deal(deal) if deal.time == v(START) => None,
             Event::Deal(deal) => {
                 Some(Event::Deal(Deal { time: deal.time - Span::minutes(1), ..deal }))
             }
             other => Some(other),
         });
+        desk.start();
+        desk.go("10000");
         desk.enter();
         desk.go("9500");
         desk.assert_ended(ExitReason::InitialStop, "99000");
