@@ -42,6 +42,32 @@ def test_it_sees_closed_bars_alone_cut_on_the_servers_clock(frame: pd.DataFrame)
             assert got.tolist() == wanted.to_numpy().tolist(), (time, span)
 
 
+@pytest.mark.parametrize("seconds", [10, 300, 3_600])
+@pytest.mark.parametrize("limit, jump", [(None, 61_000), (59_500, 59_400), (59_500, 58_000)])
+def test_what_the_next_price_does_is_not_known_as_the_bar_closes(
+    tmp_path: Path, seconds: int, limit: int | None, jump: int
+) -> None:
+    """At 06:00 sharp, a price reaches the target, or the limit, or passes the limit's stop."""
+    times = pd.date_range(START, periods=9 * 3_600 // seconds, freq=f"{seconds}s", name="time")
+    price = np.where(times.hour < 6, 60_000, jump)
+    columns = ("bid", "ask") if seconds == 10 else ("open", "high", "low", "close")
+    pd.DataFrame(dict.fromkeys(columns, price), times).to_csv(tmp_path / "jump.csv")
+    seen = {}
+
+    class Watcher(rb.Strategy):
+        timeframe, history = "H1", 2
+
+        def on_bar(self, market: rb.Market) -> None:
+            held = market.position and market.position.bars_held
+            seen[market.time.hour] = (held, market.waiting is not None)
+            if market.time.hour == 3:
+                market.buy(stop=59_000, target=60_500, limit=limit, lots=0.1)
+
+    rb.backtest(Watcher, {"BTCUSD": tmp_path / "jump.csv"})
+    assert seen[6] == ((None, True) if limit else (3, False))
+    assert seen[7] == (1 if jump == 59_400 else None, False)
+
+
 def test_the_indicators_are_ta_libs(frame: pd.DataFrame) -> None:
     seen: list[rb.Bars] = []
 

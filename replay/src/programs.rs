@@ -56,7 +56,7 @@ impl Programs {
     ) -> Result<Option<Event>, Error> {
         let Some((program, briefing)) = self.0.get_mut(&strategy) else { return Ok(None) };
         let desks = brain.desks();
-        let question = desks.get(strategy).and_then(|desk| briefing.question(desks, desk));
+        let question = desks.get(strategy).and_then(|desk| briefing.question(desk));
         let answer = question.map(|question| program.ask(&question)).transpose();
         Ok(answer.map_err(Error::Program)?.map(Event::Answered))
     }

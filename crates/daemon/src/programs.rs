@@ -82,7 +82,7 @@ impl Programs {
                 Event::Consulted(_)
                     if desk.question().is_some_and(|(asked, ..)| asked == record.id) =>
                 {
-                    let Some(question) = runner.briefing.question(desks, desk) else { continue };
+                    let Some(question) = runner.briefing.question(desk) else { continue };
                     Errand::Ask(question)
                 }
                 _ => continue,

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{
-    Bar, HeldPosition, Level, Price, RecordId, Size, Strategy, Symbol, Timeframe, Timestamp,
-    Volume, WaitingEntry,
+    Bar, HeldPosition, Level, Price, RecordId, Size, Symbol, Timeframe, Timestamp, Volume,
+    WaitingEntry,
 };
 use rickbrain_indicators::{Chart, Charted};
-use rickbrain_strategies::{Desk, Desks, Notice};
+use rickbrain_strategies::{Desk, Notice};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -47,15 +47,9 @@ struct Update {
 
 impl Briefing {
     /// None unless the desk has a question open.
-    pub fn question(&mut self, desks: &Desks, desk: &Desk) -> Option<Question> {
-        let (consulted, asked, notices) = desk.question()?;
-        let (time, stances) = (asked.time, desks.stances());
-        let is_own = |strategy| strategy == desk.strategy();
-        // One that was adopted is anybody's. Its own comes later, and so takes that one's place.
-        let adopted = stances.positions.iter().filter(|one| one.strategy == Strategy::UNKNOWN);
-        let held = adopted.chain(stances.positions.iter().filter(|one| is_own(one.strategy)));
-        let waiting =
-            stances.waiting.iter().filter(|one| is_own(one.strategy) && desk.trades(one.symbol));
+    pub fn question(&mut self, desk: &Desk) -> Option<Question> {
+        let (consulted, asked, stance, notices) = desk.question()?;
+        let time = asked.time;
         let first = desk.charts().next()?.1.timeframe();
         let update = |(symbol, chart, history): (Symbol, &Chart, usize)| {
             let (replace, bars) = self.news(symbol, chart, history, time)?;
@@ -65,11 +59,8 @@ impl Briefing {
             time,
             closed: asked.bars.iter().map(|bar| bar.symbol).collect(),
             charts: desk.charts().filter_map(update).collect(),
-            positions: held
-                .filter(|one| desk.trades(one.symbol))
-                .map(|one| position(one, desk, time))
-                .collect(),
-            waiting: waiting.map(entry).collect(),
+            positions: stance.positions.iter().map(position).collect(),
+            waiting: stance.waiting.iter().map(entry).collect(),
             notices: notices.iter().filter_map(|one| notice(one, desk)).collect(),
         };
         let mut line = serde_json::to_vec(&message).ok()?;
@@ -102,13 +93,12 @@ fn row(charted: &Charted) -> Row {
     (time.millis(), open, high, low, close, volume)
 }
 
-fn position(held: &HeldPosition, desk: &Desk, time: Timestamp) -> Value {
+fn position((held, bars_held): &(HeldPosition, u64)) -> Value {
     let HeldPosition { symbol, ticket, side, lots, entry, stop, target, opened_at, tag, .. } =
         *held;
     json!({
         "symbol": symbol, "ticket": ticket, "side": side, "lots": lots, "entry": entry, "stop": stop,
-        "target": target, "opened_at": opened_at, "bars_held": desk.bars_held(symbol, ticket, time),
-        "tag": tag,
+        "target": target, "opened_at": opened_at, "bars_held": bars_held, "tag": tag,
     })
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rickbrain_config::Config;
 use rickbrain_events::{
     Answered, Bar, BySymbol, Cause, ChartHistory, ChartNeed, ChartWanted, Consulted, DropReason,
-    EntryDropped, Event, InstructionRefused, PeriodEnded, PositionClosed, PositionOpened, RecordId,
-    Span, Strategy, Symbol, Ticket, Timestamp, Zone,
+    EntryDropped, Event, HeldPosition, InstructionRefused, PeriodEnded, PositionClosed,
+    PositionOpened, RecordId, Span, StancesReported, Strategy, Symbol, Ticket, Timestamp,
+    WaitingEntry, Zone,
 };
 use rickbrain_indicators::Chart;
 use serde::{Deserialize, Serialize};
@@ -51,8 +52,18 @@ struct Market {
 struct Question {
     cause: Cause,
     consulted: Consulted,
+    stance: Stance,
     /// How many notices go with it.
     notices: usize,
+}
+
+/// What it had as its bars closed. By the time that it is asked, the next price may have changed
+/// that, which a backtest would show it and a live host would not.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stance {
+    /// Each with how many of its bars have closed since it opened.
+    pub positions: Vec<(HeldPosition, u64)>,
+    pub waiting: Vec<WaitingEntry>,
 }
 
 /// What became of its instructions since it last answered.
@@ -89,10 +100,10 @@ impl Desk {
         &self.memory
     }
 
-    /// The question that awaits its answer, and the notices that go with it.
-    pub fn question(&self) -> Option<(RecordId, &Consulted, &[Notice])> {
+    /// The question that awaits its answer, and what goes with it.
+    pub fn question(&self) -> Option<(RecordId, &Consulted, &Stance, &[Notice])> {
         let open = self.question.as_ref()?;
-        Some((open.cause.record, &open.consulted, self.notices.get(..open.notices)?))
+        Some((open.cause.record, &open.consulted, &open.stance, self.notices.get(..open.notices)?))
     }
 
     /// Each with how many closed bars the program has of it.
@@ -107,10 +118,23 @@ impl Desk {
         self.markets.get(symbol).is_some()
     }
 
-    /// How many of its bars have closed since the position opened.
-    pub fn bars_held(&self, symbol: Symbol, position: Ticket, time: Timestamp) -> u64 {
-        let count = self.count_at(symbol, time);
-        count.saturating_sub(self.opened.get(&position).copied().unwrap_or(count))
+    fn stance(&self, all: &StancesReported, time: Timestamp) -> Stance {
+        let held_by = |strategy| {
+            all.positions
+                .iter()
+                .filter(move |one| one.strategy == strategy && self.trades(one.symbol))
+        };
+        let with_bars = |held: &HeldPosition| {
+            let count = self.count_at(held.symbol, time);
+            (*held, self.opened.get(&held.ticket).map_or(0, |&then| count.saturating_sub(then)))
+        };
+        // One that was adopted is anybody's. Its own comes later, and so takes that one's place.
+        let positions = held_by(Strategy::UNKNOWN).chain(held_by(self.strategy)).map(with_bars);
+        let waiting = all
+            .waiting
+            .iter()
+            .filter(|one| one.strategy == self.strategy && self.trades(one.symbol));
+        Stance { positions: positions.collect(), waiting: waiting.copied().collect() }
     }
 
     fn count_at(&self, symbol: Symbol, time: Timestamp) -> u64 {
@@ -232,9 +256,9 @@ impl Desk {
         Some(Consulted { strategy: self.strategy, time, bars })
     }
 
-    pub(crate) fn ask(&mut self, consulted: &Consulted, cause: Cause) {
-        self.question =
-            Some(Question { cause, consulted: consulted.clone(), notices: self.notices.len() });
+    pub(crate) fn ask(&mut self, consulted: &Consulted, cause: Cause, stances: &StancesReported) {
+        let (stance, notices) = (self.stance(stances, consulted.time), self.notices.len());
+        self.question = Some(Question { cause, consulted: consulted.clone(), stance, notices });
     }
 
     /// Returns the end of the bars that it answers, unless it comes too late.

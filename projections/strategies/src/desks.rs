@@ -39,10 +39,6 @@ impl Desks {
         self.iter().find(|desk| desk.strategy == strategy)
     }
 
-    pub fn stances(&self) -> &StancesReported {
-        &self.stances
-    }
-
     /// Whether a new program has yet to say which charts it needs. Bars taken meanwhile would be lost to it.
     pub fn awaits_declaration(&self) -> bool {
         self.iter().any(|desk| desk.stage == Stage::Starting && !desk.has_declared())
@@ -160,7 +156,9 @@ impl Projection for Desks {
                 }
             }
             Event::Consulted(asked) => {
-                self.at_desk(asked.strategy, |desk| desk.ask(asked, record.as_cause()))
+                for desk in desks.filter(|desk| desk.strategy == asked.strategy) {
+                    desk.ask(asked, record.as_cause(), &self.stances);
+                }
             }
             Event::Answered(answered) => {
                 let mut own = desks.filter(|desk| desk.strategy == answered.strategy);

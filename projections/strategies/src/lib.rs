@@ -5,5 +5,5 @@ mod desk;
 mod desks;
 mod today;
 
-pub use desk::{Desk, Notice};
+pub use desk::{Desk, Notice, Stance};
 pub use desks::Desks;
