@@ -29,6 +29,7 @@ mod text;
 mod ticks;
 mod timeframe;
 mod vix;
+mod whole_days;
 
 pub use calendar::{read_calendar, read_calendar_feed};
 pub use clock::{ZoneReason, ZoneUsed};

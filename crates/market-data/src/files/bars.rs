@@ -9,6 +9,7 @@ use crate::files::market_file::{Cells, MarketFile};
 use crate::files::notes::Notes;
 use crate::files::sequence::{Placed, Timed, merge, sort_by_time};
 use crate::files::timeframe::{self, Grid};
+use crate::files::whole_days;
 
 const ONE: Price = Price::new(1, 0);
 
@@ -53,7 +54,10 @@ pub(crate) fn read(
         is_on_grid
     });
     keep_one_for_each_time(&mut rows, files, notes);
-    let bars: Vec<Bar> = rows.into_iter().map(|row| Bar { timeframe, ..row.value }).collect();
+    let mut bars: Vec<Bar> = rows.into_iter().map(|row| Bar { timeframe, ..row.value }).collect();
+    let daily = whole_days::drop_from(&mut bars);
+    (notes.daily_bars_dropped, notes.first_daily_bar) =
+        (daily.len() as u64, daily.first().copied());
     for pair in bars.windows(2).filter(|pair| pair[1].time > pair[0].end()) {
         notes.add_gap(pair[0].end(), pair[1].time);
     }

@@ -14,6 +14,9 @@ pub struct Notes {
     pub first_unusable: Vec<String>,
     /// Rows dropped as copies: identical bars, and ticks that another file also has.
     pub repeats_dropped: u64,
+    /// Bars of a whole day that stood among shorter ones.
+    pub daily_bars_dropped: u64,
+    pub first_daily_bar: Option<Timestamp>,
     /// Ticks that repeat the time of the one before. They are real, and kept.
     pub repeats_kept: u64,
     /// Ticks that are crossed or not above zero. They are kept, but nothing acts on them.
@@ -64,6 +67,10 @@ impl fmt::Display for Notes {
         lines.extend(count("unusable rows skipped", self.unusable_rows));
         lines.extend(self.first_unusable.iter().map(|row| format!("  {row}")));
         lines.extend(count("repeated rows dropped", self.repeats_dropped));
+        lines.extend(self.first_daily_bar.map(|first| {
+            let what = "daily bars dropped from among shorter ones, as they give their day away";
+            format!("{what}: {}; the first is at {first}", self.daily_bars_dropped)
+        }));
         lines.extend(count("ticks kept that repeat a time", self.repeats_kept));
         lines.extend(count("garbled or oversized volumes read as zero", self.volumes_dropped));
         lines.extend(count("crossed or zero quotes, kept but never traded on", self.bad_quotes));

@@ -8,6 +8,7 @@ mod signals;
 mod spellings;
 mod ticks;
 mod vix;
+mod whole_days;
 mod zones;
 
 use std::path::PathBuf;

@@ -1,7 +1,7 @@
 //! Files as traders and vendors really saved them.
 use std::path::PathBuf;
 
-use rickbrain_events::{Price, Timestamp};
+use rickbrain_events::{Bar, Price, Timestamp};
 use rickbrain_market_data::files::{
     FileError, PriceSeries, ReadOptions, Rows, read_calendar, read_market,
 };
@@ -72,6 +72,24 @@ fn every_market_file_loads_whole() {
         let found = (summary(&market).1, market.notes.repeats_kept, market.notes.unusable_rows);
         assert_eq!(found, (rows, repeats, 0), "{file}");
     }
+}
+
+#[test]
+#[ignore = "needs RICKBRAIN_SHARED"]
+fn only_the_hours_of_gold_have_daily_bars_among_them() {
+    let index = std::fs::read_to_string(data("universe/index.csv")).unwrap();
+    let mut mixed = Vec::new();
+    for line in index.lines().skip(1) {
+        let cells: Vec<&str> = line.split(',').collect();
+        let market = read(&format!("universe/{}", cells[0]), cells[2]).unwrap();
+        if let (Rows::Bars(bars), 1..) = (&market.rows, market.notes.daily_bars_dropped) {
+            // The reader does not look at volumes, so they are a second witness.
+            let day_ahead = |hours: &[Bar]| hours[1..].iter().map(|bar| bar.volume.raw()).sum();
+            let left = bars.windows(24).filter(|hours| hours[0].volume.raw() > day_ahead(hours));
+            mixed.push((cells[0], left.count()));
+        }
+    }
+    assert_eq!(mixed, [("XAUUSD_H1.csv.gz", 0)]);
 }
 
 #[test]
