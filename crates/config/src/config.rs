@@ -62,7 +62,12 @@ impl Config {
         let listed = roster.iter().flat_map(Roster::iter).flat_map(Listed::named_symbols);
         symbol_blocks::resolve(&mut keys, tuned.into_keys().chain(listed))
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        Self::build(text, keys, &text.thresholds, roster)
+        let config = Self::build(text, keys, &text.thresholds, roster)?;
+        config
+            .rules
+            .check_years()
+            .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
+        Ok(config)
     }
 
     /// With the catalogue's spec for each of these that has none yet. A run takes only those that it

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
-use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::text::{ParseError, text_when_readable};
@@ -116,8 +116,13 @@ impl FromStr for Timestamp {
         DateTime::parse_from_rfc3339(text)
             .map(|time| time.to_utc())
             .or_else(|_| text.parse().map(midnight))
+            .ok()
+            // `25-12-24` would be a day of the year 25.
+            .filter(|time| time.year() >= 1_000)
             .map(Self::from)
-            .map_err(|_| ParseError::new(text, "a time such as 2025-03-01 or 2025-03-01T14:30:00Z"))
+            .ok_or_else(|| {
+                ParseError::new(text, "a time such as 2025-03-01 or 2025-03-01T14:30:00Z")
+            })
     }
 }
 

@@ -21,7 +21,7 @@ fn every_preset_and_every_spelling_comes_back_from_its_record() {
     let rules = "phase: funded\nphases: { funded: { min_trading_days: 3 } }\nserver_zone: '+02:00'\n\
         daily_reset_zone: Europe/Prague\nallowed_trading_hours_utc: ['22:00-03:59']\n\
         friday_close_time_utc: '24:00'\nexchange_rates: { EUR: 1.08512345 }\n\
-        closures: [{ from: 2025-12-25, until: 2025-12-26 }, { from: 25-12-24, until: 25-12-26 }]\n\
+        closures: [{ from: 2025-12-25, until: 2025-12-26 }]\n\
         symbols: { XAUUSD: { sessions: ['Sun 23:00-24:00', 'Sat-Tue 00:00-01:00'] } }";
     let thresholds =
         r#"{"agents": {"own": {"mine": {}}}, "symbols": {"BTCUSD": {"phases": {"cooldown": {}}}}}"#;
@@ -32,6 +32,18 @@ fn every_preset_and_every_spelling_comes_back_from_its_record() {
     }
     let of_format_1 = ConfigLoaded { resolved: None, ..spelt.record() };
     assert_eq!(Config::recorded(&of_format_1).unwrap().hash(), spelt.hash());
+}
+
+#[test]
+fn a_two_digit_year_is_refused_in_a_file_and_still_opens_from_a_log() {
+    let rules = "closures: [{ from: 25-12-24, until: 25-12-26 }]";
+    let refusal = with(rules).map(drop).unwrap_err().to_string();
+    assert!(refusal.contains("closures[0].from") && refusal.contains("in full"), "{refusal}");
+    let compliance = [LIMITS, rules].concat();
+    let old = ConfigLoaded { compliance, resolved: None, ..with("").unwrap().record() };
+    let config = Config::recorded(&old).unwrap();
+    assert_eq!(config.rules.closures.len(), 1);
+    assert_eq!(Config::recorded(&config.record()).unwrap(), config);
 }
 
 #[test]

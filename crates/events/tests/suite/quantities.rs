@@ -99,3 +99,12 @@ fn a_span_shows_its_two_largest_units() {
     let spans = [Span::from_millis(250), Span::seconds(61), Span::hours(2), Span::minutes(4_565)];
     assert_eq!(spans.map(|span| span.to_string()), ["250 ms", "1 min 1 s", "2 h", "3 d 4 h"]);
 }
+
+#[test]
+fn a_typed_time_needs_its_year_in_full() {
+    assert_eq!("2025-3-1".parse::<Timestamp>().unwrap().to_string(), "2025-03-01T00:00:00Z");
+    for text in ["25-12-24", "24-12-25", "0025-12-24T00:00:00Z"] {
+        let refusal = text.parse::<Timestamp>().unwrap_err().to_string();
+        assert!(refusal.contains("such as 2025-03-01"), "{refusal}");
+    }
+}
