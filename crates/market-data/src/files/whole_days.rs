@@ -52,20 +52,16 @@ fn foretells(bar: &Bar, rest: &[Bar]) -> bool {
     is_near(bar.open, next.open)
         && is_near(bar.close, last.close)
         && rest.iter().all(|later| range(later) < range(bar))
-        && is_wide(bar, rest)
 }
 
+/// Whether a bar starts then, and is at least half as wide as the rest of its day together.
 fn is_wide_at(bars: &[Bar], time: Timestamp) -> bool {
     let from = |time| bars.partition_point(|bar| bar.time < time);
-    let day = bars[from(time)..from(time + DAY)].split_first();
-    day.is_some_and(|(bar, rest)| bar.time == time && is_wide(bar, rest))
-}
-
-/// At least half as wide as the rest of its day together.
-fn is_wide(bar: &Bar, rest: &[Bar]) -> bool {
+    let [bar, rest @ ..] = &bars[from(time)..from(time + DAY)] else { return false };
     let high = rest.iter().map(|later| later.high).max();
     let low = rest.iter().map(|later| later.low).min();
-    high.zip(low).is_some_and(|(high, low)| range(bar) + range(bar) >= high - low)
+    bar.time == time
+        && high.zip(low).is_some_and(|(high, low)| range(bar) + range(bar) >= high - low)
 }
 
 fn range(bar: &Bar) -> Price {

@@ -47,9 +47,16 @@ fn a_pattern_that_may_be_chance_drops_nothing() {
 }
 
 #[test]
-fn bars_that_are_all_alike_and_a_wild_first_hour_each_day_are_kept() {
-    assert_eq!(bars_of(&read(bar_rows(0..3_000)).unwrap()).len(), 3_000);
-    let wild = |day| format!("{},124,125,99,101,5\n", START + day * 86_400);
-    let rows: String = (0..9).map(|day| wild(day) + &hours(day, 1, 0, false)).collect();
-    assert_eq!(bars_of(&read(rows).unwrap()).len(), 9 * 24);
+fn bars_that_lack_one_part_of_the_pattern_are_kept() {
+    assert_eq!(bars_of(&read(bar_rows(0..3_000)).unwrap()).len(), 3_000, "all alike");
+    // The hours after it run from 101 to 124.
+    for (prices, lack) in [
+        ("124,125,99,124", "the next bar does not go on from its open"),
+        ("101,125,99,110", "the day does not end at its close"),
+        ("110,120.5,110,120.5", "it is narrow beside its day"),
+    ] {
+        let first = |day| format!("{},{prices},5\n", START + day * 86_400);
+        let rows: String = (0..9).map(|day| first(day) + &hours(day, 1, 0, false)).collect();
+        assert_eq!(bars_of(&read(rows).unwrap()).len(), 9 * 24, "{lack}");
+    }
 }
