@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{NaiveDate, NaiveTime};
 use rickbrain_events::{AccountPhase, Currency, Factor, Lots, Money, Symbol, Timestamp, Zone};
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, fraction, require, share, within};
 use crate::clock::{DailyHours, TimeOfDay, ZoneOrServer};
@@ -124,20 +123,13 @@ choices! {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Closure {
-    #[serde(deserialize_with = "time_of_any_year")]
+    #[serde(deserialize_with = "crate::closure_dates::of_any_year")]
     pub from: Timestamp,
-    #[serde(deserialize_with = "time_of_any_year")]
+    #[serde(deserialize_with = "crate::closure_dates::of_any_year")]
     pub until: Timestamp,
     /// Every symbol, if empty.
     #[serde(default)]
     pub symbols: Vec<Symbol>,
-}
-
-/// A recorded config may say `25-12-24`, and must still open. A file may not: see `check_years`.
-fn time_of_any_year<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
-    let text = String::deserialize(from)?;
-    let midnight = |date: NaiveDate| date.and_time(NaiveTime::MIN).and_utc().into();
-    text.parse().or_else(|error| text.parse().map(midnight).map_err(|_| de::Error::custom(error)))
 }
 
 impl Default for Compliance {
@@ -241,14 +233,6 @@ impl Compliance {
         self.check_firm()?;
         self.check_times()?;
         self.check_risk()
-    }
-
-    /// A closure in the year 25 would close nothing.
-    pub(crate) fn check_years(&self) -> Checked {
-        self.closures.iter().enumerate().try_for_each(|(index, closure)| {
-            let cause = "write the year first and in full, as in 2025-12-24";
-            require(closure.from >= Timestamp::EPOCH, &format!("closures[{index}].from"), cause)
-        })
     }
 
     fn check_firm(&self) -> Checked {

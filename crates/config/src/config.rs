@@ -61,13 +61,9 @@ impl Config {
         let roster = text.strategies.as_ref().map(|text| of_text(&text.listing)).transpose()?;
         let listed = roster.iter().flat_map(Roster::iter).flat_map(Listed::named_symbols);
         symbol_blocks::resolve(&mut keys, tuned.into_keys().chain(listed))
+            .and_then(|()| crate::closure_dates::check(&keys))
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        let config = Self::build(text, keys, &text.thresholds, roster)?;
-        config
-            .rules
-            .check_years()
-            .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        Ok(config)
+        Self::build(text, keys, &text.thresholds, roster)
     }
 
     /// With the catalogue's spec for each of these that has none yet. A run takes only those that it

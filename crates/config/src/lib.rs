@@ -25,6 +25,7 @@ mod agents;
 mod catalogue;
 mod check;
 mod clock;
+mod closure_dates;
 mod compliance;
 mod config;
 mod edit;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SecondsFormat, Utc};
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::text::{ParseError, text_when_readable};
@@ -113,12 +113,13 @@ impl FromStr for Timestamp {
     type Err = ParseError;
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let midnight = |date: NaiveDate| date.and_time(NaiveTime::MIN).and_utc();
+        // `25-12-24` would be a day of the year 25.
+        let has_whole_year = text.split('-').next().is_some_and(|year| year.trim().len() >= 4);
         DateTime::parse_from_rfc3339(text)
             .map(|time| time.to_utc())
             .or_else(|_| text.parse().map(midnight))
             .ok()
-            // `25-12-24` would be a day of the year 25.
-            .filter(|time| time.year() >= 1_000)
+            .filter(|_| has_whole_year)
             .map(Self::from)
             .ok_or_else(|| {
                 ParseError::new(text, "a time such as 2025-03-01 or 2025-03-01T14:30:00Z")

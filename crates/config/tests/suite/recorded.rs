@@ -37,8 +37,14 @@ fn every_preset_and_every_spelling_comes_back_from_its_record() {
 #[test]
 fn a_two_digit_year_is_refused_in_a_file_and_still_opens_from_a_log() {
     let rules = "closures: [{ from: 25-12-24, until: 25-12-26 }]";
-    let refusal = with(rules).map(drop).unwrap_err().to_string();
-    assert!(refusal.contains("closures[0].from") && refusal.contains("in full"), "{refusal}");
+    for (rules, key) in [
+        (rules.to_owned(), "closures[0].from"),
+        (format!("phases: {{ funded: {{ {rules} }} }}"), "phases.funded.closures[0].from"),
+    ] {
+        let refusal = with(&rules).map(drop).unwrap_err().to_string();
+        assert!(refusal.contains(key) && refusal.contains("such as 2025-03-01"), "{refusal}");
+    }
+    with("closures: [{ from: 1900-01-01, until: 2025-12-26 }]").unwrap();
     let compliance = [LIMITS, rules].concat();
     let old = ConfigLoaded { compliance, resolved: None, ..with("").unwrap().record() };
     let config = Config::recorded(&old).unwrap();

@@ -103,7 +103,9 @@ fn a_span_shows_its_two_largest_units() {
 #[test]
 fn a_typed_time_needs_its_year_in_full() {
     assert_eq!("2025-3-1".parse::<Timestamp>().unwrap().to_string(), "2025-03-01T00:00:00Z");
-    for text in ["25-12-24", "24-12-25", "0025-12-24T00:00:00Z"] {
+    // The earliest time of Python and Go, which callers send for no bound.
+    assert!("0001-01-01T00:00:00Z".parse::<Timestamp>().unwrap() < Timestamp::EPOCH);
+    for text in ["25-12-24", "24-12-25"] {
         let refusal = text.parse::<Timestamp>().unwrap_err().to_string();
         assert!(refusal.contains("such as 2025-03-01"), "{refusal}");
     }
