@@ -41,7 +41,12 @@ pub(crate) fn changes(bridge: &Interventions) -> Vec<(u64, String)> {
     }
     let refusal = |code| {
         let first = bridge.first_refusals.get(code).map(ToString::to_string).unwrap_or_default();
-        format!("refused, as {}", printable(&first))
+        // The figures and times are those of the first alone.
+        let lead = match bridge.refused.get(code) {
+            Some(2..) => "refused alike, the first as",
+            _ => "refused, as",
+        };
+        format!("{lead} {}", printable(&first))
     };
     let trimmed =
         (bridge.trimmed > 0).then(|| (bridge.trimmed, "cut down by the gap rule".to_owned()));
@@ -55,4 +60,23 @@ pub(crate) fn changes(bridge: &Interventions) -> Vec<(u64, String)> {
         worded(&bridge.closed, |reason| format!("closed by {}", exit_in_words(reason))),
     ]
     .concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use rickbrain_events::Refusal;
+
+    use super::*;
+
+    #[test]
+    fn the_time_of_one_refusal_is_not_given_for_all() {
+        let first = Refusal::LossCooldown { until: "2025-03-01".parse().unwrap() };
+        for (times, lead) in [(1, "refused, as"), (7, "refused alike, the first as")] {
+            let mut bridge = Interventions::default();
+            bridge.refused.insert(first.code(), times);
+            bridge.first_refusals.insert(first.code(), first.clone());
+            let said = format!("{lead} cooling down until 2025-03-01T00:00:00Z");
+            assert_eq!(changes(&bridge), [(times, said)]);
+        }
+    }
 }
