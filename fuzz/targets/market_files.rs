@@ -99,14 +99,15 @@ fn parquet(compression: Compression) -> Vec<u8> {
 fn read(choice: u8, content: &[u8]) -> Result<(), String> {
     let path = FILE.path();
     std::fs::write(path, content).unwrap();
+    let clocks = |_| "Europe/Athens".parse().ok();
     let outcome = match choice {
-        SIGNALS => read_signals(path, None).map(drop),
-        ORDERS => read_orders(path).map(drop),
+        SIGNALS => read_signals(path, &clocks).map(drop),
+        ORDERS => read_orders(path, &clocks).map(drop),
         CALENDAR => read_calendar(path, &Default::default()).map(drop),
         _ => {
             let zone = ZONES[usize::from(choice) % ZONES.len()].map(|zone| zone.parse().unwrap());
             let (symbol, server_zone) = (Symbol::literal("XAUUSD"), "ny+7".parse().unwrap());
-            let options = ReadOptions { symbol, zone, server_zone, point: None };
+            let options = ReadOptions { symbol, zone, server_zone, point: None, stamped: None };
             read_market(&[path.into()], &options).map(|market| check(&market.rows))
         }
     };

@@ -4,26 +4,38 @@
 //! `spelling` of numbers and dates; one pass then reads the rows. What cannot be told for certain
 //! is refused with its cause. `docs/market-files.md` gives the rules.
 
+mod archive;
 mod bars;
 mod calendar;
+mod cells;
 mod clock;
 mod date;
+mod decision_times;
 mod error;
+mod folder;
+mod head;
 mod header;
+mod headerless;
+mod input;
+mod json_rows;
 mod layout;
 mod limits;
 mod market;
 mod market_file;
 mod notes;
 mod number;
+mod offsets;
 mod orders;
+mod origin;
 mod parquet_pages;
 mod parquet_rows;
+mod parquet_values;
 mod row;
 mod sequence;
 mod signals;
 mod spelling;
 mod stamp;
+mod stamped;
 mod table;
 mod text;
 mod ticks;
@@ -39,4 +51,5 @@ pub use market::{PriceSeries, ReadOptions, Rows, read_market};
 pub use notes::{Gap, Notes};
 pub use orders::{OrderRow, read_orders};
 pub use signals::{SignalRow, read_signals};
+pub use stamped::Stamped;
 pub use vix::read_vix;

@@ -1,13 +1,15 @@
 //! Bar files: one timeframe, and one sound bar for each time.
 
-use rickbrain_events::{Bar, Factor, Price, Symbol, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Factor, Price, Symbol, Timeframe, Timestamp, Volume, Zone};
 
+use crate::files::cells::{Cells, NEGATIVE_PRICE, is_missing};
 use crate::files::error::{Fault, FileError};
 use crate::files::layout::BarColumns;
 use crate::files::market::ReadOptions;
-use crate::files::market_file::{Cells, MarketFile};
+use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
 use crate::files::sequence::{Placed, Timed, merge, sort_by_time};
+use crate::files::stamped::{Stamped, move_to_starts};
 use crate::files::timeframe::{self, Grid};
 use crate::files::whole_days;
 
@@ -27,24 +29,41 @@ impl Timed for Bar {
     }
 }
 
+/// Each file's rows, sorted. Those without prices are still among them, as they show the timeframe.
 pub(crate) fn read(
+    files: &mut [MarketFile],
+    columns: &[BarColumns],
+    symbol: Symbol,
+    notes: &mut Notes,
+) -> Result<Vec<Vec<Placed<Bar>>>, FileError> {
+    let (mut parts, mut count) = (Vec::new(), 0);
+    for (file, columns) in files.iter_mut().zip(columns) {
+        let mut rows =
+            file.read(count, |cells, time| build(cells, columns, symbol, time, notes))?;
+        file.tally.leave_out(rows.iter().filter(|row| is_gap(&row.value)).count());
+        file.check()?;
+        sort_by_time(&mut rows);
+        count += rows.len();
+        parts.push(rows);
+    }
+    Ok(parts)
+}
+
+pub(crate) fn join(
+    mut parts: Vec<Vec<Placed<Bar>>>,
     files: &mut [MarketFile],
     columns: &[BarColumns],
     options: &ReadOptions,
     notes: &mut Notes,
 ) -> Result<Vec<Bar>, FileError> {
-    let (mut parts, mut count) = (Vec::new(), 0);
-    for (file, columns) in files.iter_mut().zip(columns) {
-        let mut rows =
-            file.read(count, |cells, time| build(cells, columns, options.symbol, time, notes))?;
-        sort_by_time(&mut rows);
-        count += rows.len();
-        parts.push(rows);
-    }
     let timeframe = common_timeframe(files, &parts)?;
+    for (rows, file) in parts.iter_mut().zip(&*files) {
+        stamp_at_start(rows, file, timeframe, options.stamped);
+        rows.retain(|row| !is_gap(&row.value));
+    }
     price_spreads(&mut parts, columns, options.point, notes);
     let mut rows = merge(parts);
-    let grid = Grid::of(&rows, timeframe);
+    let grid = Grid::of(rows.iter().map(|row| row.value.time), timeframe);
     rows.retain(|row| {
         let is_on_grid = grid.has(row.value.time);
         if !is_on_grid {
@@ -72,13 +91,15 @@ fn build(
     time: Timestamp,
     notes: &mut Notes,
 ) -> Result<Bar, Fault> {
-    let price = |column| match cells.price(column)? {
-        price if price.is_positive() => Ok(price),
-        _ => Err(cells.fault(column, "is not above zero")),
-    };
-    let [open_column, high_column, low_column, close_column] = columns.prices;
-    let (open, high) = (price(open_column)?, price(high_column)?);
-    let (low, close) = (price(low_column)?, price(close_column)?);
+    let [open, high, low, close, spread] = [Price::ZERO; 5];
+    let (timeframe, volume) = (Timeframe::M1, Volume::ZERO);
+    let gap = Bar { symbol, timeframe, time, open, high, low, close, volume, spread };
+    notes.dividends += u64::from(columns.dividends.is_some_and(|column| cells.is_nonzero(column)));
+    if columns.prices.iter().all(|&column| is_missing(cells.text(column))) {
+        return Ok(gap);
+    }
+    let [open_column, high_column, _, close_column] = columns.prices;
+    let [open, high, low, close] = read_prices(cells, columns.prices)?;
     if high < low {
         return Err(cells.fault(high_column, format_args!("is below the low of {low}")));
     }
@@ -89,12 +110,53 @@ fn build(
             );
         }
     }
-    let spread = Price::from_raw(cells.amount(columns.spread)?);
-    // Vendors' files have such volumes beside sound prices, and a bar can do without one.
-    let is_garbled = columns.volume.is_some_and(|column| cells.is_garbled_amount(column));
-    let volume = Volume::from_raw(if is_garbled { 0 } else { cells.amount(columns.volume)? });
-    notes.volumes_dropped += u64::from(is_garbled);
-    Ok(Bar { symbol, timeframe: Timeframe::M1, time, open, high, low, close, volume, spread })
+    let spread = Price::from_raw(columns.spread.map_or(Ok(0), |column| cells.amount(column))?);
+    let mut volume = Some(Volume::ZERO);
+    for column in [columns.volume, columns.down_volume].into_iter().flatten() {
+        let parts = volume.zip(cells.volume(column)?);
+        volume =
+            parts.and_then(|(sum, part)| sum.raw().checked_add(part.raw())).map(Volume::from_raw);
+    }
+    // Vendors' files have garbled volumes beside sound prices, and a bar can do without one.
+    notes.volumes_dropped += u64::from(volume.is_none());
+    Ok(Bar { open, high, low, close, volume: volume.unwrap_or(Volume::ZERO), spread, ..gap })
+}
+
+/// All four are looked at before a zero is held against the row, since a crash passes through zero.
+fn read_prices(cells: &Cells, columns: [usize; 4]) -> Result<[Price; 4], Fault> {
+    let mut prices = [Price::ZERO; 4];
+    for (price, column) in prices.iter_mut().zip(columns) {
+        *price = cells.price(column)?;
+        if *price < Price::ZERO {
+            return Err(cells.fault(column, NEGATIVE_PRICE).spoiling_file());
+        }
+    }
+    match prices.iter().zip(columns).find(|(price, _)| !price.is_positive()) {
+        Some((_, column)) => Err(cells.fault(column, "is not above zero")),
+        None => Ok(prices),
+    }
+}
+
+/// A time at which nothing traded.
+fn is_gap(bar: &Bar) -> bool {
+    bar.high == Price::ZERO
+}
+
+fn stamp_at_start(
+    rows: &mut [Placed<Bar>],
+    file: &MarketFile,
+    timeframe: Timeframe,
+    given: Option<Stamped>,
+) {
+    if given == Some(Stamped::Start) || !file.has_times_of_day {
+        return;
+    }
+    let zone = file.clock.seen().unwrap_or(Zone::UTC);
+    if timeframe >= Timeframe::D1 && file.layout.origin.dates_its_days() {
+        rows.iter_mut().for_each(|row| row.value.time = zone.start_of(zone.date(row.value.time)));
+    } else if given == Some(Stamped::End) || file.layout.stamps_the_end {
+        move_to_starts(rows, timeframe, zone);
+    }
 }
 
 fn common_timeframe(

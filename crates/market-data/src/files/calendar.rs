@@ -14,12 +14,13 @@ use serde::de::DeserializeOwned;
 use crate::files::date::DayOrder;
 use crate::files::error::{Fault, FileError, Place, shortened};
 use crate::files::header::Names;
+use crate::files::input::Input;
 use crate::files::limits::CALENDAR_JSON_BYTES_MAX;
 use crate::files::row::Row;
 use crate::files::spelling::{Spelling, TIME, TimeColumns};
 use crate::files::stamp::{Stamp, StampReader};
 use crate::files::table::{Table, Wanted};
-use crate::files::text::Text;
+use crate::files::text;
 
 const CURRENCY: Names = &["currency", "country"];
 const IMPACT: Names = &["impact"];
@@ -42,14 +43,11 @@ struct Entry {
 /// The releases that are of high impact or that `rules` name, sorted, and the period that the file
 /// vouches for.
 pub fn read_calendar(path: &Path, rules: &Compliance) -> Result<Calendar, FileError> {
-    if matches!(Text::open(path)?.start(512)?.trim_ascii(), [b'[' | b'{', ..]) {
-        return read_calendar_feed(
-            path,
-            &Text::open(path)?.start(CALENDAR_JSON_BYTES_MAX + 1)?,
-            rules,
-        );
+    let input = Input::only_one_in(path)?;
+    if matches!(text::start(&input, 512)?.trim_ascii(), [b'[' | b'{', ..]) {
+        return read_calendar_feed(path, &text::start(&input, CALENDAR_JSON_BYTES_MAX + 1)?, rules);
     }
-    let (entries, is_weekly) = read_csv(path)?;
+    let (entries, is_weekly) = read_csv(&input)?;
     calendar_of(path, entries, is_weekly, rules)
 }
 
@@ -174,8 +172,8 @@ fn read_weekly_feed(path: &Path, text: &[u8]) -> Result<Vec<Entry>, FileError> {
     entries.collect()
 }
 
-fn read_csv(path: &Path) -> Result<(Vec<Entry>, bool), FileError> {
-    let table = Table::open(path, &CALENDAR)?;
+fn read_csv(input: &Input) -> Result<(Vec<Entry>, bool), FileError> {
+    let table = Table::open(input, &CALENDAR)?;
     let refuse_header = |fault| table.refuse_header(&fault);
     let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
     let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;

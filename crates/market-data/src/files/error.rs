@@ -5,7 +5,8 @@ use std::path::Path;
 
 const SHOWN_CHARACTERS_MAX: usize = 60;
 
-/// Where a row is: text has lines, Parquet has rows, a JSON calendar has events. All count from one.
+/// Where a row is: text has lines, Parquet and JSON have rows, a JSON calendar has events. All
+/// count from one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
     Line(u32),

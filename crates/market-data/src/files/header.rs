@@ -14,7 +14,7 @@ pub(crate) struct Header {
 impl Header {
     pub(crate) fn new(titles: Vec<String>) -> Self {
         let key = |title: &String| {
-            title
+            field_of(title)
                 .chars()
                 .filter(|letter| letter.is_alphanumeric())
                 .collect::<String>()
@@ -46,7 +46,10 @@ impl Header {
             return Err(self.missing(names.first().unwrap_or(&""), needed));
         };
         if self.keys.iter().filter(|&key| *key == self.keys[index]).count() > 1 {
-            return Err(Fault::of(self.title(index), "names two columns; keep one"));
+            return Err(Fault::of(
+                self.title(index),
+                "names two columns; keep one, and one symbol in a file",
+            ));
         }
         Ok(index)
     }
@@ -54,5 +57,21 @@ impl Header {
     pub(crate) fn missing(&self, name: &str, needed: &str) -> Fault {
         let found = shortened(&self.titles.join(", "), 200);
         Fault::new(format!("no {} column among `{found}`; {needed}", quoted(name)))
+    }
+}
+
+/// In Parquet, yfinance's columns are called `('Close', 'AAPL')` or `('AAPL', 'Close')`. A ticker
+/// such as `LOW` is in capitals.
+fn field_of(title: &str) -> &str {
+    let pair =
+        title.strip_prefix("('").and_then(|rest| rest.strip_suffix("')")?.split_once("', '"));
+    match pair {
+        Some((ticker, field))
+            if field.contains(char::is_lowercase) && !ticker.contains(char::is_lowercase) =>
+        {
+            field
+        }
+        Some((field, _)) => field,
+        None => title,
     }
 }

@@ -1,21 +1,27 @@
 //! Which column of a market file holds what.
 
-use crate::files::date::NumericDate;
-use crate::files::error::Fault;
+use crate::files::error::{Fault, FileError};
 use crate::files::header::{Header, Names};
-use crate::files::number::DecimalMark;
-use crate::files::spelling::{DATE, TIME, TimeColumns};
-use crate::files::stamp::StampReader;
-use crate::files::table::Wanted;
+use crate::files::headerless;
+use crate::files::origin::Origin;
+use crate::files::spelling::{TIME, TimeColumns};
+use crate::files::table::{Table, Wanted};
 
 const OPEN: Names = &["open", "o", "openprice", "bidopen", "openbid"];
 const HIGH: Names = &["high", "h", "highprice", "bidhigh", "highbid"];
 const LOW: Names = &["low", "l", "lowprice", "bidlow", "lowbid"];
 const CLOSE: Names = &["close", "c", "closeprice", "bidclose", "closebid", "closelast"];
+/// Investing.com calls its close `Price`.
+const LAST: Names = &["price"];
 const BID: Names = &["bid", "bidprice", "bestbidprice"];
 const ASK: Names = &["ask", "askprice", "bestaskprice"];
 /// Tick volume first: brokers leave real volume at zero for nearly every symbol.
 const VOLUME: Names = &["tickvol", "tickvolume", "volume", "vol", "v", "realvolume"];
+#[rustfmt::skip]
+const END_TIME: Names = &[
+    "closetime", "endtime", "timeclose", "timeend", "closetimestamp", "endtimestamp",
+    "closedatetime", "enddatetime", "barend", "periodend",
+];
 pub(crate) const SYMBOL: Names = &["symbol", "ticker", "instrument"];
 
 const NEEDED: &str = "name the columns time, open, high, low, close for bars, or time, bid, ask \
@@ -24,7 +30,7 @@ const NEEDED: &str = "name the columns time, open, high, low, close for bars, or
 pub(crate) const MARKET: Wanted = Wanted {
     columns: &[TIME, OPEN, HIGH, LOW, CLOSE, BID, ASK, VOLUME],
     needed: NEEDED,
-    layout: headerless,
+    layout: headerless::guess,
 };
 
 #[derive(Clone, Copy)]
@@ -32,6 +38,9 @@ pub(crate) struct BarColumns {
     /// Open, high, low, close.
     pub(crate) prices: [usize; 4],
     pub(crate) volume: Option<usize>,
+    /// TradeStation counts the volume of falling trades apart; it is added.
+    pub(crate) down_volume: Option<usize>,
+    pub(crate) dividends: Option<usize>,
     pub(crate) spread: Option<usize>,
     /// Otherwise a column of whole numbers counts points.
     pub(crate) spread_is_price: bool,
@@ -54,77 +63,79 @@ pub(crate) struct Layout {
     pub(crate) times: TimeColumns,
     pub(crate) symbol: Option<usize>,
     pub(crate) kind: Kind,
-    pub(crate) is_mt5_export: bool,
+    pub(crate) origin: Origin,
+    /// By the origin, or by the name of the time column.
+    pub(crate) stamps_the_end: bool,
 }
 
 impl Layout {
-    pub(crate) fn of(header: &Header) -> Result<Self, Fault> {
-        let require = |names| header.require(names, NEEDED);
-        let is_mt5_export =
-            header.find(DATE).is_some_and(|date| header.title(date).eq_ignore_ascii_case("<DATE>"));
-        let bar_columns = header.count(&[OPEN, HIGH, LOW, CLOSE]);
-        let kind = if bar_columns < 4 && header.count(&[BID, ASK]) > 0 {
-            let empty_is_unchanged = is_mt5_export || header.find(&["flags"]).is_some();
-            Kind::Ticks(TickColumns { bid: require(BID)?, ask: require(ASK)?, empty_is_unchanged })
-        } else {
-            Kind::Bars(BarColumns {
-                prices: [require(OPEN)?, require(HIGH)?, require(LOW)?, require(CLOSE)?],
-                // `Volume BTC` comes before `Volume USDT`.
-                volume: header.find(VOLUME).or_else(|| header.find_prefix("volume")),
-                spread: header.find(&["spreadprice", "spread"]),
-                spread_is_price: header.find(&["spreadprice"]).is_some(),
-            })
+    /// May correct the names that were guessed for a table without a header.
+    pub(crate) fn of(table: &mut Table) -> Result<Self, FileError> {
+        let header = &table.header;
+        let end_time = header.find(END_TIME).filter(|_| header.find(TIME).is_none());
+        let times = end_time.map(|time| Ok(TimeColumns { time, date: None }));
+        let times = times.unwrap_or_else(|| TimeColumns::find(header, NEEDED));
+        let origin = match &times {
+            Err(_) => Origin::Unknown,
+            Ok(times) if table.has_header() => Origin::of_header(table, *times)?,
+            Ok(_) => {
+                let sample = table.sample(&Vec::from_iter(0..header.titles.len()))?;
+                headerless::confirm(table, &sample)?;
+                Origin::of_rows(table, &sample)
+            }
         };
-        let times = TimeColumns::find(header, NEEDED)?;
-        Ok(Self { times, symbol: header.find(SYMBOL), kind, is_mt5_export })
+        let refuse = |fault| table.refuse_header(&fault);
+        let kind = Kind::of(&table.header, origin).map_err(refuse)?;
+        Ok(Self {
+            times: times.map_err(refuse)?,
+            symbol: table.header.find(SYMBOL),
+            kind,
+            origin,
+            stamps_the_end: end_time.is_some() || origin.stamps_the_end(),
+        })
     }
 
     pub(crate) fn numbers(&self) -> Vec<usize> {
         match &self.kind {
             Kind::Bars(bars) => {
-                bars.prices.into_iter().chain(bars.volume).chain(bars.spread).collect()
+                let others = [bars.volume, bars.down_volume, bars.spread];
+                bars.prices.into_iter().chain(others.into_iter().flatten()).collect()
             }
             Kind::Ticks(ticks) => vec![ticks.bid, ticks.ask],
         }
     }
-}
 
-/// Names the columns of a row of data by how many there are.
-fn headerless(cells: &[String]) -> Option<Vec<String>> {
-    let mut stamps = StampReader::new(None);
-    let [first, second, ..] = cells else { return None };
-    // A date that is wrong or in doubt still marks a row; reading it will say what is the matter.
-    if stamps.read(first).is_err() && NumericDate::find(first).is_none() {
-        return None;
+    /// Every column that is read.
+    pub(crate) fn columns(&self) -> Vec<usize> {
+        let dividends = if let Kind::Bars(bars) = &self.kind { bars.dividends } else { None };
+        let others = self.times.indexes().chain(self.symbol).chain(dividends);
+        self.numbers().into_iter().chain(others).collect()
     }
-    let (times, values): (&[&str], _) = if second.contains(':') {
-        (&["date", "time"], &cells[2..])
-    } else {
-        (&["time"], &cells[1..])
-    };
-    let names: &[&str] = match values {
-        [bid, ask] if is_quote(bid, ask) => &["bid", "ask"],
-        // HistData's ticks.
-        [bid, ask, _] if is_quote(bid, ask) => &["bid", "ask", ""],
-        // MT4 and HistData have five; MT5's charts add real volume, and its scripts the spread.
-        _ if (4..=7).contains(&values.len()) => {
-            &["open", "high", "low", "close", "volume", "", "spread"][..values.len()]
-        }
-        // Binance's klines, whose last column means nothing and may be empty.
-        _ if (10..=11).contains(&values.len()) => {
-            &["open", "high", "low", "close", "volume", "", "", "", "", "", ""][..values.len()]
-        }
-        _ => return None,
-    };
-    Some(times.iter().chain(names).map(|&name| name.to_owned()).collect())
 }
 
-/// Tells a bid and an ask from a price and a size.
-fn is_quote(bid: &str, ask: &str) -> bool {
-    [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| {
-        match (mark.read(bid), mark.read(ask)) {
-            (Ok(bid), Ok(ask)) => bid > 0 && bid <= ask && ask - bid <= bid / 20,
-            _ => false,
+impl Kind {
+    fn of(header: &Header, origin: Origin) -> Result<Self, Fault> {
+        let require = |names| header.require(names, NEEDED);
+        if header.count(&[OPEN, HIGH, LOW, CLOSE]) < 4 && header.count(&[BID, ASK]) > 0 {
+            let (bid, ask) = (require(BID)?, require(ASK)?);
+            let empty_is_unchanged =
+                origin == Origin::Mt5Export || header.find(&["flags"]).is_some();
+            return Ok(Self::Ticks(TickColumns { bid, ask, empty_is_unchanged }));
         }
-    })
+        // yfinance's `Price` stands over the times, in the first column.
+        let has_last = header.find(CLOSE).is_none() && header.find(LAST).is_some_and(|at| at > 0);
+        let close = if has_last { LAST } else { CLOSE };
+        // `Volume BTC` comes before `Volume USDT`.
+        let volume = header.find(VOLUME).or_else(|| header.find_prefix("volume"));
+        let is_parted = volume.is_none() && origin == Origin::TradeStation;
+        let part = |name| header.find(&[name]).filter(|_| is_parted);
+        Ok(Self::Bars(BarColumns {
+            prices: [require(OPEN)?, require(HIGH)?, require(LOW)?, require(close)?],
+            volume: volume.or(part("up")),
+            down_volume: part("down"),
+            dividends: header.find(&["dividends"]),
+            spread: header.find(&["spreadprice", "spread"]),
+            spread_is_price: header.find(&["spreadprice"]).is_some(),
+        }))
+    }
 }

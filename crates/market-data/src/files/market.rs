@@ -1,32 +1,35 @@
 //! Several files of one symbol as one series.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rickbrain_events::{Bar, Price, Symbol, Tick, Zone};
 
 use crate::files::clock::ZoneUsed;
-use crate::files::error::FileError;
-use crate::files::layout::Kind;
+use crate::files::error::{FileError, quoted};
+use crate::files::layout::{Kind, SYMBOL};
 use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
-use crate::files::{bars, ticks};
+use crate::files::stamped::Stamped;
+use crate::files::{bars, folder, ticks};
 
 #[derive(Debug, Clone, Copy)]
 pub struct ReadOptions {
     pub symbol: Symbol,
-    /// `--tz`: what the clock digits mean, whatever they are labelled.
+    /// `--tz`: what the clock digits mean, whatever they are labelled, but for Parquet's UTC flag.
     pub zone: Option<Zone>,
-    /// The zone of MT5's own exports, unless `zone` is given.
+    /// The zone of the layouts that only MetaTrader writes, unless `zone` is given.
     pub server_zone: Zone,
     /// Turns a spread in points into a price. If unknown, it is the prices' last decimal place.
     pub point: Option<Price>,
+    /// `--stamped`. If not given, the layout decides, and else it is the start.
+    pub stamped: Option<Stamped>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PriceSeries {
     pub rows: Rows,
-    /// One for each file, in the order given.
+    /// One for each file, in the order given. A folder or zip has one for each table in it.
     pub zones: Vec<ZoneUsed>,
     pub notes: Notes,
 }
@@ -38,14 +41,23 @@ pub enum Rows {
     Bars(Vec<Bar>),
 }
 
-/// Reads bar or tick files of one symbol. The rows do not depend on the order of `paths`.
+/// Reads bar or tick files of one symbol, or folders and zips of them. The rows do not depend on
+/// the order of `paths`.
 pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeries, FileError> {
-    let files = paths.iter().zip(0..).map(|(path, index)| MarketFile::open(path, index, options));
+    let groups = paths.iter().map(|path| folder::inputs(path)).collect::<Result<Vec<_>, _>>()?;
+    let inputs = groups.iter().flat_map(|group| group.iter().map(|input| (input, group.len() > 1)));
+    let files = inputs.zip(0..);
+    let files =
+        files.map(|((input, is_part), index)| MarketFile::open(input, index, is_part, options));
     let mut files = files.collect::<Result<Vec<_>, _>>()?;
     let (mut bar_columns, mut tick_columns) = (Vec::new(), Vec::new());
     for file in &files {
         match file.layout.kind {
             Kind::Bars(columns) => bar_columns.push(columns),
+            Kind::Ticks(_) if options.stamped == Some(Stamped::End) => {
+                let cause = "these are ticks, which have no start and end; leave out --stamped end";
+                return Err(FileError::new(file.table.path, cause));
+            }
             Kind::Ticks(columns) => tick_columns.push(columns),
         }
         if !bar_columns.is_empty() && !tick_columns.is_empty() {
@@ -53,11 +65,15 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
             return Err(FileError::new(file.table.path, cause));
         }
     }
-    let mut notes = Notes::default();
+    let (mut notes, sizes) = (Notes::default(), Vec::from_iter(groups.iter().map(Vec::len)));
     let rows = if !bar_columns.is_empty() {
-        Rows::Bars(bars::read(&mut files, &bar_columns, options, &mut notes)?)
+        let parts = bars::read(&mut files, &bar_columns, options.symbol, &mut notes)?;
+        check_groups(&files, &sizes)?;
+        Rows::Bars(bars::join(parts, &mut files, &bar_columns, options, &mut notes)?)
     } else if !tick_columns.is_empty() {
-        Rows::Ticks(ticks::read(&mut files, &tick_columns, options.symbol, &mut notes)?)
+        let parts = ticks::read(&mut files, &tick_columns, options.symbol)?;
+        check_groups(&files, &sizes)?;
+        Rows::Ticks(ticks::join(parts, &files, &mut notes)?)
     } else {
         return Err(FileError::no_files());
     };
@@ -67,4 +83,37 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
     }
     let zones = files.iter().map(|file| file.clock.used(file.table.path)).collect();
     Ok(PriceSeries { rows, zones, notes })
+}
+
+/// The files of each folder or zip, of which `sizes` has the counts, must have rows of one symbol.
+/// Nobody picked them one by one.
+fn check_groups(mut files: &[MarketFile], sizes: &[usize]) -> Result<(), FileError> {
+    for &size in sizes {
+        let group = files.split_off(..size).unwrap_or_default();
+        if let Some(first) =
+            group.first().filter(|_| group.iter().all(|file| file.tally.is_empty()))
+        {
+            return Err(first.no_rows());
+        }
+        let mut named = group.iter().filter_map(|file| {
+            let symbol = file.symbol.as_deref().or_else(|| partition_symbol(file.table.path))?;
+            Some((symbol, file.table.path))
+        });
+        if let Some((first, first_path)) = named.next()
+            && let Some((other, path)) = named.find(|(other, _)| !other.eq_ignore_ascii_case(first))
+        {
+            let (other, first, first_path) = (quoted(other), quoted(first), first_path.display());
+            let cause = format!(
+                "it is of {other}, but {first_path} is of {first}; take one symbol at a time"
+            );
+            return Err(FileError::new(path, cause));
+        }
+    }
+    Ok(())
+}
+
+/// Partitioned Parquet moves a column into the folder's name, as in `symbol=EURUSD`.
+fn partition_symbol(path: &Path) -> Option<&str> {
+    let mut pairs = path.iter().rev().filter_map(|name| name.to_str()?.split_once('='));
+    pairs.find(|(key, _)| SYMBOL.contains(&key.to_lowercase().as_str())).map(|(_, symbol)| symbol)
 }

@@ -1,17 +1,18 @@
 //! One market file: reads its rows and keeps count of those that cannot be used.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use rickbrain_events::{Price, Timestamp};
 
+use crate::files::cells::Cells;
 use crate::files::clock::Clock;
 use crate::files::error::{Fault, FileError, quoted};
+use crate::files::input::Input;
 use crate::files::layout::{Layout, MARKET};
-use crate::files::limits::{PRICE_MAX, ROWS_MAX, UNUSABLE_ROWS_MAX};
+use crate::files::limits::{ROWS_MAX, UNUSABLE_ROWS_MAX};
 use crate::files::market::ReadOptions;
 use crate::files::notes::Notes;
-use crate::files::number::DecimalMark;
+use crate::files::origin::Origin;
 use crate::files::row::Row;
 use crate::files::sequence::{Placed, Sequence, Timed};
 use crate::files::spelling::Spelling;
@@ -26,6 +27,12 @@ pub(crate) struct MarketFile<'a> {
     pub(crate) layout: Layout,
     pub(crate) clock: Clock,
     pub(crate) tally: Tally,
+    /// The first that its rows name.
+    pub(crate) symbol: Option<String>,
+    /// Whether any row had more than a bare date.
+    pub(crate) has_times_of_day: bool,
+    /// It is one of several in a folder or zip, so it may be empty.
+    is_part: bool,
     index: u32,
     /// The symbol's last decimal place, if it has a spec.
     point: Option<Price>,
@@ -42,6 +49,15 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    /// Rows without prices must not make the unusable ones look few.
+    pub(crate) fn leave_out(&mut self, gaps: usize) {
+        self.rows -= gaps as u64;
+    }
+
     pub(crate) fn reject(&mut self, number: u32, fault: Fault) {
         self.unusable += 1;
         self.first
@@ -50,72 +66,24 @@ impl Tally {
     }
 }
 
-/// One row, with the file's spelling of numbers.
-pub(crate) struct Cells<'a> {
-    table: &'a Table<'a>,
-    row: &'a Row,
-    mark: DecimalMark,
-}
-
-impl Cells<'_> {
-    pub(crate) fn is_empty(&self, column: usize) -> bool {
-        self.row.text(column).is_empty()
-    }
-
-    pub(crate) fn fault(&self, column: usize, complaint: impl std::fmt::Display) -> Fault {
-        Fault::of(self.row.text(column), complaint).in_field(self.table.header.title(column))
-    }
-
-    pub(crate) fn price(&self, column: usize) -> Result<Price, Fault> {
-        let price =
-            Price::from_raw(self.table.cell(self.row, column, |text| self.mark.read(text))?);
-        if price.abs() > PRICE_MAX {
-            return Err(
-                self.fault(column, format_args!("is beyond the price limit of {PRICE_MAX}"))
-            );
-        }
-        Ok(price)
-    }
-
-    /// Digits that are too many for a volume, or that have lost their `0.00`, as in `0999`.
-    pub(crate) fn is_garbled_amount(&self, column: usize) -> bool {
-        let bytes = self.row.text(column).as_bytes();
-        let (whole, rest) =
-            bytes.split_at(bytes.iter().take_while(|byte| byte.is_ascii_digit()).count());
-        match (whole, rest) {
-            ([b'0', _, ..], []) => true,
-            (_, [] | [b'.' | b',', ..]) => whole.len() > 10 && self.amount(Some(column)).is_err(),
-            _ => false,
-        }
-    }
-
-    /// A volume or spread in hundred-millionths; zero where the feed has none.
-    pub(crate) fn amount(&self, column: Option<usize>) -> Result<i64, Fault> {
-        let Some(column) = column.filter(|&column| !matches!(self.row.text(column), "" | "NaN"))
-        else {
-            return Ok(0);
-        };
-        match self.table.cell(self.row, column, |text| self.mark.read(text))? {
-            ..0 => Err(self.fault(column, "is negative")),
-            amount => Ok(amount),
-        }
-    }
-}
-
 impl<'a> MarketFile<'a> {
     pub(crate) fn open(
-        path: &'a Path,
+        input: &'a Input,
         index: u32,
+        is_part: bool,
         options: &ReadOptions,
     ) -> Result<Self, FileError> {
-        let table = Table::open(path, &MARKET)?;
-        let layout = Layout::of(&table.header).map_err(|fault| table.refuse_header(&fault))?;
-        let clock = Clock::new(options.zone, layout.is_mt5_export.then_some(options.server_zone));
+        let mut table = Table::open(input, &MARKET)?;
+        let layout = Layout::of(&mut table)?;
+        let clock = Clock::new(options, layout.origin, table.flagged_zone(layout.times.time));
         Ok(Self {
             table,
             layout,
             clock,
             tally: Tally::default(),
+            symbol: None,
+            has_times_of_day: false,
+            is_part,
             index,
             point: options.point,
             point_assumed: None,
@@ -128,8 +96,8 @@ impl<'a> MarketFile<'a> {
         rows_before: usize,
         mut build: impl FnMut(&Cells, Timestamp) -> Result<T, Fault>,
     ) -> Result<Vec<Placed<T>>, FileError> {
-        let Self { table, layout, clock, tally, index, point, point_assumed } = self;
-        let mut columns = layout.numbers();
+        let Self { table, layout, clock, tally, symbol, index, point, point_assumed, .. } = self;
+        let columns = layout.numbers();
         let Spelling { mark, order, doubtful_point, .. } =
             Spelling::survey(table, layout.times, &columns)?;
         match (doubtful_point, *point) {
@@ -144,22 +112,23 @@ impl<'a> MarketFile<'a> {
             (Some((_, text)), None) => *point_assumed = Some(text),
             _ => {}
         }
-        columns.extend(layout.times.indexes().chain(layout.symbol));
-        let (mut stamps, mut rows, mut symbol) = (StampReader::new(order), Sequence::new(), None);
+        let (mut stamps, mut rows) = (StampReader::new(order), Sequence::new());
+        let prices_are_billionths = layout.origin == Origin::DatabentoRaw;
         let mut read_row = |row: &Row| {
             table.check_width(row)?;
             let stamp = layout.times.read(table, row, &mut stamps)?;
             let time_title = table.header.title(layout.times.time);
             let (first, last) =
                 clock.instants(stamp).map_err(|fault| fault.in_field(time_title))?;
-            let value = build(&Cells { table, row, mark }, first)?;
+            let value = build(&Cells { table, row, mark, prices_are_billionths }, first)?;
+            self.has_times_of_day |= !stamp.is_date_only;
             if let Some(column) = layout.symbol {
-                table.cell(row, column, |text| check_symbol(text, &mut symbol))?;
+                table.cell(row, column, |text| check_symbol(text, symbol))?;
             }
             rows.push(Placed { value, number: row.number, file_index: *index }, last);
             Ok::<(), Fault>(())
         };
-        table.walk(&columns, |row| {
+        table.walk(&layout.columns(), |row| {
             tally.rows += 1;
             if rows_before as u64 + tally.rows > ROWS_MAX.into() {
                 let cause =
@@ -181,9 +150,8 @@ impl<'a> MarketFile<'a> {
     /// Refuses the file if it has no rows, or too many that are unusable.
     pub(crate) fn check(&self) -> Result<(), FileError> {
         let Tally { rows, unusable, ref first } = self.tally;
-        if rows == 0 {
-            let cause = "there is a header but no rows; export a period that has data";
-            return Err(FileError::new(self.table.path, cause));
+        if rows == 0 && !self.is_part {
+            return Err(self.no_rows());
         }
         let Some((number, fault)) = first.first() else { return Ok(()) };
         let limit = if unusable * 100 > rows {
@@ -198,6 +166,11 @@ impl<'a> MarketFile<'a> {
             fault.cause
         );
         Err(self.table.refuse(*number, &Fault { cause, ..fault.clone() }))
+    }
+
+    pub(crate) fn no_rows(&self) -> FileError {
+        let cause = "there is a header but no rows with prices; export a period that has data";
+        FileError::new(self.table.path, cause)
     }
 
     pub(crate) fn add_notes(&self, notes: &mut Notes) {

@@ -23,6 +23,8 @@ pub struct Notes {
     pub bad_quotes: u64,
     /// Bars kept with a volume of zero, because theirs is too large or has lost its decimal point.
     pub volumes_dropped: u64,
+    /// Rows with a value other than zero in a `Dividends` column. They are only counted.
+    pub dividends: u64,
     /// Breaks between bars, or of over five minutes between ticks. Closed markets count too.
     pub gaps: u64,
     pub longest_gap: Option<Gap>,

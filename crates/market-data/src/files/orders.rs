@@ -3,16 +3,16 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use rickbrain_events::{Directive, Factor, Lots, Price, Stated, Symbol, Timestamp};
+use rickbrain_events::{Directive, Factor, Lots, Price, Stated, Symbol, Timestamp, Zone};
 
-use crate::files::clock::Clock;
+use crate::files::decision_times::{DecisionTimes, settle};
 use crate::files::error::{Fault, FileError};
 use crate::files::header::Names;
+use crate::files::input::Input;
 use crate::files::layout::SYMBOL;
 use crate::files::row::Row;
-use crate::files::sequence::{Placed, Sequence, Timed};
 use crate::files::signals::read_symbol;
-use crate::files::spelling::{Spelling, TIME, TimeColumns};
+use crate::files::spelling::{INDEX, Spelling, TIME, TimeColumns};
 use crate::files::stamp::StampReader;
 use crate::files::table::{Table, Wanted};
 
@@ -30,19 +30,14 @@ pub struct OrderRow {
     pub directive: Directive,
 }
 
-impl Timed for OrderRow {
-    fn time(&self) -> Timestamp {
-        self.time
-    }
-
-    fn set_time(&mut self, time: Timestamp) {
-        self.time = time;
-    }
-}
-
 /// Sorted by time. Rows of one time keep their order, and an empty cell is a field left out.
-pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
-    let table = Table::open(path, &ORDERS)?;
+/// A time without an offset is on its symbol's clock, and a bare date is that day's end.
+pub fn read_orders(
+    path: &Path,
+    clocks: &dyn Fn(Symbol) -> Option<Zone>,
+) -> Result<Vec<OrderRow>, FileError> {
+    let input = Input::only_one_in(path)?;
+    let table = Table::open(&input, &ORDERS)?;
     let refuse_header = |fault| table.refuse_header(&fault);
     let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
     let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;
@@ -56,12 +51,14 @@ pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
     let numbers = [stop, target, risk_pct, lots, limit, trigger, entropy, fraction];
     let numbers: Vec<usize> = numbers.into_iter().flatten().collect();
     let Spelling { mark, order, .. } = Spelling::survey(&table, times, &numbers)?;
-    let [mut stamps, mut expiries] = [(); 2].map(|()| StampReader::new(order));
-    let (mut clock, mut orders) = (Clock::new(None, None), Sequence::new());
+    let [mut stamps, mut expiry_stamps] = [(); 2].map(|()| StampReader::new(order));
+    let mut decisions = DecisionTimes::new(clocks, table.header.title(times.time));
+    let mut expiries = DecisionTimes::new(clocks, "expires");
+    let (mut orders, mut readings) = (Vec::new(), Vec::new());
     let mut read_row = |row: &Row| {
-        let instants = clock.instants(times.read(&table, row, &mut stamps)?);
-        let (time, last) =
-            instants.map_err(|fault| fault.in_field(table.header.title(times.time)))?;
+        let stamp = times.read(&table, row, &mut stamps)?;
+        let symbol = table.cell(row, symbol, read_symbol)?;
+        let instants = decisions.read(stamp, symbol, row.number)?;
         // pandas writes what is missing as NaN or NaT, where it is asked to write anything.
         let is_missing =
             |text: &str| ["", "nan", "nat"].iter().any(|word| text.eq_ignore_ascii_case(word));
@@ -69,9 +66,10 @@ pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
         let number = |column| {
             filled(column).map(|index| table.cell(row, index, |text| mark.read(text))).transpose()
         };
-        let read_expiry = |text: &str| Ok(Clock::new(None, None).instants(expiries.read(text)?)?.0);
+        let read_expiry =
+            |text: &str| Ok(expiries.read(expiry_stamps.read(text)?, symbol, row.number)?.last);
         let stated = Stated {
-            symbol: table.cell(row, symbol, read_symbol)?,
+            symbol,
             action: table.cell(row, action, |text| {
                 text.parse().map_err(|_| Fault::of(text, "is not buy, sell, close, move or cancel"))
             })?,
@@ -97,8 +95,8 @@ pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
         };
         let directive =
             stated.directive().map_err(|wrong| Fault::new(wrong.problem).in_field(wrong.field))?;
-        let value = OrderRow { line: row.number.into(), time, symbol: stated.symbol, directive };
-        orders.push(Placed { value, number: row.number, file_index: 0 }, last);
+        readings.push((symbol, instants));
+        orders.push(OrderRow { line: row.number.into(), time: instants.last, symbol, directive });
         Ok(ControlFlow::Continue(()))
     };
     let mut checked_row = |row: &Row| {
@@ -110,15 +108,19 @@ pub fn read_orders(path: &Path) -> Result<Vec<OrderRow>, FileError> {
     };
     table
         .walk(&columns, |row| checked_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
-    let mut orders: Vec<OrderRow> = orders.oldest_first().iter().map(|row| row.value).collect();
+    decisions.check(&table)?;
+    expiries.check(&table)?;
+    orders.iter_mut().zip(settle(&readings)).for_each(|(order, time)| order.time = time);
     orders.sort_by_key(|order| (order.time, order.line));
     Ok(orders)
 }
 
-/// A misspelt `target` would otherwise trade without one. A column with no name is pandas' index.
+/// A misspelt `target` would otherwise trade without one.
 fn require_known(table: &Table, known: &[usize]) -> Result<(), Fault> {
     let mut titles = table.header.titles.iter().enumerate();
-    let unknown = titles.find(|(index, title)| !known.contains(index) && !title.is_empty());
+    let index = table.header.find(INDEX);
+    let unknown =
+        titles.find(|&(at, title)| !known.contains(&at) && Some(at) != index && !title.is_empty());
     unknown.map_or(Ok(()), |(_, title)| {
         Err(Fault::of(
             title,

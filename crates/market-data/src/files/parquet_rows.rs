@@ -1,34 +1,49 @@
 //! Parquet as rows of text cells, so that one set of rules judges every kind of file.
 
 use std::cell::Cell;
-use std::fmt::Display;
 use std::fs::File;
-use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Once;
 
-use chrono::DateTime;
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
-use parquet::data_type::DataType;
+use parquet::column::reader::get_column_reader;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::ColumnDescriptor;
+use rickbrain_events::Zone;
+use serde_json::Value;
 
 use crate::files::error::{FileError, shortened};
-use crate::files::limits::{COLUMNS_MAX, LINE_BYTES_MAX, ROWS_MAX, TEXT_BYTES_MAX};
+use crate::files::input;
+use crate::files::limits::{COLUMNS_MAX, ROWS_MAX, TEXT_BYTES_MAX};
 use crate::files::parquet_pages::CheckedPages;
-use crate::files::row::{Row, lossy};
+use crate::files::parquet_values::{is_flagged_utc, read_batch};
+use crate::files::row::Row;
 use crate::files::table::Step;
-use crate::files::text;
 
 const BATCH_ROWS: usize = 1_024;
 
-pub(crate) fn titles(path: &Path) -> Result<Vec<String>, FileError> {
+/// Each column's title and, if it is flagged as UTC instants, the zone in which they are shown.
+pub(crate) fn columns(path: &Path) -> Result<Vec<(String, Option<Zone>)>, FileError> {
     let reader = open(path)?;
-    let columns = reader.metadata().file_metadata().schema_descr().columns();
-    Ok(columns.iter().map(|column| column.path().string()).collect())
+    let file = reader.metadata().file_metadata();
+    let pandas = file.key_value_metadata().into_iter().flatten().find(|pair| pair.key == "pandas");
+    let pandas = pandas.and_then(|pair| serde_json::from_str(pair.value.as_ref()?).ok());
+    let pandas: Value = pandas.unwrap_or_default();
+    let columns = file.schema_descr().columns().iter().map(|column| {
+        let title = column.path().string();
+        let zone =
+            is_flagged_utc(column).then(|| pandas_zone(&pandas, &title).unwrap_or(Zone::UTC));
+        (title, zone)
+    });
+    Ok(columns.collect())
+}
+
+/// pandas stores UTC, and notes the zone that the frame had. `None` for UTC by any name.
+fn pandas_zone(pandas: &Value, title: &str) -> Option<Zone> {
+    let column =
+        pandas["columns"].as_array()?.iter().find(|column| column["field_name"] == title)?;
+    let name = column["metadata"]["timezone"].as_str()?;
+    name.parse().ok().filter(|_| !["Etc/UTC", "GMT", "Etc/GMT", "+00:00"].contains(&name))
 }
 
 /// Decodes only the `wanted` columns; the other cells are empty.
@@ -73,7 +88,7 @@ pub(crate) fn walk(
 }
 
 fn open(path: &Path) -> Result<SerializedFileReader<File>, FileError> {
-    let (file, _) = text::open(path)?;
+    let file = input::open(path)?;
     let reader = guarded(path, || {
         let file_bytes = file.metadata()?.len();
         let reader = SerializedFileReader::new(file)?;
@@ -107,7 +122,7 @@ fn open(path: &Path) -> Result<SerializedFileReader<File>, FileError> {
 
 fn damaged(path: &Path, detail: &str) -> FileError {
     let detail = shortened(detail, 200);
-    let advice = "copy it again, or save it again with Snappy, Zstandard, gzip or LZ4";
+    let advice = "copy it again, or save it again with Snappy, Zstandard, gzip, Brotli or LZ4";
     FileError::new(
         path,
         format_args!("the Parquet file is damaged or unreadable ({detail}); {advice}"),
@@ -132,130 +147,4 @@ fn guarded<T>(path: &Path, decode: impl FnOnce() -> ParquetResult<T>) -> Result<
     DECODING.set(false);
     let outcome = outcome.map_err(|_| damaged(path, "its data contradicts its layout"))?;
     outcome.map_err(|error| damaged(path, &error.to_string()))
-}
-
-fn read_batch(
-    column: &mut ColumnReader,
-    kind: &ColumnDescriptor,
-    count: usize,
-    cells: &mut Row,
-) -> ParquetResult<()> {
-    let meaning = Meaning::of(kind);
-    let batch = Batch { present_level: kind.max_def_level(), count, cells };
-    match column {
-        ColumnReader::BoolColumnReader(from) => batch.read(from, |value, to| show(value, to)),
-        ColumnReader::FloatColumnReader(from) => batch.read(from, |value, to| show(value, to)),
-        ColumnReader::DoubleColumnReader(from) => batch.read(from, |value, to| show(value, to)),
-        ColumnReader::Int32ColumnReader(from) => {
-            batch.read(from, |&value, to| meaning.show_integer(value.into(), to))
-        }
-        ColumnReader::Int64ColumnReader(from) => {
-            batch.read(from, |&value, to| meaning.show_integer(value, to))
-        }
-        ColumnReader::Int96ColumnReader(from) => {
-            batch.read(from, |value, to| show_time(value.to_millis(), to))
-        }
-        ColumnReader::ByteArrayColumnReader(from) => {
-            batch.read(from, |value, to| meaning.show_bytes(value.data(), to))
-        }
-        ColumnReader::FixedLenByteArrayColumnReader(from) => {
-            batch.read(from, |value, to| meaning.show_bytes(value.data(), to))
-        }
-    }
-}
-
-struct Batch<'a> {
-    present_level: i16,
-    count: usize,
-    cells: &'a mut Row,
-}
-
-impl Batch<'_> {
-    /// A null becomes an empty cell.
-    fn read<T: DataType>(
-        self,
-        column: &mut ColumnReaderImpl<T>,
-        show: impl Fn(&T::T, &mut Vec<u8>),
-    ) -> ParquetResult<()> {
-        let (mut levels, mut values, mut text) = (Vec::new(), Vec::new(), Vec::new());
-        let (rows, ..) = column.read_records(self.count, Some(&mut levels), None, &mut values)?;
-        if rows != self.count {
-            return Err(ParquetError::General("a column ends early".to_owned()));
-        }
-        let mut values = values.iter();
-        self.cells.clear();
-        for index in 0..rows {
-            text.clear();
-            let is_present = levels.get(index).is_none_or(|&level| level == self.present_level);
-            if is_present && let Some(value) = values.next() {
-                show(value, &mut text);
-            }
-            if text.len() > LINE_BYTES_MAX {
-                return Err(ParquetError::General("a value is too long".to_owned()));
-            }
-            self.cells.push(&lossy(&text));
-        }
-        Ok(())
-    }
-}
-
-/// What a column's stored values stand for.
-#[derive(Clone, Copy)]
-enum Meaning {
-    Themselves,
-    Days,
-    Instants { units_per_millisecond: i64 },
-    Decimals { scale: i32 },
-}
-
-impl Meaning {
-    fn of(kind: &ColumnDescriptor) -> Self {
-        let instants = |units_per_millisecond| Self::Instants { units_per_millisecond };
-        match (kind.logical_type_ref(), kind.converted_type()) {
-            (Some(LogicalType::Timestamp(timestamp)), _) => match timestamp.unit {
-                TimeUnit::MILLIS => instants(1),
-                TimeUnit::MICROS => instants(1_000),
-                TimeUnit::NANOS => instants(1_000_000),
-            },
-            (_, ConvertedType::TIMESTAMP_MILLIS) => instants(1),
-            (_, ConvertedType::TIMESTAMP_MICROS) => instants(1_000),
-            (_, ConvertedType::DATE) => Self::Days,
-            (_, ConvertedType::DECIMAL) => Self::Decimals { scale: kind.type_scale() },
-            _ => Self::Themselves,
-        }
-    }
-
-    fn show_integer(self, value: i64, to: &mut Vec<u8>) {
-        match self {
-            Self::Themselves => show(value, to),
-            Self::Days => show_time(value.saturating_mul(86_400_000), to),
-            Self::Instants { units_per_millisecond } => {
-                show_time(value / units_per_millisecond, to)
-            }
-            Self::Decimals { scale } => show(format_args!("{value}e-{scale}"), to),
-        }
-    }
-
-    fn show_bytes(self, bytes: &[u8], to: &mut Vec<u8>) {
-        match (self, bytes) {
-            (Self::Decimals { scale }, [first, rest @ ..]) if rest.len() < 16 => {
-                let start = i128::from(first.cast_signed());
-                let value = rest.iter().fold(start, |value, &byte| value << 8 | i128::from(byte));
-                show(format_args!("{value}e-{scale}"), to);
-            }
-            _ => to.extend_from_slice(bytes),
-        }
-    }
-}
-
-fn show_time(millis: i64, to: &mut Vec<u8>) {
-    match DateTime::from_timestamp_millis(millis) {
-        Some(time) => show(time.naive_utc(), to),
-        None => show(millis, to),
-    }
-}
-
-fn show(value: impl Display, to: &mut Vec<u8>) {
-    // Writing to a vector cannot fail.
-    let _ = write!(to, "{value}");
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 #[derive(Default)]
 pub(crate) struct Row {
-    /// The line of a text file, or the row of a Parquet file.
+    /// The line of a text file, or the row of any other.
     pub(crate) number: u32,
     text: String,
     cells: Vec<Range<usize>>,
@@ -38,6 +38,10 @@ impl Row {
         cell.unwrap_or_default().trim_ascii()
     }
 
+    pub(crate) fn starts_with(&self, cells: &[String]) -> bool {
+        cells.iter().enumerate().all(|(index, cell)| self.text(index) == cell)
+    }
+
     pub(crate) fn texts(&self) -> Vec<String> {
         (0..self.filled_width()).map(|index| self.text(index).to_owned()).collect()
     }
@@ -66,7 +70,14 @@ impl Splitter {
     pub(crate) fn split(&mut self, line: &[u8], row: &mut Row) {
         row.clear();
         if memchr::memchr(b'"', line).is_some() {
-            return self.split_quoted(line, row);
+            self.split_quoted(line, row);
+            // A spreadsheet that took the whole row for one cell saves it in quotes.
+            if row.filled_width() == 1 && row.text.as_bytes().contains(&self.separator) {
+                let inner = std::mem::take(&mut row.text);
+                row.clear();
+                self.split_quoted(inner.as_bytes(), row);
+            }
+            return;
         }
         // Files joined end to end have a byte-order mark in the middle.
         row.text.push_str(lossy(line).trim_start_matches('\u{feff}'));

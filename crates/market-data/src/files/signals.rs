@@ -5,19 +5,27 @@ use std::path::Path;
 
 use rickbrain_events::{Symbol, Timestamp, Zone};
 
-use crate::files::clock::Clock;
+use crate::files::decision_times::{DecisionTimes, settle};
 use crate::files::error::{Fault, FileError};
 use crate::files::header::Names;
+use crate::files::input::Input;
 use crate::files::layout::SYMBOL;
 use crate::files::number::DecimalMark;
 use crate::files::row::Row;
-use crate::files::sequence::{Placed, Sequence, Timed};
 use crate::files::spelling::{Spelling, TIME, TimeColumns};
 use crate::files::stamp::StampReader;
 use crate::files::table::{Table, Wanted};
 
 const STATE: Names = &["state"];
 const CONFIDENCE: Names = &["confidence"];
+/// Ignoring one of these would test another strategy than the trader's.
+#[rustfmt::skip]
+const OF_ORDERS: Names = &[
+    "stop", "stoploss", "stopprice", "stoplossprice", "sl", "slprice", "trailingstop", "target",
+    "targetprice", "profittarget", "takeprofit", "takeprofitprice", "tp", "tp1", "tpprice", "lots",
+    "lot", "lotsize", "size", "positionsize", "quantity", "qty", "riskpct", "riskpercent", "limit",
+    "limitprice", "trigger", "expires",
+];
 const NEEDED: &str = "start the file with the header timestamp,symbol,state,confidence";
 const SIGNALS: Wanted =
     Wanted { columns: &[TIME, SYMBOL, STATE, CONFIDENCE], needed: NEEDED, layout: |_| None };
@@ -34,45 +42,46 @@ pub struct SignalRow {
     pub confidence: f64,
 }
 
-impl Timed for SignalRow {
-    fn time(&self) -> Timestamp {
-        self.time
-    }
-
-    fn set_time(&mut self, time: Timestamp) {
-        self.time = time;
-    }
-}
-
 /// Reads `timestamp,symbol,state,confidence`, sorted by time; rows of one time keep their order.
-/// `zone` says what the clock digits mean, whatever they are labelled.
-pub fn read_signals(path: &Path, zone: Option<Zone>) -> Result<Vec<SignalRow>, FileError> {
-    let table = Table::open(path, &SIGNALS)?;
+/// A time without an offset is on its symbol's clock, and a bare date is that day's end.
+pub fn read_signals(
+    path: &Path,
+    clocks: &dyn Fn(Symbol) -> Option<Zone>,
+) -> Result<Vec<SignalRow>, FileError> {
+    let input = Input::only_one_in(path)?;
+    let table = Table::open(&input, &SIGNALS)?;
     let refuse_header = |fault| table.refuse_header(&fault);
+    if let Some(column) = table.header.find(OF_ORDERS) {
+        let complaint = "is a column that signals cannot use, as they only say long or flat; give \
+                         stops, targets and sizes with --orders, or remove the column";
+        return Err(refuse_header(Fault::of(table.header.title(column), complaint)));
+    }
     let require = |names| table.header.require(names, NEEDED).map_err(refuse_header);
     let times = TimeColumns::find(&table.header, NEEDED).map_err(refuse_header)?;
     let (symbol, state, confidence) = (require(SYMBOL)?, require(STATE)?, require(CONFIDENCE)?);
     let Spelling { mark, order, .. } = Spelling::survey(&table, times, &[state, confidence])?;
-    let (mut stamps, mut clock) = (StampReader::new(order), Clock::new(zone, None));
-    let mut signals = Sequence::new();
+    let mut stamps = StampReader::new(order);
+    let mut decisions = DecisionTimes::new(clocks, table.header.title(times.time));
+    let (mut signals, mut readings) = (Vec::new(), Vec::new());
     let mut read_row = |row: &Row| {
         table.check_width(row)?;
-        let instants = clock.instants(times.read(&table, row, &mut stamps)?);
-        let (time, last) =
-            instants.map_err(|fault| fault.in_field(table.header.title(times.time)))?;
-        let value = SignalRow {
+        let stamp = times.read(&table, row, &mut stamps)?;
+        let symbol = table.cell(row, symbol, read_symbol)?;
+        let instants = decisions.read(stamp, symbol, row.number)?;
+        readings.push((symbol, instants));
+        signals.push(SignalRow {
             line: row.number.into(),
-            time,
-            symbol: table.cell(row, symbol, read_symbol)?,
+            time: instants.last,
+            symbol,
             long: table.cell(row, state, |text| read_state(text, mark))?,
             confidence: table.cell(row, confidence, |text| read_confidence(text, mark))?,
-        };
-        signals.push(Placed { value, number: row.number, file_index: 0 }, last);
+        });
         Ok(ControlFlow::Continue(()))
     };
     let columns: Vec<usize> = times.indexes().chain([symbol, state, confidence]).collect();
     table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
-    let mut signals: Vec<SignalRow> = signals.oldest_first().iter().map(|row| row.value).collect();
+    decisions.check(&table)?;
+    signals.iter_mut().zip(settle(&readings)).for_each(|(signal, time)| signal.time = time);
     signals.sort_by_key(|signal| (signal.time, signal.line));
     Ok(signals)
 }

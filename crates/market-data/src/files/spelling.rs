@@ -2,24 +2,26 @@
 
 use std::ops::ControlFlow;
 
+use crate::files::cells::is_missing;
 use crate::files::date::{DayOrder, NumericDate};
 use crate::files::error::{Fault, FileError};
 use crate::files::header::{Header, Names};
+use crate::files::limits::SAMPLE_ROWS;
 use crate::files::number::{DecimalMark, MarkVotes};
 use crate::files::row::Row;
 use crate::files::stamp::{Stamp, StampReader};
 use crate::files::table::Table;
 
-/// Enough numbers to show the decimal mark. Later ones that differ are unusable, never misread.
-const SAMPLE_ROWS: u32 = 1_000;
-
 /// The most precise first.
 #[rustfmt::skip]
 pub(crate) const TIME: Names = &[
     "timemsc", "timestamp", "datetime", "opentime", "time", "unix", "unixtimestamp", "timeutc",
-    "timestamputc", "datetimeutc", "utc", "gmttime", "localtime", "dt", "ts", "t", "date",
+    "timestamputc", "datetimeutc", "utc", "gmttime", "localtime", "tsevent", "dt", "ts", "t",
+    "date",
 ];
 pub(crate) const DATE: Names = &["date", "dtyyyymmdd", "day"];
+/// What pandas' index is called when it has no name: by pyarrow, by fastparquet, and in CSV.
+pub(crate) const INDEX: Names = &["indexlevel0", "index", ""];
 
 #[derive(Clone, Copy)]
 pub(crate) struct TimeColumns {
@@ -30,8 +32,8 @@ pub(crate) struct TimeColumns {
 
 impl TimeColumns {
     pub(crate) fn find(header: &Header, needed: &str) -> Result<Self, Fault> {
-        // pandas writes its index, which is often the time, without a name of its own.
-        let index = || header.find(&["indexlevel0", ""]);
+        // pandas' index is often the time.
+        let index = || header.find(INDEX);
         let time =
             header.find(TIME).or_else(index).ok_or_else(|| header.missing("time", needed))?;
         Ok(Self { time, date: header.find(DATE).filter(|&date| date != time) })
@@ -68,7 +70,8 @@ pub(crate) struct Spelling {
 }
 
 impl Spelling {
-    /// Reads past the sample only while day and month are in doubt.
+    /// Reads past the sample only while day and month are in doubt. Later numbers that are spelt
+    /// otherwise are unusable, never misread.
     pub(crate) fn survey(
         table: &Table,
         times: TimeColumns,
@@ -78,9 +81,11 @@ impl Spelling {
         let (mut order, mut date_mark, mut pointed) = (None, None, None);
         let columns: Vec<usize> = times.indexes().chain(numbers.iter().copied()).collect();
         table.walk(&columns, |row| {
-            rows += 1;
-            if rows <= SAMPLE_ROWS && table.check_width(row).is_ok() {
-                let first = numbers.first().map(|&column| row.text(column));
+            let first = numbers.first().map(|&column| row.text(column));
+            let is_whole = table.check_width(row).is_ok();
+            // A gap shows no decimal mark, so it is no part of the sample.
+            rows += usize::from(!is_whole || !first.is_some_and(is_missing));
+            if rows <= SAMPLE_ROWS && is_whole {
                 if let Some(text) = first.filter(|text| pointed.is_none() && text.contains('.')) {
                     pointed = Some((row.number, text.to_owned()));
                 }

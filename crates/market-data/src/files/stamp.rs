@@ -14,10 +14,20 @@ pub(crate) struct Stamp {
     pub(crate) wall: NaiveDateTime,
     /// East of UTC, where the text says so. An epoch says zero.
     pub(crate) offset: Option<Span>,
+    /// With `Z`, `UTC` or `GMT`, which no program adds unasked, as pandas does `+00:00`.
+    pub(crate) names_utc: bool,
     pub(crate) is_date_only: bool,
 }
 
-type Clock = (NaiveTime, Option<Span>);
+/// What follows a time of day.
+#[derive(Clone, Copy)]
+pub(crate) enum Label {
+    Nothing,
+    Utc,
+    Offset(Span),
+}
+
+type Clock = (NaiveTime, Label);
 
 /// Remembers the last row's date and spelling, which the next row nearly always shares.
 pub(crate) struct StampReader {
@@ -40,7 +50,7 @@ impl StampReader {
         }
         let (date, rest) = self.date(text)?;
         if rest.is_empty() {
-            return Ok(Stamp { wall: date.into(), offset: None, is_date_only: true });
+            return Ok(Stamp { is_date_only: true, ..at(date, (NaiveTime::MIN, Label::Nothing)) });
         }
         let clock = self.clock(rest.trim_start_matches([' ', 'T', 't', ',', '_']));
         clock.map(|clock| at(date, clock)).ok_or_else(|| Fault::of(text, NOT_A_TIME))
@@ -107,23 +117,30 @@ fn read_usual_clock(text: &str) -> Option<Clock> {
     Some((NaiveTime::from_hms_opt(part(0)?, part(3)?, part(6)?)?, read_offset(rest)?))
 }
 
-fn at(date: NaiveDate, (time, offset): Clock) -> Stamp {
-    Stamp { wall: date.and_time(time), offset, is_date_only: false }
+fn at(date: NaiveDate, (time, label): Clock) -> Stamp {
+    let offset = match label {
+        Label::Nothing => None,
+        Label::Utc => Some(Span::ZERO),
+        Label::Offset(offset) => Some(offset),
+    };
+    let names_utc = matches!(label, Label::Utc);
+    Stamp { wall: date.and_time(time), offset, names_utc, is_date_only: false }
 }
 
-/// `Some(None)` where nothing follows the time, and `None` where something else does.
-fn read_offset(text: &str) -> Option<Option<Span>> {
+/// `None` where something other than an offset follows the time.
+fn read_offset(text: &str) -> Option<Label> {
     let text = text.trim_start();
     match text {
-        "" => return Some(None),
-        "Z" | "z" | "UTC" | "GMT" => return Some(Some(Span::ZERO)),
+        "" => return Some(Label::Nothing),
+        "Z" | "z" | "UTC" | "GMT" => return Some(Label::Utc),
+        "+00:00" => return Some(Label::Offset(Span::ZERO)),
         _ => {}
     }
     let signed = text.strip_prefix("UTC").or(text.strip_prefix("GMT")).unwrap_or(text);
     let mut parsed = Parsed::new();
     chrono::format::parse(&mut parsed, signed, StrftimeItems::new("%#z")).ok()?;
     let seconds = parsed.to_fixed_offset().ok()?.local_minus_utc();
-    Some(Some(Span::seconds(1).times(seconds.into())))
+    Some(Label::Offset(Span::seconds(1).times(seconds.into())))
 }
 
 /// `None` unless the text is a number. The unit follows from its length, row by row, because
@@ -156,6 +173,6 @@ fn read_epoch(text: &str) -> Option<Result<Stamp, Fault>> {
         _ => return None,
     };
     let wall = DateTime::from_timestamp_millis(millis)?.naive_utc();
-    let stamp = Stamp { wall, offset: Some(Span::ZERO), is_date_only: false };
+    let stamp = Stamp { wall, offset: Some(Span::ZERO), names_utc: false, is_date_only: false };
     Some(check_year(text, wall.date()).map(|()| stamp))
 }

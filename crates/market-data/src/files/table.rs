@@ -1,20 +1,18 @@
 //! Finds the table in a file and walks its rows.
 
-use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use rickbrain_events::counted;
+use rickbrain_events::{Zone, counted};
 
 use crate::files::error::{Fault, FileError, Place};
+use crate::files::head::{self, Head};
 use crate::files::header::{Header, Names};
-use crate::files::limits::{COLUMNS_MAX, HEAD_LINES_MAX};
-use crate::files::parquet_rows;
+use crate::files::input::{Container, Input};
+use crate::files::limits::SAMPLE_ROWS;
 use crate::files::row::{Row, Splitter};
-use crate::files::text::{self, Container, Text};
-
-/// Commas come last: where another separator fits as well, they are decimal commas.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+use crate::files::text::{self, Text};
+use crate::files::{json_rows, parquet_rows};
 
 /// What a reader looks for.
 pub(crate) struct Wanted {
@@ -25,75 +23,71 @@ pub(crate) struct Wanted {
     pub(crate) layout: fn(&[String]) -> Option<Vec<String>>,
 }
 
+impl Wanted {
+    pub(crate) fn unknown(&self, line: &str) -> Fault {
+        Fault::of(line, format_args!("is not a known header or layout; {}", self.needed))
+    }
+}
+
 pub(crate) type Step = Result<ControlFlow<()>, FileError>;
 
 enum Source {
-    Text { separator: u8, first_line: u32 },
-    Parquet,
+    Text(Head),
+    Json,
+    /// For each column of UTC instants, the zone in which its owner sees them.
+    Parquet(Vec<Option<Zone>>),
 }
 
 pub(crate) struct Table<'a> {
     pub(crate) path: &'a Path,
     pub(crate) header: Header,
+    input: &'a Input,
     source: Source,
 }
 
-/// One of the file's first lines, split in one way.
-struct Split {
-    line: u32,
-    separator: u8,
-    cells: Header,
-}
-
-impl Split {
-    fn has_numbers(&self) -> bool {
-        self.cells.titles.iter().any(|cell| cell.starts_with(|first: char| first.is_ascii_digit()))
-    }
-}
-
 impl<'a> Table<'a> {
-    pub(crate) fn open(path: &'a Path, wanted: &Wanted) -> Result<Self, FileError> {
-        if text::open(path)?.1 == Container::Parquet {
-            let header = Header::new(parquet_rows::titles(path)?);
-            return Ok(Self { path, header, source: Source::Parquet });
+    pub(crate) fn open(input: &'a Input, wanted: &Wanted) -> Result<Self, FileError> {
+        let path = input.path.as_path();
+        let table = |header, source| Ok(Self { path, header, input, source });
+        if input.container == Container::Parquet {
+            let (titles, zones) = parquet_rows::columns(path)?.into_iter().unzip();
+            return table(Header::new(titles), Source::Parquet(zones));
         }
-        let mut splits = head(path)?;
-        let table = |header, separator, first_line| {
-            Ok(Self { path, header, source: Source::Text { separator, first_line } })
+        let start = text::start(input, 512)?;
+        let cause = if Container::of(&start) != Container::Plain {
+            "this is Parquet, a workbook or an archive inside another archive; unpack the outer one"
+        } else if start.contains(&0) {
+            "this is binary data; give CSV (UTF-8, or UTF-16 with a byte-order mark) or Parquet"
+        } else if json_rows::is_json(&start) {
+            return table(json_header(input, wanted)?, Source::Json);
+        } else {
+            let (header, head) = head::find(input, wanted)?;
+            return table(header, Source::Text(head));
         };
-        let known = |split: &Split| split.cells.count(wanted.columns);
-        let named = (0..splits.len()).filter(|&index| known(&splits[index]) >= 2);
-        if let Some(best) = named.min_by_key(|&index| Reverse(known(&splits[index]))) {
-            let Split { line, separator, cells } = splits.swap_remove(best);
-            return table(cells, separator, line + 1);
-        }
-
-        let Some((data, titles)) =
-            splits.iter().find_map(|split| Some((split, (wanted.layout)(&split.cells.titles)?)))
-        else {
-            let widest = splits.iter().min_by_key(|split| Reverse(split.cells.titles.len()));
-            return Err(no_table(path, widest, wanted));
-        };
-        // A line of the same shape further up is a damaged row, or a header in words that we do
-        // not know, whose columns may be in any order.
-        let alike = |split: &&Split| {
-            split.separator == data.separator && split.cells.titles.len() == titles.len()
-        };
-        match splits.iter().find(alike).unwrap_or(data) {
-            first if first.has_numbers() => table(Header::new(titles), first.separator, first.line),
-            first => Err(no_table(path, Some(first), wanted)),
-        }
+        Err(FileError::new(path, cause))
     }
 
     pub(crate) fn is_text(&self) -> bool {
-        matches!(self.source, Source::Text { .. })
+        matches!(self.source, Source::Text(_))
+    }
+
+    /// Otherwise the names of the columns are ours.
+    pub(crate) fn has_header(&self) -> bool {
+        match &self.source {
+            Source::Text(head) => !head.header_lines.is_empty(),
+            Source::Json => false,
+            Source::Parquet(_) => true,
+        }
+    }
+
+    /// If Parquet flags the column as UTC instants: the zone in which pandas shows it, or UTC.
+    pub(crate) fn flagged_zone(&self, column: usize) -> Option<Zone> {
+        let Source::Parquet(zones) = &self.source else { return None };
+        *zones.get(column)?
     }
 
     pub(crate) fn place(&self, number: u32) -> Place {
-        match self.source {
-            Source::Text { .. } => Place::Line(number),
-            Source::Parquet => Place::Row(number),
-        }
+        if self.is_text() { Place::Line(number) } else { Place::Row(number) }
     }
 
     pub(crate) fn refuse(&self, number: u32, fault: &Fault) -> FileError {
@@ -101,9 +95,9 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn refuse_header(&self, fault: &Fault) -> FileError {
-        match self.source {
-            Source::Text { first_line, .. } => self.refuse(first_line.saturating_sub(1), fault),
-            Source::Parquet => FileError::new(self.path, &fault.cause),
+        match &self.source {
+            Source::Text(head) => self.refuse(head.line, fault),
+            Source::Json | Source::Parquet(_) => FileError::new(self.path, &fault.cause),
         }
     }
 
@@ -113,26 +107,37 @@ impl<'a> Table<'a> {
         columns: &[usize],
         mut visit: impl FnMut(&Row) -> Step,
     ) -> Result<(), FileError> {
-        let Source::Text { separator, first_line } = self.source else {
-            return parquet_rows::walk(self.path, columns, visit);
+        let head = match &self.source {
+            Source::Text(head) => head,
+            Source::Json => return json_rows::walk(self.input, visit),
+            Source::Parquet(_) => return parquet_rows::walk(self.path, columns, visit),
         };
-        let mut text = Text::open(self.path)?;
-        let (mut row, mut splitter) = (Row::default(), Splitter::new(separator));
-        while let Some((number, line)) = text.next_line()? {
-            row.number = number;
-            splitter.split(line, &mut row);
-            let is_data = number >= first_line && row.filled_width() > 0 && !self.is_header(&row);
-            if is_data && visit(&row)?.is_break() {
-                break;
+        Text::read(self.input, |mut text| {
+            let (mut row, mut splitter) = (Row::default(), Splitter::new(head.separator));
+            while let Some((number, line)) = text.next_line()? {
+                row.number = number;
+                splitter.split(line, &mut row);
+                let is_data = number >= head.line && row.filled_width() > 0;
+                let is_header = || head.header_lines.iter().any(|cells| row.starts_with(cells));
+                if is_data && !is_header() && visit(&row)?.is_break() {
+                    break;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    /// Files joined end to end repeat their header.
-    fn is_header(&self, row: &Row) -> bool {
-        let mut titles = self.header.titles.iter().enumerate();
-        titles.all(|(index, title)| row.text(index) == title)
+    /// These cells of the first rows that have the right width.
+    pub(crate) fn sample(&self, columns: &[usize]) -> Result<Vec<Vec<String>>, FileError> {
+        let (mut sample, mut rows) = (Vec::new(), 0);
+        self.walk(columns, |row| {
+            if self.check_width(row).is_ok() {
+                sample.push(columns.iter().map(|&column| row.text(column).to_owned()).collect());
+            }
+            rows += 1;
+            Ok(if rows < SAMPLE_ROWS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(sample)
     }
 
     /// With a cell too few or too many, the others may be in the wrong columns.
@@ -160,39 +165,16 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The first lines, each split at every separator.
-fn head(path: &Path) -> Result<Vec<Split>, FileError> {
-    if Text::open(path)?.start(512)?.contains(&0) {
-        let cause = "this is binary data; give CSV (UTF-8, or UTF-16 with a byte-order mark), \
-                     gzipped CSV or Parquet";
-        return Err(FileError::new(path, cause));
-    }
-    let mut text = Text::open(path)?;
-    let mut splitters = SEPARATORS.map(Splitter::new);
-    let (mut row, mut splits) = (Row::default(), Vec::new());
-    for _ in 0..HEAD_LINES_MAX {
-        let Some((line, bytes)) = text.next_line()? else { break };
-        for splitter in &mut splitters {
-            splitter.split(bytes, &mut row);
-            if row.width() > COLUMNS_MAX {
-                let cause = format!("the line has more than {COLUMNS_MAX} cells; give a CSV file");
-                return Err(FileError::at(path, Place::Line(line), &Fault::new(cause)));
-            }
-            splits.push(Split {
-                line,
-                separator: splitter.separator,
-                cells: Header::new(row.texts()),
-            });
-        }
-    }
-    Ok(splits)
-}
-
-fn no_table(path: &Path, likeliest: Option<&Split>, wanted: &Wanted) -> FileError {
-    let Some(Split { line, separator, cells }) = likeliest else {
-        return FileError::new(path, "the file is empty; export it again");
-    };
-    let text = cells.titles.join(&char::from(*separator).to_string());
-    let complaint = format_args!("is not a known header or layout; {}", wanted.needed);
-    FileError::at(path, Place::Line(*line), &Fault::of(&text, complaint))
+/// The first row's width decides.
+fn json_header(input: &Input, wanted: &Wanted) -> Result<Header, FileError> {
+    let mut first: Option<Vec<String>> = None;
+    json_rows::walk(input, |row| {
+        first = Some((0..row.width()).map(|index| row.text(index).to_owned()).collect());
+        Ok(ControlFlow::Break(()))
+    })?;
+    let cells = first.ok_or_else(|| {
+        FileError::new(&input.path, "the array has no rows; export a period that has data")
+    })?;
+    let unknown = || FileError::at(&input.path, Place::Row(1), &wanted.unknown(&cells.join(",")));
+    (wanted.layout)(&cells).map(Header::new).ok_or_else(unknown)
 }

@@ -38,12 +38,17 @@ pub(crate) struct Grid {
 impl Grid {
     /// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
     /// which can be any quarter of an hour, so most of the rows decide.
-    pub(crate) fn of(rows: &[Placed<Bar>], timeframe: Timeframe) -> Self {
+    pub(crate) fn of(times: impl Iterator<Item = Timestamp>, timeframe: Timeframe) -> Self {
         let period_millis = timeframe.span().millis();
-        let phases = rows.iter().map(|row| row.value.time.millis().rem_euclid(period_millis));
+        let phases = times.map(|time| time.millis().rem_euclid(period_millis));
         let quarters = phases.filter(|phase| phase % (15 * MINUTE_MILLIS) == 0);
         let phase_millis = if timeframe < Timeframe::H1 { None } else { commonest(quarters) };
         Self { period_millis, phase_millis: phase_millis.unwrap_or(0) }
+    }
+
+    /// The last point of the grid at or before `time`.
+    pub(crate) fn floor(&self, time: Timestamp) -> Timestamp {
+        time - Span::from_millis((time.millis() - self.phase_millis).rem_euclid(self.period_millis))
     }
 
     /// Summer time moves a server's grid by an hour against UTC.

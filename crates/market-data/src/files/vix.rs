@@ -8,6 +8,7 @@ use rickbrain_events::{Span, Timestamp};
 
 use crate::files::error::{Fault, FileError};
 use crate::files::header::Names;
+use crate::files::input::Input;
 use crate::files::number::DecimalMark;
 use crate::files::row::Row;
 use crate::files::spelling::{Spelling, TIME, TimeColumns};
@@ -28,7 +29,8 @@ const DAILY: RangeInclusive<Span> = Span::hours(23)..=Span::days(4);
 
 /// Oldest first. A row is known once its period has ended: for a bare date, at the next 00:00 UTC.
 pub fn read_vix(path: &Path) -> Result<Vec<(Timestamp, f64)>, FileError> {
-    let table = Table::open(path, &VIX)?;
+    let input = Input::only_one_in(path)?;
+    let table = Table::open(&input, &VIX)?;
     let refuse_header = |fault| table.refuse_header(&fault);
     let observed = table.header.find(OBSERVED).map(|time| Ok(TimeColumns { time, date: None }));
     let times = observed.unwrap_or_else(|| TimeColumns::find(&table.header, NEEDED));

@@ -1,4 +1,5 @@
 //! The readers, on small files of our own.
+mod archives;
 mod bars;
 mod calendar;
 mod damage;
@@ -6,7 +7,9 @@ mod orders;
 mod parquet_files;
 mod signals;
 mod spellings;
+mod stamped;
 mod ticks;
+mod vendors;
 mod vix;
 mod whole_days;
 mod zones;
@@ -32,7 +35,13 @@ fn with_files<T>(contents: &[impl AsRef<[u8]>], read: impl FnOnce(&[PathBuf]) ->
 
 fn options(zone: Option<&str>) -> ReadOptions {
     let zone = zone.map(|zone| zone.parse().unwrap());
-    ReadOptions { symbol: SYMBOL, zone, server_zone: "ny+7".parse().unwrap(), point: None }
+    ReadOptions {
+        symbol: SYMBOL,
+        zone,
+        server_zone: "ny+7".parse().unwrap(),
+        point: None,
+        stamped: None,
+    }
 }
 
 fn read_in(zone: Option<&str>, contents: &[impl AsRef<[u8]>]) -> Result<PriceSeries, FileError> {

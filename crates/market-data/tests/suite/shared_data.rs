@@ -1,9 +1,9 @@
 //! Files as traders and vendors really saved them.
 use std::path::PathBuf;
 
-use rickbrain_events::{Bar, Price, Timestamp};
+use rickbrain_events::{Bar, Price, Timestamp, Volume};
 use rickbrain_market_data::files::{
-    FileError, PriceSeries, ReadOptions, Rows, read_calendar, read_market,
+    FileError, PriceSeries, ReadOptions, Rows, read_calendar, read_market, read_signals,
 };
 
 fn data(name: &str) -> PathBuf {
@@ -17,6 +17,7 @@ fn read(name: &str, zone: &str) -> Result<PriceSeries, FileError> {
         zone: (!zone.is_empty()).then(|| zone.parse().unwrap()),
         server_zone: "ny+7".parse().unwrap(),
         point: None,
+        stamped: None,
     };
     read_market(&[data(name)], &options)
 }
@@ -51,7 +52,10 @@ fn every_format_gives_what_is_expected() {
             last.parse().unwrap(),
             price.parse().unwrap(),
         );
-        assert_eq!(summary(&read(&format!("formats/{file}"), zone).unwrap()), expected, "{file}");
+        for zone in [zone, ""] {
+            let market = read(&format!("formats/{file}"), zone).unwrap();
+            assert_eq!(summary(&market), expected, "{file} in `{zone}`");
+        }
     }
     let refusal = read("formats/refuse_year_56971.csv", "").unwrap_err().to_string();
     assert!(refusal.contains("line 2") && refusal.contains("microseconds as milliseconds"));
@@ -66,6 +70,7 @@ fn every_market_file_loads_whole() {
         ("ethusd_m5_2023_2025.csv.gz", "", 315_632, 0),
         ("xauusd_m5_2025_mt5.csv", "Europe/Athens", 58_230, 0),
         ("eurusd_ticks_2025_09_mt5.parquet", "ny+7", 434_926, 729),
+        ("eurusd_ticks_2025_09_mt5.parquet", "", 434_926, 729),
         ("btcusd_ticks_2023_02_20.csv", "", 14_716, 0),
     ] {
         let market = read(&format!("market/{file}"), zone).unwrap();
@@ -105,5 +110,78 @@ fn every_calendar_covers_its_period() {
             read_calendar(&data(&format!("context/{file}")), &Default::default()).unwrap();
         let found = (calendar.releases.len(), calendar.from, calendar.until);
         assert_eq!(found, (releases, from.parse().unwrap(), until.parse().unwrap()), "{file}");
+    }
+}
+
+fn fault(name: &str, zone: &str) -> Result<PriceSeries, FileError> {
+    read(&format!("../faults/inputs/{name}"), zone)
+}
+
+fn bars(name: &str, zone: &str) -> Vec<Bar> {
+    let market = fault(name, zone).unwrap();
+    assert_eq!(market.notes.unusable_rows, 0, "{name}");
+    let Rows::Bars(bars) = market.rows else { panic!("{name} has ticks") };
+    bars
+}
+
+#[test]
+#[ignore = "needs RICKBRAIN_SHARED"]
+fn vendors_files_give_their_bars() {
+    for (file, timeframe, count, close) in [
+        ("yfinance_multirow.csv", "M1", 57, None),
+        ("histdata.zip", "M1", 300, None),
+        ("databento.csv", "D1", 39, None),
+        ("investing.csv", "D1", 59, Some("1.083")),
+        ("freqtrade.json", "M5", 50, Some("150")),
+        ("quoted_rows.csv", "M5", 59, Some("1.19307")),
+        ("empty_minutes.csv", "M1", 4, None),
+    ] {
+        let bars = bars(file, "");
+        let last = bars.last().unwrap();
+        assert_eq!((last.timeframe.to_string().as_str(), bars.len()), (timeframe, count), "{file}");
+        assert!(close.is_none_or(|close| last.close == close.parse().unwrap()), "{file}");
+    }
+    let time = |text: &str| text.parse::<Timestamp>().unwrap();
+    assert_eq!(bars("yfinance_multirow.csv", "")[56].time, time("2025-07-23T14:26:00Z"));
+    assert_eq!(bars("stooq_5min.txt", "")[0].time, time("2026-01-26T14:30:00Z"));
+    assert_eq!(fault("dividend.csv", "").unwrap().notes.dividends, 1);
+
+    let cell = |file: &str, line: usize, column: usize| -> Volume {
+        let text = std::fs::read_to_string(data(&format!("../faults/inputs/{file}"))).unwrap();
+        text.lines().nth(line).unwrap().split(',').nth(column).unwrap().parse().unwrap()
+    };
+    let (file, first) = ("tradestation_m5.txt", time("2025-05-23T13:30:00Z"));
+    let bar = bars(file, "America/New_York")[0];
+    assert_eq!((bar.time, bar.volume), (first, cell(file, 1, 6) + cell(file, 1, 7)));
+    let bar = bars("kraken_api_rows.csv", "")[0];
+    assert_eq!((bar.volume, bar.spread), (cell("kraken_api_rows.csv", 0, 6), Price::ZERO));
+}
+
+#[test]
+#[ignore = "needs RICKBRAIN_SHARED"]
+fn what_would_be_misread_is_refused() {
+    for (file, cause) in [
+        ("trades_bitstamp.csv", "look like trades"),
+        ("tiny.csv", "8 decimals"),
+        ("tinier.csv", "8 decimals"),
+        ("one_bit_changed.parquet", "checksum"),
+        ("negative.csv", "negative price"),
+    ] {
+        let refusal = fault(file, "").unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+#[ignore = "needs RICKBRAIN_SHARED"]
+fn signals_are_on_the_clock_of_their_prices() {
+    let clock = fault("zone_prices_ny.csv", "America/New_York").unwrap().zones[0].clock;
+    for (file, at) in [
+        ("zone_signals_ny.csv", "2025-06-06T14:30:00Z"),
+        ("zone_signals_offset.csv", "2025-06-06T14:30:00Z"),
+        ("zone_signals_date_only.csv", "2025-06-07T04:00:00Z"),
+    ] {
+        let signals = read_signals(&data(&format!("../faults/inputs/{file}")), &|_| clock).unwrap();
+        assert_eq!(signals[0].time, at.parse().unwrap(), "{file}");
     }
 }

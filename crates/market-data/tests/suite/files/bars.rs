@@ -99,3 +99,29 @@ fn two_symbols_or_two_kinds_do_not_mix() {
     let ticks = two.replace('B', "A");
     assert_refused(read_in(None, &[bar_rows(0..2), ticks]), &["1.csv", "bars and ticks"]);
 }
+
+#[test]
+fn one_negative_price_refuses_the_file_but_a_row_of_zeros_is_skipped() {
+    let file = |prices| format!("{BAR_HEADER}{}1735689300,{prices},5\n", bar_rows(0..200));
+    for prices in ["-30,-29,-31,-30", "0,1,-2,-1"] {
+        assert_refused(read(file(prices)), &["line 202", "negative price"]);
+    }
+    assert_eq!(read(file("0,0,0,0")).unwrap().notes.unusable_rows, 1);
+}
+
+#[test]
+fn a_price_that_eight_decimals_would_distort_refuses_the_file() {
+    let file =
+        |price| format!("{}1735689300,{price},{price},{price},{price},5\n", bar_rows(0..200));
+    for small in ["0.0000004321", "1.2e-9", "0.000012345678"] {
+        assert_refused(read(file(small)), &["line 201", small, "8 decimals"]);
+    }
+    for (noisy, kept) in [
+        ("215.10000610351562", "215.1000061"),
+        ("1.2339999557298142e-05", "0.00001234"),
+        ("0.0123456789", "0.01234568"),
+        ("0.00000043", "0.00000043"),
+    ] {
+        assert_eq!(bars_of(&read(file(noisy)).unwrap())[0].close, price(kept));
+    }
+}

@@ -14,6 +14,7 @@ fn what_is_not_a_table_says_what_it_is() {
         (BAR_HEADER.as_bytes(), "a header but no rows"),
         (b"\x7fELF\x02\x01\x00\x00", "binary data"),
         (b"PK\x03\x04", "zip archive"),
+        (b"\xd0\xcf\x11\xe0", "workbook"),
         (b"<html>Too many requests</html>", "not a known header"),
         (b"PAR1 and no more", "Parquet file is damaged"),
         (&packed[..packed.len() / 2], "gzip data is cut off"),
@@ -24,7 +25,7 @@ fn what_is_not_a_table_says_what_it_is() {
         assert_refused(read(content), &["0.csv", cause]);
     }
     let folder = tempfile::tempdir().unwrap();
-    assert_refused(read_market(&[folder.path().into()], &options(None)), &["a directory"]);
+    assert_refused(read_market(&[folder.path().into()], &options(None)), &["holds no table"]);
     assert_refused(read_market(&[folder.path().join("a")], &options(None)), &["cannot be read"]);
     assert_refused(read_market(&[], &options(None)), &["no market file"]);
 }
@@ -72,7 +73,7 @@ proptest! {
             if let Ok(PriceSeries { rows: Rows::Bars(bars), .. }) = &market {
                 assert!(bars.iter().all(|bar| bar.low.is_positive() && bar.low <= bar.high));
             }
-            [market.err(), read_signals(&paths[0], None).err(), read_calendar(&paths[0], &Default::default()).err()]
+            [market.err(), read_signals(&paths[0], &|_| "ny+7".parse().ok()).err(), read_calendar(&paths[0], &Default::default()).err()]
         });
         for message in errors.iter().flatten().map(ToString::to_string) {
             prop_assert!(message.contains("0.csv") && !message.contains(char::is_control));

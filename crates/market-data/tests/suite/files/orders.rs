@@ -4,7 +4,7 @@ use rickbrain_market_data::files::read_orders;
 use super::*;
 
 fn orders(text: &str) -> Result<Vec<(Timestamp, Directive)>, FileError> {
-    let rows = with_files(&[text], |paths| read_orders(&paths[0]))?;
+    let rows = with_files(&[text], |paths| read_orders(&paths[0], &|_| "+01:00".parse().ok()))?;
     Ok(rows.iter().map(|row| (row.time, row.directive)).collect())
 }
 
@@ -25,9 +25,9 @@ fn a_spreadsheets_orders_and_those_of_pandas_read_alike() {
         (time("2025-03-14T08:00:00Z"), Directive::Sell(plan)),
     ];
     let spreadsheet = "My orders\n\nTimestamp;Symbol;Action;Stop;Risk Pct;Limit;Expires;Tag;Fraction\n\
-                       14.03.2025 08:00;XAUUSD;Close;;;;;;\n\
-                       14.03.2025 08:00;XAUUSD;SELL;2950,5;0,005;2900;15.03.2025 08:00;dip;\n\
-                       ;;;;;;;;\n13.03.2025 08:00;XAUUSD;close;;;;;;0,5\n";
+                       14.03.2025 09:00;XAUUSD;Close;;;;;;\n\
+                       14.03.2025 09:00;XAUUSD;SELL;2950,5;0,005;2900;15.03.2025 09:00;dip;\n\
+                       ;;;;;;;;\n13.03.2025 09:00;XAUUSD;close;;;;;;0,5\n";
     let pandas = ",timestamp,symbol,action,stop,risk_pct,limit,expires,tag,fraction\n\
                   0,2025-03-13 09:00:00+01:00,XAUUSD,close,NaN,NaN,NaN,NaT,,0.5\n\
                   1,2025-03-14 09:00:00+01:00,XAUUSD,close,NaN,NaN,NaN,NaT,,NaN\n\
@@ -62,4 +62,18 @@ fn one_bad_row_or_column_refuses_the_file() {
     }
     let misspelt = "timestamp,symbol,action,stop,traget\n2025-01-03,A,buy,5,9\n";
     assert_refused(orders(misspelt), &["traget", "none of stop, target"]);
+}
+
+#[test]
+fn a_bare_date_expires_at_that_days_end() {
+    let file = |last| {
+        let row = |expires| format!("2025-03-13,A,buy,1,2,{expires}\n");
+        format!("timestamp,symbol,action,stop,limit,expires\n{}{}", row("2025-03-14"), row(last))
+    };
+    let (at, Directive::Buy(plan)) = orders(&file("")).unwrap()[0] else { panic!("no buy") };
+    assert_eq!(
+        (at, plan.expires),
+        (time("2025-03-13T23:00:00Z"), Some(time("2025-03-14T23:00:00Z")))
+    );
+    assert_refused(orders(&file("2025-03-14 12:00")), &["line 2", "`expires`", "bare date"]);
 }

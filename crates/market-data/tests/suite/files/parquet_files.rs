@@ -5,6 +5,7 @@ use parquet::data_type::{FloatType, Int64Type};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
+use rickbrain_market_data::files::read_signals;
 
 use super::*;
 
@@ -75,4 +76,63 @@ fn a_dictionary_cannot_claim_memory_for_values_that_it_lacks() {
     let count = bytes.windows(3).position(|field| field == [0x4c, 0x15, 0x02]).unwrap() + 2;
     bytes.splice(count..=count, [0xfe, 0xff, 0xff, 0xff, 0x0f]);
     assert_refused(read(bytes), &["damaged", "a dictionary is larger than its page"]);
+}
+
+/// `make.py` in that folder writes them.
+fn fixture(name: &str) -> Vec<u8> {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/parquet");
+    std::fs::read(folder.join(name).with_extension("parquet")).unwrap()
+}
+
+#[test]
+fn every_writer_gives_the_same_bars() {
+    let text = "2025-07-01 12:00,10,12,9,11\n2025-07-01 12:05,10,12,9,11.25\n2025-07-01 12:10,10,12,9,11.5";
+    for name in [
+        "brotli",
+        "checksums",
+        "fastparquet",
+        "utc",
+        "new_york",
+        "yfinance",
+        "yfinance_by_ticker",
+        "polars",
+        "duckdb",
+    ] {
+        assert_eq!(read(fixture(name)).unwrap().rows, read(text).unwrap().rows, "{name}");
+    }
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_refuses_the_file() {
+    let mut bytes = fixture("checksums");
+    let close = bytes.windows(8).position(|value| value == 11.25_f64.to_le_bytes()).unwrap();
+    bytes[close + 4] ^= 1;
+    assert_refused(read(bytes), &["damaged", "checksum"]);
+}
+
+#[test]
+fn utc_instants_are_believed_unless_they_are_a_servers_clock() {
+    for (name, zone, first, carries_offsets, clock) in [
+        ("utc", None, "12:00", true, "UTC"),
+        ("utc", Some("Asia/Tokyo"), "12:00", true, "Asia/Tokyo"),
+        ("utc", Some("ny+7"), "09:00", false, "ny+7"),
+        ("new_york", None, "12:00", true, "America/New_York"),
+        ("new_york", Some("ny+7"), "12:00", true, "ny+7"),
+        ("copy_rates", None, "09:00", false, "ny+7"),
+        ("copy_rates", Some("Asia/Tokyo"), "03:00", false, "Asia/Tokyo"),
+        ("brotli", Some("Asia/Tokyo"), "03:00", false, "Asia/Tokyo"),
+    ] {
+        let market = read_in(zone, &[fixture(name)]).unwrap();
+        let found =
+            (bars_of(&market)[0].time, market.zones[0].carries_offsets, market.zones[0].clock);
+        let expected =
+            (time(&format!("2025-07-01T{first}:00Z")), carries_offsets, clock.parse().ok());
+        assert_eq!(found, expected, "{name} in {zone:?}");
+    }
+}
+
+#[test]
+fn a_date_among_signals_is_a_bare_date() {
+    let read = |paths: &[PathBuf]| read_signals(&paths[0], &|_| "UTC".parse().ok());
+    assert_eq!(with_files(&[fixture("dated_signal")], read).unwrap()[0].time, time("2025-07-02"));
 }

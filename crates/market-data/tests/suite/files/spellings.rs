@@ -47,13 +47,18 @@ fn every_way_of_saving_gives_the_same_bars() {
         CLEAN.replace('\n', ",\n,,,,,,\n \n"),
         CLEAN.replace("2652.25", "\"2,652.25\"").replace("2649", "2.649e3"),
         CLEAN.replace("time,", ","),
+        CLEAN.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\t"))).collect(),
+        CLEAN
+            .lines()
+            .map(|line| format!("\"{}\"\n", line.replace("2651", "\"\"2,651\"\"")))
+            .collect(),
         CLEAN.replace("time,", "Date,Time,").replace("13 14", "13,14"),
         format!("\u{feff}sep=,\nGold, five minutes\nDate,2025-04-01\n\n{CLEAN}{BAR_HEADER}"),
         german.replace(";26", ";2.6"),
         german.replace(";26", ";2\u{a0}6"),
         german.replace("time;open;high;low;close;volume", "Gold"),
         german,
-        headerless.replace("2025-03-13 ", "2025.03.13,"),
+        headerless.replace("2025-03-13 ", "2025-03-13,"),
         headerless.lines().rev().collect::<Vec<_>>().join("\n"),
         headerless,
     ] {
@@ -152,7 +157,6 @@ fn columns_are_never_guessed_against_a_header() {
         read(CLEAN.replace(BAR_HEADER, "Zeit,a,b,d,e,f\n")),
         &["line 1", "name the columns"],
     );
-    assert_refused(read("1741876200,2650.5,3\n1741876201,2650.5,1\n"), &["not a known header"]);
 }
 
 #[test]

@@ -37,6 +37,22 @@ fn an_empty_cell_is_unchanged_in_mt5_files_only() {
     assert_refused(read("time,bid,ask\n1735689600,1,2\n1735689601,,2\n"), &["line 3", "empty"]);
 }
 
+#[test]
+fn a_negative_quote_refuses_the_file_unless_it_stands_for_none() {
+    let file = |quote| format!("time,bid,ask\n1735689600,1,2\n1735689601,{quote}\n");
+    assert_refused(read(file("-30.1,-30")), &["line 3", "negative price"]);
+    assert_eq!(read(file("-1,-1")).unwrap().notes.bad_quotes, 1);
+}
+
+#[test]
+fn ticks_of_two_markets_do_not_interleave() {
+    let every_other =
+        |first: i64, bid| file(&Vec::from_iter((0..9).map(|step| (first + step * 2, bid))));
+    let mixed = read_in(None, &[every_other(0, 3), every_other(1, 4)]);
+    assert_refused(mixed, &["1.csv, line 2", "0.csv", "one symbol"]);
+    assert_eq!(bids(&read_in(None, &[every_other(0, 3), every_other(1, 3)]).unwrap()).len(), 18);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),

@@ -56,3 +56,25 @@ fn long_bars_follow_the_server_through_summer_time() {
     let market = read_in(Some("ny+7"), &[(0..30).map(row).collect::<String>()]).unwrap();
     assert_eq!((bars_of(&market).len(), market.notes.unusable_rows), (30, 0));
 }
+
+#[test]
+fn the_clock_is_the_one_whose_digits_the_trader_sees() {
+    for (times, zone, carries_offsets, clock) in [
+        (["01-10 12:00", "07-10 12:00"], None, false, Some("UTC")),
+        (["01-10 12:00Z", "07-10 12:00Z"], Some("Asia/Tokyo"), false, Some("Asia/Tokyo")),
+        (["01-10 12:00Z", "01-11 12:00+00:00"], None, true, Some("UTC")),
+        (["01-10 12:00-05:00", "07-10 12:00-04:00"], None, true, Some("America/New_York")),
+        (["07-10 12:00-05:00", "01-10 12:00-06:00"], None, true, Some("America/Chicago")),
+        (["01-10 12:00+00:00", "07-10 12:00+01:00"], None, true, Some("Europe/London")),
+        (["01-10 12:00+02:00", "07-10 12:00+03:00"], None, true, Some("ny+7")),
+        (["03-20 12:00+02:00", "07-10 12:00+03:00"], None, true, Some("Europe/Athens")),
+        (["03-09 00:30-05:00", "03-09 12:00-05:00"], None, true, Some("-05:00")),
+        (["01-10 12:00+05:30", "07-10 12:00+05:30"], None, true, Some("+05:30")),
+        (["01-10 12:00+05:30", "07-10 12:00+01:00"], None, true, None),
+    ] {
+        let rows = times.map(|time| format!("2025-{time},1,2\n")).concat();
+        let used = &read_in(zone, &[format!("time,bid,ask\n{rows}")]).unwrap().zones[0];
+        let expected = (carries_offsets, options(clock).zone);
+        assert_eq!((used.carries_offsets, used.clock), expected, "{times:?}");
+    }
+}
