@@ -9,7 +9,8 @@ from rickbrain import Market, Param, Strategy
 
 
 class Breakout(Strategy):
-    timeframe = "H4"
+    # D1 only where a backtest has nothing finer.
+    timeframe = ("H4", "D1")
     history = 100
     lookback = Param(20, range(10, 61, 10))
     stop_atr = Param(2.0, [1.5, 2.0, 3.0])

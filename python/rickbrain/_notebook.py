@@ -45,7 +45,8 @@ class Result:
 
     def __repr__(self) -> str:
         trades, profit = self.summary["trades"], self.summary["profit"]
-        return f"<Result of {self.summary['source']}: {trades} trades, profit {profit:,.2f}>"
+        line = f"<Result of {self.summary['source']}: {trades} trades, profit {profit:,.2f}>"
+        return "\n".join([line, *(warning["message"] for warning in self.summary["warnings"])])
 
     def _repr_html_(self) -> str:
         style = "width:100%;height:80vh;border:0"
@@ -62,19 +63,20 @@ def backtest(
     start: str | date | None = None,
     end: str | date | None = None,
     tz: str | None = None,
+    stamped: str | None = None,
     calendar: Location | None = None,
     log: Location | None = None,
 ) -> Result:
     """Trade `data` with a class, a file or a built-in's name. Keywords are the command's options.
 
     A frame has open, high, low and close, and the times at which its bars open as its index or as a
-    column. `tz` says what times without a zone mean.
+    column. `tz` says what times without a zone mean, and `stamped="end"` that they end their bars.
     """
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         results = {name: folder / name for name in ("trades", "equity", "report")}
         options = {"config": config, "tz": tz, "calendar": calendar, "log": log, **results}
-        options |= {"from": _moment(start), "to": _moment(end)}
+        options |= {"stamped": stamped, "from": _moment(start), "to": _moment(end)}
         arguments = ["backtest", "--json", *_prices(data, folder, tz)]
         arguments += [f"--{name}={value}" for name, value in options.items() if value is not None]
         for option, changes in (("param", params), ("set", set)):

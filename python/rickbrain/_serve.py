@@ -20,7 +20,8 @@ from ._market import Exit, Fill, Market, Position, Refusal, Turn, Waiting, plain
 from ._strategy import Param, Strategy
 
 PROTOCOL = 1
-TIMEFRAMES = ("M5", "M15", "M30", "H1", "H4", "D1")
+# With their minutes.
+TIMEFRAMES = {"M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440}
 HISTORY_MAX = 10_000
 MEMORY_BYTES_MAX = 65_536
 
@@ -40,9 +41,14 @@ def _fields(message: Message) -> Message:
     }
 
 
-def _chart(timeframe: Any, history: Any) -> Message:
-    if str(timeframe).upper() not in TIMEFRAMES:
-        raise ValueError(f"timeframe {timeframe!r} is none of {', '.join(TIMEFRAMES)}")
+def _chart(wanted: Any, history: Any, bar_minutes: int) -> Message:
+    """Of several timeframes, the first that such bars can make. The host refuses any other."""
+    choices = list(wanted) if isinstance(wanted, (tuple, list)) and wanted else [wanted]
+    for timeframe in choices:
+        if str(timeframe).upper() not in TIMEFRAMES:
+            raise ValueError(f"timeframe {timeframe!r} is none of {', '.join(TIMEFRAMES)}")
+    fitting = (one for one in choices if TIMEFRAMES[one.upper()] % bar_minutes == 0)
+    timeframe = next(fitting, choices[0])
     if not isinstance(history, int) or not 1 <= history <= HISTORY_MAX:
         raise ValueError(f"history {history!r} is not a whole number from 1 to {HISTORY_MAX}")
     return {"timeframe": timeframe.upper(), "history": history}
@@ -69,10 +75,11 @@ class Session:
         strategy.memory.update(start["memory"])
         self.memory = json.dumps(start["memory"])
 
-        self.charts = [_chart(strategy.timeframe, strategy.history)]
+        bar_minutes = start.get("bar_minutes") or 1
+        self.charts = [_chart(strategy.timeframe, strategy.history, bar_minutes)]
         if strategy.second_timeframe is not None:
             history = strategy.second_history or strategy.history
-            self.charts.append(_chart(strategy.second_timeframe, history))
+            self.charts.append(_chart(strategy.second_timeframe, history, bar_minutes))
         self.turn = Turn(datetime.fromtimestamp(0, timezone.utc))
         self.markets = {
             symbol: Market(

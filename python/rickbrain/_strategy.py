@@ -45,8 +45,8 @@ class Param(Generic[Value]):
 class Strategy:
     """Set `timeframe` and `history`, and write `on_bar`."""
 
-    #: M5, M15, M30, H1, H4 or D1.
-    timeframe: str = "H1"
+    #: M5, M15, M30, H1, H4 or D1. Of several, the first that the prices can make.
+    timeframe: str | tuple[str, ...] = "H1"
     #: Closed bars at hand. `on_bar` starts once there are as many.
     history: int = 100
     #: Its bars are `market.second`.

@@ -1,6 +1,6 @@
 //! The live hosts, fed stored prices as fast as they can take them.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use rickbrain_audit::History;
 use rickbrain_brain::{Brain, IndicatorCache};
@@ -9,9 +9,9 @@ use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Calendar, ContextFeed, Event, Instruction, Mode, Polled, Record, Role, ServicesChosen, Span,
-    Started, Strategy, StreamId, Timestamp, binary,
+    Started, Strategy, StreamId, Symbol, Timestamp, Zone, binary,
 };
-use rickbrain_journal::{Log, RecordWriter, WriterOptions};
+use rickbrain_journal::Log;
 use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
@@ -20,12 +20,13 @@ use crate::hosts::{Hosts, Sink};
 use crate::programs::{Programs, require_chartable};
 use crate::script::Script;
 use crate::simulation::Simulation;
-use crate::{Error, ScriptedSignal, Whereabouts};
+use crate::{Error, Recorder, ScriptedSignal, Whereabouts};
 
 /// A file's value stands over a long weekend, as a live poll would go on giving it.
 const VIX_PERIOD: Span = Span::days(5);
 
 /// Build one with [`Backtest::new`], then set what differs.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Backtest {
     pub config: Config,
@@ -40,6 +41,8 @@ pub struct Backtest {
     pub signals: Option<Vec<ScriptedSignal>>,
     /// So do these. Each is given at its time or, inside a bar, as that closes.
     pub orders: Option<Vec<Instruction>>,
+    /// The clock of those files' times, where that is not their prices'.
+    pub stamped_in: Option<Zone>,
     pub whereabouts: Whereabouts,
     /// The scientist stays, and manages what the signals open as if it had opened it.
     pub scientist_manages: bool,
@@ -56,6 +59,8 @@ pub struct Backtest {
     pub version: String,
     /// Where the prices come from, in words.
     pub label: String,
+    /// Stands in for the brain: what that of an earlier run said, and when.
+    pub(crate) retold: Option<Vec<(Timestamp, Event)>>,
 }
 
 impl Backtest {
@@ -73,6 +78,7 @@ impl Backtest {
             vix: Vec::new(),
             signals: None,
             orders: None,
+            stamped_in: None,
             whereabouts: Whereabouts::default(),
             scientist_manages: false,
             indicator_cache: None,
@@ -82,6 +88,7 @@ impl Backtest {
             mode: Mode::Backtest,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             label: String::new(),
+            retold: None,
         }
     }
 
@@ -90,7 +97,7 @@ impl Backtest {
         config: &Config,
         whereabouts: &Whereabouts,
     ) -> Result<Vec<rickbrain_events::Declared>, Error> {
-        Programs::start(config, whereabouts).map(|(_, declared)| declared)
+        Programs::start(config, whereabouts, &[]).map(|(_, declared)| declared)
     }
 
     /// Hands each step's records to `sink`, those of both streams in the order in which they arose.
@@ -98,24 +105,26 @@ impl Backtest {
         self.run_into(&mut sink)
     }
 
-    /// Sums the run up, and records it if there is a log. `on_day` hears each day begin.
+    /// Sums the run up, and records it if there is a log. `watch` sees each step.
     pub fn trade(
         self,
         log: Option<Log>,
-        on_day: &mut dyn FnMut(Timestamp),
+        mut watch: impl FnMut(&[Record]),
     ) -> Result<History, Error> {
         let (mut history, mut recorder) = (History::default(), log.map(Recorder::new));
-        let mut next_day = Timestamp::EPOCH;
         self.run(|step| {
             step.iter().try_for_each(|record| history.observe(record))?;
-            if let Some(record) = step.first().filter(|record| record.at >= next_day) {
-                next_day = record.at + Span::days(1);
-                on_day(record.at);
-            }
+            watch(step);
             recorder.as_mut().map_or(Ok(()), |recorder| recorder.write(step))
         })?;
         recorder.map_or(Ok(()), Recorder::finish)?;
         Ok(history)
+    }
+
+    /// In the order of their names.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let distinct: BTreeSet<_> = self.sources.iter().map(|one| one.about.symbol).collect();
+        distinct.into_iter().collect()
     }
 
     fn run_into(self, sink: Sink<'_>) -> Result<(), Error> {
@@ -134,9 +143,15 @@ impl Backtest {
         let first_length = lengths.next().flatten();
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
         let skips_idle_quotes = self.skips_idle_quotes && are_alike && !self.config.has_programs();
-        let orders =
+        let (finds_endings, is_retold) = (self.symbols().len() > 1, self.retold.is_some());
+        let mut orders =
             in_turn(self.orders.as_deref().unwrap_or_default(), &self.sources, window.from);
-        let (programs, declared) = Programs::start(&self.config, &self.whereabouts)?;
+        orders.splice(..0, self.retold.unwrap_or_default());
+        orders.sort_by_key(|&(due, _)| due);
+        let (programs, declared) = match is_retold {
+            true => Default::default(),
+            false => Programs::start(&self.config, &self.whereabouts, &self.sources)?,
+        };
         let sources =
             self.sources.into_iter().map(|one| require_chartable(one, &declared, &self.config));
         let mut tape = Tape::new(sources.collect::<Result<_, _>>()?, window, &self.config)?;
@@ -156,7 +171,7 @@ impl Backtest {
             Some(roster) => roster.iter().any(|listed| !listed.http),
             None => !is_scripted || self.scientist_manages,
         };
-        let mut hosts = Hosts::new(muscle, thinks.then_some(brain), sink);
+        let mut hosts = Hosts::new(muscle, (thinks && !is_retold).then_some(brain), sink);
         hosts.programs = programs;
         let (version, source) = (self.version, self.label);
         let started = Started {
@@ -184,7 +199,8 @@ impl Backtest {
             if self.scientist_manages { self.config.scientist() } else { Self::SIGNALS_FILE };
         let mut simulation = Simulation {
             script: Script::new(self.signals.unwrap_or_default(), sender, window.from),
-            orders,
+            orders: orders.into(),
+            finds_endings,
             skips_idle_quotes,
             is_challenge: self.mode == Mode::Challenge,
             ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
@@ -214,18 +230,16 @@ impl Backtest {
 }
 
 /// Inside an M1 or M5 bar the standing quote may be its low, which an order must not be handed.
-fn in_turn(orders: &[Instruction], sources: &[Source], from: Timestamp) -> VecDeque<Instruction> {
+fn in_turn(orders: &[Instruction], sources: &[Source], from: Timestamp) -> Vec<(Timestamp, Event)> {
     let delayed = |told: &Instruction| {
         let own = sources.iter().filter(|source| source.about.symbol == told.symbol);
         let fine =
             own.filter_map(|source| source.about.minutes).filter(|bars| !bars.is_coarse()).max();
         let last = told.time - Span::from_millis(1);
         let time = fine.map_or(told.time, |bars| last.floor_to(bars.span()) + bars.span());
-        Instruction { time, ..told.clone() }
+        (time, Event::Instruction(Box::new(Instruction { time, ..told.clone() })))
     };
-    let mut orders: Vec<_> = orders.iter().filter(|told| told.time >= from).map(delayed).collect();
-    orders.sort_by_key(|told| told.time);
-    orders.into()
+    orders.iter().filter(|told| told.time >= from).map(delayed).collect()
 }
 
 /// Each comes just after its time, so that a bar which ends at that very instant is clearly before
@@ -237,33 +251,4 @@ fn vix_polls(vix: &[(Timestamp, f64)], start: Timestamp) -> VecDeque<(Timestamp,
         ((known + Span::from_millis(1)).max(start), Polled::vix(value, known))
     };
     current.map(poll).collect()
-}
-
-/// Writes a backtest's streams. They are unsigned, and are synced in large batches.
-pub struct Recorder {
-    log: Log,
-    writers: Vec<(StreamId, RecordWriter)>,
-}
-
-impl Recorder {
-    pub fn new(log: Log) -> Self {
-        Self { log, writers: Vec::new() }
-    }
-
-    pub fn write(&mut self, step: &[Record]) -> Result<(), Error> {
-        let Some(stream) = step.first().map(|record| record.id.stream) else { return Ok(()) };
-        if let Some((_, writer)) = self.writers.iter_mut().find(|(id, _)| *id == stream) {
-            return Ok(writer.push_batched(step)?);
-        }
-        let (writer, _) = self.log.writer(&stream.into(), WriterOptions::default())?;
-        if writer.head().seq > 0 {
-            return Err(rickbrain_journal::Error::StreamExists(stream.into()).into());
-        }
-        self.writers.push((stream, RecordWriter::new(writer)));
-        self.write(step)
-    }
-
-    pub fn finish(self) -> Result<(), Error> {
-        Ok(self.writers.into_iter().try_for_each(|(_, writer)| writer.finish().map(drop))?)
-    }
 }

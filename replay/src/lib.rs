@@ -8,9 +8,15 @@ mod beliefs;
 #[cfg(feature = "brain")]
 mod compare;
 #[cfg(feature = "brain")]
+mod examination;
+#[cfg(feature = "brain")]
+mod hindsight;
+#[cfg(feature = "brain")]
 mod hosts;
 #[cfg(feature = "brain")]
 mod programs;
+#[cfg(feature = "brain")]
+mod recorder;
 mod replay;
 #[cfg(feature = "brain")]
 mod rerun;
@@ -18,16 +24,20 @@ mod rerun;
 mod script;
 #[cfg(feature = "brain")]
 mod simulation;
+#[cfg(feature = "brain")]
+mod warnings;
 
 #[cfg(feature = "brain")]
 pub use answers::Reuse;
 #[cfg(feature = "brain")]
-pub use backtest::{Backtest, Recorder};
+pub use backtest::Backtest;
 pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watched};
 #[cfg(feature = "brain")]
 pub use compare::{Blame, Comparison, Gap};
 #[cfg(feature = "brain")]
 pub use programs::Whereabouts;
+#[cfg(feature = "brain")]
+pub use recorder::Recorder;
 pub use replay::{
     Difference, Differences, OtherRules, Replayed, replay, replay_period, replay_stream,
 };

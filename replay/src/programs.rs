@@ -32,6 +32,7 @@ impl Programs {
     pub(crate) fn start(
         config: &Config,
         whereabouts: &Whereabouts,
+        sources: &[Source],
     ) -> Result<(Self, Vec<Declared>), Error> {
         let (mut programs, mut declarations) = (Self::default(), Vec::new());
         for listed in config.programs() {
@@ -41,6 +42,9 @@ impl Programs {
             let folder = named.or(in_config.parent()).unwrap_or(Path::new(""));
             let mut launch = Launch::new(config, listed, folder, false);
             launch.served_at.clone_from(&whereabouts.served_at);
+            let own = sources.iter().filter(|source| listed.trades(source.about.symbol));
+            launch.bar_minutes =
+                own.filter_map(|source| source.about.minutes).max().map(|bars| bars.0);
             let (program, declared) = Program::start(&launch, "{}").map_err(Error::Program)?;
             programs.0.insert(listed.name, (program, Briefing::default()));
             declarations.push(declared);

@@ -166,6 +166,12 @@ impl<'a> Rerun<'a> {
         hosts.answers = Arc::clone(&self.answers);
         let tape = self.tape(config.unwrap_or(self.recorded_config()))?;
         let mut simulation = Simulation::new(hosts, broker, tape);
+        if self.closes_out {
+            let symbols = self.recorded.history.symbols.values();
+            simulation.endings =
+                symbols.filter_map(|one| Some((one.covered_until?, one.symbol))).collect();
+            simulation.endings.make_contiguous().sort();
+        }
         if let Some(at) = self.takeover {
             if config.is_some_and(|new| {
                 new.rules.initial_balance != recorded_config.rules.initial_balance

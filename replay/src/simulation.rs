@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rickbrain_events::{Event, Instruction, Span, Strategy, Tick, Timestamp};
+use rickbrain_events::{Bar, Event, Span, Strategy, Symbol, Tick, Timestamp};
 use rickbrain_market_data::{Play, Tape};
 use rickbrain_muscle::{Simulated, exchange};
 use rickbrain_sim_broker::{Path, SimulatedBroker};
@@ -16,8 +16,12 @@ pub(crate) struct Simulation<'a> {
     pub(crate) broker: SimulatedBroker,
     pub(crate) tape: Tape,
     pub(crate) script: Script,
-    /// From a file, in order of time.
-    pub(crate) orders: VecDeque<Instruction>,
+    /// A file's instructions, and what an earlier run's brain said: each with when it is given.
+    pub(crate) orders: VecDeque<(Timestamp, Event)>,
+    /// When each symbol's prices have ended, or will. What is open on it closes then.
+    pub(crate) endings: VecDeque<(Timestamp, Symbol)>,
+    /// Whether the tape is to add those, as they come.
+    pub(crate) finds_endings: bool,
     /// See [`crate::Backtest::skips_idle_quotes`].
     pub(crate) skips_idle_quotes: bool,
     /// It stops as soon as the account has passed or is lost.
@@ -33,6 +37,8 @@ impl<'a> Simulation<'a> {
             tape,
             script,
             orders: VecDeque::new(),
+            endings: VecDeque::new(),
+            finds_endings: false,
             skips_idle_quotes: false,
             is_challenge: false,
         }
@@ -41,7 +47,10 @@ impl<'a> Simulation<'a> {
     /// Plays the prices that come before `until`, with the timers and signals that fall between.
     pub(crate) fn play_until(&mut self, until: Timestamp) -> Result<(), Error> {
         while let Some(next) = self.tape.next_time()?.filter(|&next| next < until) {
-            if self.orders.front().is_some_and(|told| told.time <= next) {
+            if !self.endings.is_empty() {
+                self.close_ended(next)?;
+            }
+            if self.orders.front().is_some_and(|&(due, _)| due <= next) {
                 self.send_orders(next)?;
             }
             self.fire_timers(next)?;
@@ -68,27 +77,38 @@ impl<'a> Simulation<'a> {
 
     fn send_orders(&mut self, next: Timestamp) -> Result<(), Error> {
         let until = if self.tape.is_closing_at(next) { next - Span::from_millis(1) } else { next };
-        while self.orders.front().is_some_and(|told| told.time <= until)
-            && let Some(told) = self.orders.pop_front()
-        {
+        while let Some((due, told)) = self.orders.front().filter(|&&(due, _)| due <= until) {
+            let (due, symbol) = (*due, told.symbol());
             // Nobody knows which of a bar's prices came after it, so it waits for the next bar.
-            if let Some(end) = self.tape.coarse_bar_end(told.symbol).filter(|&end| told.time < end)
-            {
+            let bar_end = symbol.and_then(|symbol| self.tape.coarse_bar_end(symbol));
+            if let Some(end) = bar_end.filter(|&end| due < end) {
                 // All of the symbol's do, so that they keep their order.
-                self.orders.push_front(told.clone());
-                let inside = self.orders.partition_point(|one| one.time < end);
+                let inside = self.orders.partition_point(|&(due, _)| due < end);
                 let inside = &mut self.orders.make_contiguous()[..inside];
-                inside
-                    .iter_mut()
-                    .filter(|one| one.symbol == told.symbol)
-                    .for_each(|one| one.time = end);
-                inside.sort_by_key(|one| one.time);
-                continue;
+                for (due, told) in inside.iter_mut().filter(|(_, told)| told.symbol() == symbol) {
+                    *due = end;
+                    if let Event::Instruction(told) = told {
+                        told.time = end;
+                    }
+                }
+                inside.sort_by_key(|&(due, _)| due);
+            } else if let Some((_, told)) = self.orders.pop_front() {
+                let now = due.max(self.hosts.muscle.now());
+                self.fire_timers(now)?;
+                self.hosts.tell_muscle(now, told)?;
+                self.settle(now, None)?;
             }
-            let now = told.time.max(self.hosts.muscle.now());
-            self.fire_timers(now)?;
-            self.hosts.tell_muscle(now, Event::Instruction(Box::new(told)))?;
-            self.settle(now, None)?;
+        }
+        Ok(())
+    }
+
+    /// A position that nothing prices any more would only go on paying swap.
+    pub(crate) fn close_ended(&mut self, before: Timestamp) -> Result<(), Error> {
+        while let Some(&(end, ended)) = self.endings.front().filter(|&&(end, _)| end < before) {
+            self.endings.pop_front();
+            self.fire_timers(end)?;
+            self.broker.close_out(end, |symbol| symbol == ended);
+            self.settle(end, Some(Timestamp::NEVER))?;
         }
         Ok(())
     }
@@ -108,7 +128,7 @@ impl<'a> Simulation<'a> {
         if self.skips_idle_quotes
             && let Some(until) = hosts.idle_until()
         {
-            let next_order = orders.front().map_or(Timestamp::NEVER, |told| told.time);
+            let next_order = orders.front().map_or(Timestamp::NEVER, |&(due, _)| due);
             tape.skip_quotes(until.min(script.next_time()).min(next_order), |quote| {
                 broker.quote(&quote);
                 hosts.hold_back(quote);
@@ -132,6 +152,12 @@ impl<'a> Simulation<'a> {
             }
         }
         hosts.play(&play)?;
+        if self.finds_endings
+            && let Play::Tick(Tick { symbol, .. }) | Play::Bar(Bar { symbol, .. }) = play
+            && tape.has_ended(symbol)
+        {
+            self.endings.push_back((at, symbol));
+        }
         self.settle(at, None)?;
         Ok(Some(at))
     }
@@ -165,7 +191,7 @@ impl<'a> Simulation<'a> {
 
     /// Whatever is open closes at the last price.
     pub(crate) fn close_out(&mut self, end: Timestamp) -> Result<(), Error> {
-        self.broker.close_out(end);
+        self.broker.close_out(end, |_| true);
         self.settle(end, Some(Timestamp::NEVER))
     }
 }

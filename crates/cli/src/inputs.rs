@@ -2,65 +2,97 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use rickbrain_audit::printable;
 use rickbrain_config::{Config, SymbolSpec};
-use rickbrain_events::{Imported, Symbol, Timeframe, Zone};
-use rickbrain_market_data::Source;
-use rickbrain_market_data::files::{PriceSeries, ReadOptions, Rows, read_market};
+use rickbrain_events::{Imported, Price, Symbol, Timeframe, Zone};
+use rickbrain_market_data::files::{
+    Notes, PriceSeries, ReadOptions, Rows, Stamped, ZoneUsed, read_market,
+};
+use rickbrain_market_data::{Misfit, Source};
 
 use crate::failure::{Failure, Outcome};
 
-/// Reads one symbol's files, and says on standard error how they were understood.
-pub(crate) fn read(
-    files: &[PathBuf],
+#[derive(Args, Clone, Copy, PartialEq)]
+pub(crate) struct Reading {
+    /// The symbol, as your broker spells it
+    #[arg(long)]
     symbol: Symbol,
+    /// What the clock digits mean: an IANA zone, an offset or ny+7
+    #[arg(long = "tz", value_name = "ZONE", allow_hyphen_values = true)]
     zone: Option<Zone>,
-    config: &Config,
-) -> Outcome<PriceSeries> {
-    let point = config.covering([symbol])?.spec(symbol).map(SymbolSpec::point);
-    let market = read_market(
-        files,
-        &ReadOptions { symbol, zone, server_zone: config.rules.server_zone, point },
-    )?;
-    market.zones.iter().for_each(|zone| eprintln!("{}", printable(&zone.to_string())));
-    market.notes.to_string().lines().for_each(|line| eprintln!("{symbol}: {}", printable(line)));
-    Ok(market)
+    /// Whether a bar's time is its `start` or its `end`
+    #[arg(long, value_name = "WHEN")]
+    stamped: Option<Stamped>,
 }
 
-pub(crate) fn source(rows: Rows) -> Outcome<Source> {
-    let source = match rows {
-        Rows::Ticks(ticks) => Source::of_ticks(ticks),
-        Rows::Bars(bars) => Source::of_bars(bars),
+pub(crate) struct Read {
+    pub(crate) source: Source,
+    pub(crate) last_price: Option<Price>,
+    pub(crate) zones: Vec<ZoneUsed>,
+    pub(crate) notes: Notes,
+}
+
+/// Says on standard error how the files were understood.
+pub(crate) fn read(files: &[PathBuf], reading: Reading, config: &Config) -> Outcome<Read> {
+    let Reading { symbol, zone, stamped } = reading;
+    let config = config.covering([symbol])?;
+    let (point, server_zone) =
+        (config.spec(symbol).map(SymbolSpec::point), config.rules.server_zone);
+    let PriceSeries { rows, zones, notes, .. } =
+        read_market(files, &ReadOptions { symbol, zone, server_zone, point, stamped })?;
+    let (last_price, source) = match rows {
+        Rows::Ticks(ticks) => (ticks.last().map(|tick| tick.bid), Source::of_ticks(ticks)),
+        Rows::Bars(bars) => (bars.last().map(|bar| bar.close), Source::of_bars(bars)),
     };
-    source.ok_or_else(|| Failure::input("the file has no rows"))
+    let mut source = source.ok_or_else(|| Failure::input("the file has no rows"))?;
+    let clock = zones.first().and_then(|first| first.clock);
+    source.about.clock = clock.filter(|_| zones.iter().all(|used| used.clock == clock));
+    require_fitting_zone(&source, &zones, &config)?;
+    zones.iter().for_each(|zone| eprintln!("{}", printable(&zone.to_string())));
+    notes.to_string().lines().for_each(|line| eprintln!("{symbol}: {}", printable(line)));
+    Ok(Read { source, last_price, zones, notes })
 }
 
-/// `--symbol` and `--tz` are each given once for all the files, or once for each.
+fn require_fitting_zone(source: &Source, zones: &[ZoneUsed], config: &Config) -> Outcome {
+    let symbol = source.about.symbol;
+    let Some((first, schedule)) = zones.first().zip(config.schedule(symbol)) else { return Ok(()) };
+    if zones.iter().any(|used| used.carries_offsets || used.zone != first.zone) {
+        return Ok(());
+    }
+    Misfit::find(source, first.zone, schedule)?.map_or(Ok(()), |misfit| {
+        Err(Failure::input(format_args!(
+            "{}: {misfit}. If the zone is right, state your broker's `sessions` for {symbol}",
+            first.file
+        )))
+    })
+}
+
+/// `--symbol`, `--tz` and `--stamped` are each given once for all the files, or once for each.
 pub(crate) fn sources(
     files: &[PathBuf],
     symbols: &[Symbol],
     zones: &[Zone],
+    stamps: &[Stamped],
     config: &Config,
 ) -> Outcome<Vec<Source>> {
-    let fits = |given: usize| given == 1 || given == files.len();
-    if !fits(symbols.len()) || !(zones.is_empty() || fits(zones.len())) {
+    let fits = |given: usize| given <= 1 || given == files.len();
+    if ![symbols.len(), zones.len(), stamps.len()].into_iter().all(fits) {
         return Err(Failure::input(
-            "give --symbol and --tz once for all files, or once for each file in order",
+            "give --symbol, --tz and --stamped once for all files, or once for each file in order",
         ));
     }
     let mut groups: Vec<(_, Vec<PathBuf>)> = Vec::new();
     for ((index, file), &symbol) in files.iter().enumerate().zip(symbols.iter().cycle()) {
         config.covering([symbol])?.require_spec(symbol)?;
-        let key = (symbol, zones.get(index).or(zones.first()).copied());
+        let zone = zones.get(index).or(zones.first()).copied();
+        let key = Reading { symbol, zone, stamped: stamps.get(index).or(stamps.first()).copied() };
         match groups.iter_mut().find(|(known, _)| *known == key) {
             Some((_, group)) => group.push(file.clone()),
             None => groups.push((key, vec![file.clone()])),
         }
     }
-    groups
-        .iter()
-        .map(|&((symbol, zone), ref group)| source(read(group, symbol, zone, config)?.rows))
-        .collect()
+    groups.iter().map(|(reading, group)| Ok(read(group, *reading, config)?.source)).collect()
 }
 
 /// Signals need M5 bars. What instructions need is known only once their programs have started.

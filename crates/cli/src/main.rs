@@ -12,9 +12,15 @@ mod lab;
 mod nats;
 mod options;
 mod output;
+#[cfg(feature = "brain")]
+mod run_data;
+#[cfg(feature = "brain")]
+mod scripts;
 mod site;
 #[cfg(feature = "brain")]
 mod strategies;
+#[cfg(feature = "brain")]
+mod variation;
 
 use std::process::ExitCode;
 

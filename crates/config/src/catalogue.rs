@@ -81,7 +81,8 @@ impl Listing {
     }
 
     fn is_estimate(&self, key: &str) -> bool {
-        let always = ["slippage", "max_allowed_spread", "volume_min", "volume_step", "sessions"];
+        let always =
+            ["slippage", "max_allowed_spread", "volume_min", "volume_step", "sessions", "holidays"];
         let mut beginnings = self.estimated.split_whitespace().chain(always);
         key != "swap_triple_day" && beginnings.any(|beginning| key.starts_with(beginning))
     }
@@ -111,21 +112,31 @@ impl Listing {
             ("swap_long_pct_year", json!(self.swap_long_pct_year)),
             ("swap_short_pct_year", json!(self.swap_short_pct_year)),
         ]);
-        let of_class = CLASSES.get(&self.class).and_then(Value::as_object).cloned();
+        let shared =
+            [&self.class, self.symbol.as_str()].into_iter().filter_map(|name| CLASSES.get(name));
         let own = own.into_iter().map(|(key, value)| (key.to_owned(), value));
-        own.chain(of_class.unwrap_or_default()).collect()
+        own.chain(shared.filter_map(Value::as_object).flat_map(Keys::clone)).collect()
     }
 }
 
 impl Config {
     /// The symbol's keys that come from the catalogue, and that the firm has not stated or shown.
     pub fn estimates(&self, symbol: Symbol) -> Vec<String> {
-        let stated = Value::from(yaml(&self.text().compliance).unwrap_or_default());
-        let stated = &stated["symbols"][symbol.as_str()];
-        let like = stated["like"].as_str().and_then(|name| name.parse().ok());
-        let Some(listing) = Listing::of(like.unwrap_or(symbol)) else { return Vec::new() };
+        let Some(listing) = self.listing_behind(symbol) else { return Vec::new() };
+        let stated = self.block_stated(symbol);
         let keys = self.spec(symbol).map(SymbolSpec::keys).unwrap_or_default().into_iter();
         let kept = keys.filter(|(key, _, is_empty)| !is_empty && stated.get(key).is_none());
         kept.map(|(key, ..)| key).filter(|key| listing.is_estimate(key)).collect()
+    }
+
+    /// The symbol's own, or that of the one which it is `like`.
+    pub(crate) fn listing_behind(&self, symbol: Symbol) -> Option<&'static Listing> {
+        let like = self.block_stated(symbol)["like"].as_str().and_then(|name| name.parse().ok());
+        Listing::of(like.unwrap_or(symbol))
+    }
+
+    fn block_stated(&self, symbol: Symbol) -> Value {
+        let stated = Value::from(yaml(&self.text().compliance).unwrap_or_default());
+        stated["symbols"][symbol.as_str()].clone()
     }
 }

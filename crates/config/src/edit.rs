@@ -131,6 +131,12 @@ impl Config {
         Self::of_resolved(&text, &resolved)
     }
 
+    /// Whether nothing but the scientist reads it. Bars' grades and the models also reach the bridge.
+    pub fn is_scientists_key(&self, key: &str) -> bool {
+        let path = self.path(key);
+        is_threshold(&path) && !matches!(path[0], "data" | "models")
+    }
+
     /// A symbol's name may itself hold dots.
     fn path<'a>(&self, key: &'a str) -> Vec<&'a str> {
         let in_symbol = key.strip_prefix("symbols.").and_then(|rest| {

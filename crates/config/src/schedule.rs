@@ -5,6 +5,7 @@ use rickbrain_events::{Span, Symbol, Timestamp, Zone};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Session;
+use crate::holidays::{Closing, Holidays};
 use crate::{Compliance, SymbolSpec};
 
 /// From `from` up to, but not including, `until`.
@@ -76,45 +77,72 @@ impl Schedule<'_> {
         closed
     }
 
-    /// The breaks that last `least` or longer. Sessions do not show the holidays on which nearly
-    /// every market with sessions closes, so those count without being listed.
+    /// The breaks that last `least` or longer, holidays included. A broker may trade on a holiday
+    /// after all, so elsewhere the market counts as open then, and no exit waits.
     pub fn long_breaks(&self, window: Period, least: Span) -> Vec<Period> {
         // A holiday lengthens the breaks to either side of it.
-        let around =
-            Period { from: window.from - Span::days(4), until: window.until + Span::days(4) };
-        let (zone, mut closed) = (self.rules.server_zone, self.breaks(around));
-        // What trades on a Saturday afternoon trades on holidays too.
-        let sessions = &self.spec.sessions;
-        let at_weekends =
-            |one: &Session| one.runs_on(Weekday::Sat) && one.closes_minute > NOON_MINUTE;
-        if !sessions.is_empty() && !sessions.iter().any(at_weekends) {
-            let holidays = dates(zone, around.from, around.until).filter(|&date| is_holiday(date));
-            let starts = holidays.map(|date| zone.start_of(date));
-            closed.extend(starts.map(|from| Period { from, until: zone.next_midnight(from) }));
-        }
+        let around = Period { from: window.from - WEEK, until: window.until + WEEK };
+        let mut closed = self.breaks(around);
+        closed.extend(self.holidays(around));
         let mut closed = joined(closed);
         closed.retain(|period| period.overlaps(window) && period.length() >= least);
         closed
     }
 
-    /// From Friday's closing time until the server's Monday, for each weekend that overlaps `window`.
+    /// For each weekend that overlaps `window`: from Friday's closing time, or from the start of a
+    /// holiday that is then under way, until the server's Monday.
     pub fn weekends(&self, window: Period) -> Vec<Period> {
         let closing = Span::minutes(1).times(self.rules.friday_close_time_utc.0);
-        dates(Zone::UTC, window.from - WEEK, window.until)
-            .filter(|date| date.weekday() == Weekday::Fri)
-            .map(|friday| Period {
-                from: Zone::UTC.start_of(friday) + closing,
+        let around = Period { from: window.from - WEEK, until: window.until + WEEK };
+        let has_holiday = self.holidays(around).next().is_some();
+        let breaks = if has_holiday { self.long_breaks(around, Span::ZERO) } else { Vec::new() };
+        let weekend = |friday| {
+            let usual = Zone::UTC.start_of(friday) + closing;
+            let under_way =
+                breaks.iter().find(|closed| closed.contains(usual)).filter(|&&closed| {
+                    self.holidays(closed)
+                        .any(|holiday| holiday.overlaps(closed) && holiday.from < usual)
+                });
+            Period {
+                from: under_way.map_or(usual, |closed| closed.from),
                 until: self.rules.server_zone.start_of(friday + TimeDelta::days(3)),
-            })
+            }
+        };
+        dates(Zone::UTC, around.from, around.until)
+            .filter(|date| date.weekday() == Weekday::Fri)
+            .map(weekend)
             .filter(|weekend| weekend.overlaps(window))
             .collect()
+    }
+
+    /// The clock of its sessions.
+    pub fn zone(&self) -> Zone {
+        self.spec.session_zone.or(self.rules.server_zone)
+    }
+
+    fn holidays(&self, window: Period) -> impl Iterator<Item = Period> {
+        let (zone, sessions) = (self.zone(), &self.spec.sessions);
+        // What trades on a Saturday afternoon trades on holidays too.
+        let at_weekends =
+            |one: &Session| one.runs_on(Weekday::Sat) && one.closes_minute > NOON_MINUTE;
+        let calendar = match sessions.is_empty() || sessions.iter().any(at_weekends) {
+            true => Holidays::None,
+            false => self.spec.holidays.unwrap_or_default(),
+        };
+        dates(zone, window.from, window.until).filter_map(move |date| {
+            let from = match calendar.on(date)? {
+                Closing::AllDay => zone.start_of(date),
+                Closing::From(time) => time,
+            };
+            Some(Period { from, until: zone.next_midnight(from) })
+        })
     }
 
     fn between_sessions(&self, from: Timestamp, until: Timestamp) -> Vec<Period> {
         if self.spec.sessions.is_empty() {
             return Vec::new();
         }
-        let zone = self.spec.session_zone.or(self.rules.server_zone);
+        let zone = self.zone();
         let open = dates(zone, from, until).flat_map(|date| {
             let at = move |minute| {
                 zone.reaches(date.and_time(NaiveTime::MIN) + TimeDelta::minutes(minute))
@@ -131,20 +159,6 @@ impl Schedule<'_> {
 fn dates(zone: Zone, from: Timestamp, until: Timestamp) -> impl Iterator<Item = NaiveDate> {
     let last = zone.date(until);
     zone.date(from).iter_days().take_while(move |date| *date <= last)
-}
-
-fn is_holiday(date: NaiveDate) -> bool {
-    matches!((date.month(), date.day()), (1, 1) | (12, 25))
-        || Some(date) == good_friday(date.year())
-}
-
-/// Easter is the Sunday after the church's first full moon from 21 March on.
-fn good_friday(year: i32) -> Option<NaiveDate> {
-    let (cycle, century) = (year % 19, year / 100);
-    let moon = (19 * cycle + 15 + century - century / 4 - (8 * century + 13) / 25) % 30;
-    let moon = moon - i32::from(moon == 29 || (moon == 28 && cycle > 10));
-    let full_moon = NaiveDate::from_ymd_opt(year, 3, 21)? + TimeDelta::days(moon.into());
-    Some(full_moon + TimeDelta::days(5 - i64::from(full_moon.weekday().num_days_from_sunday())))
 }
 
 fn joined(mut periods: Vec<Period>) -> Vec<Period> {

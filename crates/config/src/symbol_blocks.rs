@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::check::{Fault, require};
 use crate::names::{is_oil, likely_profit_currency, pair_named};
 use crate::parse::{Keys, typed};
+use crate::shares::COMPANY_KEYS;
 use crate::{CatalogueLeverage, Listing, OIL, SymbolSpec};
 
 pub(crate) const LEVERAGE_KEY: &str = "catalogue_leverage";
@@ -98,7 +99,9 @@ fn whole_block(
                 "like",
                 format_args!("{other} is itself like another; name that one"),
             )?;
-            whole_block(other, all, leverage)?
+            let mut keys = whole_block(other, all, leverage)?;
+            keys.retain(|key, _| !COMPANY_KEYS.contains(&key.as_str()));
+            keys
         }
         (Some(other), None) => {
             let near = Listing::resembling(other).map(|one| format!("write {}, or ", one.symbol));
@@ -145,6 +148,10 @@ fn with_usual_keys(symbol: Symbol, mut keys: Keys) -> Keys {
             "gap_atr".to_owned(),
             json!(spec.gap_atr.unwrap_or(spec.usual_gap_atr(symbol))),
         );
+    }
+    let listed = Listing::resembling(symbol).map(|one| one.keys(CatalogueLeverage::default()));
+    if let Some(holidays) = listed.and_then(|mut listed| listed.remove("holidays")) {
+        keys.entry("holidays").or_insert(holidays);
     }
     if is_oil(symbol) {
         keys.entry("news_currencies").or_insert(json!([OIL]));

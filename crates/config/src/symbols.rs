@@ -1,6 +1,8 @@
 //! A symbol's contract terms and costs.
 
-use chrono::Weekday;
+use std::collections::BTreeMap;
+
+use chrono::{NaiveDate, Weekday};
 use rickbrain_events::{
     BySymbol, Currency, Factor, LeverageTier, Lots, Money, Price, Refusal, Side, Symbol, Tick,
 };
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, currency, require, within};
 use crate::clock::{Session, ZoneOrServer};
+use crate::holidays::Holidays;
 use crate::names::is_oil;
 
 const BASIS_POINT: Factor = Factor::new(1, 4);
@@ -92,6 +95,16 @@ pub struct SymbolSpec {
     pub(crate) sessions: Vec<Session>,
     #[serde(default)]
     pub(crate) session_zone: ZoneOrServer,
+    pub(crate) holidays: Option<Holidays>,
+    /// By the first day of the new price: the shares that one became.
+    #[serde(default)]
+    pub splits: BTreeMap<NaiveDate, Factor>,
+    /// The days on which a share's price truly jumped as far as in a split.
+    #[serde(default)]
+    pub real_jumps: BTreeMap<NaiveDate, bool>,
+    /// By the first day without it: what one share of that day was paid.
+    #[serde(default)]
+    pub dividends: BTreeMap<NaiveDate, Price>,
 }
 
 const fn usd() -> Currency {
@@ -134,17 +147,22 @@ impl SymbolSpec {
         gap_atr: None,
         sessions: Vec::new(),
         session_zone: ZoneOrServer::SERVER,
+        holidays: None,
+        splits: BTreeMap::new(),
+        real_jumps: BTreeMap::new(),
+        dividends: BTreeMap::new(),
     };
 
     /// Shares are told by an exchange's short day, and oil by its name. Both gap further than the
     /// rest: one break in a thousand is over 4.4 daily ATRs, against 2.2 for an index.
     pub(crate) fn usual_gap_atr(&self, symbol: Symbol) -> Factor {
+        Factor::new(if is_oil(symbol) || self.has_a_short_day() { 5 } else { 3 }, 0)
+    }
+
+    pub(crate) fn has_a_short_day(&self) -> bool {
         let today = self.sessions.iter().filter(|session| session.runs_on(Weekday::Wed));
         let minutes: i64 = today.map(|session| session.closes_minute - session.opens_minute).sum();
-        Factor::new(
-            if is_oil(symbol) || (1..=SHARE_DAY_MINUTES_MAX).contains(&minutes) { 5 } else { 3 },
-            0,
-        )
+        (1..=SHARE_DAY_MINUTES_MAX).contains(&minutes)
     }
 
     pub fn point(&self) -> Price {
@@ -261,6 +279,7 @@ impl SymbolSpec {
         require(limit, "volume_limit", "must be above 0; leave it out for none")?;
         require(self.tick_size().is_positive(), "tick_size", "must be above 0")?;
         within("gap_atr", self.gap_atr.unwrap_or_default(), Factor::ZERO..=Factor::new(100, 0))?;
+        self.check_company()?;
         self.check_costs()
     }
 

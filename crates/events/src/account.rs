@@ -122,6 +122,17 @@ payloads! {
         pub profit_target: Option<Money>,
         /// The target, the days and the best-day cap are all met, with nothing open.
         pub passed: bool,
+        /// Since the standing before. None in a log of format 1.
+        pub swing: Option<Swing>,
+    }
+
+    /// With a period's lowest equity, all that a drawdown through it depends on.
+    #[derive(Copy)]
+    pub struct Swing {
+        pub highest_equity: Money,
+        /// The two ends of its deepest fall.
+        pub fell_from: Money,
+        pub fell_to: Money,
     }
 
     /// What the broker could not tell a host that had lost its log. Recorded daily when live.
@@ -144,5 +155,19 @@ payloads! {
     /// Another stream's checkpoint, after a fork or a lost disk. The stricter of the two holds.
     pub struct Inherited {
         pub checkpoint: Checkpoint,
+    }
+}
+
+impl Swing {
+    pub fn starting_at(equity: Money) -> Self {
+        Self { highest_equity: equity, fell_from: equity, fell_to: equity }
+    }
+
+    #[inline]
+    pub fn reach(&mut self, equity: Money) {
+        self.highest_equity = self.highest_equity.max(equity);
+        if self.highest_equity - equity > self.fell_from - self.fell_to {
+            (self.fell_from, self.fell_to) = (self.highest_equity, equity);
+        }
     }
 }

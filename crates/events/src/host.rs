@@ -5,7 +5,7 @@ use std::fmt;
 use crate::{
     Account, Breached, ConfigHash, ContextFeed, Doubt, Halted, Money, RecordId, Retcode,
     RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol, Ticket, Timeframe,
-    Timestamp,
+    Timestamp, Zone,
 };
 
 payloads! {
@@ -82,6 +82,8 @@ payloads! {
         pub rows: u64,
         pub first: Timestamp,
         pub last: Timestamp,
+        /// The clock that the file showed, and so that of signals made from it. None if unknown.
+        pub clock: Option<Zone>,
     }
 
     /// How far the other host's stream was on this disk when the records that follow were taken.

@@ -151,6 +151,29 @@ payloads! {
 }
 
 impl Directive {
+    pub fn plan_mut(&mut self) -> Option<&mut EntryPlan> {
+        if let Self::Buy(plan) | Self::Sell(plan) = self { Some(plan) } else { None }
+    }
+
+    /// The same, once each share has become `ratio` of them.
+    pub fn split(&mut self, ratio: Factor) {
+        let divide = |price: &mut Price| *price = price.over(ratio);
+        match self {
+            Self::Buy(plan) | Self::Sell(plan) => {
+                let level = plan.level.as_mut().map(|(Level::Limit(at) | Level::Trigger(at))| at);
+                [Some(&mut plan.stop), plan.target.as_mut(), level]
+                    .into_iter()
+                    .flatten()
+                    .for_each(divide);
+                if let Some(Size::Lots(lots)) = &mut plan.size {
+                    *lots = *lots * ratio;
+                }
+            }
+            Self::Move { stop, target } => [stop, target].into_iter().flatten().for_each(divide),
+            Self::Close { .. } | Self::Cancel => {}
+        }
+    }
+
     pub fn verb(&self) -> Verb {
         match self {
             Self::Buy(_) => Verb::Buy,

@@ -45,7 +45,7 @@ payloads! {
         /// At the start, at each turn of the firm's day, and at the end.
         pub equity: Vec<(Timestamp, Money)>,
         pub final_balance: Money,
-        /// Lows inside the day included: 0 or a negative fraction.
+        /// Highs and lows inside the day included: 0 or a negative fraction.
         pub max_drawdown: f64,
         pub trades: u32,
         pub winners: u32,

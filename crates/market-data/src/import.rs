@@ -10,9 +10,9 @@ use crate::{Row, Source};
 pub fn import(source: Source, log: &Log) -> Result<(StreamId, Installed), Error> {
     let stream = StreamId::new(Role::Import, source.digest);
     let mut writer = RecordWriter::new(log.staged_writer(stream, WriterOptions::default())?);
-    let first = source.about.first;
+    let (first, rows) = (source.about.first, source.rows()?);
     writer.push(&[Record::root(RecordId { stream, seq: 1 }, first, Event::Imported(source.about))]);
-    for (seq, row) in (2..).zip(source.rows) {
+    for (seq, row) in (2..).zip(rows) {
         let (at, event) = match row? {
             Row::Tick(tick) => (tick.time, Event::Tick(tick)),
             Row::Bar(bar) => (bar.end(), Event::Bar(bar)),

@@ -8,6 +8,19 @@ use rickbrain_journal::Error;
 use crate::rows::Rows;
 use crate::{Row, Source};
 
+/// Visits the symbol's usable rows, as a tape would play them.
+pub fn walk(sources: &[Source], symbol: Symbol, mut visit: impl FnMut(&Row)) -> Result<(), Error> {
+    let own = sources.iter().filter(|source| source.about.symbol == symbol);
+    let mut merge = Merge::new(own.cloned().collect())?;
+    while let Some(row) = merge.peek() {
+        if row.is_usable() {
+            visit(row);
+        }
+        merge.advance()?;
+    }
+    Ok(())
+}
+
 pub(crate) struct Merge {
     lanes: Vec<Lane>,
     /// The lane whose row is next.
@@ -28,9 +41,10 @@ impl Merge {
         // The order in which sources were named must not decide a tie.
         sources
             .sort_by_key(|one| (one.about.symbol, one.about.first, one.about.minutes, one.digest));
-        let lane = |Source { about, mut rows, .. }| {
+        let lane = |source: Source| {
+            let mut rows = source.rows()?;
             rows.step()?;
-            let (symbol, minutes) = (about.symbol, about.minutes);
+            let (symbol, minutes) = (source.about.symbol, source.about.minutes);
             Ok(Lane { symbol, minutes, rows, covered_until: Timestamp::EPOCH })
         };
         let lanes = sources.into_iter().map(lane).collect::<Result<_, Error>>()?;
@@ -45,8 +59,16 @@ impl Merge {
     }
 
     pub(crate) fn next_time_of(&self, symbol: Symbol) -> Option<Timestamp> {
-        let lanes = self.lanes.iter().filter(|lane| lane.symbol == symbol);
-        lanes.filter_map(|lane| lane.rows.current()).map(Row::time).min()
+        self.next_rows_of(symbol).map(Row::time).min()
+    }
+
+    pub(crate) fn next_end_of(&self, symbol: Symbol) -> Option<Timestamp> {
+        self.next_rows_of(symbol).map(Row::end).min()
+    }
+
+    fn next_rows_of(&self, symbol: Symbol) -> impl Iterator<Item = &Row> {
+        let lanes = self.lanes.iter().filter(move |lane| lane.symbol == symbol);
+        lanes.filter_map(|lane| lane.rows.current())
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! Rows read ahead in batches, so that the next one costs an index and is never copied.
 
+use std::sync::Arc;
+
 use rickbrain_journal::Error;
 
 use crate::Row;
@@ -28,6 +30,26 @@ impl Rows {
             batch.extend(rows.by_ref().take(BATCH_ROWS));
             Ok(())
         })
+    }
+
+    /// From this index on.
+    pub(crate) fn shared<T>(
+        rows: Arc<Vec<T>>,
+        mut next: usize,
+        as_row: impl Fn(T) -> Row + Send + 'static,
+    ) -> Self
+    where
+        T: Copy + Send + Sync + 'static,
+    {
+        Self::new(move |batch| {
+            batch.extend(rows[next..].iter().take(BATCH_ROWS).map(|&row| as_row(row)));
+            next += batch.len();
+            Ok(())
+        })
+    }
+
+    pub(crate) fn changed(mut self, change: impl Fn(&mut Row) + Send + 'static) -> Self {
+        Self::new(move |batch| (self.refill)(batch).map(|()| batch.iter_mut().for_each(&change)))
     }
 
     /// None before the first step, and after the last row.

@@ -26,7 +26,9 @@ impl Series {
     }
 
     pub fn read(source: Source) -> Result<Option<Self>, Error> {
-        source.rows.collect::<Result<_, _>>().map(Self::new)
+        let mut series = Self::new(source.rows()?.collect::<Result<_, _>>()?);
+        series.iter_mut().for_each(|one| one.about.clock = source.about.clock);
+        Ok(series)
     }
 
     pub fn rows(&self) -> &[Row] {
@@ -42,8 +44,8 @@ impl Series {
     /// Leaves out most of the rows before `time`, and none that a tape would play from there.
     pub fn since(&self, time: Timestamp) -> Source {
         let (rows, early) = (Arc::clone(&self.rows), time - Span::days(1));
-        let places = rows.partition_point(|row| row.time() < early)..rows.len();
-        let rows = Rows::of(places.map(move |place| rows[place]));
-        Source { about: self.about.clone(), digest: self.digest, rows }
+        let first = rows.partition_point(|row| row.time() < early);
+        let open = move || Ok(Rows::shared(Arc::clone(&rows), first, |row| row));
+        Source::new(self.about.clone(), self.digest, open)
     }
 }

@@ -1,6 +1,9 @@
 //! One symbol's prices, from wherever they come.
 
-use rickbrain_events::{Bar, Event, Imported, Price, Span, Symbol, Tick, Timestamp, binary};
+use std::sync::Arc;
+
+use rickbrain_events::{Bar, Event, Imported, Price, Span, Symbol, Tick, Timestamp, Zone, binary};
+use rickbrain_journal::Error;
 
 use crate::rows::Rows;
 
@@ -41,6 +44,11 @@ impl Row {
         }
     }
 
+    /// False for a crossed or zero quote.
+    pub fn is_usable(&self) -> bool {
+        !matches!(self, Self::Tick(tick) if !tick.is_usable())
+    }
+
     /// The first bid.
     pub fn open(&self) -> Price {
         match self {
@@ -57,19 +65,35 @@ impl Row {
 
     pub(crate) fn describe(&self) -> Imported {
         let minutes = if let Self::Bar(bar) = self { Some(bar.timeframe) } else { None };
-        Imported { symbol: self.symbol(), minutes, rows: 1, first: self.time(), last: self.time() }
+        let (symbol, time, clock) = (self.symbol(), self.time(), Some(Zone::UTC));
+        Imported { symbol, minutes, rows: 1, first: time, last: time, clock }
     }
 }
 
-/// Rows in order of time.
+type Opener = dyn Fn() -> Result<Rows, Error> + Send + Sync;
+
+/// Rows in order of time. It is cheap to clone, and each clone is read from the start.
+#[derive(Clone)]
 pub struct Source {
     pub about: Imported,
     /// The same for the same rows, whichever file they came from.
     pub digest: u64,
-    pub(crate) rows: Rows,
+    open: Arc<Opener>,
 }
 
 impl Source {
+    pub(crate) fn new(
+        about: Imported,
+        digest: u64,
+        open: impl Fn() -> Result<Rows, Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { about, digest, open: Arc::new(open) }
+    }
+
+    pub(crate) fn rows(&self) -> Result<Rows, Error> {
+        (self.open)()
+    }
+
     /// None if there are no ticks.
     pub fn of_ticks(ticks: Vec<Tick>) -> Option<Self> {
         Self::of_rows(ticks, Row::Tick)
@@ -82,11 +106,11 @@ impl Source {
 
     fn of_rows<T>(rows: Vec<T>, as_row: fn(T) -> Row) -> Option<Self>
     where
-        T: Copy + Send + serde::Serialize + 'static,
+        T: Copy + Send + Sync + serde::Serialize + 'static,
     {
         let (about, digest) = describe(&rows, as_row)?;
-        let rows = Rows::of(rows.into_iter().map(as_row));
-        Some(Self { about, digest, rows })
+        let rows = Arc::new(rows);
+        Some(Self::new(about, digest, move || Ok(Rows::shared(Arc::clone(&rows), 0, as_row))))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn stored(log: &Log) -> Result<Stored, Error> {
         if let Some(Event::Imported(about)) =
             log.records(name, 1)?.next_record()?.map(|first| first.event)
         {
-            found.sources.push(source(log, name, about)?);
+            found.sources.push(source(log, name, about));
         }
     }
     if found.sources.is_empty() {
@@ -55,7 +55,7 @@ fn survey(log: &Log, name: &StreamName, found: &mut Stored) -> Result<(), Error>
         found.calendars.push(Calendar { from: time, until: time, releases: added });
     }
     for about in series {
-        found.sources.push(source(log, name, about)?);
+        found.sources.push(source(log, name, about));
     }
     Ok(())
 }
@@ -67,9 +67,14 @@ fn holds(about: &Imported, row: &Row) -> bool {
     }
 }
 
-fn source(log: &Log, name: &StreamName, about: Imported) -> Result<Source, Error> {
-    let (wanted, mut records) = (about.clone(), log.records(name, 1)?);
-    let rows = Rows::new(move |batch| {
+fn source(log: &Log, name: &StreamName, about: Imported) -> Source {
+    let (log, name, wanted) = (log.clone(), name.clone(), about.clone());
+    Source::new(about, name.id().bits(), move || rows(&log, &name, wanted.clone()))
+}
+
+fn rows(log: &Log, name: &StreamName, wanted: Imported) -> Result<Rows, Error> {
+    let mut records = log.records(name, 1)?;
+    Ok(Rows::new(move |batch| {
         while batch.len() < BATCH_ROWS
             && let Some(record) = records.next_record()?
         {
@@ -81,6 +86,5 @@ fn source(log: &Log, name: &StreamName, about: Imported) -> Result<Source, Error
             })?;
         }
         Ok(())
-    });
-    Ok(Source { about, digest: name.id().bits(), rows })
+    }))
 }

@@ -3,7 +3,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rickbrain_events::{Bar, Imported, Price, Symbol, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Imported, Price, Symbol, Timeframe, Timestamp, Volume, Zone};
 
 use crate::rows::Rows;
 use crate::{Row, Source};
@@ -49,10 +49,11 @@ impl Synthetic {
         let rows = ((until - self.time).millis() / length.millis()).max(1);
         let (symbol, first) = (self.symbol, self.time);
         let last = first + length.times(rows - 1);
-        let about =
-            Imported { symbol, minutes: Some(Timeframe::M5), rows: rows as u64, first, last };
-        let digest = self.seed;
-        Source { about, digest, rows: Rows::of(self.take(rows as usize).map(Row::Bar)) }
+        let (minutes, clock) = (Some(Timeframe::M5), Some(Zone::UTC));
+        let about = Imported { symbol, minutes, rows: rows as u64, first, last, clock };
+        Source::new(about, self.seed, move || {
+            Ok(Rows::of(self.clone().take(rows as usize).map(Row::Bar)))
+        })
     }
 
     /// Close enough to a normal variate, with no transcendental function.

@@ -139,6 +139,12 @@ impl Tape {
             || self.paths.iter().any(|path| (path.leg, path.due) == (Leg::Closed, time))
     }
 
+    /// Whether the symbol's rows in the window have all been played.
+    pub fn has_ended(&self, symbol: Symbol) -> bool {
+        self.paths.iter().all(|path| path.bar.symbol != symbol)
+            && self.rows.next_end_of(symbol).is_none_or(|end| end > self.window.to)
+    }
+
     /// When the next row that has not been taken up begins. One in a break moves only as it ends.
     pub fn next_row_time(&self) -> Option<Timestamp> {
         self.rows.peek().map(Row::time)

@@ -18,7 +18,7 @@ const ALWAYS: [&str; 7] = [
 
 const OF_COMMISSION: [&str; 3] = ["commission_pct", "commission_per_lot", "commission_currency"];
 /// What no terminal shows.
-const OF_CATALOGUE: [&str; 2] = ["max_allowed_spread", "gap_atr"];
+const OF_CATALOGUE: [&str; 3] = ["max_allowed_spread", "gap_atr", "holidays"];
 const BASIS_POINTS: Factor = Factor::new(10_000, 0);
 /// A swap beyond this share a year shows a futures curve, and does not scale with the price.
 const YEARLY_SWAP_USUAL: f64 = 1.0;

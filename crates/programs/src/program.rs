@@ -36,6 +36,8 @@ pub struct Launch {
     pub(crate) is_live: bool,
     /// A notebook that runs the program itself, and the key that it expects.
     pub served_at: Option<(SocketAddr, String)>,
+    /// The longest bars among a backtest's prices for it. None on ticks.
+    pub bar_minutes: Option<u16>,
 }
 
 impl Launch {
@@ -64,6 +66,7 @@ impl Launch {
             answer_time: Duration::from_secs(listed.answer_seconds.into()),
             is_live,
             served_at: None,
+            bar_minutes: None,
         }
     }
 
@@ -84,6 +87,7 @@ impl Launch {
             "start_seconds": START_TIME.as_secs(),
             "answer_seconds": self.answer_time.as_secs(),
             "symbols": self.terms,
+            "bar_minutes": self.bar_minutes,
             "params": self.params,
             "memory": serde_json::from_str::<Value>(memory).unwrap_or_default(),
         });

@@ -6,7 +6,7 @@ mod standing;
 mod tables;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use rickbrain_audit::{History, Summary, Trade};
+use rickbrain_audit::{History, Summary, Trade, WarningCode};
 use rickbrain_events::{HaltKind, Money, Timestamp};
 
 pub use account::{curve_chart, equity_chart};
@@ -14,6 +14,7 @@ pub use market::{entropy_chart, price_chart};
 pub use standing::{card, standing_cards};
 pub use tables::{funnel_table, strategies_table, trades_table};
 
+use crate::assumptions::assumptions;
 use crate::figures::{count, money, percent, short_time, signed_money, signed_percent};
 use crate::{Period, text};
 
@@ -24,10 +25,9 @@ const POLICY: &str =
 /// Where a click on a trade leads.
 pub type TradeLink = fn(&Trade) -> String;
 
-pub fn html(history: &History) -> String {
-    let summary = history.summary();
+pub fn html(history: &History, summary: &Summary) -> String {
     let title = format!("RickBrain backtest of {}", summary.source);
-    page(&title, html! { (headline(history, &summary)) (sections(history, &summary)) })
+    page(&title, html! { (headline(history, summary)) (sections(history, summary)) })
 }
 
 /// A whole document, which loads nothing and runs nothing.
@@ -71,13 +71,17 @@ fn sections(history: &History, summary: &Summary) -> Markup {
                 (price_chart(&one.prices, &one.gates, trades, period, link))
             }
         }
+        section #tester {
+            h2 { "As MetaTrader's tester counts" }
+            dl { @for (label, value) in text::tester(summary) { dt { (label) } dd { (value) } } }
+        }
         section #costs { h2 { "Costs" } (tables::costs_table(summary)) }
         section #funnel { h2 { "From bars to trades" } (funnel_table(&summary.funnel)) }
         section #trades { h2 { "Trades" } (trades_table(history.trades(), None)) }
         section #assumed {
             h2 { "Assumed" }
             dl {
-                @for (label, value) in text::assumptions(history, summary) {
+                @for (label, value) in assumptions(history, summary) {
                     dt { (label) } dd { (value) }
                 }
                 dt { "Config" } dd { code { (summary.config_hash) } }
@@ -96,11 +100,13 @@ fn headline(history: &History, summary: &Summary) -> Markup {
             p.muted { "RickBrain backtest, " time { (short_time(summary.from)) } " to " time { (short_time(summary.to)) " UTC" } }
             h1 { (summary.source) }
         }
+        @for warning in &summary.warnings {
+            p.banner.bad[warning.code == WarningCode::Hindsight] { (warning.message) }
+        }
         @if let Some(first) = summary.breaches.first() {
             p.banner.bad {
                 strong { "The account is lost. " }
-                "On " (short_time(first.at)) " equity fell to " (money(first.equity))
-                ", through the firm's floor of " (money(first.floor))
+                "On " (short_time(first.at)) " " (text::breach_in_words(first))
                 ". Nothing after that would count."
             }
         } @else if let Some(halt) = summary.halts.iter().find(|halt| halt.kind == HaltKind::Overall) {
@@ -115,6 +121,10 @@ fn headline(history: &History, summary: &Summary) -> Markup {
             (card("Result, after all costs", tone(summary.profit), &signed_percent(growth), html! {
                 (signed_money(summary.profit)) " " (currency) ", to " (money(summary.final_balance))
             }))
+            @for (name, run, how) in text::second_runs(summary) {
+                @let growth = run.profit.ratio(summary.initial_balance).to_f64();
+                (card(name, tone(run.profit), &signed_percent(growth), html! { (how) }))
+            }
             @for held in &summary.buy_and_hold {
                 (card(&format!("Buy and hold {}", held.symbol), "", &signed_percent(held.total_return), html! {
                     (held.first_price) " to " (held.last_price) ", before costs"

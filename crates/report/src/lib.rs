@@ -1,5 +1,6 @@
 //! A run's results for people: a summary for the terminal, trades for a spreadsheet, and a page.
 
+mod assumptions;
 mod chart;
 pub mod export;
 pub mod figures;
@@ -11,5 +12,5 @@ mod trades_csv;
 
 pub use chart::Period;
 pub use html::html;
-pub use text::summary_text;
+pub use text::{breach_in_words, summary_text};
 pub use trades_csv::{as_text, write_equity, write_trades};

@@ -1,26 +1,37 @@
 //! The summary that a backtest prints.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-use rickbrain_audit::{History, Summary, SymbolHistory, printable};
-use rickbrain_events::{Declared, HaltKind, LlmMode, Money, Span, counted};
+use rickbrain_audit::{
+    Breach, Broken, Held, History, SecondRun, StepLater, Summary, WarningCode, printable,
+};
+use rickbrain_events::{HaltKind, Money, Span, counted};
 
+use crate::assumptions::assumptions;
 use crate::figures::{count, distance, minute, money, percent, signed_money, signed_percent};
 use crate::{funnel, strategies};
 
-pub fn summary_text(history: &History) -> String {
-    let (summary, mut text) = (history.summary(), String::new());
+pub fn summary_text(history: &History, summary: &Summary) -> String {
+    let mut text = String::new();
     // Writing to a string cannot fail.
-    let _ = write_summary(history, &summary, &mut text);
+    let _ = write_summary(history, summary, &mut text);
     text
 }
 
 fn write_summary(history: &History, summary: &Summary, out: &mut String) -> fmt::Result {
+    // Hindsight makes all the rest untrue, so it comes before even the title.
+    let (graver, lesser): (Vec<_>, Vec<_>) =
+        summary.warnings.iter().partition(|warning| warning.code == WarningCode::Hindsight);
+    graver.iter().try_for_each(|warning| writeln!(out, "{}\n", printable(&warning.message)))?;
     writeln!(out, "Backtest of {}", printable(&summary.source))?;
     writeln!(out, "{} to {}", minute(summary.from), minute(summary.to))?;
+    if !lesser.is_empty() {
+        writeln!(out, "\nWarnings")?;
+    }
+    lesser.iter().try_for_each(|warning| writeln!(out, "  {}", printable(&warning.message)))?;
     for (heading, rows) in [
         ("Result, after all costs", result(history, summary)),
+        ("As MetaTrader's tester counts", tester(summary)),
         ("The firm's rules", rules(history, summary)),
         ("Assumed", assumptions(history, summary)),
     ] {
@@ -68,7 +79,7 @@ fn write_strategies(summary: &Summary, out: &mut String) -> fmt::Result {
 
 pub(crate) type Rows = Vec<(String, String)>;
 
-fn row(label: &str, value: impl Into<String>) -> (String, String) {
+pub(crate) fn row(label: &str, value: impl Into<String>) -> (String, String) {
     (label.to_owned(), value.into())
 }
 
@@ -87,9 +98,15 @@ pub(crate) fn result(history: &History, summary: &Summary) -> Rows {
         }
     };
     let ratio = |value: Option<f64>| value.map_or("n/a".to_owned(), |value| format!("{value:.2}"));
-    vec![
+    let mut rows = vec![
         row("Balance", format!("{} → {} {currency}", money(initial_balance), money(final_balance))),
         row("Profit", format!("{} ({growth})", signed_money(profit))),
+    ];
+    rows.extend(second_runs(summary).into_iter().map(|(label, run, how)| {
+        let growth = signed_percent(run.profit.ratio(initial_balance).to_f64());
+        row(label, format!("{} ({growth}) {how}", signed_money(run.profit)))
+    }));
+    rows.extend([
         row("Buy and hold", format!("{}, before costs", held.join(", "))),
         row("Trades", trades),
         row(
@@ -107,7 +124,76 @@ pub(crate) fn result(history: &History, summary: &Summary) -> Rows {
             "Sharpe, Sortino",
             format!("{}, {}", ratio(summary.metrics.sharpe), ratio(summary.metrics.sortino)),
         ),
+    ]);
+    rows
+}
+
+/// Each with its name, and how it differs.
+pub(crate) fn second_runs(summary: &Summary) -> Vec<(&'static str, SecondRun, String)> {
+    let fate = |run: &SecondRun| {
+        let lost = if run.breaches > 0 { "; THE ACCOUNT IS LOST" } else { "" };
+        format!("drawdown {}{lost}", percent(run.max_drawdown_intraday.abs()))
+    };
+    let worst = summary.stops_at_worst.map(|run| {
+        ("Worst stops", run, format!("with stops filled at the bar's worst price; {}", fate(&run)))
+    });
+    let later = summary.one_step_later.map(|StepLater { step_seconds, run }| {
+        let step = Span::from_millis((step_seconds * 1e3).round() as i64);
+        ("One step later", run, format!("with the file's rows {step} later; {}", fate(&run)))
+    });
+    worst.into_iter().chain(later).collect()
+}
+
+pub(crate) fn tester(summary: &Summary) -> Rows {
+    let all = summary.tester;
+    let factor = all.profit_factor.map_or("n/a".to_owned(), |factor| format!("{factor:.2}"));
+    let (gained, lost) = (signed_money(all.gross_profit), money(all.gross_loss));
+    let payoff = all.expected_payoff.map_or("n/a".to_owned(), signed_money);
+    let deals = counted(count(all.closing_deals as u64), "closing deal");
+    let drawdown = |maximal, relative: f64, absolute| {
+        let (maximal, absolute) = (money(maximal), money(absolute));
+        format!(
+            "drawdown: maximal {maximal}, relative {:.2}%, absolute {absolute}",
+            100.0 * relative
+        )
+    };
+    vec![
+        row("Profit factor", format!("{factor}: gross {gained} against {lost}")),
+        row("Expected payoff", format!("{payoff}, over {deals}")),
+        row(
+            "Of balance",
+            drawdown(
+                all.balance_drawdown,
+                all.balance_drawdown_relative,
+                all.balance_drawdown_absolute,
+            ),
+        ),
+        row(
+            "Of equity",
+            drawdown(
+                all.equity_drawdown,
+                all.equity_drawdown_relative,
+                all.equity_drawdown_absolute,
+            ),
+        ),
     ]
+}
+
+/// What broke the firm's rule, as part of a sentence.
+pub fn breach_in_words(breach: &Breach) -> String {
+    let equity = money(breach.equity);
+    let fell = |which, floor| {
+        format!("equity fell to {equity}, through the firm's {which} floor of {}", money(floor))
+    };
+    let held = |Held { symbol, position, until }, what| {
+        format!("position {position} in {symbol} was held over {what}, until {}", minute(until))
+    };
+    match breach.rule {
+        Broken::Overall { floor } => fell("overall", floor),
+        Broken::Daily { floor } => fell("daily", floor),
+        Broken::Weekend(one) => held(one, "the weekend"),
+        Broken::LongBreak(one) => held(one, "a long break"),
+    }
 }
 
 pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
@@ -126,12 +212,8 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
         None => "none".to_owned(),
     };
     let breaches = summary.breaches.first().map_or("none".to_owned(), |first| {
-        let (equity, floor) = (money(first.equity), money(first.floor));
-        format!(
-            "{}; THE ACCOUNT IS LOST at {}, with {equity} against a floor of {floor}",
-            summary.breaches.len(),
-            minute(first.at)
-        )
+        let (count, time) = (summary.breaches.len(), minute(first.at));
+        format!("{count}; THE ACCOUNT IS LOST at {time}: {}", breach_in_words(first))
     });
     let target = match (standing.profit_target, summary.passed_at) {
         (None, _) => "none in this phase".to_owned(),
@@ -161,97 +243,4 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
         ),
         row("Best day", format!("{share}; {cap}")),
     ]
-}
-
-pub(crate) fn assumptions(history: &History, summary: &Summary) -> Rows {
-    let mut rows: Rows =
-        history.symbols.values().filter_map(|one| costs_of(history, one, summary)).collect();
-    let takes_signals = summary.funnel.put_to_programs + summary.funnel.entry_instructions == 0
-        && history.declared.is_empty()
-        || summary.funnel.scouted + summary.funnel.entry_signals > 0;
-    rows.extend(history.declared.values().map(program));
-    rows.extend(bars(history, summary));
-    let warm_up = match summary.backfill_bars {
-        0 if !takes_signals => "none given: a program starts once it has its history".to_owned(),
-        0 if summary.funnel.scouted == 0 => {
-            "none given: no entry in the first 60 hours (--from gives some)".to_owned()
-        }
-        0 => "none given: no entry in the first 168 hours (--from gives some)".to_owned(),
-        bars => format!("{}, never traded", counted(count(bars), "earlier bar")),
-    };
-    rows.push(row("Warm-up", warm_up));
-    rows.push(row(
-        "News",
-        match summary.calendar_releases {
-            0 => "no calendar, so no blackouts (--calendar gives one)".to_owned(),
-            releases => {
-                format!("{}, named or of high impact", counted(count(releases as u64), "release"))
-            }
-        },
-    ));
-    rows.extend(outside(history, summary));
-    let unsound: u64 = history.symbols.values().map(|one| one.unsound_bars).sum();
-    if unsound > 0 && takes_signals {
-        rows.push(row(
-            "Data",
-            format!("bars near a gap, stale or outlying, which barred entries: {}", count(unsound)),
-        ));
-    }
-    rows
-}
-
-fn program(declared: &Declared) -> (String, String) {
-    let charts =
-        declared.charts.iter().map(|need| format!("{} {} bars", need.history, need.timeframe));
-    let params: BTreeMap<String, serde_json::Value> =
-        serde_json::from_str(&declared.params).unwrap_or_default();
-    let params = params.iter().map(|(name, param)| format!("{name}={}", param["value"]));
-    row(declared.strategy.as_str(), printable(&charts.chain(params).collect::<Vec<_>>().join(", ")))
-}
-
-/// What bars cannot show.
-fn bars(history: &History, summary: &Summary) -> Rows {
-    let longest = history.symbols.values().filter_map(|one| one.coarse).max();
-    let path = (longest.is_some() || summary.ambiguous_bars > 0).then(|| {
-        let decided = counted(count(summary.ambiguous_bars), "bar");
-        row(
-            "Inside a bar",
-            format!("price goes first against a position, which decided a trade in {decided}"),
-        )
-    });
-    let times = longest.map(|timeframe| {
-        let words = format!("the firm's midnight, news and closing before a break, each to the nearest {timeframe} bar");
-        row("Rules of time", words)
-    });
-    path.into_iter().chain(times).collect()
-}
-
-fn outside(history: &History, summary: &Summary) -> Rows {
-    let values = counted(count(summary.context_values as u64), "value");
-    let vix = match (summary.context_values, summary.context_expiries) {
-        // A file of signals stands in for every agent.
-        _ if summary.funnel.scouted == 0 => return Vec::new(),
-        (0, 0) => "none, so no macro agent (--vix gives it)".to_owned(),
-        (_, 0) => format!("{values}, each from when it was known"),
-        (_, times) => format!("{values}; spells without one, with smaller entries: {times}"),
-    };
-    let thresholds = &history.config.thresholds;
-    let has_services = thresholds.llm.mode == LlmMode::Active || !thresholds.agents.own.is_empty();
-    let services = "a backtest calls none: there is no LLM, and own agents abstain";
-    [row("VIX", vix)].into_iter().chain(has_services.then(|| row("Services", services))).collect()
-}
-
-fn costs_of(
-    history: &History,
-    symbol: &SymbolHistory,
-    summary: &Summary,
-) -> Option<(String, String)> {
-    let spec = history.config.spec(symbol.symbol)?;
-    let [spread, slippage, commission, swap] = spec.costs_in_words();
-    let spread =
-        if summary.ticks > 0 { "as quoted".to_owned() } else { format!("at least {spread}") };
-    let costs = format!(
-        "spread {spread}, slippage {slippage}, commission {commission} a side, swap {swap}"
-    );
-    Some(row(symbol.symbol.as_str(), costs))
 }

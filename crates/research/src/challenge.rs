@@ -12,7 +12,7 @@ use crate::lab::Session;
 use crate::markets::{BLOCK, Scenario};
 use crate::statistics::{mean, quantile};
 use crate::trial::Purpose;
-use crate::{Period, Result, Study, Trial, require, training_flags};
+use crate::{Period, Result, Study, Trial, require};
 
 const USUAL_DAYS_MAX: u32 = 365;
 const USUAL_MULTIPLES: [f64; 2] = [0.5, 2.0];
@@ -127,7 +127,7 @@ impl Challenge {
             starts.map(|period| Trial { running: whole, ..attempt(period) }).collect();
         require(!historical.is_empty(), "no attempt has any prices")?;
 
-        let mut warnings = training_flags(&subject, whole);
+        let mut warnings = session.study.flags(&subject);
         let has_blocks = whole.to - whole.from >= BLOCK.times(2);
         if !has_blocks && self.paths > 0 {
             warnings.push("Under eight weeks of data make no bootstrapped markets.".to_owned());

@@ -136,7 +136,7 @@ impl Evaluation {
             in_sample_sharpe: mean(&in_sample),
             moments: Moments::of(&returns(outcomes)),
             sharpe_variance: 0.0,
-            saw_its_test_days: legs.iter().any(is_seen),
+            saw_its_test_days: legs.iter().any(is_seen) || study.hindsight().is_some(),
             in_production: scores[0],
             signal_overlap,
             without_entropy_gate: scores[1],

@@ -1,5 +1,6 @@
 //! Conducting runs, and writing down each trial as it ends.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use crate::RunContents;
@@ -14,6 +15,7 @@ use rickbrain_events::{Record, RecordId, Role, StreamId};
 use rickbrain_lab::{LabState, Run};
 
 use crate::markets::Scenario;
+use crate::record::differing_figures;
 use crate::trial::Purpose;
 use crate::{AllCores, Error, Period, Prices, Result, Runner, Study, Trial};
 
@@ -116,15 +118,18 @@ impl Lab {
     }
 
     /// Makes a finished run again from its record, and notes whether every figure came out alike.
-    pub fn reproduce(&mut self, run: &Run) -> Result<bool> {
+    /// Gives the names of those that did not.
+    pub fn reproduce(&mut self, run: &Run) -> Result<BTreeSet<String>> {
         run.report()?;
         let study = &run.study()?;
         let prices = &self.prices_of(study)?;
         let report = Session { lab: self, study, prices, is_reproducing: true }.report()?;
-        let identical = run.finished.as_ref().is_some_and(|(_, first)| *first == report);
+        let first = run.finished.as_ref().map_or("", |(_, first)| first);
+        let differing = differing_figures(first, &report)?;
+        let identical = differing.is_empty();
         let again = RunReproduced { run: run.id(), version: self.version.clone(), identical };
         self.record(vec![Event::RunReproduced(again)])?;
-        Ok(identical)
+        Ok(differing)
     }
 
     fn prices_of(&self, study: &Study) -> Result<Prices> {

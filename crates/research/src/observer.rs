@@ -51,7 +51,10 @@ impl Observer {
             self.latest = record.at;
         }
         match &record.event {
-            // Nearly all records are these, and no figure of an outcome comes from them.
+            // Nearly all records are these, and an outcome needs only the gaps between them.
+            Event::Tick(_) | Event::Bar(_) if is_muscles => {
+                self.history.observe_only_gaps(&record.event)
+            }
             Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => {}
             Event::Verdict(_) | Event::Fusion(_) => {}
             Event::BarClosed(_) | Event::GateEvaluated(_) if self.features.is_none() => {}
@@ -136,9 +139,7 @@ impl Observer {
         let closed = |spell: Spell| Spell { until: spell.until.min(summary.to), ..spell };
         let mut equity = self.history.daily_equity();
         equity.retain(|&(time, _)| time >= self.since);
-        // After a cut the peak is of an earlier config, and only the days' own curve can tell.
-        let is_whole = self.since <= summary.from;
-        let max_drawdown = if is_whole { summary.max_drawdown_intraday } else { 0.0 };
+        let max_drawdown = 0.0 - self.history.equity_drawdown(self.since).relative;
         TrialOutcome {
             from: summary.from,
             to: summary.to,

@@ -1,8 +1,11 @@
 //! Reading the study and the report that a run's records hold as JSON.
 
+use std::collections::BTreeSet;
+
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::engine::Projection;
 use rickbrain_lab::{Appraisal, Evidence, EvidenceLimits, LabState, Run};
+use serde_json::Value;
 
 use crate::{Error, Lab, Report, Result, Study};
 
@@ -29,6 +32,25 @@ impl RunContents for Run {
     }
 }
 
+/// By the last part of their keys.
+pub(crate) fn differing_figures(first: &str, again: &str) -> Result<BTreeSet<String>> {
+    let (first, again): (Value, Value) =
+        (serde_json::from_str(first)?, serde_json::from_str(again)?);
+    let (mut names, mut pending) = (BTreeSet::new(), vec![("report", &first, &again)]);
+    while let Some((name, one, other)) = pending.pop() {
+        match (one, other) {
+            (Value::Object(one), Value::Object(other)) if one.keys().eq(other.keys()) => {
+                pending.extend(one.iter().map(|(key, value)| (key.as_str(), value, &other[key])));
+            }
+            (Value::Array(one), Value::Array(other)) if one.len() == other.len() => {
+                pending.extend(one.iter().zip(other).map(|(one, other)| (name, one, other)));
+            }
+            _ => names.extend((one != other).then(|| name.to_owned())),
+        }
+    }
+    Ok(names)
+}
+
 /// How the run stands with the evidence gate. None if it tested nothing out of sample.
 pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<Appraisal>> {
     let (report, study) = (run.report()?, run.study()?);
@@ -37,6 +59,7 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
     let stressed = [found.unstressed, found.doubled_costs, found.injected_gaps];
     let rivals = found.rivals.iter().map(|(_, rival)| rival.sharpe_or_zero());
     let evidence = Evidence {
+        test_days: study.test_days(),
         symbols: study.symbols,
         period: study.period.from..study.period.to,
         sharpe: score.sharpe,

@@ -12,7 +12,7 @@ use crate::lab::Session;
 use crate::statistics::{Score, Statistics, mean, returns, variance};
 use crate::train::TrainingData;
 use crate::trial::Purpose;
-use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require, training_flags};
+use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require, signals_file};
 
 const WINDOW_DAYS_MIN: u32 = 7;
 const TRIALS_MAX: usize = 200_000;
@@ -135,7 +135,11 @@ fn search(
 }
 
 fn points(space: &Space, study: &Study) -> Result<(Vec<Vec<Change>>, Refused)> {
-    let points = space.points(&study.subject()?, study.seed)?;
+    let subject = study.subject()?;
+    if study.signals_file.is_some() {
+        signals_file::require_effect(space, &subject)?;
+    }
+    let points = space.points(&subject, study.seed)?;
     let (count, first_cause) = (points.refused.len(), points.refused.into_iter().next());
     Ok((points.valid, Refused { count, first_cause }))
 }
@@ -196,7 +200,7 @@ impl Sweep {
             overfitting_probability,
             in_sample: Statistics::of(&best_outcome, prices, study.seed),
             evaluation,
-            warnings: training_flags(&best.config, study.period),
+            warnings: study.flags(&best.config),
         })
     }
 }
@@ -274,9 +278,9 @@ impl WalkForward {
             overfitting_probability: (!chances.is_empty()).then(|| mean(&chances)),
             evaluation,
             warnings: if self.recipes.is_empty() {
-                training_flags(&subject, study.period)
+                study.flags(&subject)
             } else {
-                Vec::new()
+                study.hindsight().cloned().into_iter().collect()
             },
         })
     }

@@ -16,6 +16,8 @@ pub use comparison::RunSummary;
 
 pub struct Sheet {
     title: String,
+    /// What the days after a choice may be called.
+    test_days: &'static str,
     blocks: Vec<Block>,
 }
 
@@ -31,7 +33,16 @@ enum Block {
 
 impl Sheet {
     fn new(title: impl ToString) -> Self {
-        Self { title: title.to_string(), blocks: Vec::new() }
+        Self {
+            title: title.to_string(),
+            test_days: crate::study::OUT_OF_SAMPLE,
+            blocks: Vec::new(),
+        }
+    }
+
+    /// To begin a line with.
+    fn test_days_capitalised(&self) -> String {
+        self.test_days[..1].to_uppercase() + &self.test_days[1..]
     }
 
     fn heading(&mut self, text: impl ToString) {
@@ -85,7 +96,7 @@ impl Block {
                 };
                 // Each has its own scale, or a market that went up tenfold would flatten the other.
                 html! {
-                    (curve_chart("equity", "tall", "the strategy out of sample, from 100", line(|point| point.1)))
+                    (curve_chart("equity", "tall", "the strategy on its test days, from 100", line(|point| point.1)))
                     (curve_chart("price", "short", "buy and hold, from 100", line(|point| point.2)))
                 }
             }

@@ -29,7 +29,7 @@ pub struct Space {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
-    key: String,
+    pub(crate) key: String,
     values: Values,
 }
 

@@ -11,7 +11,7 @@ use crate::Prices;
 pub(crate) struct Score {
     pub(crate) sharpe: Option<f64>,
     pub(crate) total_return: f64,
-    /// Lows inside the day included: 0 or negative.
+    /// Highs and lows inside the day included: 0 or negative.
     pub(crate) max_drawdown: f64,
     pub(crate) trades: u32,
     pub(crate) overall_halts: u32,

@@ -11,7 +11,9 @@ use crate::evaluation::Evaluation;
 use crate::lab::Session;
 use crate::search::{SweepReport, WalkForwardReport};
 use crate::train::TrainReport;
-use crate::{Challenge, Change, Prices, Result, Sweep, Train, WalkForward};
+use crate::{Challenge, Change, Prices, Result, SignalsFile, Sweep, Train, WalkForward};
+
+pub(crate) const OUT_OF_SAMPLE: &str = "out of sample";
 
 /// From `from` up to, but not including, `to`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,6 +63,8 @@ pub struct Study {
     pub version: String,
     pub seed: u64,
     pub plan: Plan,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signals_file: Option<SignalsFile>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -90,6 +94,20 @@ impl Study {
             .models
             .iter()
             .try_fold(changed, |config, model| config.with_model(model, "the model"))?)
+    }
+
+    pub(crate) fn hindsight(&self) -> Option<&String> {
+        self.signals_file.as_ref()?.hindsight.as_ref()
+    }
+
+    /// What the days after a choice may be called.
+    pub(crate) fn test_days(&self) -> &'static str {
+        if self.signals_file.is_some() { "on the later days" } else { OUT_OF_SAMPLE }
+    }
+
+    /// Whatever flatters a run of this config on these days.
+    pub(crate) fn flags(&self, config: &Config) -> Vec<String> {
+        self.hindsight().cloned().into_iter().chain(training_flags(config, self.period)).collect()
     }
 
     /// Refuses what cannot work before anything is recorded.

@@ -209,11 +209,11 @@ impl SimulatedBroker {
     }
 
     /// Ends a backtest as MT5's tester does: whatever is open closes at the last price.
-    pub fn close_out(&mut self, now: Timestamp) {
+    pub fn close_out(&mut self, now: Timestamp, has_ended: impl Fn(Symbol) -> bool) {
         self.now = self.now.max(now);
         self.roll_over();
-        for position in self.positions.clone() {
-            self.close_by_server(&position, DealReason::EndOfData);
+        for position in self.positions.clone().iter().filter(|open| has_ended(open.symbol)) {
+            self.close_by_server(position, DealReason::EndOfData);
         }
     }
 

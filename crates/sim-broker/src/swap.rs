@@ -1,6 +1,6 @@
-//! The cost of holding a position over the server's midnight.
+//! What a position pays or earns over the server's midnight: swap, and a share's dividend.
 
-use chrono::{Datelike, Weekday};
+use chrono::{Datelike, NaiveDate};
 use rickbrain_events::{Money, Position, Span};
 
 use crate::SimulatedBroker;
@@ -11,9 +11,9 @@ impl SimulatedBroker {
         let zone = self.config.rules.server_zone;
         let charges = self.has_positions() && self.next_rollover <= self.now;
         while self.has_positions() && self.next_rollover <= self.now {
-            let day = zone.date(self.next_rollover - Span::from_millis(1)).weekday();
+            let date = zone.date(self.next_rollover - Span::from_millis(1));
             for index in 0..self.positions.len() {
-                let swap = self.night(&self.positions[index], day).unwrap_or_default();
+                let swap = self.night(&self.positions[index], date).unwrap_or_default();
                 self.positions[index].swap += swap;
             }
             self.next_rollover = zone.next_midnight(self.next_rollover);
@@ -24,8 +24,14 @@ impl SimulatedBroker {
         charges
     }
 
-    fn night(&self, position: &Position, after: Weekday) -> Option<Money> {
-        let priced = self.priced(position.symbol)?;
-        Some(priced.valuation.swap(position.side, priced.quote.bid, position.volume, after))
+    fn night(&self, position: &Position, after: NaiveDate) -> Option<Money> {
+        let Position { symbol, side, volume, .. } = *position;
+        let priced = self.priced(symbol)?;
+        let valuation = priced.valuation;
+        let dividend = valuation.spec.dividend_on(after.succ_opt()?).unwrap_or_default();
+        Some(
+            valuation.swap(side, priced.quote.bid, volume, after.weekday())
+                + valuation.amount(side.signed(dividend), volume).to_cents(),
+        )
     }
 }

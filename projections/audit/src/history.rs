@@ -9,7 +9,9 @@ use rickbrain_events::{
     Alert, Deal, DealKind, DealReason, Event, ExecutionMode, Found, HaltKind, Money, Origin,
     Polled, Record, Role, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
-use rickbrain_events::{Bar, BySymbol, CalendarAdded, Declared, Price, Strategy, Timeframe};
+use rickbrain_events::{
+    Bar, BarClosed, BySymbol, CalendarAdded, Declared, Price, Strategy, Timeframe,
+};
 use serde::Serialize;
 
 use crate::decisions::DecisionsHash;
@@ -37,7 +39,9 @@ pub struct History {
     pub declared: BTreeMap<Strategy, Declared>,
     pub(crate) decisions: DecisionsHash,
     pub(crate) halts: Vec<Halt>,
-    pub(crate) breaches: Vec<Breach>,
+    pub(crate) floors_touched: Vec<Breach>,
+    /// When the config last changed which breaks a position may be held over.
+    pub(crate) bans_since: Timestamp,
     /// Equity as each of the firm's days began, less what was paid in.
     pub(crate) days: Vec<(Timestamp, Money)>,
     day_is_opening: bool,
@@ -83,12 +87,32 @@ impl History {
         match &record.event {
             Event::Tick(tick) | Event::PathQuote(tick) => self.observe_quote(record, tick),
             Event::ConfigLoaded(_) if record.id.stream.role() == Role::Muscle => {
+                let before = self.bans();
                 self.config.follow(record, [].into_iter())?;
+                if self.bans() != before {
+                    self.bans_since = record.at;
+                }
                 self.observe_other(record);
             }
             _ => self.observe_other(record),
         }
         Ok(())
+    }
+
+    /// For a caller that keeps the prices to itself: the breaks in them may be banned ones.
+    #[inline]
+    pub fn observe_only_gaps(&mut self, event: &Event) {
+        match event {
+            _ if !self.config.rules.close_before_long_break => {}
+            Event::Tick(tick) => self.symbol(tick.symbol).cover(tick.time, tick.time),
+            Event::Bar(bar) => self.symbol(bar.symbol).cover(bar.time, bar.end()),
+            _ => {}
+        }
+    }
+
+    fn bans(&self) -> (bool, bool, u32) {
+        let rules = &self.config.rules;
+        (rules.close_on_friday_eod, rules.close_before_long_break, rules.long_break_min)
     }
 
     #[inline]
@@ -101,6 +125,8 @@ impl History {
             (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
             if let Event::PathQuote(_) = record.event {
                 symbol.path.get_or_insert((tick.time, tick.ask - tick.bid));
+            } else {
+                symbol.cover(tick.time, tick.time);
             }
             self.trades.take_quote(tick);
         }
@@ -148,8 +174,11 @@ impl History {
                 self.symbol(closed.bar.symbol).close_bar(closed);
                 self.trades.take_closed_bar(&closed.bar);
             }
+            Event::BarClosed(BarClosed { bar, .. }) => {
+                let neutral_hours = self.config.thresholds.regime.neutral_hours;
+                self.symbol(bar.symbol).close_longer_bar(bar, neutral_hours);
+            }
             Event::Bar(bar) => self.take_bar(bar),
-
             Event::Started(started) => self.started = Some(started.clone()),
             Event::ExecutionChosen(chosen) => self.mode = chosen.mode,
             Event::Calendar(calendar) | Event::CalendarAdded(CalendarAdded { calendar, .. }) => {
@@ -184,22 +213,15 @@ impl History {
             Event::Halted(halted) if matches!(halted.kind, HaltKind::Daily | HaltKind::Overall) => {
                 self.halts.push(Halt { at, kind: halted.kind, equity: halted.equity });
             }
-            Event::Breached(one) => {
-                self.breaches.push(Breach {
-                    at,
-                    kind: one.kind,
-                    equity: one.equity,
-                    floor: one.floor,
-                });
-            }
+            Event::Breached(one) => self.floors_touched.push(Breach::of_floor(at, one)),
             _ => {}
         }
     }
 
     fn take_bar(&mut self, bar: &Bar) {
-        if let Some((opened_at, spread)) =
-            self.symbols.get_mut(bar.symbol).and_then(|one| one.path.take())
-        {
+        let symbol = self.symbol(bar.symbol);
+        symbol.cover(bar.time, bar.end());
+        if let Some((opened_at, spread)) = symbol.path.take() {
             self.trades.judge_path(bar, spread, opened_at);
         }
         if bar.timeframe.is_coarse() {
@@ -222,7 +244,7 @@ impl History {
         swap(&mut self.trades, &mut inactive.trades);
         swap(&mut self.doings, &mut inactive.doings);
         swap(&mut self.halts, &mut inactive.halts);
-        swap(&mut self.breaches, &mut inactive.breaches);
+        swap(&mut self.floors_touched, &mut inactive.floors_touched);
         swap(&mut self.days, &mut inactive.days);
         self.is_active = !self.is_active;
     }

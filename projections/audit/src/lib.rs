@@ -2,7 +2,9 @@
 //!
 //! It imports no other projection, so what it says rests on the log alone.
 
+mod breaches;
 mod decisions;
+mod drawdown;
 mod funnel;
 mod history;
 mod index;
@@ -12,11 +14,14 @@ mod search;
 mod story;
 mod strategies;
 mod summary;
+mod tester;
 mod timeline;
 mod trades;
 mod why_not;
 mod words;
 
+pub use breaches::{Breach, Broken, Held};
+pub use drawdown::Drawdown;
 pub use funnel::Funnel;
 pub use history::{Halt, History};
 pub use index::{Index, concerns_a_trade};
@@ -24,7 +29,8 @@ pub use market::{GatePoint, PricePoint, SymbolHistory};
 pub use search::{TraceError, trace, trace_bar};
 pub use story::{Gathering, Line, Story};
 pub use strategies::{Interventions, StrategyResult, Tally};
-pub use summary::{Breach, BuyAndHold, Month, Summary};
+pub use summary::{BuyAndHold, Month, SecondRun, StepLater, Summary, Warning, WarningCode};
+pub use tester::{Booking, TesterFigures};
 pub use timeline::{Timeline, host_streams, moment, pruned_until, seq_at};
 pub use trades::{Costs, Trade};
 pub use words::{

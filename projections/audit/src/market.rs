@@ -1,10 +1,13 @@
 //! One symbol's course: its price, and what the gate made of it.
 
+use rickbrain_config::Period;
 use rickbrain_events::{
     Bar, BarClosed, GateEvaluated, Price, Quality, Regime, Span, Symbol, Timeframe, Timestamp,
 };
 
 const HOUR: Span = Span::hours(1);
+/// Fourteen true ranges, and the close before them.
+const ATR_BARS: u64 = 15;
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -19,6 +22,14 @@ pub struct SymbolHistory {
     pub unsound_bars: u64,
     /// The longest of its bars, where M5 bars cannot be made of them.
     pub coarse: Option<Timeframe>,
+    /// Its spells of an hour or more without a price, and where its prices end.
+    pub gaps: Vec<Period>,
+    pub covered_until: Option<Timestamp>,
+    /// When it had the H4 bars for a signal's stop, and the H1 bars for the scientist's regime.
+    pub has_atr_from: Option<Timestamp>,
+    pub has_regime_from: Option<Timestamp>,
+    h4_bars: u64,
+    h1_bars: u64,
     /// Of the bar that is being played as quotes: the time of the first, and their spread.
     pub(crate) path: Option<(Timestamp, Price)>,
     pub(crate) first_bid: Option<Price>,
@@ -72,10 +83,38 @@ impl SymbolHistory {
             backfill_bars: 0,
             unsound_bars: 0,
             coarse: None,
+            gaps: Vec::new(),
+            covered_until: None,
+            has_atr_from: None,
+            has_regime_from: None,
+            h4_bars: 0,
+            h1_bars: 0,
             path: None,
             first_bid: None,
             bid: Price::ZERO,
             bid_time: Timestamp::EPOCH,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn cover(&mut self, from: Timestamp, until: Timestamp) {
+        let covered = self.covered_until.unwrap_or(from);
+        if from - covered >= HOUR {
+            self.gaps.push(Period { from: covered, until: from });
+        }
+        self.covered_until = Some(covered.max(until));
+    }
+
+    pub(crate) fn close_longer_bar(&mut self, bar: &Bar, neutral_hours: u64) {
+        let is_h4 = bar.timeframe == Timeframe::H4;
+        (self.h4_bars, self.h1_bars) =
+            (self.h4_bars + u64::from(is_h4), self.h1_bars + u64::from(!is_h4));
+        if self.h4_bars >= ATR_BARS {
+            self.has_atr_from.get_or_insert(bar.end());
+        }
+        // The first bar has no return, and the regime is neutral through that many.
+        if self.h1_bars > neutral_hours + 1 {
+            self.has_regime_from.get_or_insert(bar.end());
         }
     }
 

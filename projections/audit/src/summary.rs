@@ -2,10 +2,10 @@
 
 use crate::metrics::Metrics;
 use chrono::Datelike;
-use rickbrain_events::{ConfigHash, HaltKind, Money, Price, Span, Standing, Symbol, Timestamp};
+use rickbrain_events::{ConfigHash, Money, Price, Span, Standing, Symbol, Timestamp};
 use serde::Serialize;
 
-use crate::{Costs, Funnel, Halt, History, StrategyResult, Trade};
+use crate::{Breach, Costs, Funnel, Halt, History, StrategyResult, TesterFigures, Trade};
 
 /// The account is marked every day of the week.
 const DAYS_A_YEAR: f64 = 365.0;
@@ -15,6 +15,8 @@ const STUB: Span = Span::hours(6);
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
+    /// These, and the two second runs, are for whoever made the run to fill in.
+    pub warnings: Vec<Warning>,
     pub source: String,
     pub from: Timestamp,
     pub to: Timestamp,
@@ -32,8 +34,12 @@ pub struct Summary {
     pub final_balance: Money,
     /// What trading did to the balance: without deposits, payouts and changes of account.
     pub profit: Money,
-    /// The deepest fall from a peak of equity, lows inside the day included, as a fraction.
+    /// The deepest fall from a peak of equity, highs and lows inside the day included: 0 or negative.
     pub max_drawdown_intraday: f64,
+    #[serde(flatten)]
+    pub tester: TesterFigures,
+    pub stops_at_worst: Option<SecondRun>,
+    pub one_step_later: Option<StepLater>,
     pub costs: Costs,
     pub buy_and_hold: Vec<BuyAndHold>,
     /// Of equity at each turn of the firm's day, and at the end.
@@ -54,14 +60,48 @@ pub struct Summary {
     pub decisions_hash: String,
 }
 
-/// Equity touched the firm's own floor, which ends a real account.
+/// A reason not to take the result at its word.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Warning {
+    pub code: WarningCode,
+    pub message: String,
+}
+
+/// The gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WarningCode {
+    Hindsight,
+    TrainedOnTheseDays,
+    NewsNotApplied,
+    PricesStartLate,
+    PricesEndEarly,
+    PricesHaveHole,
+    RowsLeftOut,
+    DividendsLeftOut,
+}
+
+/// The same run, with one thing changed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Breach {
-    pub at: Timestamp,
-    pub kind: HaltKind,
-    pub equity: Money,
-    pub floor: Money,
+pub struct SecondRun {
+    pub profit: Money,
+    pub trades: usize,
+    pub max_drawdown_intraday: f64,
+    pub breaches: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct StepLater {
+    pub step_seconds: f64,
+    #[serde(flatten)]
+    pub run: SecondRun,
+}
+
+impl From<&Summary> for SecondRun {
+    fn from(summary: &Summary) -> Self {
+        let Summary { profit, trades, max_drawdown_intraday, .. } = *summary;
+        Self { profit, trades, max_drawdown_intraday, breaches: summary.breaches.len() }
+    }
 }
 
 /// From the first bid to the last, with no costs.
@@ -94,7 +134,9 @@ impl History {
         let paid_in = self.paid_in.last().copied().unwrap_or_default();
         let mut holds: Vec<_> = self.trades().iter().map(Trade::hold).collect();
         holds.sort_unstable();
+        let (drawdown, breaches) = (self.equity_drawdown(Timestamp::EPOCH), self.breaches());
         Summary {
+            warnings: Vec::new(),
             source: self.started.as_ref().map(|started| started.source.clone()).unwrap_or_default(),
             from: self.days.first().map_or(self.until, |&(time, _)| time),
             to: self.until,
@@ -112,15 +154,18 @@ impl History {
             initial_balance,
             final_balance,
             profit: final_balance - initial_balance - paid_in,
-            max_drawdown_intraday: self.drawdowns().map(|(_, depth)| depth).fold(0.0, f64::min),
+            max_drawdown_intraday: 0.0 - drawdown.relative,
+            tester: TesterFigures::of(initial_balance, &self.trades.bookings, drawdown),
+            stops_at_worst: None,
+            one_step_later: None,
             costs: self.trades.costs,
             buy_and_hold: self.buy_and_hold(),
             metrics: Metrics::of(&self.daily_curve(), DAYS_A_YEAR),
             halts: self.halts.clone(),
-            breaches: self.breaches.clone(),
+            passed_at: self.passed_at(&breaches),
+            breaches,
             closest_to_daily_floor: self.closest_to(|standing| standing.daily.floor),
             closest_to_overall_floor: self.closest_to(|standing| standing.overall.floor),
-            passed_at: self.passed_at(),
             standing,
             strategies: self.strategies(),
             ambiguous_bars: self.trades.ambiguous_bars,
@@ -128,28 +173,6 @@ impl History {
             config_hash: self.config.hash(),
             decisions_hash: self.decisions.hex(),
         }
-    }
-
-    /// At each standing, how far its low lay under the highest equity before it: 0 or negative.
-    /// A payout is no fall.
-    pub fn drawdowns(&self) -> impl Iterator<Item = (Timestamp, f64)> {
-        let mut peak = Money::ZERO;
-        self.standings.iter().enumerate().map(move |(index, &(time, standing))| {
-            let low = self.low_at(index) - self.paid_in[index];
-            let depth = (low - peak).min(Money::ZERO).ratio(peak);
-            peak = peak.max(standing.equity - self.paid_in[index]);
-            (time, depth.to_f64())
-        })
-    }
-
-    /// A low from before a payout or a change of account cannot be compared with what follows it.
-    fn low_at(&self, index: usize) -> Money {
-        let standing = self.standings[index].1;
-        if self.follows_on(index) { standing.lowest_equity } else { standing.equity }
-    }
-
-    fn follows_on(&self, index: usize) -> bool {
-        index > 0 && self.paid_in[index - 1] == self.paid_in[index]
     }
 
     fn closest_to(&self, floor: fn(&Standing) -> Money) -> Option<Money> {
@@ -162,9 +185,9 @@ impl History {
     }
 
     /// An account that was breached first never passes.
-    fn passed_at(&self) -> Option<Timestamp> {
+    fn passed_at(&self, breaches: &[Breach]) -> Option<Timestamp> {
         let &(time, _) = self.standings.iter().find(|(_, standing)| standing.passed)?;
-        self.breaches.iter().all(|breach| breach.at > time).then_some(time)
+        breaches.iter().all(|breach| breach.at > time).then_some(time)
     }
 
     /// By the firm's calendar. The first and the last may be parts of a month.

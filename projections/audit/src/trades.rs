@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use rickbrain_config::Period;
 use rickbrain_events::{
     Bar, Deal, DealKind, DropReason, EntryDropped, ExitPlanned, ExitReason, Instruction, Level,
     Lots, Money, PositionClosed, PositionOpened, Price, RiskApproved, Side, Span, Strategy, Symbol,
     Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
+
+use crate::Booking;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -77,6 +80,7 @@ impl Costs {
 pub(crate) struct Trades {
     pub(crate) closed: Vec<Trade>,
     pub(crate) costs: Costs,
+    pub(crate) bookings: Vec<Booking>,
     /// Bars in which the assumed order of the high and the low decided a trade.
     pub(crate) ambiguous_bars: u64,
     dealt: BTreeMap<Ticket, Dealt>,
@@ -112,6 +116,7 @@ impl Open {
 
 impl Trades {
     pub(crate) fn take_deal(&mut self, deal: &Deal, fill_cost: Option<Money>) {
+        self.bookings.extend(Booking::of(deal));
         // Only a trade of ours makes the total unknown, as it closes.
         self.costs.add(deal, fill_cost.or(Some(Money::ZERO)));
         let Some(fill) = deal.fill() else { return };
@@ -122,6 +127,22 @@ impl Trades {
             dealt.mean_price +=
                 (fill.price - dealt.mean_price).pro_rata(fill.volume, dealt.entered);
         }
+    }
+
+    /// When each position was held. One that is open has been until `now`.
+    pub(crate) fn holdings(
+        &self,
+        now: Timestamp,
+    ) -> impl Iterator<Item = (Symbol, Ticket, Period)> {
+        let closed =
+            self.closed.iter().map(|one| (one.symbol, one.position, one.opened_at, one.closed_at));
+        let open = self
+            .open
+            .iter()
+            .map(move |Open { opened, .. }| (opened.symbol, opened.position, opened.time, now));
+        closed
+            .chain(open)
+            .map(|(symbol, position, from, until)| (symbol, position, Period { from, until }))
     }
 
     pub(crate) fn instruct(&mut self, told: &Instruction) {

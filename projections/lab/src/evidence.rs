@@ -10,6 +10,8 @@ use crate::{Check, EvidenceLimits, LabState, Run};
 
 /// What a run found on days that its choices had not seen.
 pub struct Evidence {
+    /// What those days may be called.
+    pub test_days: &'static str,
     pub symbols: Vec<Symbol>,
     pub period: Range<Timestamp>,
     pub sharpe: Option<f64>,
@@ -61,7 +63,11 @@ pub fn appraise(
         Check::new("Reproduced by this build", is_alike, reproduced, "yes")
             .too_early_if(is_untried),
         Check::new("Test days unseen in training", is_unseen, word(is_unseen), "yes"),
-        Check::at_least("Sharpe ratio, out of sample", found.sharpe, limits.sharpe_min),
+        Check::at_least(
+            &format!("Sharpe ratio, {}", found.test_days),
+            found.sharpe,
+            limits.sharpe_min,
+        ),
         Check::share_at_most("Drawdown", Some(found.drawdown), limits.drawdown_max),
         Check::at_least(
             &format!("Sharpe against {share} × in-sample"),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rickbrain_events::{Record, RecordId, RulesRevision, StreamId};
+use rickbrain_events::{Event, Record, RecordId, RulesRevision, Standing, StreamId};
 
 /// For each type of record, so that a reading which differs on every bar hides no order.
 const LISTED_MAX: usize = 100;
@@ -103,7 +103,7 @@ impl OtherRules {
         };
         let theirs: Vec<&Record> = recorded
             .iter()
-            .filter(|one| take(&|other| other.event == one.event).is_none())
+            .filter(|one| take(&|other| says_the_same(&one.event, &other.event)).is_none())
             .collect();
         let subject = |record: &Record| (record.event.name(), record.event.symbol());
         for one in theirs {
@@ -119,5 +119,15 @@ impl OtherRules {
         if of_its_type.listed.len() < LISTED_MAX {
             of_its_type.listed.push(Difference::between(recorded, replayed));
         }
+    }
+}
+
+/// A measure that an earlier format did not keep is no other decision.
+fn says_the_same(recorded: &Event, replayed: &Event) -> bool {
+    match (recorded, replayed) {
+        (Event::Standing(old @ Standing { swing: None, .. }), Event::Standing(new)) => {
+            *old == Standing { swing: None, ..*new }
+        }
+        _ => recorded == replayed,
     }
 }

@@ -41,6 +41,7 @@ impl Simulation<'_> {
 
     pub(super) fn feed(&mut self, mut input: Record) -> Result<(), Error> {
         let (at, mut standing_since) = (input.at, None);
+        self.close_ended(at)?;
         self.fire_timers(at)?;
         if input.id.stream.role() == Role::Brain {
             self.hosts.tell_brain(at, input.event)?;

@@ -3,7 +3,7 @@ use rickbrain_config::Config;
 use rickbrain_events::{Bar, Price, Span, State, Symbol, Timeframe, Timestamp, Volume};
 use rickbrain_market_data::Source;
 use rickbrain_replay::{Backtest, ScriptedSignal};
-use rickbrain_report::{as_text, html, summary_text, write_trades};
+use rickbrain_report::{as_text, write_trades};
 
 const BTC: Symbol = Symbol::literal("BTCUSD");
 /// Monday, 2030-01-07.
@@ -42,6 +42,14 @@ fn run(after: Option<i64>) -> History {
         Ok(())
     });
     ran.map(|()| history).unwrap()
+}
+
+fn html(history: &History) -> String {
+    rickbrain_report::html(history, &history.summary())
+}
+
+fn summary_text(history: &History) -> String {
+    rickbrain_report::summary_text(history, &history.summary())
 }
 
 #[test]

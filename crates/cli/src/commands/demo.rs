@@ -59,8 +59,8 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
     run.from = Some(Synthetic::START);
     run.label =
         format!("a synthetic market (seed {}), which proves nothing about real ones", options.seed);
-    let history = backtest::execute(run, Some(&directory))?;
-    report.write(|file| file.write_all(html(&history).as_bytes()))?;
+    let (history, summary) = backtest::execute(run, Some(&directory))?;
+    report.write(|file| file.write_all(html(&history, &summary).as_bytes()))?;
 
     let log = Log::on_disk(&directory);
     let verified = Verification::of(&log)?;
@@ -73,7 +73,7 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
     let story = trades.get(trades.len() / 2).map(tell).transpose()?;
 
     if out.json {
-        let mut value = json!(history.summary());
+        let mut value = json!(summary);
         value["synthetic"] = json!(true);
         value["log"] = json!(directory.to_string_lossy());
         value["report"] = json!(report_path.to_string_lossy());
@@ -82,7 +82,7 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
         value["trace"] = json!(story);
         out.json_line(&value)?;
     } else {
-        out.line(summary_text(&history))?;
+        out.line(summary_text(&history, &summary))?;
         out.line(&verified)?;
         out.line(commands::replay::as_text(&replayed))?;
         story.map_or(Ok(()), |story| {

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_data::m5_bars;
-
-use rickbrain_events::{Event, Symbol, Timeframe, Zone};
+use rickbrain_events::{Event, Timeframe};
 use rickbrain_indicators::{AllIndicators, Candle};
-use rickbrain_market_data::files::Rows;
+use rickbrain_market_data::{Row, walk};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
-use crate::inputs;
+use crate::inputs::{self, Reading};
 use crate::options::ConfigOption;
 use crate::output::Output;
 
@@ -20,34 +19,26 @@ pub(crate) struct Options {
     /// A bar or tick file; ticks and M1 bars become M5 bars
     #[arg(value_name = "FILE")]
     file: PathBuf,
-    /// The symbol, as your broker spells it
-    #[arg(long)]
-    symbol: Symbol,
-    /// What the file's clock digits mean: an IANA zone, an offset or ny+7
-    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
-    tz: Option<Zone>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     config: ConfigOption,
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     let config = options.config.load()?;
-    let bars = match inputs::read(
-        std::slice::from_ref(&options.file),
-        options.symbol,
-        options.tz,
-        &config,
-    )?
-    .rows
-    {
-        Rows::Ticks(ticks) => m5_bars(ticks.into_iter().map(|tick| (tick.time, Event::Tick(tick))))
-            .map_err(Failure::run)?,
-        Rows::Bars(bars) if bars.iter().all(|bar| bar.timeframe == Timeframe::M1) => {
-            m5_bars(bars.into_iter().map(|bar| (bar.end(), Event::Bar(bar))))
-                .map_err(Failure::run)?
-        }
-        Rows::Bars(bars) => bars,
+    let source =
+        inputs::read(std::slice::from_ref(&options.file), options.reading, &config)?.source;
+    let (mut bars, mut finer) = (Vec::new(), Vec::new());
+    walk(std::slice::from_ref(&source), source.about.symbol, |row| match *row {
+        Row::Bar(bar) if bar.timeframe != Timeframe::M1 => bars.push(bar),
+        _ => finer.push(*row),
+    })?;
+    let event = |row: Row| match row {
+        Row::Tick(tick) => (tick.time, Event::Tick(tick)),
+        Row::Bar(bar) => (bar.end(), Event::Bar(bar)),
     };
+    bars.extend(m5_bars(finer.into_iter().map(event)).map_err(Failure::run)?);
     if !out.json {
         out.line(format_args!("timestamp,{}", AllIndicators::COLUMNS.join(",")))?;
     }

@@ -4,31 +4,26 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_config::Config;
-use rickbrain_events::{Imported, Symbol, Zone, counted};
+use rickbrain_events::{Imported, counted};
 use rickbrain_journal::Installed;
-use rickbrain_market_data::files::{PriceSeries, Rows};
 use serde_json::{Value, json};
 
 use crate::commands::inbox;
 use crate::failure::Outcome;
-use crate::inputs;
+use crate::inputs::{self, Read, Reading};
 use crate::options::{ConfigOption, LogOption};
 use crate::output::Output;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Bar or tick files of one symbol, in any order: CSV, gzipped CSV or Parquet
+    /// Bar or tick files of one symbol, or folders of them: CSV or Parquet, and zip, gzip or zstd
     #[arg(value_name = "FILE", required_unless_present = "inbox")]
     files: Vec<PathBuf>,
     /// Import each file in this folder, and move it to imported/ or, with the reason, quarantine/
     #[arg(long, value_name = "DIR", conflicts_with = "files")]
     inbox: Option<PathBuf>,
-    /// The symbol, as your broker spells it
-    #[arg(long)]
-    symbol: Symbol,
-    /// What the files' clock digits mean: an IANA zone, an offset or ny+7
-    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
-    tz: Option<Zone>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     log: LogOption,
     #[command(flatten)]
@@ -45,13 +40,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
 }
 
 fn import(files: &[PathBuf], options: &Options, config: &Config) -> Outcome<(Value, String)> {
-    let PriceSeries { rows, zones, notes, .. } =
-        inputs::read(files, options.symbol, options.tz, config)?;
-    let last_price = match &rows {
-        Rows::Ticks(ticks) => ticks.last().map(|tick| tick.bid),
-        Rows::Bars(bars) => bars.last().map(|bar| bar.close),
-    };
-    let source = inputs::source(rows)?;
+    let Read { source, last_price, zones, notes } = inputs::read(files, options.reading, config)?;
     let timeframe = inputs::timeframe_name(&source.about);
     let Imported { symbol, rows, first, last, .. } = source.about;
     let (stream, installed) = rickbrain_market_data::import(source, &options.log.open())?;

@@ -6,7 +6,7 @@ use clap::Args;
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_daemon::VenueSource;
 use rickbrain_events::{Price, Span, Symbol, Timestamp, Zone};
-use rickbrain_market_data::files::read_calendar;
+use rickbrain_market_data::files::{Stamped, read_calendar};
 use rickbrain_market_data::{BACKFILL, Source, Synthetic, Window};
 use rickbrain_muscle::paper::PaperSetup;
 
@@ -29,6 +29,9 @@ pub(crate) struct Options {
     /// What the files' clock digits mean: an IANA zone, an offset or ny+7
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, requires = "feed")]
     tz: Vec<Zone>,
+    /// Whether a bar's time is its `start` or its `end`
+    #[arg(long, value_name = "WHEN", requires = "feed")]
+    stamped: Vec<Stamped>,
     /// How many times faster than real time, or `max`
     #[arg(long, value_name = "X", default_value = "1", value_parser = speed, requires = "feed")]
     speed: f64,
@@ -83,7 +86,7 @@ impl Options {
         let sources = if is_synthetic {
             self.synthetic(from)
         } else {
-            inputs::sources(&self.feed, &self.symbol, &self.tz, config)?
+            inputs::sources(&self.feed, &self.symbol, &self.tz, &self.stamped, config)?
         };
         for Source { about, .. } in &sources {
             inputs::require_tradable(about, config.scientist_trades(about.symbol), config)?;

@@ -3,20 +3,24 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use rickbrain_audit::printable;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::Digest;
 use rickbrain_lab::Run;
 use rickbrain_lab::Standards;
 use rickbrain_research::RunContents;
-use rickbrain_research::{Axis, Challenge, Plan, Prices, Space, Study, Sweep, Train, WalkForward};
+use rickbrain_research::{
+    Axis, Challenge, Plan, Prices, SignalsFile, Space, Study, Sweep, Train, WalkForward,
+};
 
 use super::recipes::{Fitting, Kind};
 use super::runs;
 use super::tracking::Tracking;
-use crate::commands::backtest::{DataOptions, Variation};
 use crate::failure::{Failure, Outcome};
 use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
+use crate::run_data::DataOptions;
+use crate::variation::Variation;
 
 #[derive(Args)]
 struct Common {
@@ -46,7 +50,7 @@ struct Common {
 #[derive(Args)]
 struct Search {
     /// KEY=A,B,C or KEY=LOW..HIGH:STEP or, with --trials, KEY=LOW..HIGH; may be repeated
-    /// [default: a grid of 27 over the entry thresholds, unless --set or a model is given]
+    /// [default: a grid of 27 over the entry thresholds, unless --set, --signals or a model is given]
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<Axis>,
     /// Draw this many configs at random, instead of trying the whole grid
@@ -121,6 +125,12 @@ pub(crate) struct TrainOptions {
     common: Common,
 }
 
+impl Common {
+    fn has_subject(&self) -> bool {
+        self.variation.is_given() || self.data.signals.is_some()
+    }
+}
+
 impl Search {
     /// With something else to test, no search is implied.
     fn space(&self, has_subject: bool) -> Space {
@@ -136,7 +146,7 @@ pub(super) fn sweep(options: &SweepOptions, out: &mut Output) -> Outcome {
     let SweepOptions { search, holdout, common } = options;
     let Search { gap_days, random_runs, .. } = *search;
     let sweep = Sweep {
-        space: search.space(common.variation.is_given()),
+        space: search.space(common.has_subject()),
         holdout: *holdout,
         gap_days,
         random_runs,
@@ -149,7 +159,7 @@ pub(super) fn walk_forward(options: &WalkForwardOptions, out: &mut Output) -> Ou
     let plan = |days: f64| {
         let train_days = options.train_days.unwrap_or(((days / 2.0) as u32).clamp(14, 365));
         Plan::WalkForward(WalkForward {
-            space: search.space(common.variation.is_given() || !train.is_empty()),
+            space: search.space(common.has_subject() || !train.is_empty()),
             recipes: train.iter().map(|&kind| fitting.recipe(kind)).collect(),
             train_days,
             gap_days: search.gap_days,
@@ -196,13 +206,15 @@ fn conduct(
         (Standards::of_config(directory)?, common.tracking.tracker(directory)?);
     let subject = common.variation.apply(&production)?;
     let report = common.report.as_deref().map(ResultFile::claim).transpose()?;
-    let data = common.data.read(subject.clone(), &common.config, &common.variation)?;
+    let (data, left_out) = common.data.read(subject.clone(), &common.config, &common.variation)?;
     if production.has_programs() || data.config.has_programs() || data.orders.is_some() {
         return Err(Failure::input(
             "the lab runs the scientist or --signals, on a config without programs; `backtest` \
              runs programs and --orders",
         ));
     }
+    left_out.iter().for_each(|one| eprintln!("warning: {}", printable(&one.message)));
+    let signals_file = data.signals.is_some().then(|| SignalsFile::of(&data)).transpose()?;
     let prices = Prices::new(data.sources, data.calendars, data.signals)?.with_vix(data.vix);
     let period = prices.period(data.from, data.to)?;
     if common.log.as_deref().is_some_and(|log| log.exists() && !log.is_dir()) {
@@ -229,6 +241,7 @@ fn conduct(
         version: lab.version().to_owned(),
         seed: common.seed,
         plan: plan(period.days()),
+        signals_file,
     };
     let run = lab.conduct(&study, &prices)?;
     then(&run)?;
@@ -245,7 +258,7 @@ fn conduct(
         } else {
             "Only --log keeps it for later"
         };
-        eprintln!("warning: {}. {next}.", rickbrain_audit::printable(&cause));
+        eprintln!("warning: {}. {next}.", printable(&cause));
     }
     Ok(())
 }

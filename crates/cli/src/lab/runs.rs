@@ -71,10 +71,14 @@ pub(super) fn run(Options { action, site }: &Options, out: &mut Output) -> Outco
         }
         Action::Reproduce { run } => {
             let run = find(run)?;
-            let (id, identical) = (run.id().short(), lab.reproduce(&run)?);
-            let verdict = if identical { "identical" } else { "DIFFERENT" };
+            let (id, differing) = (run.id().short(), Vec::from_iter(lab.reproduce(&run)?));
+            let identical = differing.is_empty();
+            let verdict = match identical {
+                true => "identical".to_owned(),
+                false => format!("DIFFERENT, in {}", differing.join(", ")),
+            };
             out.either(
-                &json!({ "run": run.id(), "identical": identical }),
+                &json!({ "run": run.id(), "identical": identical, "differing": differing }),
                 format_args!("Run {id} again: {verdict}"),
             )?;
             let (theirs, ours) = (&run.started.version, lab.version());

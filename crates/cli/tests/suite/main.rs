@@ -1,12 +1,19 @@
 #![cfg(test)]
 
 mod backtest;
+mod breaks;
+mod clocks;
 mod demo;
+mod drawdown;
 mod forensics;
+mod hindsight;
 mod layers;
+mod markets;
 mod orders;
 mod rates;
 mod refusals;
+mod shares;
 mod stored;
 mod support;
 mod upgrade;
+mod warnings;

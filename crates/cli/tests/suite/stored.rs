@@ -79,6 +79,7 @@ fn its_pruned_log_verifies_and_keeps_all_but_the_quotes() {
 }
 
 #[test]
-fn its_lab_run_is_reproduced_from_the_prices_kept_with_it() {
-    assert_eq!(stored().json("lab runs reproduce f015 --log research")["identical"], true);
+fn its_lab_run_is_reproduced_from_the_prices_kept_with_it_but_for_the_highs_that_it_missed() {
+    let printed = stored().exits(1, "lab runs reproduce f015 --log research").out;
+    assert!(printed.ends_with("DIFFERENT, in max_drawdown\n"), "{printed}");
 }

@@ -30,8 +30,10 @@ impl Scratch {
         let scratch = Self(tempfile::tempdir().unwrap());
         let rows: String = bars.map(row).collect();
         scratch.write("btc.csv", format!("timestamp,open,high,low,close,volume\n{rows}"));
-        scratch
-            .write("signals.csv", "timestamp,symbol,state,confidence\n2025-01-04,BTCUSD,1,0.9\n");
+        scratch.write(
+            "signals.csv",
+            "timestamp,symbol,state,confidence\n2025-01-04 00:00,BTCUSD,1,0.9\n",
+        );
         scratch
     }
 

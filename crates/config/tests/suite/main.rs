@@ -4,6 +4,7 @@ mod catalogue;
 mod edits;
 mod errors;
 mod files;
+mod holidays;
 mod meaning;
 mod recorded;
 mod shared_data;

@@ -72,8 +72,8 @@ fn warnings(muscle: &MuscleView, summary: &Summary) -> Markup {
     html! {
         @if let Some(breach) = summary.breaches.last() {
             p.banner.bad {
-                strong { "Breach. " } "On " (short_time(breach.at)) " equity fell to "
-                (money(breach.equity)) ", through the firm's floor of " (money(breach.floor)) "."
+                strong { "Breach. " } "On " (short_time(breach.at)) " "
+                (rickbrain_report::breach_in_words(breach)) "."
             }
         }
         @for kind in &muscle.halts { p.banner.bad { strong { "Halted" } " by " (kind) "." } }

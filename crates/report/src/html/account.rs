@@ -54,12 +54,11 @@ pub fn equity_chart(history: &History, summary: &Summary, period: Period) -> Mar
         });
     }
     for breach in summary.breaches.iter().filter(|breach| period.contains(breach.at)) {
-        let (time, equity) = (short_time(breach.at), money(breach.equity));
         chart.mark(Mark {
             at: (breach.at, breach.equity.to_f64()),
             shape: Shape::Cross,
             class: "breach",
-            title: format!("{time}: BREACH, {equity} against a floor of {}", money(breach.floor)),
+            title: format!("{}: BREACH, {}", short_time(breach.at), crate::breach_in_words(breach)),
             link: None,
         });
     }
@@ -67,7 +66,7 @@ pub fn equity_chart(history: &History, summary: &Summary, period: Period) -> Mar
         legend.push((Key::Mark(Shape::Diamond), "halt", "halt: our guard fired"));
     }
     if !summary.breaches.is_empty() {
-        legend.push((Key::Mark(Shape::Cross), "breach", "breach: the firm's floor was crossed"));
+        legend.push((Key::Mark(Shape::Cross), "breach", "breach: a rule of the firm's was broken"));
     }
     chart.draw("Equity against the firm's floors", "tall", &legend)
 }

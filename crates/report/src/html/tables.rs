@@ -7,6 +7,7 @@ use rickbrain_audit::{Funnel, Month, Summary, Trade, exit_in_words};
 use rickbrain_events::{HaltKind, Money, Span};
 
 use super::{TradeLink, tone};
+use crate::breach_in_words;
 use crate::chart::MONTHS;
 use crate::figures::{count, money, short_time, signed_money};
 use crate::funnel::stages;
@@ -49,15 +50,15 @@ pub(super) fn guards_table(summary: &Summary) -> Markup {
     let halts = summary.halts.iter().map(|halt| {
         (halt.at, "Halt", format!("our {} guard closed everything", limit(halt.kind)), halt.equity)
     });
-    let breaches = summary.breaches.iter().map(|breach| {
-        let what = format!("the firm's {} floor of {}", limit(breach.kind), money(breach.floor));
-        (breach.at, "Breach", what + " was crossed", breach.equity)
-    });
+    let breaches = summary
+        .breaches
+        .iter()
+        .map(|breach| (breach.at, "Breach", breach_in_words(breach), breach.equity));
     let mut rows: Vec<_> = breaches.chain(halts).take(ROWS_MAX).collect();
     rows.sort_by_key(|row| row.0);
     html! {
         @if rows.is_empty() {
-            p.muted { "No halt of ours fired, and no floor of the firm's was crossed." }
+            p.muted { "No halt of ours fired, and no rule of the firm's was broken." }
         } @else {
             div.scroll { table {
                 thead { tr { th { "UTC" } th { "What happened" } th.number { "Equity" } } }

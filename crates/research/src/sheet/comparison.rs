@@ -70,7 +70,7 @@ impl RunSummary for Run {
                 sharpe("in sample", sweep.in_sample.score.sharpe)
             }
             Ok(tested) => sharpe(
-                "out of sample",
+                self.study().map_or("on its test days", |study| study.test_days()),
                 tested.evaluation().and_then(|one| one.out_of_sample.score.sharpe),
             ),
         }
@@ -126,7 +126,7 @@ impl Sheet {
         sheet.heading("Where they were asked otherwise");
         let differs = |row: &Vec<String>| row[2..].iter().any(|cell| *cell != row[1]);
         sheet.table(&heads, side_by_side(&parameters).into_iter().filter(differs));
-        sheet.heading("What they found; statistics are out of sample");
+        sheet.heading("What they found; statistics are of the test days");
         sheet.table(&heads, side_by_side(&figures));
         Ok(sheet)
     }

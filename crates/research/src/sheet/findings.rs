@@ -16,6 +16,7 @@ impl Sheet {
         let (id, symbols) = (run.id().short(), symbols.join(", "));
         let mut sheet =
             Self::new(format!("Run {id}: {} on {symbols}, {}", started.kind, study.period));
+        sheet.test_days = study.test_days();
         let (data, config) = (started.data.short(), started.config_hash);
         sheet.text(format!(
             "Data {data}, config {config}, build {}, seed {}",
@@ -23,6 +24,11 @@ impl Sheet {
         ));
         if !study.changes.is_empty() {
             sheet.text(format!("With {}", super::searches::listed(&study.changes)));
+        }
+        if study.signals_file.is_some() {
+            sheet.text(
+                "The signals come from a file, whose maker may have seen every one of these days.",
+            );
         }
         match run.report()? {
             Report::Sweep(sweep) => sheet.sweep(&sweep),

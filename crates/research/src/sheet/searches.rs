@@ -15,7 +15,7 @@ const SCORE_HEADS: [&str; 4] = ["Sharpe", "Return", "Drawdown", "Trades"];
 
 pub(super) type Figure = fn(&Statistics) -> String;
 
-pub(super) const FIGURES: [(&str, Figure); 16] = [
+pub(super) const FIGURES: [(&str, Figure); 17] = [
     ("Trades (winners)", |all| format!("{} ({})", all.score.trades, all.winners)),
     ("Return", |all| {
         gain(all.metrics.total_return) + &between(all.intervals.total_return, percent)
@@ -25,6 +25,7 @@ pub(super) const FIGURES: [(&str, Figure); 16] = [
     ("Sortino ratio", |all| ratio(all.metrics.sortino)),
     ("Calmar ratio", |all| ratio(all.metrics.calmar)),
     ("Volatility", |all| percent(all.metrics.volatility)),
+    ("Worst drawdown", |all| percent(all.score.max_drawdown)),
     ("Drawdown by day", |all| {
         percent(all.metrics.max_drawdown) + &between(all.intervals.max_drawdown, percent)
     }),
@@ -95,10 +96,10 @@ impl Sheet {
             .map(|one| [cells(&one.score), values(&one.changes)].concat());
         self.table(&[&SCORE_HEADS[..], &keys].concat(), rows);
         self.search_remarks(&report.refused, report.overfitting_probability);
-        let tested = report.evaluation.as_ref();
+        let (tested, later) = (report.evaluation.as_ref(), self.test_days_capitalised());
         let columns = [("In sample", &report.in_sample)].into_iter();
         let columns: Vec<_> =
-            columns.chain(tested.map(|one| ("Out of sample", &one.out_of_sample))).collect();
+            columns.chain(tested.map(|one| (later.as_str(), &one.out_of_sample))).collect();
         self.heading("The best trial, with 95% intervals");
         self.statistics(&columns);
         match tested {
@@ -124,7 +125,7 @@ impl Sheet {
         self.table(&[&["<Test", "In-sample"][..], &SCORE_HEADS, &keys].concat(), rows);
         self.search_remarks(&report.refused, report.overfitting_probability);
         self.heading("The windows end to end, with 95% intervals");
-        self.statistics(&[("Out of sample", &evaluation.out_of_sample)]);
+        self.statistics(&[(&self.test_days_capitalised(), &evaluation.out_of_sample)]);
         self.evaluation(evaluation);
     }
 
@@ -162,7 +163,11 @@ impl Sheet {
 
     fn evaluation(&mut self, found: &Evaluation) {
         let score = found.out_of_sample.score;
-        self.heading(format!("Out of sample against controls, {}", found.tested));
+        self.heading(format!(
+            "{} against controls, {}",
+            self.test_days_capitalised(),
+            found.tested
+        ));
         self.blocks.push(Block::Curve(found.curve.clone()));
         let mut rows = vec![
             ("The strategy", score),
@@ -176,8 +181,9 @@ impl Sheet {
         );
         self.scores(&rows);
         self.text(format!(
-            "Its Sharpe ratio is {} out of sample, against {} in sample.",
+            "Its Sharpe ratio is {} {}, against {} in sample.",
             ratio(score.sharpe),
+            self.test_days,
             ratio(found.in_sample_sharpe)
         ));
         if let Some(random) = &found.random_entries {
@@ -189,7 +195,7 @@ impl Sheet {
             ));
         }
         if let Some(foresight) = &found.foresight {
-            self.heading("What the learned gate foresaw, out of sample");
+            self.heading(format!("What the learned gate foresaw, {}", self.test_days));
             self.foresight(foresight);
         }
         self.heading("Stress, on those days and on the candidate's own");

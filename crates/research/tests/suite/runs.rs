@@ -52,13 +52,13 @@ fn a_run_that_was_cut_off_goes_on_from_its_record_and_comes_out_the_same() {
     assert_eq!((run.id(), DONE.load(Ordering::Relaxed)), (cut_off.id(), 4));
     assert_eq!(serde_json::json!(run.report().unwrap()), report(&study, &prices));
 
-    assert!(lab.reproduce(&run).unwrap());
+    assert!(lab.reproduce(&run).unwrap().is_empty());
     assert_eq!(DONE.load(Ordering::Relaxed), 8);
     let finished = run
         .finished
         .clone()
         .map(|(at, report)| (at, report.replacen("\"trades\":", "\"trades\":1", 1)));
-    assert!(!lab.reproduce(&Run { finished, ..run }).unwrap());
+    assert!(!lab.reproduce(&Run { finished, ..run }).unwrap().is_empty());
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub(crate) fn sweep(axes: &[&str], holdout: f64) -> Plan {
 
 pub(crate) fn study(prices: &Prices, plan: Plan) -> Study {
     Study {
+        signals_file: None,
         data: prices.digest(),
         symbols: prices.symbols(),
         period: prices.period(None, None).unwrap(),

@@ -191,7 +191,7 @@ impl Bridge {
             Event::Standing(_) => {
                 let exposed = self.book.open_holdings().next().is_some();
                 guard.standing_due = exposed.then(|| now.floor_to(Span::hours(1)) + Span::hours(1));
-                guard.lowest_equity = None;
+                (guard.lowest_equity, guard.swing) = (None, None);
             }
             _ => {}
         }

@@ -133,7 +133,7 @@ impl Bridge {
         if let Some(snapshot) = self.book.snapshot.clone() {
             self.reconcile(&snapshot, now);
         }
-        self.guard.lowest_equity = None;
+        (self.guard.lowest_equity, self.guard.swing) = (None, None);
         self.guard.standing_due = Some(now);
     }
 

@@ -4,7 +4,8 @@
 //! otherwise the broker's own figure does.
 
 use rickbrain_events::{
-    BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Symbol, Tick, Timestamp,
+    BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Swing, Symbol, Tick,
+    Timestamp,
 };
 
 use crate::Bridge;
@@ -87,8 +88,9 @@ impl Bridge {
             equity = equity.max(without_credit(shown) + moves.sum());
         }
         // A peak never comes down, so a figure that the broker may yet contradict must not set one.
-        if equity > self.guard.highest_equity && book.is_reconciled() {
-            self.guard.highest_equity = equity;
+        if book.is_reconciled() {
+            self.guard.highest_equity = self.guard.highest_equity.max(equity);
+            self.guard.swing.get_or_insert(Swing::starting_at(equity)).reach(equity);
         }
         self.guard.equity = equity;
         self.guard.lowest_equity =

@@ -1,6 +1,8 @@
 //! Progress through the firm's programme: days, the best day, and the profit target.
 
-use rickbrain_events::{Event, Factor, HaltKind, Halted, Money, Refusal, Standing, Timestamp};
+use rickbrain_events::{
+    Event, Factor, HaltKind, Halted, Money, Refusal, Standing, Swing, Timestamp,
+};
 
 use super::Ruling;
 use crate::Bridge;
@@ -48,6 +50,7 @@ pub(crate) fn measure(bridge: &Bridge) -> Option<Standing> {
         profit: totals.profit,
         profit_target: target(bridge),
         passed: has_passed(bridge),
+        swing: Some(guard.swing.unwrap_or(Swing::starting_at(guard.equity))),
     })
 }
 

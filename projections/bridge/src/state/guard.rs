@@ -8,7 +8,7 @@ use rickbrain_config::{
 };
 use rickbrain_events::{
     Account, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
-    OrderRequested, RecordId, Ticket, Timestamp,
+    OrderRequested, RecordId, Swing, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,9 @@ pub(crate) struct Guard {
     pub(crate) daily: LossLimit,
     pub(crate) overall: LossLimit,
     pub(crate) equity: Money,
+    /// Both since the last standing.
     pub(crate) lowest_equity: Option<Money>,
+    pub(crate) swing: Option<Swing>,
     /// Open profit when the terminal was last there: the best guess for a midnight that we missed.
     pub(crate) floating_when_lost: Money,
     pub(crate) standing_due: Option<Timestamp>,

@@ -10,7 +10,7 @@ use crate::state::calendar::last_chance;
 const GAP_MIN: Span = Span::hours(2);
 /// A night's swap counts from this long before the last chance to close ahead of it.
 const SWAP_LEAD: Span = Span::hours(1);
-/// Trimming starts this long before a break, since on the eve of a holiday markets close hours early.
+/// Trimming starts this long before a break, since a broker may close hours before its exchange.
 const TRIM_LEAD: Span = Span::hours(6);
 /// Entries are sized for a break from earlier still, so that none is trimmed as soon as it opens.
 const SIZING_LEAD: Span = Span::hours(12);

@@ -36,6 +36,7 @@ impl Diary {
             profit: money(equity - 100_000),
             profit_target: Some(money(10_000)),
             passed: equity >= 110_000,
+            swing: None,
         };
         self.note(date, Event::DayOpened(opened)).note(date, Event::Standing(standing))
     }

@@ -1,0 +1,101 @@
+//! What would end a real account: a floor that was touched, or a position held over a banned break.
+
+use rickbrain_config::Period;
+use rickbrain_events::{Breached, HaltKind, Mode, Money, Span, Symbol, Ticket, Timestamp};
+use serde::Serialize;
+
+use crate::History;
+
+/// A break's start is an estimate, and on coarse bars so is a close. This far in, neither matters.
+const GRACE: Span = Span::hours(2);
+const INSTANT: Span = Span::from_millis(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Breach {
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub rule: Broken,
+    pub equity: Money,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Broken {
+    Overall { floor: Money },
+    Daily { floor: Money },
+    Weekend(Held),
+    LongBreak(Held),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Held {
+    pub symbol: Symbol,
+    pub position: Ticket,
+    /// The break's end.
+    pub until: Timestamp,
+}
+
+impl Breach {
+    pub(crate) fn of_floor(at: Timestamp, &Breached { kind, equity, floor }: &Breached) -> Self {
+        let rule = if kind == HaltKind::Daily {
+            Broken::Daily { floor }
+        } else {
+            Broken::Overall { floor }
+        };
+        Self { at, rule, equity }
+    }
+}
+
+impl History {
+    /// In order of time.
+    pub(crate) fn breaches(&self) -> Vec<Breach> {
+        let (rules, mut breaches) = (&self.config.rules, self.floors_touched.clone());
+        if rules.close_on_friday_eod || rules.close_before_long_break {
+            let held = self.trades.holdings(self.until);
+            breaches.extend(held.filter_map(|(symbol, position, held)| {
+                self.first_held_over(
+                    symbol,
+                    position,
+                    Period { from: held.from.max(self.bans_since), ..held },
+                )
+            }));
+        }
+        breaches.sort_by_key(|breach| breach.at);
+        breaches
+    }
+
+    fn first_held_over(&self, symbol: Symbol, position: Ticket, held: Period) -> Option<Breach> {
+        let (rules, schedule) = (&self.config.rules, self.config.schedule(symbol)?);
+        let spans =
+            |closed: &Period| held.contains((closed.from + GRACE).min(closed.until - INSTANT));
+        let breach = |closed: Period, rule: fn(Held) -> Broken| {
+            let at = closed.from.max(held.from);
+            let before = self.standings.partition_point(|&(time, _)| time <= at).saturating_sub(1);
+            let equity = self.standings.get(before)?.1.equity;
+            Some(Breach { at, rule: rule(Held { symbol, position, until: closed.until }), equity })
+        };
+        let weekends = rules.close_on_friday_eod.then(|| schedule.weekends(held));
+        let weekend = weekends.into_iter().flatten().find(spans);
+        let long_breaks = rules.close_before_long_break.then(|| {
+            let least = Span::minutes(rules.long_break_min);
+            let gaps = self.gaps_in(symbol, held).iter().filter(move |gap| gap.length() >= least);
+            schedule.long_breaks(held, least).into_iter().chain(gaps.copied())
+        });
+        let long_break = long_breaks.into_iter().flatten().filter(spans).min();
+        match (weekend, long_break) {
+            (Some(weekend), other) if other.is_none_or(|other| weekend.from < other.until) => {
+                breach(weekend, Broken::Weekend)
+            }
+            (_, other) => breach(other?, Broken::LongBreak),
+        }
+    }
+
+    /// A file cannot tell a closed market from missing rows. A live log's gap is our own outage.
+    fn gaps_in(&self, symbol: Symbol, period: Period) -> &[Period] {
+        let is_live = self.started.as_ref().is_none_or(|started| started.mode == Mode::Live);
+        let gaps = self.symbols.get(symbol).filter(|_| !is_live).map_or(&[][..], |one| &one.gaps);
+        let gaps = &gaps[gaps.partition_point(|gap| gap.until <= period.from)..];
+        &gaps[..gaps.partition_point(|gap| gap.from < period.until)]
+    }
+}

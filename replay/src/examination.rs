@@ -1,0 +1,86 @@
+//! A backtest with the second runs and the warnings that stand beside its result.
+
+use rickbrain_audit::{History, SecondRun, StepLater, Summary};
+use rickbrain_events::{Event, Origin, Record, Role, Span, Symbol, Timestamp};
+use rickbrain_journal::Log;
+
+use crate::{Backtest, Error, hindsight, warnings};
+
+impl Backtest {
+    /// Only the first run is recorded. `on_day` hears each of its days begin.
+    pub fn examine(
+        &self,
+        log: Option<Log>,
+        on_day: &mut dyn FnMut(Timestamp),
+    ) -> Result<(History, Summary), Error> {
+        let (mut said, mut next_day) = (Vec::new(), Timestamp::EPOCH);
+        let history = self.clone().trade(log, |step| {
+            let Some(input) = step.first() else { return };
+            if is_brains_wish(input) {
+                said.push((input.at, input.event.clone()));
+            }
+            if input.at >= next_day {
+                next_day = input.at + Span::days(1);
+                on_day(input.at);
+            }
+        })?;
+        let mut summary = history.summary();
+        summary.warnings = warnings::of(self, &history, &summary);
+        // A program may write files, and takes far longer than the rest, so none is run twice.
+        let again = Self { retold: Some(said), skips_idle_quotes: true, ..self.clone() };
+        if !self.stops_at_low && self.sources.iter().any(|one| one.about.minutes.is_some()) {
+            summary.stops_at_worst = Some(again.with_stops_at_worst(&history, &summary)?);
+        }
+        if let Some(step) = hindsight::step_of(self) {
+            let later = again.later_by(step).trade(None, |_| {})?;
+            let run = SecondRun::from(&later.summary());
+            summary.one_step_later =
+                Some(StepLater { step_seconds: step.millis() as f64 / 1e3, run });
+            summary.warnings.extend(hindsight::warning(self, step, [&history, &later])?);
+        }
+        summary.warnings.sort_by_key(|warning| warning.code);
+        Ok((history, summary))
+    }
+
+    fn with_stops_at_worst(&self, first: &History, summary: &Summary) -> Result<SecondRun, Error> {
+        if summary.trades == 0 {
+            return Ok(summary.into());
+        }
+        let stressed = Self { stops_at_low: true, ..self.clone() };
+        let mut history = stressed.clone().trade(None, |_| {})?;
+        // The scientist's signals depend on which positions it had, and on nothing else of the account.
+        let has_scientist =
+            self.retold.iter().flatten().any(|(_, said)| matches!(said, Event::Signal(_)));
+        if has_scientist && !self.config.has_programs() && holdings(&history) != holdings(first) {
+            history = Self { retold: None, ..stressed }.trade(None, |_| {})?;
+        }
+        Ok(SecondRun::from(&history.summary()))
+    }
+
+    fn later_by(&self, step: Span) -> Self {
+        let mut later = self.clone();
+        later.signals.iter_mut().flatten().for_each(|signal| signal.time = signal.time + step);
+        for told in later.orders.iter_mut().flatten() {
+            told.time = told.time + step;
+            if let Some(plan) = told.directive.plan_mut() {
+                plan.expires = plan.expires.map(|time| time + step);
+            }
+        }
+        later
+    }
+}
+
+fn is_brains_wish(record: &Record) -> bool {
+    matches!(record.event, Event::Signal(_) | Event::Instruction(_))
+        && (record.origin, record.id.stream.role()) == (Origin::Peer, Role::Muscle)
+}
+
+/// Each position's symbol, and the M5 bars in which it opened and closed.
+fn holdings(history: &History) -> Vec<(Symbol, [Timestamp; 2])> {
+    let bar = |time: Timestamp| time.floor_to(Span::minutes(5));
+    history
+        .trades()
+        .iter()
+        .map(|one| (one.symbol, [one.opened_at, one.closed_at].map(bar)))
+        .collect()
+}
