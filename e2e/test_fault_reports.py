@@ -92,7 +92,9 @@ def test_gold_is_not_held_past_its_prices(backtest: Backtest, shared: Path, tmp_
     signals.write_text("timestamp,symbol,state,confidence\n2025-10-27T17:00Z,XAUUSD,1,1\n")
     gold = (market / "xauusd_m5_2025_mt5.csv", "--symbol=XAUUSD", "--signals", signals)
     alone, trades = backtest("--from 2025-10-01", *gold)
-    both, same = backtest("--from 2025-10-01", *gold, market / "btcusd_m5_2025.csv", "--symbol=BTCUSD")
+    both, same = backtest(
+        "--from 2025-10-01", *gold, market / "btcusd_m5_2025.csv", "--symbol=BTCUSD"
+    )
     assert both["profit"] == alone["profit"] and same[0]["closed_at"] == trades[0]["closed_at"]
     assert "prices_end_early" in codes(both) - codes(alone)
 

@@ -22,7 +22,9 @@ class Deal:
 
 
 def drawdowns(values: list[float]) -> dict[str, float]:
-    falls = [(peak - value, peak) for peak, value in zip(accumulate(values, max), values, strict=True)]
+    falls = [
+        (peak - value, peak) for peak, value in zip(accumulate(values, max), values, strict=True)
+    ]
     return {
         "": max(fall for fall, _ in falls),
         "_absolute": values[0] - min(values),
@@ -89,7 +91,7 @@ def test_a_backtest_follows_them_deal_by_deal_and_quote_by_quote(
     log, file = tmp_path / "log", tmp_path / "trades.csv"
     summary = rickbrain.json(
         *("backtest", shared / "data/market/btcusd_m5_2025.csv", "--symbol", "BTCUSD"),
-        *("--to", "2025-04-01", "--log", log, "--trades", file),
+        *("--to", "2025-06-01", "--log", log, "--trades", file),
     )
     trades = list(csv.DictReader(file.read_text().splitlines()))
     kinds = [f"--type={kind}" for kind in ("deal", "path_quote", "broker_snapshot")]

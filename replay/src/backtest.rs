@@ -61,6 +61,8 @@ pub struct Backtest {
     pub label: String,
     /// Stands in for the brain: what that of an earlier run said, and when.
     pub(crate) retold: Option<Vec<(Timestamp, Event)>>,
+    /// It ends as a challenge does, once nothing more can trade.
+    pub(crate) ends_when_decided: bool,
 }
 
 impl Backtest {
@@ -89,6 +91,7 @@ impl Backtest {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             label: String::new(),
             retold: None,
+            ends_when_decided: false,
         }
     }
 
@@ -202,7 +205,7 @@ impl Backtest {
             orders: orders.into(),
             finds_endings,
             skips_idle_quotes,
-            is_challenge: self.mode == Mode::Challenge,
+            ends_when_decided: self.ends_when_decided || self.mode == Mode::Challenge,
             ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
         };
         simulation.settle(start, None)?;

@@ -1,7 +1,9 @@
 //! A backtest with the second runs and the warnings that stand beside its result.
 
+use std::collections::BTreeSet;
+
 use rickbrain_audit::{History, SecondRun, StepLater, Summary};
-use rickbrain_events::{Event, Origin, Record, Role, Span, Symbol, Timestamp};
+use rickbrain_events::{Event, HaltKind, Origin, Record, Role, Span, Symbol, Timestamp};
 use rickbrain_journal::Log;
 
 use crate::{Backtest, Error, hindsight, warnings};
@@ -46,15 +48,22 @@ impl Backtest {
         if summary.trades == 0 {
             return Ok(summary.into());
         }
-        let stressed = Self { stops_at_low: true, ..self.clone() };
-        let mut history = stressed.clone().trade(None, |_| {})?;
-        // The scientist's signals depend on which positions it had, and on nothing else of the account.
+        let stressed = Self { stops_at_low: true, ends_when_decided: true, ..self.clone() };
+        let history = stressed.clone().trade(None, |_| {})?;
+        let summary = history.summary();
+        // The scientist's signals depend on which positions it has had, and on nothing else of the
+        // account. Once the overall guard has fired, they no longer matter.
+        let halt = summary.halts.iter().find(|halt| halt.kind == HaltKind::Overall);
+        let until = halt.map_or(Timestamp::NEVER, |halt| halt.at);
         let has_scientist =
             self.retold.iter().flatten().any(|(_, said)| matches!(said, Event::Signal(_)));
-        if has_scientist && !self.config.has_programs() && holdings(&history) != holdings(first) {
-            history = Self { retold: None, ..stressed }.trade(None, |_| {})?;
+        if has_scientist
+            && !self.config.has_programs()
+            && holdings(&history, until) != holdings(first, until)
+        {
+            return Ok((&Self { retold: None, ..stressed }.trade(None, |_| {})?.summary()).into());
         }
-        Ok(SecondRun::from(&history.summary()))
+        Ok((&summary).into())
     }
 
     fn later_by(&self, step: Span) -> Self {
@@ -75,12 +84,9 @@ fn is_brains_wish(record: &Record) -> bool {
         && (record.origin, record.id.stream.role()) == (Origin::Peer, Role::Muscle)
 }
 
-/// Each position's symbol, and the M5 bars in which it opened and closed.
-fn holdings(history: &History) -> Vec<(Symbol, [Timestamp; 2])> {
-    let bar = |time: Timestamp| time.floor_to(Span::minutes(5));
-    history
-        .trades()
-        .iter()
-        .map(|one| (one.symbol, [one.opened_at, one.closed_at].map(bar)))
-        .collect()
+/// Of each position that opened before `until`: its symbol, and its first and last M5 bar by then.
+fn holdings(history: &History, until: Timestamp) -> BTreeSet<(Symbol, [Timestamp; 2])> {
+    let bar = |time: Timestamp| time.min(until).floor_to(Span::minutes(5));
+    let earlier = history.trades().iter().filter(|one| one.opened_at < until);
+    earlier.map(|one| (one.symbol, [one.opened_at, one.closed_at].map(bar))).collect()
 }

@@ -25,7 +25,7 @@ pub(crate) struct Simulation<'a> {
     /// See [`crate::Backtest::skips_idle_quotes`].
     pub(crate) skips_idle_quotes: bool,
     /// It stops as soon as the account has passed or is lost.
-    pub(crate) is_challenge: bool,
+    pub(crate) ends_when_decided: bool,
 }
 
 impl<'a> Simulation<'a> {
@@ -40,7 +40,7 @@ impl<'a> Simulation<'a> {
             endings: VecDeque::new(),
             finds_endings: false,
             skips_idle_quotes: false,
-            is_challenge: false,
+            ends_when_decided: false,
         }
     }
 
@@ -55,7 +55,7 @@ impl<'a> Simulation<'a> {
             }
             self.fire_timers(next)?;
             let Some(now) = self.play_price()? else { break };
-            if self.is_challenge && self.hosts.is_challenge_over() {
+            if self.ends_when_decided && self.hosts.is_challenge_over() {
                 break;
             }
             if self.script.has_due() && self.tape.next_time()?.is_none_or(|next| next > now) {

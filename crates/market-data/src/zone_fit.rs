@@ -5,21 +5,25 @@
 use std::fmt;
 
 use rickbrain_config::{Period, Schedule};
-use rickbrain_events::{Span, Timeframe, Timestamp, Zone};
+use rickbrain_events::{Imported, Span, Timeframe, Timestamp, Zone};
 use rickbrain_journal::Error;
 
 use crate::Source;
 
 const WEEK: Span = Span::days(7);
 const WEEKS_MIN: usize = 8;
+/// From the first of those weeks' Monday to the last one's Friday.
+const LENGTH_MIN: Span = Span::days(53);
 /// A year of them says as much as ten.
 const WEEKS_MAX: usize = 52;
 /// One row of each such period is looked at.
 const SLOT: Span = Span::minutes(30);
+/// A broker opens minutes after its market, so a short row must lie this deep in a break to count.
+const MARGIN: Span = Span::minutes(15);
 /// Servers differ by an hour in their summer time, and sessions are estimates.
 const FAR: Span = Span::hours(2);
 /// How many times fewer misplaced rows make a far better fit.
-const BETTER: usize = 4;
+const BETTER: usize = 3;
 /// The first of equals is the one to be named. Fixed offsets follow.
 const USUAL: [&str; 12] = [
     "UTC",
@@ -56,7 +60,8 @@ impl Misfit {
         read_as: Zone,
         schedule: Schedule<'_>,
     ) -> Result<Option<Self>, Error> {
-        if source.about.minutes > Some(Timeframe::H4) {
+        let Imported { minutes, first, last, .. } = source.about;
+        if minutes > Some(Timeframe::H4) || last - first < LENGTH_MIN {
             return Ok(None);
         }
         let weeks = weeks(source, schedule)?;
@@ -72,19 +77,23 @@ impl Misfit {
         };
         let fits: Vec<_> = [read_as].into_iter().chain(candidates()).map(fit).collect();
         let best = |is_far| fits.iter().filter(|one| one.1 == is_far).min_by_key(|one| one.2);
-        let Some((&(.., near), &(_, _, least))) = best(false).zip(best(true)) else {
+        let Some((&(.., near), &(.., least))) = best(false).zip(best(true)) else {
             return Ok(None);
         };
-        // Chance alone must not put a rare zone before the usual one.
-        let as_good = |one: &&(Zone, bool, usize)| one.1 && one.2 <= least + near / 50;
+        let (.., given) = fits[0];
+        // If a near zone does about as well, the error may be no more than an hour.
+        if least * BETTER >= given || least * 3 >= near * 2 {
+            return Ok(None);
+        }
+        // Chance alone must not put a rare zone before a usual one.
+        let better = fits.iter().find(|one| one.1 && one.2 <= least + given / 50);
         let rows: usize = weeks.iter().map(|week| week.rows.len()).sum();
-        Ok(fits.iter().find(as_good).filter(|_| least * BETTER < near).map(
-            |&(better, _, theirs)| Self {
-                read_as,
-                better,
-                closed: [fits[0].2, theirs].map(|count| count as f64 / rows as f64),
-            },
-        ))
+        let share = |count: usize| count as f64 / rows as f64;
+        Ok(better.map(|&(better, _, theirs)| Self {
+            read_as,
+            better,
+            closed: [given, theirs].map(share),
+        }))
     }
 }
 
@@ -100,15 +109,20 @@ fn weeks(source: &Source, schedule: Schedule<'_>) -> Result<Vec<Week>, Error> {
         let row = row?;
         if row.time() >= next {
             next = row.time() + SLOT;
-            rows.push(Period { from: row.time(), until: row.end() });
+            let (from, until) = (row.time() - MARGIN, row.time() + MARGIN);
+            let is_short = row.end() < until + MARGIN;
+            rows.push(if is_short {
+                Period { from, until }
+            } else {
+                Period { from: row.time(), until: row.end() }
+            });
         }
     }
-    let number = |row: &Period| (row.from - source.about.first).millis() / WEEK.millis();
+    let number = |row: &Period| (row.until - source.about.first).millis() / WEEK.millis();
     let weeks: Vec<&[Period]> = rows.chunk_by(|one, next| number(one) == number(next)).collect();
     let week = |rows: &&[Period]| {
         let from = rows.first()?.from;
-        let mut breaks = schedule.breaks(Period { from: from - WEEK, until: from + WEEK + WEEK });
-        breaks.retain(|closed| closed.length() >= SLOT);
+        let breaks = schedule.breaks(Period { from: from - WEEK, until: from + WEEK + WEEK });
         Some(Week { rows: rows.to_vec(), breaks })
     };
     Ok(weeks.iter().step_by(weeks.len().div_ceil(WEEKS_MAX).max(1)).filter_map(week).collect())

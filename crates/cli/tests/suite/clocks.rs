@@ -76,8 +76,18 @@ fn a_zone_that_the_sessions_contradict_is_refused_by_the_better_one() {
     let gold = write("XAUUSD", "2025-03-03", Some("ny+7"));
     scratch.exits(0, &format!("{gold} --tz +01:00"));
     scratch.refuses(&gold, &["--tz ny+7"]);
-    scratch.exits(0, &write("XAUUSD", "2025-02-22", Some("ny+7")));
+    scratch.exits(0, &write("XAUUSD", "2025-02-26", Some("ny+7")));
     scratch.exits(0, &format!("{} --tz +09:00", write("BTCUSD", "2025-04-28", Some("UTC"))));
+}
+
+#[test]
+fn minutes_that_a_feed_has_before_the_open_do_not_hide_a_wrong_zone() {
+    let (scratch, hours) = (Scratch::new(), sessions("XAUUSD", ["2025-01-06", "2025-03-08"], H1));
+    let times: Vec<_> =
+        hours.iter().flat_map(|&hour| (0..12).map(move |bar| hour + M5.times(bar))).collect();
+    scratch.bars("m5.csv", &times, Some("ny+7"), |_| level(100.0, 1.0));
+    scratch.refuses("import m5.csv --symbol XAUUSD --log prices", &["--tz ny+7"]);
+    scratch.exits(0, "import m5.csv --symbol XAUUSD --log prices --tz ny+7");
 }
 
 #[test]
