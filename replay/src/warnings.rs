@@ -103,7 +103,10 @@ fn missing_prices(
     let gaps = known.into_iter().flat_map(|one| one.gaps.iter().copied());
     let gaps = gaps.chain(last.map(|from| Period { from, ..asked }));
     let inside = gaps.map(|gap| Period { from: gap.from.max(asked.from), ..gap });
-    let holes: Vec<Period> = inside.filter(|&gap| is_long(schedule, gap)).collect();
+    // A daily file has no bar for a half day.
+    let bar = known.and_then(|one| one.coarse).map_or(Span::ZERO, |bars| bars.span());
+    let is_hole = |gap: &Period| is_long(schedule, Period { until: gap.until - bar, ..*gap });
+    let holes: Vec<Period> = inside.filter(is_hole).collect();
     found.extend(holes.iter().max_by_key(|hole| hole.length()).map(|&Period { from, until }| {
         let which = match holes.len() {
             1 => "a hole".to_owned(),

@@ -69,13 +69,13 @@ fn require_fitting_zone(source: &Source, zones: &[ZoneUsed], config: &Config) ->
 }
 
 /// `--symbol`, `--tz` and `--stamped` are each given once for all the files, or once for each.
-pub(crate) fn sources(
+pub(crate) fn read_all(
     files: &[PathBuf],
     symbols: &[Symbol],
     zones: &[Zone],
     stamps: &[Stamped],
     config: &Config,
-) -> Outcome<Vec<Source>> {
+) -> Outcome<Vec<Read>> {
     let fits = |given: usize| given <= 1 || given == files.len();
     if ![symbols.len(), zones.len(), stamps.len()].into_iter().all(fits) {
         return Err(Failure::input(
@@ -92,7 +92,7 @@ pub(crate) fn sources(
             None => groups.push((key, vec![file.clone()])),
         }
     }
-    groups.iter().map(|(reading, group)| Ok(read(group, *reading, config)?.source)).collect()
+    groups.iter().map(|(reading, group)| read(group, *reading, config)).collect()
 }
 
 /// Signals need M5 bars. What instructions need is known only once their programs have started.

@@ -69,16 +69,16 @@ impl DataOptions {
         from: &ConfigOption,
         variation: &Variation,
     ) -> Outcome<(Backtest, Vec<Warning>)> {
+        let read = match self.from_log {
+            Some(_) => Vec::new(),
+            None => inputs::read_all(&self.files, &self.symbol, &self.tz, &self.stamped, &config)?,
+        };
+        let relabelled = read.iter().filter(|one| one.zones.iter().any(|used| used.delays_utc));
+        let relabelled: Vec<Symbol> = relabelled.map(|one| one.source.about.symbol).collect();
         let Stored { sources, mut calendars } = match &self.from_log {
             Some(directory) => from_log(directory, &self.symbol)?,
             None => Stored {
-                sources: inputs::sources(
-                    &self.files,
-                    &self.symbol,
-                    &self.tz,
-                    &self.stamped,
-                    &config,
-                )?,
+                sources: read.into_iter().map(|one| one.source).collect(),
                 calendars: Vec::new(),
             },
         };
@@ -111,8 +111,12 @@ impl DataOptions {
         (backtest.from, backtest.to) = (self.from, self.to);
         (backtest.calendars, backtest.whereabouts) = (calendars, whereabouts);
         backtest.stamped_in = self.signals_tz;
-        let left_out =
-            scripts::read(self.signals.as_deref(), self.orders.as_deref(), &mut backtest)?;
+        let left_out = scripts::read(
+            self.signals.as_deref(),
+            self.orders.as_deref(),
+            &relabelled,
+            &mut backtest,
+        )?;
         adjust_for_splits(&mut backtest)?;
         inputs::require_traded(&backtest)?;
         inputs::require_rates(&backtest)?;
@@ -136,6 +140,13 @@ fn adjust_for_splits(backtest: &mut Backtest) -> Outcome {
         return Err(Failure::input(format_args!(
             "{}\nTo declare it for good, put the same under `symbols` in compliance.yaml.",
             jumps.join("\n")
+        )));
+    }
+    if let Some((symbol, date)) = survey.unsettled.first() {
+        return Err(Failure::input(format_args!(
+            "{symbol}'s prices end before its split of {date}, so nothing tells whether they are \
+             adjusted for it, and its dividends depend on that. Leave that split out, and give each \
+             dividend for one share at these prices"
         )));
     }
     backtest.sources = backtest.sources.drain(..).map(|source| survey.adjusted(source)).collect();

@@ -13,15 +13,19 @@ use crate::failure::{Failure, Outcome};
 
 const SYMBOLS_SHOWN: usize = 5;
 
-/// Puts their rows into the backtest, and says which it cannot use.
+/// Puts their rows into the backtest, and says which it cannot use. The prices of `relabelled`
+/// say UTC, and `--tz` has made them later.
 pub(crate) fn read(
     signals: Option<&Path>,
     orders: Option<&Path>,
+    relabelled: &[Symbol],
     backtest: &mut Backtest,
 ) -> Outcome<Vec<Warning>> {
     let mut warnings = Vec::new();
     if let Some(file) = signals {
         let rows = read_signals(file, &|symbol| clock_of(symbol, backtest))?;
+        let labelled = rows.iter().filter(|row| row.says_utc).map(|row| (row.line, row.symbol));
+        require_true_labels(file, labelled, relabelled, backtest)?;
         let rows = fitted(
             file,
             rows,
@@ -41,6 +45,8 @@ pub(crate) fn read(
     }
     if let Some(file) = orders {
         let rows = read_orders(file, &|symbol| clock_of(symbol, backtest))?;
+        let labelled = rows.iter().filter(|row| row.says_utc).map(|row| (row.line, row.symbol));
+        require_true_labels(file, labelled, relabelled, backtest)?;
         let rows = fitted(
             file,
             rows,
@@ -55,6 +61,24 @@ pub(crate) fn read(
         backtest.orders = Some(rows.into_iter().map(instruction).collect());
     }
     Ok(warnings)
+}
+
+/// Rows that were made from such prices have the same false label, and would trade hours early.
+fn require_true_labels(
+    file: &Path,
+    mut labelled: impl Iterator<Item = (u64, Symbol)>,
+    relabelled: &[Symbol],
+    backtest: &Backtest,
+) -> Outcome {
+    let doubted = labelled.find(|&(_, symbol)| relabelled.iter().any(|&one| is_spelt(one, symbol)));
+    doubted.filter(|_| backtest.stamped_in != Some(Zone::UTC)).map_or(Ok(()), |(line, symbol)| {
+        Err(Failure::input(format_args!(
+            "{}, line {line}: the time says UTC, as {symbol}'s prices do, whose label --tz \
+             overrides. If it is on their clock, save it without an offset; if it is truly UTC, add \
+             --signals-tz UTC",
+            file.display()
+        )))
+    })
 }
 
 fn is_spelt(one: Symbol, other: Symbol) -> bool {

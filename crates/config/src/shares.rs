@@ -8,6 +8,8 @@ use rickbrain_events::{Factor, Price, Symbol};
 use crate::check::{Checked, require, within};
 use crate::{Config, SymbolSpec};
 
+const SPLIT_MIN: Factor = Factor::new(12, 1);
+
 /// One company's events say nothing of a symbol that is only `like` its share.
 pub(crate) const COMPANY_KEYS: [&str; 3] = ["splits", "real_jumps", "dividends"];
 
@@ -35,7 +37,10 @@ impl SymbolSpec {
             let key = format!("splits.{date}");
             dated(&key, date)?;
             within(&key, ratio, Factor::new(1, 3)..=Factor::new(1_000, 0))?;
-            require(ratio != Factor::ONE, &key, "1 is no split; put the day under real_jumps")?;
+            let is_plain = ratio >= SPLIT_MIN || ratio * SPLIT_MIN <= Factor::ONE;
+            let cause =
+                "is too near 1 to be told from a day's move; use prices that are adjusted for it";
+            require(is_plain, &key, cause)?;
         }
         for (date, &paid) in &self.dividends {
             let key = format!("dividends.{date}");

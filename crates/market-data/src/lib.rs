@@ -21,7 +21,7 @@ pub use merge::walk;
 pub use path::Guide;
 pub use series::Series;
 pub use source::{Row, Source};
-pub use splits::{Jump, Split, Survey};
+pub use splits::{Jump, Survey};
 pub use stored::{Stored, stored};
 pub use synthetic::Synthetic;
 pub use tape::{BACKFILL, Play, Tape, Window};

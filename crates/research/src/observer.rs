@@ -52,10 +52,9 @@ impl Observer {
         }
         match &record.event {
             // Nearly all records are these, and an outcome needs only the gaps between them.
-            Event::Tick(_) | Event::Bar(_) if is_muscles => {
+            Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => {
                 self.history.observe_only_gaps(&record.event)
             }
-            Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => {}
             Event::Verdict(_) | Event::Fusion(_) => {}
             Event::BarClosed(_) | Event::GateEvaluated(_) if self.features.is_none() => {}
             Event::BarClosed(closed) => {

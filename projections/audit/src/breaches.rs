@@ -1,7 +1,10 @@
 //! What would end a real account: a floor that was touched, or a position held over a banned break.
 
 use rickbrain_config::Period;
-use rickbrain_events::{Breached, HaltKind, Mode, Money, Span, Symbol, Ticket, Timestamp};
+use rickbrain_events::{
+    Breached, HaltKind, Mode, Money, PositionClosed, PositionOpened, RulesRevision, Span, Symbol,
+    Ticket, Timestamp,
+};
 use serde::Serialize;
 
 use crate::History;
@@ -48,25 +51,28 @@ impl Breach {
 }
 
 impl History {
-    /// In order of time.
+    /// In order of time. An open position is judged as far as it has come.
     pub(crate) fn breaches(&self) -> Vec<Breach> {
-        let (rules, mut breaches) = (&self.config.rules, self.floors_touched.clone());
-        if rules.close_on_friday_eod || rules.close_before_long_break {
-            let held = self.trades.holdings(self.until);
-            breaches.extend(held.filter_map(|(symbol, position, held)| {
-                self.first_held_over(
-                    symbol,
-                    position,
-                    Period { from: held.from.max(self.bans_since), ..held },
-                )
-            }));
-        }
+        let open = self.trades.still_open().filter_map(|one| self.first_held_over(one, self.until));
+        let mut breaches: Vec<Breach> = self.breaches.iter().copied().chain(open).collect();
         breaches.sort_by_key(|breach| breach.at);
         breaches
     }
 
-    fn first_held_over(&self, symbol: Symbol, position: Ticket, held: Period) -> Option<Breach> {
-        let (rules, schedule) = (&self.config.rules, self.config.schedule(symbol)?);
+    /// By the hours that are known now, which a later edit or a terminal's word must not change.
+    pub(crate) fn judge_closing(&mut self, closed: &PositionClosed) {
+        let opened = self.trades.still_open().find(|one| one.position == closed.position);
+        let breach = opened.and_then(|opened| self.first_held_over(opened, closed.time));
+        self.breaches.extend(breach);
+    }
+
+    fn first_held_over(&self, opened: &PositionOpened, until: Timestamp) -> Option<Breach> {
+        let (rules, &PositionOpened { symbol, position, time, .. }) = (&self.config.rules, opened);
+        let held = Period { from: time.max(self.bans_since), until };
+        // The first release knew no holidays, and what it reported of its accounts stands.
+        let is_judged =
+            self.started.as_ref().is_some_and(|one| one.rules_revision > RulesRevision::FIRST);
+        let schedule = self.config.schedule(symbol).filter(|_| is_judged && held.from < until)?;
         let spans =
             |closed: &Period| held.contains((closed.from + GRACE).min(closed.until - INSTANT));
         let breach = |closed: Period, rule: fn(Held) -> Broken| {

@@ -7,7 +7,7 @@ use rickbrain_config::InForce;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Alert, Deal, DealKind, DealReason, Event, ExecutionMode, Found, HaltKind, Money, Origin,
-    Polled, Record, Role, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
+    Polled, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
 use rickbrain_events::{
     Bar, BarClosed, BySymbol, CalendarAdded, Declared, Price, Strategy, Timeframe,
@@ -39,8 +39,8 @@ pub struct History {
     pub declared: BTreeMap<Strategy, Declared>,
     pub(crate) decisions: DecisionsHash,
     pub(crate) halts: Vec<Halt>,
-    pub(crate) floors_touched: Vec<Breach>,
-    /// When the config last changed which breaks a position may be held over.
+    pub(crate) breaches: Vec<Breach>,
+    /// When the config, or an upgrade, last changed which breaks a position may be held over.
     pub(crate) bans_since: Timestamp,
     /// Equity as each of the firm's days began, less what was paid in.
     pub(crate) days: Vec<(Timestamp, Money)>,
@@ -104,8 +104,9 @@ impl History {
     pub fn observe_only_gaps(&mut self, event: &Event) {
         match event {
             _ if !self.config.rules.close_before_long_break => {}
-            Event::Tick(tick) => self.symbol(tick.symbol).cover(tick.time, tick.time),
-            Event::Bar(bar) => self.symbol(bar.symbol).cover(bar.time, bar.end()),
+            Event::Tick(tick) => self.symbol(tick.symbol).take_quote(tick, false),
+            Event::PathQuote(tick) => self.symbol(tick.symbol).take_quote(tick, true),
+            Event::Bar(bar) => _ = self.symbol(bar.symbol).end_path(bar),
             _ => {}
         }
     }
@@ -123,11 +124,7 @@ impl History {
             let symbol = self.symbol(tick.symbol);
             symbol.first_bid.get_or_insert(tick.bid);
             (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
-            if let Event::PathQuote(_) = record.event {
-                symbol.path.get_or_insert((tick.time, tick.ask - tick.bid));
-            } else {
-                symbol.cover(tick.time, tick.time);
-            }
+            symbol.take_quote(tick, matches!(record.event, Event::PathQuote(_)));
             self.trades.take_quote(tick);
         }
     }
@@ -179,7 +176,16 @@ impl History {
                 self.symbol(bar.symbol).close_longer_bar(bar, neutral_hours);
             }
             Event::Bar(bar) => self.take_bar(bar),
-            Event::Started(started) => self.started = Some(started.clone()),
+            Event::Started(started) => {
+                if self
+                    .started
+                    .as_ref()
+                    .is_some_and(|one| one.rules_revision == RulesRevision::FIRST)
+                {
+                    self.bans_since = at;
+                }
+                self.started = Some(started.clone());
+            }
             Event::ExecutionChosen(chosen) => self.mode = chosen.mode,
             Event::Calendar(calendar) | Event::CalendarAdded(CalendarAdded { calendar, .. }) => {
                 self.releases += calendar.releases.len()
@@ -201,7 +207,10 @@ impl History {
                 self.trades.open(opened, valuation.map(|valuation| valuation.lot_value.to_f64()));
             }
             Event::ExitPlanned(plan) => self.trades.plan(plan),
-            Event::PositionClosed(closed) => self.trades.close(closed),
+            Event::PositionClosed(closed) => {
+                self.judge_closing(closed);
+                self.trades.close(closed);
+            }
             Event::DayOpened(_) => self.day_is_opening = true,
             Event::Standing(standing) => {
                 self.standings.push((at, *standing));
@@ -213,15 +222,13 @@ impl History {
             Event::Halted(halted) if matches!(halted.kind, HaltKind::Daily | HaltKind::Overall) => {
                 self.halts.push(Halt { at, kind: halted.kind, equity: halted.equity });
             }
-            Event::Breached(one) => self.floors_touched.push(Breach::of_floor(at, one)),
+            Event::Breached(one) => self.breaches.push(Breach::of_floor(at, one)),
             _ => {}
         }
     }
 
     fn take_bar(&mut self, bar: &Bar) {
-        let symbol = self.symbol(bar.symbol);
-        symbol.cover(bar.time, bar.end());
-        if let Some((opened_at, spread)) = symbol.path.take() {
+        if let Some((opened_at, spread)) = self.symbol(bar.symbol).end_path(bar) {
             self.trades.judge_path(bar, spread, opened_at);
         }
         if bar.timeframe.is_coarse() {
@@ -244,7 +251,7 @@ impl History {
         swap(&mut self.trades, &mut inactive.trades);
         swap(&mut self.doings, &mut inactive.doings);
         swap(&mut self.halts, &mut inactive.halts);
-        swap(&mut self.floors_touched, &mut inactive.floors_touched);
+        swap(&mut self.breaches, &mut inactive.breaches);
         swap(&mut self.days, &mut inactive.days);
         self.is_active = !self.is_active;
     }

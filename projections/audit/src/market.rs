@@ -2,7 +2,7 @@
 
 use rickbrain_config::Period;
 use rickbrain_events::{
-    Bar, BarClosed, GateEvaluated, Price, Quality, Regime, Span, Symbol, Timeframe, Timestamp,
+    Bar, BarClosed, GateEvaluated, Price, Quality, Regime, Span, Symbol, Tick, Timeframe, Timestamp,
 };
 
 const HOUR: Span = Span::hours(1);
@@ -96,8 +96,23 @@ impl SymbolHistory {
         }
     }
 
+    /// A gap ends at a bar's first quote, where a position may close before the bar is known.
     #[inline]
-    pub(crate) fn cover(&mut self, from: Timestamp, until: Timestamp) {
+    pub(crate) fn take_quote(&mut self, quote: &Tick, is_on_path: bool) {
+        if !is_on_path || self.path.is_none() {
+            self.cover(quote.time, quote.time);
+            self.path = self.path.or(is_on_path.then_some((quote.time, quote.ask - quote.bid)));
+        }
+    }
+
+    /// Gives the bar's `path`, if it was quoted.
+    pub(crate) fn end_path(&mut self, bar: &Bar) -> Option<(Timestamp, Price)> {
+        self.cover(bar.time, bar.end());
+        self.path.take()
+    }
+
+    #[inline]
+    fn cover(&mut self, from: Timestamp, until: Timestamp) {
         let covered = self.covered_until.unwrap_or(from);
         if from - covered >= HOUR {
             self.gaps.push(Period { from: covered, until: from });

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_config::Period;
 use rickbrain_events::{
     Bar, Deal, DealKind, DropReason, EntryDropped, ExitPlanned, ExitReason, Instruction, Level,
     Lots, Money, PositionClosed, PositionOpened, Price, RiskApproved, Side, Span, Strategy, Symbol,
@@ -129,20 +128,8 @@ impl Trades {
         }
     }
 
-    /// When each position was held. One that is open has been until `now`.
-    pub(crate) fn holdings(
-        &self,
-        now: Timestamp,
-    ) -> impl Iterator<Item = (Symbol, Ticket, Period)> {
-        let closed =
-            self.closed.iter().map(|one| (one.symbol, one.position, one.opened_at, one.closed_at));
-        let open = self
-            .open
-            .iter()
-            .map(move |Open { opened, .. }| (opened.symbol, opened.position, opened.time, now));
-        closed
-            .chain(open)
-            .map(|(symbol, position, from, until)| (symbol, position, Period { from, until }))
+    pub(crate) fn still_open(&self) -> impl Iterator<Item = &PositionOpened> {
+        self.open.iter().map(|open| &open.opened)
     }
 
     pub(crate) fn instruct(&mut self, told: &Instruction) {

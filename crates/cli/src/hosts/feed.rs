@@ -86,7 +86,9 @@ impl Options {
         let sources = if is_synthetic {
             self.synthetic(from)
         } else {
-            inputs::sources(&self.feed, &self.symbol, &self.tz, &self.stamped, config)?
+            let files =
+                inputs::read_all(&self.feed, &self.symbol, &self.tz, &self.stamped, config)?;
+            files.into_iter().map(|read| read.source).collect()
         };
         for Source { about, .. } in &sources {
             inputs::require_tradable(about, config.scientist_trades(about.symbol), config)?;

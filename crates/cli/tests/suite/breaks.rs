@@ -73,4 +73,6 @@ fn so_is_one_over_a_closure_that_no_calendar_knew() {
     let breach = &summary["breaches"][0];
     assert_eq!([&breach["kind"], &breach["until"]], ["long_break", "2025-06-11T17:00:00Z"]);
     assert_eq!(scratch.traded(&run(WEEKENDS)).0["breaches"].as_array().unwrap().len(), 0);
+    scratch.orders("2025-06-11T10:00Z,XAUUSD,buy,2950,0.1\n2025-06-11T16:59Z,XAUUSD,close,,");
+    assert_eq!(scratch.traded(&run(LONG_BREAKS)).0["breaches"], summary["breaches"]);
 }

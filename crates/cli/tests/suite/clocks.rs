@@ -44,6 +44,19 @@ fn prices_on_two_clocks_leave_that_of_their_signals_in_doubt() {
 }
 
 #[test]
+fn a_label_that_is_overridden_for_the_prices_is_doubted_for_their_signals() {
+    let (scratch, run) =
+        (Scratch::new(), "btc.csv --symbol BTCUSD --signals signals.csv --tz=-05:00");
+    scratch.signals("2025-01-04 10:00:00+00:00,BTCUSD,1,1");
+    scratch
+        .refuses(&format!("backtest {run}"), &["line 2", "without an offset", "--signals-tz UTC"]);
+    assert_eq!(
+        scratch.traded(&format!("{run} --signals-tz UTC")).1[0]["opened_at"],
+        "2025-01-04T10:00:00Z"
+    );
+}
+
+#[test]
 fn a_fridays_date_acts_at_the_next_open_even_after_a_holiday() {
     let scratch = Scratch::new();
     let mut times = sessions("AAPL", ["2025-05-05", "2025-05-29"], M5);

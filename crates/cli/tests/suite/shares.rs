@@ -53,6 +53,27 @@ fn the_limit_is_a_ratio_of_1_8_either_way_and_only_for_shares() {
 }
 
 #[test]
+fn an_order_that_is_made_as_the_first_new_bar_starts_is_in_old_shares() {
+    let scratch = scratch(100.0);
+    scratch.orders("2025-06-11T13:00Z,AAPL,buy,380,10");
+    let (_, trades) = scratch.traded(&format!("{RUN} {SPLIT}=4"));
+    assert_eq!([&trades[0]["volume"], &trades[0]["initial_stop"]], ["40", "95"]);
+}
+
+#[test]
+fn a_split_that_the_prices_cannot_confirm_is_refused() {
+    let (scratch, key) = (scratch(267.0), "--set symbols.AAPL");
+    scratch.exits(0, &format!("backtest {RUN} {SPLIT}=1.5"));
+    for (declared, said) in [
+        ("splits.2025-06-06=1.5".to_owned(), "date it 2025-06-11"),
+        ("splits.2025-06-11=1.05".to_owned(), "too near 1"),
+        (format!("splits.2026-01-05=2 {key}.dividends.2025-06-09=1"), "end before its split"),
+    ] {
+        scratch.refuses(&format!("backtest {RUN} {key}.{declared}"), &[said]);
+    }
+}
+
+#[test]
 fn prices_that_are_adjusted_already_are_not_adjusted_again() {
     let (summary, trades) = scratch(401.0).traded(&format!("{RUN} {} {SPLIT}=4", free("AAPL")));
     assert_eq!((trades[0]["entry_price"].as_str(), &summary["profit"]), ("400", &10.0.into()));

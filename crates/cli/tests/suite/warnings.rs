@@ -60,6 +60,16 @@ fn a_late_start_and_a_hole_are_named_and_weekends_are_not() {
 }
 
 #[test]
+fn a_daily_file_without_a_holidays_half_day_has_no_hole() {
+    let scratch = Scratch::new();
+    let rows = ["08-28", "08-29", "09-02", "09-03"].map(|day| format!("2025-{day},60,61,59,60\n"));
+    scratch.write("days.csv", format!("date,open,high,low,close\n{}", rows.concat()));
+    scratch.orders("");
+    let run = "days.csv --symbol US500.cash --tz America/New_York --orders orders.csv";
+    assert_eq!(codes(&scratch.traded(run).0), ["news_not_applied"]);
+}
+
+#[test]
 fn news_rules_without_a_calendar_are_named_before_the_result() {
     let scratch = scratch(|_| true);
     let printed = scratch.exits(0, &format!("backtest {BOTH}")).out;

@@ -25,6 +25,9 @@ pub struct ZoneUsed {
     /// The clock whose digits the trader sees in this file. `None` if its offsets fit no usual zone.
     #[serde(skip)]
     pub clock: Option<Zone>,
+    /// Times that say UTC were taken to be later than they say.
+    #[serde(skip)]
+    pub delays_utc: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -73,6 +76,7 @@ pub(crate) struct Clock {
     offsets: Offsets,
     /// Some time so far was read in `zone`.
     has_read_digits: bool,
+    delays_utc: bool,
 }
 
 impl Clock {
@@ -90,7 +94,7 @@ impl Clock {
         };
         let shown_in = flagged.map(|shown_in| options.zone.unwrap_or(shown_in));
         let offsets = Offsets::new(options.server_zone);
-        Self { zone, reason, shown_in, offsets, has_read_digits: false }
+        Self { zone, reason, shown_in, offsets, has_read_digits: false, delays_utc: false }
     }
 
     /// The first and last instant that `stamp` can mean: they differ in autumn's repeated hour.
@@ -122,7 +126,9 @@ impl Clock {
         if self.zone == Zone::UTC {
             return Ok((digits, digits));
         }
-        self.zone.instants(stamp.wall).ok_or_else(|| {
+        let instants = self.zone.instants(stamp.wall);
+        self.delays_utc |= stamp.says_utc() && instants.is_some_and(|(first, _)| first > digits);
+        instants.ok_or_else(|| {
             complain(&format!("is in the hour that {} skips in spring; check --tz", self.zone))
         })
     }
@@ -157,6 +163,13 @@ impl Clock {
             _ => (Zone::UTC, ZoneReason::Stated),
         };
         let file = printable(&path.display().to_string());
-        ZoneUsed { file, zone, reason, carries_offsets, clock: self.seen() }
+        ZoneUsed {
+            file,
+            zone,
+            reason,
+            carries_offsets,
+            clock: self.seen(),
+            delays_utc: self.delays_utc,
+        }
     }
 }

@@ -26,6 +26,8 @@ pub struct OrderRow {
     /// Where it is in the file, counting from one.
     pub line: u64,
     pub time: Timestamp,
+    /// By an offset of zero, or as an epoch.
+    pub says_utc: bool,
     pub symbol: Symbol,
     pub directive: Directive,
 }
@@ -96,7 +98,13 @@ pub fn read_orders(
         let directive =
             stated.directive().map_err(|wrong| Fault::new(wrong.problem).in_field(wrong.field))?;
         readings.push((symbol, instants));
-        orders.push(OrderRow { line: row.number.into(), time: instants.last, symbol, directive });
+        orders.push(OrderRow {
+            line: row.number.into(),
+            time: instants.last,
+            says_utc: stamp.says_utc(),
+            symbol,
+            directive,
+        });
         Ok(ControlFlow::Continue(()))
     };
     let mut checked_row = |row: &Row| {

@@ -35,6 +35,8 @@ pub struct SignalRow {
     /// Where it is in the file, counting from one.
     pub line: u64,
     pub time: Timestamp,
+    /// By an offset of zero, or as an epoch.
+    pub says_utc: bool,
     pub symbol: Symbol,
     /// State 1; state 0 is flat.
     pub long: bool,
@@ -72,6 +74,7 @@ pub fn read_signals(
         signals.push(SignalRow {
             line: row.number.into(),
             time: instants.last,
+            says_utc: stamp.says_utc(),
             symbol,
             long: table.cell(row, state, |text| read_state(text, mark))?,
             confidence: table.cell(row, confidence, |text| read_confidence(text, mark))?,

@@ -19,6 +19,12 @@ pub(crate) struct Stamp {
     pub(crate) is_date_only: bool,
 }
 
+impl Stamp {
+    pub(crate) fn says_utc(self) -> bool {
+        self.offset == Some(Span::ZERO)
+    }
+}
+
 /// What follows a time of day.
 #[derive(Clone, Copy)]
 pub(crate) enum Label {

@@ -71,6 +71,61 @@ fn a_payout_is_neither_a_loss_nor_a_drawdown() {
 }
 
 #[test]
+fn a_held_weekend_is_judged_by_the_rules_of_its_time() {
+    let config = |rules: &str| {
+        let compliance = format!(
+            "max_daily_loss_pct: 0.05\nmax_overall_drawdown_pct: 0.1\ndrawdown_type: static\n{rules}"
+        );
+        let text = ConfigText { compliance, thresholds: "{}".into(), ..ConfigText::default() };
+        Event::ConfigLoaded(rickbrain_config::Config::parse(&text).unwrap().record())
+    };
+    let (banned, current) = ("close_on_friday_eod: true", RulesRevision::CURRENT);
+    let (symbol, position, time) =
+        (Symbol::literal("XAUUSD"), Ticket(7), "2025-06-13".parse().unwrap());
+    let (volume, price) = (Lots::ONE, Price::new(3_000, 0));
+    let opened = PositionOpened {
+        symbol,
+        position,
+        strategy: Strategy::BRAIN,
+        time,
+        volume,
+        entry_price: price,
+        initial_stop: price,
+        adopted: false,
+        side: Side::Long,
+        target: None,
+    };
+    for (before, rules_revision, after, breaches) in [
+        (banned, current, "", 1),
+        ("", current, banned, 0),
+        (banned, RulesRevision::FIRST, banned, 0),
+    ] {
+        let started = Started {
+            rules_revision,
+            version: String::new(),
+            nonce: 0,
+            mode: Mode::Live,
+            trade_from: time,
+            source: String::new(),
+        };
+        let closed = PositionClosed {
+            symbol,
+            position,
+            time: time + Span::days(4),
+            exit_price: price,
+            net_profit: money(0),
+            reason: ExitReason::Strategy,
+            opened_by: "32ead5bb-c458-808f-85e3-ac5548fe73e9".parse().unwrap(),
+        };
+        let mut diary = Diary::default();
+        diary.note("2025-06-12", config(before)).note("2025-06-12", Event::Started(started));
+        diary.day("2025-06-13", 100_000, 100_000).note("2025-06-13", Event::PositionOpened(opened));
+        diary.note("2025-06-17", Event::PositionClosed(closed));
+        assert_eq!(diary.note("2025-06-18", config(after)).0.summary().breaches.len(), breaches);
+    }
+}
+
+#[test]
 fn an_account_that_was_breached_never_passes() {
     let breach = Breached { kind: HaltKind::Daily, equity: money(94_000), floor: money(95_000) };
     for is_breached in [false, true] {

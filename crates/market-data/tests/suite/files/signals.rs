@@ -15,6 +15,7 @@ fn signals_are_sorted_by_time_and_then_by_line() {
     let row = |line, at, symbol, long, confidence| SignalRow {
         line,
         time: time(at),
+        says_utc: false,
         symbol: Symbol::literal(symbol),
         long,
         confidence,
