@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_audit::{History, Warning, WarningCode};
-use rickbrain_events::{Directive, Money, Span, State, Symbol, Timestamp, Zone};
+use rickbrain_events::{Directive, Money, Side, Span, State, Symbol, Timestamp, Zone};
 use rickbrain_market_data::{Row, walk};
 
 use crate::{Backtest, Error};
@@ -14,14 +14,14 @@ use crate::{Backtest, Error};
 const DAY_MS: i64 = Span::days(1).millis();
 /// With fewer times than this, the spaces between them say nothing of a grid.
 const TIMES_FOR_OWN_GRID: usize = 10;
-/// In standard errors. An honest file passes the first once in 70, and the second once in 4,000.
-const LIKELY: f64 = 2.2;
+/// In standard errors. Luck passes the first once in 120, and the second once in 4,000.
+const LIKELY: f64 = 2.4;
 const CERTAIN: f64 = 3.5;
 /// For a few signals, whose moves can only be held against the market's own, fat tails and all.
 const EXTREME: f64 = 5.0;
-/// The mean move over the typical one. A close that is known gives 0.7, and real skill under 0.1.
-const SKILL_MAX: f64 = 0.15;
-const FORESIGHT_MIN: f64 = 0.4;
+/// The bets that win less those that lose, as a share of all: 60% and 75% right.
+const SKILL_MAX: f64 = 0.2;
+const FORESIGHT_MIN: f64 = 0.5;
 
 /// The longest interval, up to a day, that all stamps fall on, on any clock that they may follow.
 pub(crate) fn step_of(backtest: &Backtest) -> Option<Span> {
@@ -60,12 +60,15 @@ pub(crate) fn warning(
     runs: [&History; 2],
 ) -> Result<Option<Warning>, Error> {
     let [given, later] = runs.map(|run| run.summary().profit);
-    let (moves, by_market) = first_moves(backtest, step)?;
+    let Moves { all, entries, sized } = first_moves(backtest, step)?;
+    let passes = |errors, share| {
+        [&all, &entries].iter().any(|bets| bets.errors() >= errors && bets.share() >= share)
+    };
     let is_mostly_there = given > later && (given - later).to_f64() >= given.abs().to_f64() / 4.0;
-    let is_beyond_chance = (moves.errors() >= LIKELY && moves.share() >= SKILL_MAX)
-        || (by_market >= EXTREME && moves.share() >= FORESIGHT_MIN)
+    let is_beyond_chance = passes(LIKELY, SKILL_MAX)
+        || (sized.sum >= EXTREME * sized.count.sqrt() && sized.share() >= FORESIGHT_MIN)
         || daily_lead(runs).errors() >= CERTAIN;
-    let is_foreseen = moves.errors() >= CERTAIN && moves.share() >= FORESIGHT_MIN;
+    let is_foreseen = passes(CERTAIN, FORESIGHT_MIN);
     let finding = match (is_mostly_there && is_beyond_chance, given.is_positive()) {
         (true, true) => "the profit lives in",
         (true, false) => "the result rests on",
@@ -78,6 +81,24 @@ pub(crate) fn warning(
          stamped at that bar's end, not at its start."
     );
     Ok(Some(Warning { code: WarningCode::Hindsight, message }))
+}
+
+/// What price did in the first step of each bet.
+#[derive(Default)]
+struct Moves {
+    /// 1 where it went the bet's way, and -1 where it went against it.
+    all: Sample,
+    /// Exits that know nothing would thin these out.
+    entries: Sample,
+    /// In its market's usual steps.
+    sized: Sample,
+}
+
+#[derive(Clone, Copy)]
+struct Bet {
+    time: Timestamp,
+    way: Side,
+    is_entry: bool,
 }
 
 #[derive(Default)]
@@ -115,10 +136,8 @@ fn daily_lead(runs: [&History; 2]) -> Sample {
     sample
 }
 
-/// How far price went the way of each bet in its first step, each in its market's usual steps. Also
-/// gives their sum in standard errors of such steps.
-fn first_moves(backtest: &Backtest, step: Span) -> Result<(Sample, f64), Error> {
-    let (mut sample, mut count) = (Sample::default(), 0.0_f64);
+fn first_moves(backtest: &Backtest, step: Span) -> Result<Moves, Error> {
+    let mut moves = Moves::default();
     for symbol in backtest.symbols() {
         let bets = bets(backtest, symbol, step);
         if bets.is_empty() {
@@ -130,7 +149,7 @@ fn first_moves(backtest: &Backtest, step: Span) -> Result<(Sample, f64), Error> 
         walk(&backtest.sources, symbol, |row| {
             for (opens, delay) in opens.iter_mut().zip([Span::ZERO, step]) {
                 let due =
-                    bets[opens.len()..].iter().take_while(|(time, _)| *time + delay <= row.time());
+                    bets[opens.len()..].iter().take_while(|bet| bet.time + delay <= row.time());
                 opens.extend(due.map(|_| row.open().to_f64()));
             }
             if let Some(last) = before.replace(*row) {
@@ -142,42 +161,49 @@ fn first_moves(backtest: &Backtest, step: Span) -> Result<(Sample, f64), Error> 
         let length = before.map_or(step, |row| step.max(row.end() - row.time()));
         let usual = (variance / millis.max(1) as f64 * length.millis() as f64).sqrt();
         let [first, second] = opens;
-        for ((_, way), (first, second)) in bets.iter().zip(first.into_iter().zip(second)) {
-            sample.add(if usual > 0.0 { way * (second / first - 1.0) / usual } else { 0.0 });
-            count += 1.0;
+        for (bet, (first, second)) in bets.iter().zip(first.into_iter().zip(second)) {
+            if first == second {
+                continue;
+            }
+            let rise = second / first - 1.0;
+            let gain = if bet.way == Side::Long { rise } else { -rise };
+            moves.all.add(gain.signum());
+            moves.entries.add(if bet.is_entry { gain.signum() } else { 0.0 });
+            moves.sized.add(if usual > 0.0 { gain / usual } else { 0.0 });
         }
     }
-    let by_market = sample.sum / count.max(1.0).sqrt();
-    Ok((sample, by_market))
+    Ok(moves)
 }
 
-/// When the file buys at market, as 1, or sells, as -1. In order of time, and inside the run.
-fn bets(backtest: &Backtest, symbol: Symbol, step: Span) -> Vec<(Timestamp, f64)> {
+/// What the file buys and sells at market. In order of time, and inside the run.
+fn bets(backtest: &Backtest, symbol: Symbol, step: Span) -> Vec<Bet> {
     let (mut bets, mut before) = (Vec::new(), (Timestamp::EPOCH, State::Flat));
     for signal in backtest.signals.iter().flatten().filter(|one| one.symbol == symbol) {
-        match (std::mem::replace(&mut before, (signal.time, signal.state)), signal.state) {
+        let time = signal.time;
+        match (std::mem::replace(&mut before, (time, signal.state)), signal.state) {
             // A file with a row for every bar repeats its state, which is no new bet.
-            ((time, State::Long), State::Long) if signal.time <= time + step => {}
-            (_, State::Long) => bets.push((signal.time, 1.0)),
-            ((_, State::Long), _) => bets.push((signal.time, -1.0)),
+            ((last, State::Long), State::Long) if time <= last + step => {}
+            (_, State::Long) => bets.push(Bet { time, way: Side::Long, is_entry: true }),
+            ((_, State::Long), _) => bets.push(Bet { time, way: Side::Short, is_entry: false }),
             _ => {}
         }
     }
-    let mut held = 0.0_f64;
+    let mut held = None;
     for told in backtest.orders.iter().flatten().filter(|one| one.symbol == symbol) {
-        match told.directive {
-            Directive::Buy(plan) | Directive::Sell(plan) => {
-                held = if matches!(told.directive, Directive::Buy(_)) { 1.0 } else { -1.0 };
-                bets.extend(plan.level.is_none().then_some((told.time, held)));
-            }
-            Directive::Close { .. } if held != 0.0 => {
-                bets.push((told.time, -std::mem::take(&mut held)))
-            }
-            _ => {}
+        let time = told.time;
+        if let Some((way, plan)) = told.directive.entry() {
+            held = Some(way);
+            bets.extend(plan.level.is_none().then_some(Bet { time, way, is_entry: true }));
+        } else if let Directive::Close { .. } = told.directive {
+            bets.extend(held.take().map(|side| Bet {
+                time,
+                way: side.opposite(),
+                is_entry: false,
+            }));
         }
     }
     let (from, to) = (backtest.from.unwrap_or_default(), backtest.to.unwrap_or(Timestamp::NEVER));
-    bets.retain(|(time, _)| (from..to).contains(time));
-    bets.sort_by_key(|&(time, _)| time);
+    bets.retain(|bet| (from..to).contains(&bet.time));
+    bets.sort_by_key(|bet| bet.time);
     bets
 }

@@ -81,6 +81,14 @@ fn require_true_labels(
     })
 }
 
+/// A garbled cell must not pass for another market's row, and be left out.
+fn is_ticker(symbol: Symbol) -> bool {
+    symbol
+        .as_str()
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || " ._-#/&^=:!+@$".contains(letter))
+}
+
 fn is_spelt(one: Symbol, other: Symbol) -> bool {
     one.as_str().eq_ignore_ascii_case(other.as_str())
 }
@@ -118,6 +126,9 @@ fn fitted<R>(
             kept.push(row);
         } else if others.insert(*symbol) {
             first_other.get_or_insert((line, *symbol));
+            if !is_ticker(*symbol) {
+                return Err(unpriced(line, *symbol, ", which is no symbol's name".to_owned()));
+            }
             if let Some(alike) = ours.iter().find(|&&one| usual_name(one) == usual_name(*symbol)) {
                 return Err(unpriced(line, *symbol, format!("; if that is {alike}, spell it so")));
             }

@@ -129,7 +129,7 @@ events! {
 
     100 "dataset_stored" v 1 DatasetStored(Dataset),
     101 "run_started" v 1 RunStarted(Box<RunStarted>),
-    102 "trial_finished" v 1 TrialFinished(Box<TrialFinished>),
+    102 "trial_finished" v 2 TrialFinished(Box<TrialFinished>),
     103 "run_finished" v 1 RunFinished(RunFinished),
     104 "run_reproduced" v 1 RunReproduced(RunReproduced),
     105 "run_exported" v 1 RunExported(RunExported),

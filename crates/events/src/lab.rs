@@ -57,6 +57,9 @@ payloads! {
         /// Empty unless the job asked for them.
         pub features: Vec<FeatureDays>,
         pub decisions_hash: String,
+        /// The lowest equity and the highest, for a fall from one trial into the next. Format 1
+        /// has none.
+        pub extremes: Option<[Money; 2]>,
     }
 
     #[derive(Copy)]

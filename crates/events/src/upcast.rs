@@ -5,6 +5,7 @@
 
 mod standing;
 mod trading;
+mod trial;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,7 @@ use self::trading::{
     BrokerSnapshotV1, CheckpointV1, ExitPlannedV1, OrderRequestedV1, PositionOpenedV1,
     RiskApprovedV1,
 };
+use self::trial::TrialFinishedV1;
 use crate::{
     ConfigHash, ConfigLoaded, ConfigText, DecodeError, Digest, Event, Imported, Inherited, Mode,
     RulesRevision, Staged, Started, Symbol, Timeframe, Timestamp, binary,
@@ -33,6 +35,7 @@ pub(crate) fn upcast(kind: u8, version: u8, body: &[u8]) -> Result<Event, Decode
         (68, 1) => Event::Standing(read::<StandingV1, _>(body)?),
         (70, 1) => Event::Checkpoint(read::<CheckpointV1, _>(body)?),
         (71, 1) => Event::Inherited(Inherited { checkpoint: read::<CheckpointV1, _>(body)? }),
+        (102, 1) => Event::TrialFinished(Box::new(read::<TrialFinishedV1, _>(body)?)),
         (106, 1) => Event::Staged(Box::new(read::<StagedV1, _>(body)?)),
         _ => return Err(DecodeError::UnknownKind { kind, version }),
     })

@@ -138,13 +138,14 @@ impl Observer {
         let closed = |spell: Spell| Spell { until: spell.until.min(summary.to), ..spell };
         let mut equity = self.history.daily_equity();
         equity.retain(|&(time, _)| time >= self.since);
-        let max_drawdown = 0.0 - self.history.equity_drawdown(self.since).relative;
+        let drawdown = self.history.equity_drawdown(self.since);
         TrialOutcome {
             from: summary.from,
             to: summary.to,
             equity,
             final_balance: summary.final_balance,
-            max_drawdown,
+            max_drawdown: 0.0 - drawdown.relative,
+            extremes: Some(drawdown.extremes()),
             trades: summary.trades as u32,
             winners: summary.winners as u32,
             spells: self.spells.into_iter().map(closed).collect(),

@@ -1,7 +1,7 @@
 //! The figures of one or more trials laid end to end.
 
 use rickbrain_audit::metrics::{DailyReturns, Intervals, Metrics};
-use rickbrain_events::{HaltKind, Timestamp, TrialOutcome};
+use rickbrain_events::{HaltKind, Money, Timestamp, TrialOutcome};
 use serde::{Deserialize, Serialize};
 
 use crate::Prices;
@@ -68,15 +68,35 @@ pub(crate) fn variance(values: &[f64]) -> f64 {
         / (values.len().max(2) - 1) as f64
 }
 
+/// With each trial going on from where the last one ended: 0 or negative.
+fn deepest_fall(outcomes: &[TrialOutcome]) -> f64 {
+    let (mut level, mut peak, mut deepest) = (1.0_f64, 1.0_f64, 0.0_f64);
+    for outcome in outcomes {
+        deepest = deepest.min(outcome.max_drawdown);
+        let Some((&(_, start), &(_, end))) = outcome.equity.first().zip(outcome.equity.last())
+        else {
+            continue;
+        };
+        let scaled = |equity: Money| (level * equity.ratio(start).to_f64()).max(0.0);
+        let [lowest, highest] =
+            outcome.extremes.unwrap_or([start.min(end), start.max(end)]).map(scaled);
+        // A fall from its own start is in its own figure, to the last digit.
+        if peak > level {
+            deepest = deepest.min(lowest / peak - 1.0);
+        }
+        (level, peak) = (scaled(end), peak.max(highest));
+    }
+    deepest
+}
+
 impl Score {
     pub(crate) fn of(outcomes: &[TrialOutcome]) -> Self {
         let metrics = returns(outcomes).metrics();
-        let lows = outcomes.iter().map(|outcome| outcome.max_drawdown);
         let halts = outcomes.iter().flat_map(|outcome| &outcome.halts);
         Self {
             sharpe: metrics.sharpe,
             total_return: metrics.total_return.unwrap_or(0.0),
-            max_drawdown: lows.chain(metrics.max_drawdown).fold(0.0, f64::min),
+            max_drawdown: deepest_fall(outcomes),
             trades: outcomes.iter().map(|outcome| outcome.trades).sum(),
             overall_halts: halts.filter(|(_, kind)| *kind == HaltKind::Overall).count() as u32,
             breaches: outcomes.iter().map(|outcome| outcome.breaches).sum(),
@@ -103,5 +123,22 @@ impl Statistics {
             intervals: Intervals::bootstrap(&returns, seed),
             buy_and_hold: held.metrics(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fall_runs_from_a_high_inside_one_window_to_a_low_inside_the_next() {
+        let window = |[lowest, highest, end]: [i64; 3], max_drawdown| TrialOutcome {
+            equity: [100, end].map(|equity| (Timestamp::EPOCH, Money::new(equity, 0))).into(),
+            extremes: Some([lowest, highest].map(|equity| Money::new(equity, 0))),
+            max_drawdown,
+            ..TrialOutcome::default()
+        };
+        let windows = [window([100, 125, 110], -0.12), window([90, 100, 100], -0.1)];
+        assert!((Score::of(&windows).max_drawdown - (99.0 / 125.0 - 1.0)).abs() < 1e-9);
     }
 }

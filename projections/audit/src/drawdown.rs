@@ -22,6 +22,11 @@ impl Drawdown {
         Self { start, peak: start, ..Self::default() }
     }
 
+    /// The lowest value and the highest.
+    pub fn extremes(&self) -> [Money; 2] {
+        [self.start - self.absolute, self.peak]
+    }
+
     /// Says how far below the peak that is, as a fraction.
     pub fn reach(&mut self, value: Money) -> f64 {
         self.peak = self.peak.max(value);

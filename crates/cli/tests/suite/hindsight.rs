@@ -57,6 +57,18 @@ fn signals_stamped_at_their_bars_start_open_the_summary_and_honest_ones_do_not()
 }
 
 #[test]
+fn one_signal_just_before_the_only_jump_is_hindsight() {
+    let (scratch, times) = (Scratch::new(), sessions("BTCUSD", ["2025-02-03", "2025-02-08"], M5));
+    let price = |time| if time < at("2025-02-07T10:05") { 60_000.0 } else { 60_400.0 };
+    scratch.bars("coin.csv", &times, None, |time| level(price(time), 200.0));
+    for (time, is_leaking) in [("10:00", true), ("07:00", false)] {
+        scratch.signals(&format!("2025-02-07 {time},BTCUSD,1,1"));
+        let summary = scratch.json(&format!("backtest {SIGNALS}"));
+        assert_eq!(warning(&summary, "hindsight").is_some(), is_leaking, "{time}");
+    }
+}
+
+#[test]
 fn a_limit_that_knows_its_bars_low_is_hindsight_too() {
     let (scratch, hours) = market(30);
     let run = format!("backtest coin.csv --symbol BTCUSD --orders orders.csv {}", free("BTCUSD"));

@@ -104,6 +104,8 @@ fn rows_of_other_symbols_or_times_are_counted_and_a_misspelt_symbol_is_refused()
     }
     scratch.orders("2025-09-16T10:00Z,BTCUSD,close,,\n2025-09-16T11:00Z,GOLD,buy,2950,0.1");
     scratch.refuses(&format!("backtest {BOTH}"), &["line 3", "if that is XAUUSD"]);
+    scratch.orders("2025-09-16T10:00Z,BTCUSD,close,,\n2025-09-16T11:00Z,ＢＴＣ,close,,");
+    scratch.refuses(&format!("backtest {BOTH}"), &["line 3", "no symbol's name"]);
     scratch.write(
         "signals.csv",
         "timestamp,symbol,state,confidence,take_profit\n2025-01-04 00:00,BTCUSD,1,1,7\n",

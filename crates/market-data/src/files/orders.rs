@@ -17,6 +17,8 @@ use crate::files::stamp::StampReader;
 use crate::files::table::{Table, Wanted};
 
 const ACTION: Names = &["action"];
+/// Columns for the reader's own eyes.
+const REMARKS: Names = &["comment", "comments", "note", "notes", "reason", "remark", "remarks"];
 const NEEDED: &str = "start the file with a header such as timestamp,symbol,action,stop,target";
 const ORDERS: Wanted =
     Wanted { columns: &[TIME, SYMBOL, ACTION], needed: NEEDED, layout: |_| None };
@@ -48,7 +50,9 @@ pub fn read_orders(
     let [stop, target, risk_pct, lots, limit, trigger, expires, tag, entropy, fraction] = fields;
     let columns: Vec<usize> =
         times.indexes().chain([symbol, action]).chain(fields.into_iter().flatten()).collect();
-    require_known(&table, &columns).map_err(refuse_header)?;
+    let remarks = REMARKS.iter().filter_map(|name| table.header.find(&[name]));
+    require_known(&table, &Vec::from_iter(remarks.chain(columns.clone())))
+        .map_err(refuse_header)?;
 
     let numbers = [stop, target, risk_pct, lots, limit, trigger, entropy, fraction];
     let numbers: Vec<usize> = numbers.into_iter().flatten().collect();

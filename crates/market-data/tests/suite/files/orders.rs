@@ -77,3 +77,10 @@ fn a_bare_date_expires_at_that_days_end() {
     );
     assert_refused(orders(&file("2025-03-14 12:00")), &["line 2", "`expires`", "bare date"]);
 }
+
+#[test]
+fn a_column_of_remarks_is_ignored() {
+    let text = "timestamp,symbol,action,Remarks\n2025-03-04 08:00,A,close,take it\n";
+    let rows = with_files(&[text], |paths| read_orders(&paths[0], &|_| "UTC".parse().ok()));
+    assert_eq!(rows.unwrap().len(), 1);
+}
