@@ -12,7 +12,7 @@ use rickbrain_market_data::{Row, walk};
 use crate::{Backtest, Error};
 
 const DAY_MS: i64 = Span::days(1).millis();
-/// With fewer times than this, the spaces between them say nothing of a grid.
+/// Fewer times than this fall on some grid or other by chance.
 const TIMES_FOR_OWN_GRID: usize = 10;
 /// In standard errors. Luck passes the first once in 120, and the second once in 4,000.
 const LIKELY: f64 = 2.4;
@@ -33,10 +33,11 @@ pub(crate) fn step_of(backtest: &Backtest) -> Option<Span> {
         times.sort();
         times.dedup();
         let own = backtest.sources.iter().filter(|source| source.about.symbol == symbol);
+        let seen = own.filter_map(|source| source.about.clock).chain(backtest.stamped_in);
         let sessions = backtest.config.schedule(symbol).map(|schedule| schedule.zone());
-        let clocks = own.filter_map(|source| source.about.clock).chain(sessions);
+        let others = sessions.into_iter().chain([backtest.config.rules.server_zone]);
         let clocks =
-            clocks.chain([Zone::UTC, backtest.config.rules.server_zone]).chain(backtest.stamped_in);
+            seen.chain([Zone::UTC]).chain(others.filter(|_| times.len() >= TIMES_FOR_OWN_GRID));
         clocks.map(|clock| interval(&times, clock)).max()
     };
     times.into_iter().filter_map(of_symbol).reduce(common_divisor).map(Span::from_millis)
@@ -75,9 +76,11 @@ pub(crate) fn warning(
         (false, _) if is_foreseen => "the file foresees",
         (false, _) => return Ok(None),
     };
+    let start = runs[0].config.rules.initial_balance;
+    let [given, later] = [given, later].map(|profit| 100.0 * profit.ratio(start).to_f64());
     let message = format!(
-        "Hindsight: {finding} the first {step} after each stamp. The run makes {given:.2}, and \
-         {later:.2} with every row {step} later. A row that was made from a bar's close must be \
+        "Hindsight: {finding} the first {step} after each stamp. The run makes {given:+.2}%, and \
+         {later:+.2}% with every row {step} later. A row that was made from a bar's close must be \
          stamped at that bar's end, not at its start."
     );
     Ok(Some(Warning { code: WarningCode::Hindsight, message }))

@@ -98,7 +98,7 @@ fn a_step_is_the_longest_interval_that_the_stamps_fall_on() {
         (every("2025-01-01T09:30", 1), 60),
         (every("2025-01-01T16:00", 48), 1_440),
         // H4 bars of the server, on both sides of its change to summer time.
-        (listed(&["2025-01-02 02:00", "2025-01-02 06:00", "2025-07-02 01:00"]), 240),
+        ([every("2025-01-02T02:00", 4), every("2025-07-02T01:00", 4)].concat(), 240),
     ] {
         scratch
             .signals(&String::from_iter(times.iter().map(|time| format!("{time},BTCUSD,1,1\n"))));
