@@ -47,7 +47,7 @@ def test_a_gap_through_the_floor_is_shown_as_a_breach(rickbrain: Rickbrain, tmp_
     rickbrain.run("backtest", bars, "--symbol", "BTCUSD", "--signals", signals, "--report", report)
     with chromium(PHONE) as page:
         page.goto(report.as_uri())
-        assert "The account is lost" in page.locator(".banner").inner_text()
+        assert "The account is lost" in page.locator(".banner").first.inner_text()
         assert page.locator("#equity .chart .mark.breach").first.is_visible()
         assert "below" in page.locator("#standing .card").first.inner_text()
         assert fits_its_width(page)

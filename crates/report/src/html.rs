@@ -100,9 +100,6 @@ fn headline(history: &History, summary: &Summary) -> Markup {
             p.muted { "RickBrain backtest, " time { (short_time(summary.from)) } " to " time { (short_time(summary.to)) " UTC" } }
             h1 { (summary.source) }
         }
-        @for warning in &summary.warnings {
-            p.banner.bad[warning.code == WarningCode::Hindsight] { (warning.message) }
-        }
         @if let Some(first) = summary.breaches.first() {
             p.banner.bad {
                 strong { "The account is lost. " }
@@ -116,6 +113,9 @@ fn headline(history: &History, summary: &Summary) -> Markup {
             }
         } @else if summary.trades == 0 {
             p.banner { "No trades. " a href="#funnel" { "The funnel" } " shows what stopped them." }
+        }
+        @for warning in &summary.warnings {
+            p.banner.bad[warning.code == WarningCode::Hindsight] { (warning.message) }
         }
         div.cards {
             (card("Result, after all costs", tone(summary.profit), &signed_percent(growth), html! {
