@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use rickbrain_events::{Currency, Release};
+use rickbrain_events::{Currency, Release, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::Compliance;
 use crate::check::{Checked, currency, require};
+use crate::{Compliance, Period};
 
 /// Stands where a currency would, for a release that concerns oil alone.
 pub const OIL: Currency = Currency::literal("OIL");
@@ -42,6 +42,13 @@ impl NamedReleases {
 }
 
 impl Compliance {
+    /// Both of its ends are in it.
+    pub fn blackout_around(&self, release: &Release) -> Period {
+        let after = Span::minutes(self.news_blackout_after_min);
+        let from = release.time - Span::minutes(self.news_blackout_before_min);
+        Period { from, until: release.latest + after + Span::from_millis(1) }
+    }
+
     /// The release once for each currency that it blacks out, which for most is none. `code` is a
     /// name for it that is not translated.
     pub fn blackouts_of(&self, release: &Release, code: &str, is_high: bool) -> Vec<Release> {

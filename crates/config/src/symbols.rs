@@ -228,7 +228,7 @@ impl SymbolSpec {
             && self.commission_per_lot == Money::ZERO
     }
 
-    pub(crate) fn nights_after(&self, day: Weekday) -> u8 {
+    pub fn nights_after(&self, day: Weekday) -> u8 {
         match (self.swap_nights, self.swap_triple_day) {
             (Some(nights), _) => nights[day.num_days_from_monday() as usize],
             (None, Some(triple)) if triple == day => 3,

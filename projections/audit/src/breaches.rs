@@ -1,6 +1,6 @@
 //! What would end a real account: a floor that was touched, or a position held over a banned break.
 
-use rickbrain_config::Period;
+use rickbrain_config::{Config, Period};
 use rickbrain_events::{
     Breached, HaltKind, Mode, Money, PositionClosed, PositionOpened, RulesRevision, Span, Symbol,
     Ticket, Timestamp,
@@ -50,6 +50,37 @@ impl Breach {
     }
 }
 
+/// A break that the config bans holding a position over.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum BannedBreak {
+    Weekend(Period),
+    Long(Period),
+}
+
+impl BannedBreak {
+    /// The first that a position was held over. `gaps` in the prices count as breaks too.
+    pub fn first(config: &Config, symbol: Symbol, held: Period, gaps: &[Period]) -> Option<Self> {
+        let rules = &config.rules;
+        let schedule = config.schedule(symbol).filter(|_| held.from < held.until)?;
+        let spans =
+            |closed: &Period| held.contains((closed.from + GRACE).min(closed.until - INSTANT));
+        let weekends = rules.close_on_friday_eod.then(|| schedule.weekends(held));
+        let weekend = weekends.into_iter().flatten().find(spans);
+        let long_breaks = rules.close_before_long_break.then(|| {
+            let least = Span::minutes(rules.long_break_min);
+            let gaps = gaps.iter().filter(move |gap| gap.length() >= least);
+            schedule.long_breaks(held, least).into_iter().chain(gaps.copied())
+        });
+        let long_break = long_breaks.into_iter().flatten().filter(spans).min();
+        match (weekend, long_break) {
+            (Some(weekend), other) if other.is_none_or(|other| weekend.from < other.until) => {
+                Some(Self::Weekend(weekend))
+            }
+            (_, other) => other.map(Self::Long),
+        }
+    }
+}
+
 impl History {
     /// In order of time. An open position is judged as far as it has come.
     pub(crate) fn breaches(&self) -> Vec<Breach> {
@@ -67,33 +98,23 @@ impl History {
     }
 
     fn first_held_over(&self, opened: &PositionOpened, until: Timestamp) -> Option<Breach> {
-        let (rules, &PositionOpened { symbol, position, time, .. }) = (&self.config.rules, opened);
+        let &PositionOpened { symbol, position, time, .. } = opened;
         let held = Period { from: time.max(self.bans_since), until };
         // The first release knew no holidays, and what it reported of its accounts stands.
         let is_judged =
             self.started.as_ref().is_some_and(|one| one.rules_revision > RulesRevision::FIRST);
-        let schedule = self.config.schedule(symbol).filter(|_| is_judged && held.from < until)?;
-        let spans =
-            |closed: &Period| held.contains((closed.from + GRACE).min(closed.until - INSTANT));
+        if !is_judged || held.from >= until {
+            return None;
+        }
         let breach = |closed: Period, rule: fn(Held) -> Broken| {
             let at = closed.from.max(held.from);
             let before = self.standings.partition_point(|&(time, _)| time <= at).saturating_sub(1);
             let equity = self.standings.get(before)?.1.equity;
             Some(Breach { at, rule: rule(Held { symbol, position, until: closed.until }), equity })
         };
-        let weekends = rules.close_on_friday_eod.then(|| schedule.weekends(held));
-        let weekend = weekends.into_iter().flatten().find(spans);
-        let long_breaks = rules.close_before_long_break.then(|| {
-            let least = Span::minutes(rules.long_break_min);
-            let gaps = self.gaps_in(symbol, held).iter().filter(move |gap| gap.length() >= least);
-            schedule.long_breaks(held, least).into_iter().chain(gaps.copied())
-        });
-        let long_break = long_breaks.into_iter().flatten().filter(spans).min();
-        match (weekend, long_break) {
-            (Some(weekend), other) if other.is_none_or(|other| weekend.from < other.until) => {
-                breach(weekend, Broken::Weekend)
-            }
-            (_, other) => breach(other?, Broken::LongBreak),
+        match BannedBreak::first(&self.config, symbol, held, self.gaps_in(symbol, held))? {
+            BannedBreak::Weekend(closed) => breach(closed, Broken::Weekend),
+            BannedBreak::Long(closed) => breach(closed, Broken::LongBreak),
         }
     }
 

@@ -20,7 +20,7 @@ mod trades;
 mod why_not;
 mod words;
 
-pub use breaches::{Breach, Broken, Held};
+pub use breaches::{BannedBreak, Breach, Broken, Held};
 pub use drawdown::Drawdown;
 pub use funnel::Funnel;
 pub use history::{Halt, History};

@@ -1,37 +1,20 @@
 //! Progress through the firm's programme: days, the best day, and the profit target.
 
-use rickbrain_events::{
-    Event, Factor, HaltKind, Halted, Money, Refusal, Standing, Swing, Timestamp,
-};
+use rickbrain_events::{Event, HaltKind, Halted, Money, Refusal, Standing, Swing, Timestamp};
 
 use super::Ruling;
 use crate::Bridge;
 
 fn target(bridge: &Bridge) -> Option<Money> {
-    let rules = &bridge.config.rules;
-    rules.profit_target_pct.map(|share| rules.initial_balance * share)
-}
-
-fn best_day_share(bridge: &Bridge) -> Option<Factor> {
-    let totals = bridge.ledger.totals;
-    totals.best_day_base.is_positive().then(|| totals.best_day.ratio(totals.best_day_base))
+    bridge.config.rules.profit_target()
 }
 
 fn profit_met(bridge: &Bridge) -> bool {
-    target(bridge).is_some_and(|target| bridge.ledger.totals.profit >= target)
-}
-
-fn days_met(bridge: &Bridge) -> bool {
-    bridge.ledger.totals.days_traded >= bridge.config.rules.min_trading_days
-}
-
-fn best_day_met(bridge: &Bridge) -> bool {
-    let cap = bridge.config.rules.best_day_profit_cap_pct;
-    cap.zip(best_day_share(bridge)).is_none_or(|(cap, share)| share <= cap)
+    bridge.ledger.totals.meets_target(&bridge.config.rules)
 }
 
 fn has_passed(bridge: &Bridge) -> bool {
-    profit_met(bridge) && days_met(bridge) && best_day_met(bridge) && bridge.is_flat()
+    bridge.ledger.totals.passes(&bridge.config.rules) && bridge.is_flat()
 }
 
 pub(crate) fn measure(bridge: &Bridge) -> Option<Standing> {
@@ -45,7 +28,7 @@ pub(crate) fn measure(bridge: &Bridge) -> Option<Standing> {
         overall: guard.overall,
         days_traded: totals.days_traded,
         days_required: rules.min_trading_days,
-        best_day_share: best_day_share(bridge),
+        best_day_share: totals.best_day_share(),
         best_day_cap: rules.best_day_profit_cap_pct,
         profit: totals.profit,
         profit_target: target(bridge),
@@ -70,7 +53,7 @@ pub(super) fn halt_at_target(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
 pub(super) fn short_of_target(bridge: &Bridge) -> Option<Money> {
     let target = target(bridge).filter(|_| bridge.mode.acts_on_targets())?;
     // With the profit in the bank, closing helps only once the other conditions are met too.
-    if profit_met(bridge) && !(days_met(bridge) && best_day_met(bridge)) {
+    if profit_met(bridge) && !bridge.ledger.totals.passes(&bridge.config.rules) {
         return None;
     }
     Some(target - bridge.ledger.totals.profit - bridge.profit_if_closed())
@@ -80,7 +63,8 @@ pub(super) fn short_of_target(bridge: &Bridge) -> Option<Money> {
 /// its profit, or the best day is too large, only real trades help.
 pub(super) fn only_days_missing(bridge: &Bridge) -> bool {
     let by_opening = bridge.config.rules.trading_day_min_profit_pct.is_none();
-    bridge.mode.acts_on_targets() && by_opening && profit_met(bridge) && best_day_met(bridge)
+    let best_day_met = bridge.ledger.totals.meets_best_day(&bridge.config.rules);
+    bridge.mode.acts_on_targets() && by_opening && profit_met(bridge) && best_day_met
 }
 
 /// Any first winning day is all of the profit so far, so until then the target is the measure.

@@ -68,10 +68,7 @@ impl News {
         let near = self.releases[first..].iter().map(|(release, _)| release);
         near.take_while(|one| one.time < now + HORIZON)
             .filter(|release| spec.reacts_to(release.currency))
-            .map(|release| {
-                let until = release.latest + after + Span::from_millis(1);
-                (Period { from: release.time - before, until }, release)
-            })
+            .map(|release| (rules.blackout_around(release), release))
             .find(|(blackout, _)| now < blackout.until)
     }
 

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
-use rickbrain_config::{
-    AfterPayout, Compliance, DailyAnchor, DailyBase, Drawdown, LossRules, TrailingBasis,
-};
+use rickbrain_config::{AfterPayout, Compliance, LossRules, TrailingBasis};
 use rickbrain_events::{
     Account, Checkpoint, DayOpened, Deal, HaltKind, Halted, LiftApproved, LossLimit, Money,
     OrderRequested, RecordId, Swing, Ticket, Timestamp,
@@ -197,10 +195,11 @@ impl Guard {
         ledger: &Ledger,
     ) -> [LossLimit; 2] {
         let today = self.day.map(|day| (ledger.balance_at_start(day.date, balance), day.floating));
-        let mut daily = daily_limit(today.unwrap_or_default(), rules);
+        let (at_start, floating) = today.unwrap_or_default();
+        let mut daily = rules.daily_limit(at_start, floating);
         // Today's closed profit becomes tomorrow's anchor, and an open loss then counts in full.
         // Guarding that level all day keeps midnight from being a breach, even in a closed market.
-        daily.kill = daily.kill.max(daily_limit((balance, Money::ZERO), rules).kill);
+        daily.kill = daily.kill.max(rules.daily_limit(balance, Money::ZERO).kill);
         let limits = [daily, self.overall_limit(peak, rules)];
         limits.map(|limit| LossLimit { kill: limit.kill + self.due_swap, ..limit })
     }
@@ -212,7 +211,7 @@ impl Guard {
         floating: Money,
         rules: &LossRules,
     ) -> LossLimit {
-        let daily = daily_limit((balance, floating), rules);
+        let daily = rules.daily_limit(balance, floating);
         higher(daily, self.overall_limit(self.peak.max(balance), rules))
     }
 
@@ -221,13 +220,7 @@ impl Guard {
     }
 
     fn overall_limit(&self, peak: Money, rules: &LossRules) -> LossLimit {
-        let allowed = rules.initial_balance * rules.max_overall_drawdown_pct;
-        let mut top = rules.initial_balance;
-        if rules.drawdown_type == Drawdown::Trailing {
-            let locked = if rules.trailing_locks_at_initial { top + allowed } else { Money::MAX };
-            top = peak.clamp(top, locked);
-        }
-        let LossLimit { floor, kill } = limit(top, allowed, rules);
+        let LossLimit { floor, kill } = rules.overall_limit(peak);
         LossLimit { floor, kill: self.approved_margin.map_or(kill, |margin| floor + margin) }
     }
 
@@ -274,21 +267,4 @@ impl Guard {
 
 fn higher(left: LossLimit, right: LossLimit) -> LossLimit {
     LossLimit { floor: left.floor.max(right.floor), kill: left.kill.max(right.kill) }
-}
-
-fn daily_limit((balance, floating): (Money, Money), rules: &LossRules) -> LossLimit {
-    let anchor = match rules.daily_loss_anchor {
-        DailyAnchor::Balance => balance,
-        DailyAnchor::HigherOfBalanceAndEquity => balance + floating.max(Money::ZERO),
-    };
-    let base = match rules.daily_loss_base {
-        DailyBase::Anchor => anchor,
-        DailyBase::Initial => rules.initial_balance,
-    };
-    limit(anchor, base * rules.max_daily_loss_pct, rules)
-}
-
-fn limit(top: Money, allowed: Money, rules: &LossRules) -> LossLimit {
-    let kill = top - allowed * rules.kill_at_fraction;
-    LossLimit { floor: (top - allowed).to_cents(), kill: kill.to_cents() }
 }

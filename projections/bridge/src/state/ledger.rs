@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use rickbrain_config::{BestDayBasis, Compliance};
+use rickbrain_config::{Compliance, Progress};
 use rickbrain_events::{DayOpened, Deal, DealKind, Lots, Money};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     days: BTreeMap<NaiveDate, Day>,
-    pub(crate) totals: Totals,
+    pub(crate) totals: Progress,
     /// What was paid in before the first trade.
     pub(crate) funding: Money,
     /// The balance when `totals.profit` was zero, with every transfer since. Only a check reads it.
@@ -26,15 +26,6 @@ pub(crate) struct Day {
     pub(crate) lots_opened: Lots,
     /// What was open as it ended, if that was a loss. Negative.
     open_loss: Money,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Totals {
-    pub(crate) profit: Money,
-    pub(crate) days_traded: u32,
-    pub(crate) best_day: Money,
-    /// What the firm measures the best day against.
-    pub(crate) best_day_base: Money,
 }
 
 impl Ledger {
@@ -79,20 +70,9 @@ impl Ledger {
     }
 
     pub(crate) fn add_up(&mut self, rules: &Compliance) {
-        let profits = self.days.values().map(|day| day.profit);
-        let counts = |day: &&Day| match rules.trading_day_min_profit_pct {
-            Some(share) => day.profit + day.open_loss >= rules.initial_balance * share,
-            None => day.lots_opened.is_positive(),
-        };
-        self.totals = Totals {
-            profit: profits.clone().sum(),
-            days_traded: self.days.values().filter(counts).count() as u32,
-            best_day: profits.clone().fold(Money::ZERO, Money::max),
-            best_day_base: match rules.best_day_basis {
-                BestDayBasis::ProfitableDays => profits.filter(|day| day.is_positive()).sum(),
-                BestDayBasis::NetProfit => profits.sum(),
-            },
-        };
+        self.totals = self.days.values().fold(Progress::default(), |totals, day| {
+            totals.with_day(day.profit, day.open_loss, day.lots_opened.is_positive(), rules)
+        });
     }
 
     pub(crate) fn day(&self, date: NaiveDate) -> Day {
