@@ -121,6 +121,11 @@ impl Tape {
         self.path_of(quote).map(|path| (path.moves_from(), path.bar.close))
     }
 
+    /// The bar whose quote has just been played.
+    pub fn bar_of(&self, quote: &Tick) -> Option<Bar> {
+        self.path_of(quote).map(|path| path.bar)
+    }
+
     /// The earlier of the two, while one bar is about to close and the next to open.
     fn path_of(&self, quote: &Tick) -> Option<&Path> {
         self.paths.iter().find(|path| path.bar.symbol == quote.symbol)

@@ -1,16 +1,17 @@
 //! Several files of one symbol as one series.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rickbrain_events::{Bar, Price, Symbol, Tick, Zone};
 
+use crate::Row;
 use crate::files::clock::ZoneUsed;
-use crate::files::error::{FileError, quoted};
-use crate::files::layout::{Kind, SYMBOL};
+use crate::files::error::FileError;
+use crate::files::layout::Kind;
 use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
 use crate::files::stamped::Stamped;
-use crate::files::{bars, folder, ticks};
+use crate::files::{bars, folder, one_symbol, ticks};
 
 #[derive(Debug, Clone, Copy)]
 pub struct ReadOptions {
@@ -65,14 +66,15 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
             return Err(FileError::new(file.table.path, cause));
         }
     }
-    let (mut notes, sizes) = (Notes::default(), Vec::from_iter(groups.iter().map(Vec::len)));
+    let sizes = Vec::from_iter(paths.iter().zip(groups.iter().map(Vec::len)));
+    let mut notes = Notes::default();
     let rows = if !bar_columns.is_empty() {
         let parts = bars::read(&mut files, &bar_columns, options.symbol, &mut notes)?;
-        check_groups(&files, &sizes)?;
+        one_symbol::check(&files, &parts, Row::Bar, &sizes)?;
         Rows::Bars(bars::join(parts, &mut files, &bar_columns, options, &mut notes)?)
     } else if !tick_columns.is_empty() {
         let parts = ticks::read(&mut files, &tick_columns, options.symbol)?;
-        check_groups(&files, &sizes)?;
+        one_symbol::check(&files, &parts, Row::Tick, &sizes)?;
         Rows::Ticks(ticks::join(parts, &files, &mut notes)?)
     } else {
         return Err(FileError::no_files());
@@ -83,37 +85,4 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
     }
     let zones = files.iter().map(|file| file.clock.used(file.table.path)).collect();
     Ok(PriceSeries { rows, zones, notes })
-}
-
-/// The files of each folder or zip, of which `sizes` has the counts, must have rows of one symbol.
-/// Nobody picked them one by one.
-fn check_groups(mut files: &[MarketFile], sizes: &[usize]) -> Result<(), FileError> {
-    for &size in sizes {
-        let group = files.split_off(..size).unwrap_or_default();
-        if let Some(first) =
-            group.first().filter(|_| group.iter().all(|file| file.tally.is_empty()))
-        {
-            return Err(first.no_rows());
-        }
-        let mut named = group.iter().filter_map(|file| {
-            let symbol = file.symbol.as_deref().or_else(|| partition_symbol(file.table.path))?;
-            Some((symbol, file.table.path))
-        });
-        if let Some((first, first_path)) = named.next()
-            && let Some((other, path)) = named.find(|(other, _)| !other.eq_ignore_ascii_case(first))
-        {
-            let (other, first, first_path) = (quoted(other), quoted(first), first_path.display());
-            let cause = format!(
-                "it is of {other}, but {first_path} is of {first}; take one symbol at a time"
-            );
-            return Err(FileError::new(path, cause));
-        }
-    }
-    Ok(())
-}
-
-/// Partitioned Parquet moves a column into the folder's name, as in `symbol=EURUSD`.
-fn partition_symbol(path: &Path) -> Option<&str> {
-    let mut pairs = path.iter().rev().filter_map(|name| name.to_str()?.split_once('='));
-    pairs.find(|(key, _)| SYMBOL.contains(&key.to_lowercase().as_str())).map(|(_, symbol)| symbol)
 }

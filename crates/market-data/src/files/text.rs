@@ -9,7 +9,7 @@ use crate::files::input::Input;
 use crate::files::limits::{LINE_BYTES_MAX, ROWS_MAX};
 
 /// UTF-8 without its byte-order mark, from that or UTF-16.
-pub(crate) fn decoded(bytes: impl Read) -> impl Read {
+pub fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 

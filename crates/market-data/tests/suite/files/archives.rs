@@ -74,6 +74,35 @@ fn a_zip_or_a_folder_that_holds_something_else_is_refused() {
 }
 
 #[test]
+fn two_symbols_that_only_the_names_or_the_prices_tell_apart_are_refused() {
+    let (early, late) = (bar_rows(0..3), bar_rows(3..6));
+    let dearer = late.replace(",10,12,9,11,", ",100,120,90,110,");
+    for (names, late, words) in [
+        (["BTCUSD_2020.csv", "ETHUSD_2021.csv"], &late, ["`ETHUSD`", "`BTCUSD`"]),
+        (["eurusd.csv", "gbpusd.csv"], &late, ["`GBPUSD`", "`EURUSD`"]),
+        (["EURUSD5.csv", "EURTRY5.csv"], &late, ["`EURTRY`", "`EURUSD`"]),
+        (["US30/2020.csv", "US500/2021.csv"], &late, ["`US500.cash`", "`US30.cash`"]),
+        (["BTCUSDT-5m-2025-01.csv", "ETHUSDT-5m-2025-02.csv"], &late, ["`ETHUSD`", "`BTCUSD`"]),
+        (["cheap.csv", "dear.csv"], &dearer, ["starts at 100", "ends at 11"]),
+    ] {
+        let files = [(names[0], &early), (names[1], late)];
+        assert_refused(read(zip(&files)), &words);
+        assert_refused(read_folder(&files), &[words[0], words[1], "one symbol at a time"]);
+    }
+    for (names, late) in [
+        (["XAUUSD_2020.csv", "XAUUSD_2021.csv"], &late),
+        (["GOLD_M5_JAN.csv", "xauusd_m5_feb.csv"], &late),
+        (["january.csv", "february.csv"], &late),
+        (["BTCUSD_old.csv", "BTCUSDT-5m-2025-01.csv"], &late),
+        // A reverse split between two days' files.
+        (["GE_2021-07-30.csv", "GE_2021-08-02.csv"], &dearer),
+    ] {
+        let market = read_folder(&[(names[0], &early), (names[1], late)]).unwrap();
+        assert_eq!(bars_of(&market).len(), 6, "{names:?}");
+    }
+}
+
+#[test]
 fn every_reader_unpacks() {
     let packs: [fn(&str) -> Vec<u8>; 2] = [zstd, |text| zip(&[("a.csv", text)])];
     for pack in packs {
