@@ -37,6 +37,9 @@ pub(crate) enum Command {
     /// Trade history on the simulated broker
     #[cfg(feature = "brain")]
     Backtest(commands::backtest::Options),
+    /// Judge your own trading history by a firm's rules: would it have passed?
+    #[cfg(feature = "brain")]
+    Review(commands::review::Options),
     /// Decide everything in a log again, and compare
     Replay(commands::replay::Options),
     /// Set a live log beside a backtest of its own prices, and explain each difference

@@ -60,6 +60,13 @@ impl From<FileError> for Failure {
     }
 }
 
+#[cfg(feature = "brain")]
+impl From<rickbrain_statements::Error> for Failure {
+    fn from(error: rickbrain_statements::Error) -> Self {
+        Self::input(error)
+    }
+}
+
 impl From<rickbrain_journal::Error> for Failure {
     fn from(error: rickbrain_journal::Error) -> Self {
         match error {

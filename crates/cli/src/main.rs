@@ -18,6 +18,8 @@ mod run_data;
 mod scripts;
 mod site;
 #[cfg(feature = "brain")]
+mod statement;
+#[cfg(feature = "brain")]
 mod strategies;
 #[cfg(feature = "brain")]
 mod variation;
@@ -54,6 +56,8 @@ fn run(command: Command, out: &mut Output) -> Outcome {
         Command::Features(args) => features::run(&args, out),
         #[cfg(feature = "brain")]
         Command::Backtest(args) => commands::backtest::run(&args, out),
+        #[cfg(feature = "brain")]
+        Command::Review(args) => commands::review::run(&args, out),
         Command::Replay(args) => replay::run(&args, out),
         #[cfg(feature = "brain")]
         Command::Compare(args) => commands::compare::run(&args, out),

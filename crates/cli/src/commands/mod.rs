@@ -20,6 +20,8 @@ pub(crate) mod log;
 pub(crate) mod pack;
 pub(crate) mod prune;
 pub(crate) mod replay;
+#[cfg(feature = "brain")]
+pub(crate) mod review;
 pub(crate) mod show;
 #[cfg(feature = "brain")]
 pub(crate) mod simulate;

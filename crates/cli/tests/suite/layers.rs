@@ -16,7 +16,7 @@ const FLOORS: [&[&str]; 7] = [
     &["data", "scientist", "strategies", "bridge", "audit", "lab"],
     &["node", "outside", "programs"],
     &["muscle", "brain", "auth", "report"],
-    &["replay", "mt5", "api", "fault-sim", "learn", "research"],
+    &["replay", "mt5", "api", "fault-sim", "learn", "statements", "research"],
     &["console", "daemon", "operations", BINARY, "schemas"],
 ];
 const DECIDING: [&str; 4] = ["data", "scientist", "strategies", "bridge"];
@@ -56,7 +56,7 @@ fn assert_none_reaches(users: &[&str], banned: &[&str]) {
 #[test]
 fn every_crate_has_a_place_and_no_import_runs_upward() {
     let order = FLOORS.concat();
-    assert!(order.len() == PACKAGES.len() && order.len() <= 31, "{} crates", PACKAGES.len());
+    assert!(order.len() == PACKAGES.len() && order.len() <= 32, "{} crates", PACKAGES.len());
     for package in PACKAGES.iter() {
         let name = short(&package["name"]);
         let place = order.iter().position(|&one| one == name).expect(name);
