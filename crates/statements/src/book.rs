@@ -57,6 +57,9 @@ pub(crate) struct Floating {
 
 /// What one lot gains as price rises by one. The spec counts only where no profit tells.
 pub(crate) fn lot_value(trade: &Trade, statement: &Statement, markets: &Markets) -> Option<Factor> {
+    if trade.terms.closed_in_parts {
+        return None;
+    }
     trade.terms.lot_value.or_else(|| {
         let (config, symbol) = (&markets.config, markets.spec_name(trade.symbol)?);
         let bid_of = |pair| trade.entry_price.filter(|_| pair == symbol);

@@ -73,10 +73,11 @@ impl Cells {
         Ok(time)
     }
 
+    /// An accountant's format puts a loss in brackets.
     fn number(&self, row: &Row, column: usize, text: &str) -> Result<Factor, Fault> {
-        self.notation
-            .number(&text.replace('−', "-"))
-            .map_err(|cause| in_column(row, column, &cause))
+        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let text = bracketed.map_or_else(|| text.replace('−', "-"), |loss| format!("-{loss}"));
+        self.notation.number(&text).map_err(|cause| in_column(row, column, &cause))
     }
 
     pub(crate) fn money(&self, row: &Row, column: usize) -> Result<Money, Fault> {
@@ -99,7 +100,7 @@ impl Cells {
 
     /// MT5 writes a thousand as `1K`, and a part of a whole as `0.5 / 1`.
     pub(crate) fn lots(&self, row: &Row, column: usize) -> Result<Lots, Fault> {
-        let text = row.text(column).rsplit('/').next().unwrap_or_default().trim();
+        let text = row.text(column).rsplit(" / ").next().unwrap_or_default().trim();
         let shortened = [('K', 1_000), ('M', 1_000_000)]
             .into_iter()
             .find_map(|(letter, times)| Some((text.strip_suffix(letter)?, times)));
@@ -109,9 +110,11 @@ impl Cells {
     }
 
     pub(crate) fn ticket(&self, row: &Row, column: usize) -> Result<Ticket, Fault> {
+        // A spreadsheet may have grouped its digits, or added a point.
         let text = row.text(column);
-        let formatted = || self.number(row, column, text).map(|number| number.to_f64() as u64);
-        text.parse().or_else(|_| formatted()).map(Ticket)
+        let whole = [".0", ".00", ",0", ",00"].iter().find_map(|ending| text.strip_suffix(ending));
+        let digits = whole.unwrap_or(text).replace(['.', ',', ' ', '\u{a0}'], "");
+        digits.parse().map(Ticket).map_err(|_| fault(row, column, "is no ticket's number"))
     }
 
     pub(crate) fn symbol(row: &Row, column: usize) -> Result<Symbol, Fault> {

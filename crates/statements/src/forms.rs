@@ -9,7 +9,7 @@ mod tickets;
 
 use crate::cells::Cells;
 use crate::error::Fault;
-use crate::limits::OPEN_TRADES_MAX;
+use crate::limits::{OPEN_TRADES_MAX, SYMBOLS_MAX};
 use crate::pairing::too_many_open;
 use crate::sheet::Sheet;
 use crate::statement::Statement;
@@ -29,6 +29,9 @@ pub(crate) fn read(sheet: &Sheet) -> Result<Statement, Fault> {
     statement.has_offsets = cells.has_offsets == Some(true);
     statement.sort();
     preamble::add_to(&mut statement, sheet);
+    if statement.symbols().len() > SYMBOLS_MAX {
+        return Err(Fault::new(format_args!("it has more than {SYMBOLS_MAX} symbols")));
+    }
     if most_open(&statement) > OPEN_TRADES_MAX { Err(too_many_open()) } else { Ok(statement) }
 }
 

@@ -10,6 +10,13 @@ const PRECISE: Money = Money::new(10, 0);
 /// With no more than this in all, a symbol's profits say nothing.
 const LEAST: Money = Money::new(50, 2);
 const HALF_CENT: Money = Money::new(5, 3);
+/// An exchange rate moves, so two prices give a booked profit only this nearly.
+const SLACK: Factor = Factor::new(1, 2);
+
+/// Whether a profit that was worked out from prices is the one that was booked.
+pub(crate) fn explains(reckoned: Money, booked: Money) -> bool {
+    (reckoned - booked).abs() <= booked.abs() * SLACK + HALF_CENT + HALF_CENT
+}
 
 /// Closed trades: what they booked, and what they would have if a lot gained one as price rose by one.
 #[derive(Debug, Clone, Copy, Default)]

@@ -6,11 +6,8 @@ use rickbrain_events::{Factor, Lots, Money, Price, Side, Symbol, Ticket, Timesta
 
 use crate::error::Fault;
 use crate::limits::OPEN_TRADES_MAX;
-use crate::lot_values::{LotValues, Sample};
+use crate::lot_values::{LotValues, Sample, explains};
 use crate::statement::{Fill, Terms, Trade};
-
-/// An exchange rate moves, so two prices give a booked profit only this nearly, and by a cent.
-const SLACK: (Factor, Money) = (Factor::new(1, 2), Money::new(1, 2));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -107,38 +104,31 @@ impl Pairing {
         let Fill { position, symbol, price, .. } = deal.fill;
         let (side, lot_value) = (deal.fill.side.opposite(), self.values.at(symbol, deal.time));
         let Holding { lots, cycle } = self.holdings.entry((symbol, side)).or_default();
-        let slack = deal.profit.abs() * SLACK.0 + SLACK.1;
-        let misses = lots.iter().enumerate().filter(|(_, lot)| lot.volume >= volume).filter_map(
-            |(index, lot)| {
-                let profit = Money::of(side.gain(lot.price, price), volume, lot_value?);
-                Some(((profit - deal.profit).abs().to_cents(), lot.volume != volume, index))
-            },
-        );
-        let fitting = misses.min().filter(|&(miss, ..)| miss <= slack).map(|(.., index)| index);
+        let large_enough = lots.iter().enumerate().filter(|(_, lot)| lot.volume >= volume);
+        let misses = large_enough.filter_map(|(index, lot)| {
+            let profit = Money::of(side.gain(lot.price, price), volume, lot_value?);
+            let miss = (profit - deal.profit).abs().to_cents();
+            explains(profit, deal.profit).then_some((miss, lot.volume != volume, index))
+        });
+        let fitting = misses.min().map(|(.., index)| index);
         let mut left = volume;
         while left.is_positive() {
-            let (trade, index) = match lots.get_mut(fitting.unwrap_or(0)) {
-                Some(lot) => {
-                    let part = Lot { volume: left.min(lot.volume), ..*lot };
-                    lot.volume -= part.volume;
-                    cycle.moved += Money::of(side.gain(lot.price, price), part.volume, Factor::ONE);
-                    cycle.profit += deal.profit.pro_rata(part.volume, volume);
-                    (
-                        part.held(symbol, side),
-                        (!lot.volume.is_positive()).then(|| fitting.unwrap_or(0)),
-                    )
+            let index = fitting.unwrap_or(0);
+            let trade = if let Some(lot) = lots.get_mut(index) {
+                let part = Lot { volume: left.min(lot.volume), ..*lot };
+                lot.volume -= part.volume;
+                cycle.moved += Money::of(side.gain(lot.price, price), part.volume, Factor::ONE);
+                cycle.profit += deal.profit.pro_rata(part.volume, volume);
+                if !lot.volume.is_positive() {
+                    lots.remove(index);
                 }
-                None => {
-                    // It was opened before the report, so this cycle proves nothing.
-                    *cycle = Sample::default();
-                    let unknown = Lot { position, opened_at: deal.time, price, volume: left };
-                    (
-                        Trade { opened_at: None, entry_price: None, ..unknown.held(symbol, side) },
-                        None,
-                    )
-                }
+                part.held(symbol, side)
+            } else {
+                // It was opened before the report, so this cycle proves nothing.
+                *cycle = Sample::default();
+                let unknown = Lot { position, opened_at: deal.time, price, volume: left };
+                Trade { opened_at: None, entry_price: None, ..unknown.held(symbol, side) }
             };
-            index.map(|index| lots.remove(index));
             left -= trade.volume;
             let share = |amount: Money| amount.pro_rata(trade.volume, volume);
             let profit_apart = fitting.is_none().then(|| share(deal.profit));
@@ -146,7 +136,12 @@ impl Pairing {
                 closed_at: Some(deal.time),
                 exit_price: Some(price),
                 net_profit: Some(share(deal.net).to_cents()),
-                terms: Terms { lot_value, swap: share(deal.swap), owed: Money::ZERO, profit_apart },
+                terms: Terms {
+                    lot_value,
+                    swap: share(deal.swap),
+                    profit_apart,
+                    ..Terms::default()
+                },
                 ..trade
             });
         }

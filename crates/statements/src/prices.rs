@@ -98,7 +98,7 @@ impl Feed {
         config: &Config,
     ) -> Result<Option<String>, Error> {
         let (mut known_until, mut deals) = (Timestamp::EPOCH, self.deals.iter().peekable());
-        let (mut compared, mut strays) = (0, Vec::new());
+        let (mut compared, mut strays, mut before) = (0, Vec::new(), None::<Row>);
         walk(sources, symbol, |row| {
             let silence = Period { from: known_until, until: row.time() };
             let is_hole = is_hole(silence, symbol, config);
@@ -109,13 +109,14 @@ impl Feed {
                     compared += 1;
                     let spread =
                         config.spec(symbol).map_or(Price::ZERO, |spec| spec.spread_at(fill.price));
-                    strays.extend(strays_from(row, fill.price, spread).then_some((
-                        time,
-                        fill.price,
-                        row.close(),
-                    )));
+                    // Between two rows, either may be the price that it met.
+                    let mut near = before.iter().filter(|_| time < row.time()).chain([row]);
+                    if near.all(|row| strays_from(row, fill.price, spread)) {
+                        strays.push((time, fill.price, row.close()));
+                    }
                 }
             }
+            before = Some(*row);
         })
         .map_err(Error::new)?;
         self.holes.push(Period { from: known_until, until: Timestamp::NEVER });

@@ -97,7 +97,7 @@ pub enum Doubt {
     NoPrices {
         symbol: Symbol,
     },
-    /// Its entry, or what a lot is worth, is not known.
+    /// A trade's entry, its partial closes or what a lot is worth is not known.
     NoValue {
         symbol: Symbol,
     },

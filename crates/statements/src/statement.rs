@@ -95,6 +95,8 @@ pub(crate) struct Terms {
     /// The profit that was booked, where the two prices do not give it: a netting account closes
     /// against the mean of its entries.
     pub(crate) profit_apart: Option<Money>,
+    /// And the file does not say when, so nobody knows how much was open.
+    pub(crate) closed_in_parts: bool,
 }
 
 impl Deal {

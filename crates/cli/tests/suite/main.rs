@@ -12,6 +12,7 @@ mod markets;
 mod orders;
 mod rates;
 mod refusals;
+mod review;
 mod shares;
 mod stored;
 mod support;

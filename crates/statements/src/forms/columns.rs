@@ -17,6 +17,8 @@ pub(super) struct Columns {
     pub(super) commissions: Vec<usize>,
     pub(super) swap: usize,
     pub(super) profit: usize,
+    /// In our own trades: the initial stop, and the result in multiples of the risk.
+    pub(super) risk: Option<[usize; 2]>,
 }
 
 impl Columns {
@@ -32,6 +34,7 @@ impl Columns {
             commissions: vec![10],
             swap: 11,
             profit: 12,
+            risk: None,
         }
     }
 
@@ -68,6 +71,7 @@ impl Columns {
             commissions,
             swap: first + swap,
             profit: first + profit,
+            risk: None,
         }))
     }
 }
@@ -119,6 +123,7 @@ impl Names<'_> {
             commissions: self.all(&["taxes", "fee"]).chain([commission]).collect(),
             swap: self.one(&["swap"])?,
             profit: self.one(&["profit"])?,
+            risk: None,
         })
     }
 
@@ -134,6 +139,7 @@ impl Names<'_> {
             commissions: vec![self.one(&["commission"])?],
             swap: self.one(&["swap"])?,
             profit: self.one(&["netprofit"])?,
+            risk: Some([self.one(&["initialstop"])?, self.one(&["rmultiple"])?]),
         })
     }
 }

@@ -7,7 +7,7 @@ use rickbrain_events::{Factor, Money, Timestamp};
 use super::columns::Columns;
 use crate::cells::{Cells, fault};
 use crate::error::Fault;
-use crate::lot_values::{LotValues, Sample};
+use crate::lot_values::{LotValues, Sample, explains};
 use crate::sheet::Row;
 use crate::statement::{Deal, DealKind, Fill, Form, Statement, Terms, Trade};
 
@@ -19,6 +19,7 @@ pub(super) fn add(
     statement: &mut Statement,
 ) -> Result<Option<Money>, Fault> {
     let (mut samples, mut floating, mut seen) = (Vec::new(), None, BTreeMap::new());
+    let mut results = Vec::new();
     for row in rows {
         let (position, symbol) =
             (cells.ticket(row, columns.ticket)?, Cells::symbol(row, columns.symbol)?);
@@ -52,11 +53,17 @@ pub(super) fn add(
             None => *floating.get_or_insert(Money::ZERO) += net,
         }
         let moved = Money::of(side.gain(entry, exit), volume, Factor::ONE);
-        samples.push((
-            symbol,
-            closed_at.unwrap_or(Timestamp::NEVER),
-            Sample { profit, moved, deals: 1 },
-        ));
+        let sample = match columns.risk {
+            None => Sample { profit, moved, deals: 1 },
+            // Ours has only the last exit's price, so the risk tells what a lot is worth.
+            Some([stop, multiple]) => {
+                let multiple = Factor::from_raw(cells.costs(row, [multiple])?.raw());
+                let risked = side.gain(cells.price(row, stop)?, entry);
+                Sample { profit: net, moved: Money::of(risked, volume, multiple), deals: 1 }
+            }
+        };
+        samples.push((symbol, closed_at.unwrap_or(Timestamp::NEVER), sample));
+        results.push((profit, moved));
         // MT4 charges both ways at the entry, and MT5 each way as it comes.
         let owed =
             if columns.form == Form::Mt4Statement { commission } else { commission * Factor::HALF };
@@ -74,9 +81,11 @@ pub(super) fn add(
         });
     }
     let values = LotValues::of(samples);
-    for trade in &mut statement.trades {
-        trade.terms.lot_value =
-            values.at(trade.symbol, trade.closed_at.unwrap_or(Timestamp::NEVER));
+    for (trade, (profit, moved)) in statement.trades.iter_mut().zip(results) {
+        let value = values.at(trade.symbol, trade.closed_at.unwrap_or(Timestamp::NEVER));
+        let is_unexplained = value.is_some_and(|value| !explains(moved * value, profit));
+        trade.terms.lot_value = value;
+        trade.terms.closed_in_parts = columns.risk.is_some() && is_unexplained;
     }
     Ok(floating)
 }

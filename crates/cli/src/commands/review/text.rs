@@ -196,7 +196,7 @@ fn unjudged(review: &Review) -> Vec<String> {
             Doubt::NoStartingBalance => {}
             Doubt::NoPrices { symbol } => unpriced.push((symbol.as_str(), at)),
             Doubt::NoValue { symbol } => rows.push(format!(
-                "Floating loss in {symbol} from {at}: the file lacks a trade's entry, or what a lot is worth."
+                "Floating loss in {symbol} from {at}: the file lacks a trade's entry, its partial closes or what a lot is worth."
             )),
             Doubt::InsideBar => rows.push(format!(
                 "The bar at {at} reaches a floor, perhaps while no trade was open. Finer prices would tell."
@@ -216,7 +216,7 @@ fn unjudged(review: &Review) -> Vec<String> {
         rows.insert(
             0,
             format!(
-                "Floating loss, first at {first}: name price files after the statement, of {names}."
+                "Floating loss from {first}: prices are lacking for {names}. Name their files after the statement."
             ),
         );
     }
