@@ -145,7 +145,8 @@ impl Backtest {
         let mut lengths = self.sources.iter().map(|source| source.about.minutes);
         let first_length = lengths.next().flatten();
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
-        let skips_idle_quotes = self.skips_idle_quotes && are_alike && !self.config.has_programs();
+        let skips_idle_quotes =
+            self.skips_idle_quotes && are_alike && !self.config.has_chart_readers();
         let (finds_endings, is_retold) = (self.symbols().len() > 1, self.retold.is_some());
         let mut orders =
             in_turn(self.orders.as_deref().unwrap_or_default(), &self.sources, window.from);

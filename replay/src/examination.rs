@@ -27,7 +27,7 @@ impl Backtest {
             }
         })?;
         let mut summary = history.summary();
-        summary.warnings = warnings::of(self, &history, &summary);
+        summary.warnings.extend(warnings::of(self, &history, &summary));
         // A program may write files, and takes far longer than the rest, so none is run twice.
         let again = Self { retold: Some(said), skips_idle_quotes: true, ..self.clone() };
         if !self.stops_at_low && self.sources.iter().any(|one| one.about.minutes.is_some()) {

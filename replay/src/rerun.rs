@@ -1,6 +1,6 @@
 //! A recorded run traded again on the simulated broker, with its own config or another.
 //!
-//! Prices, context, outside signals, all instructions and operators' commands are kept, so no
+//! Prices, context, outside signals, all but `regime`'s instructions and operators' commands are kept, so no
 //! program is run. The broker, the timers and the link are simulated, so there are no outages.
 //! Outside services are not called: a question gets the recorded answer to the same prompt, or none.
 
@@ -17,7 +17,7 @@ use rickbrain_audit::{Timeline, host_streams};
 use rickbrain_brain::Brain;
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::engine::Engine;
-use rickbrain_events::{Bar, Event, Mode, Origin, Record, Role, Span, Symbol, Timestamp};
+use rickbrain_events::{Bar, Event, Mode, Origin, Record, Role, Span, Strategy, Symbol, Timestamp};
 use rickbrain_journal::{Log, StreamName};
 use rickbrain_market_data::{Source, Tape, Window};
 use rickbrain_muscle::Muscle;
@@ -195,6 +195,9 @@ impl<'a> Rerun<'a> {
             self.yield_costs(&mut record.event, config);
             let is_starting = starts_left.contains(&record.id.stream.into());
             let event = match (&record.event, config) {
+                (Event::Instruction(told), _) if self.is_built_in(told.strategy, config) => {
+                    continue;
+                }
                 (Event::Instruction(_), _) if record.origin != Origin::Decided => record.event,
                 _ if record.origin != Origin::Input || record.cause.is_some() => continue,
                 (Event::ConfigLoaded(_), Some(config)) if is_starting => {
@@ -238,6 +241,12 @@ impl<'a> Rerun<'a> {
 
     fn recorded_config(&self) -> &Config {
         self.recorded.history.config.stated()
+    }
+
+    /// Such a strategy decides afresh, so what it said before is not kept.
+    fn is_built_in(&self, strategy: Strategy, config: Option<&Config>) -> bool {
+        let configs = config.into_iter().chain([self.recorded_config()]);
+        configs.filter_map(|one| one.listed(strategy)).any(|listed| listed.builtin.is_some())
     }
 
     /// As for a backtest. A symbol that the recorded run could not value either was there for its rate.

@@ -95,7 +95,7 @@ pub(crate) fn read_all(
     groups.iter().map(|(reading, group)| read(group, *reading, config)).collect()
 }
 
-/// Signals need M5 bars. What instructions need is known only once their programs have started.
+/// Signals need M5 bars. What programs need is known only once they have started.
 pub(crate) fn require_tradable(about: &Imported, takes_signals: bool, config: &Config) -> Outcome {
     config.require_named_currency(about.symbol)?;
     match about.minutes {
@@ -110,8 +110,24 @@ pub(crate) fn require_tradable(about: &Imported, takes_signals: bool, config: &C
                 about.symbol
             )))
         }
-        _ => Ok(()),
+        Some(timeframe) => require_regimes_bars(about.symbol, timeframe, config),
+        None => Ok(()),
     }
+}
+
+fn require_regimes_bars(symbol: Symbol, given: Timeframe, config: &Config) -> Outcome {
+    for listed in config.chart_readers().filter(|listed| listed.trades(symbol)) {
+        let Some(needed) = listed.regime_timeframe() else { continue };
+        if !needed.0.is_multiple_of(given.0) {
+            let or_h4 = if given == Timeframe::H4 { ", or --param timeframe=H4" } else { "" };
+            return Err(Failure::input(format_args!(
+                "{symbol} is in {given} bars, which cannot make the {needed} bars that {} needs; \
+                 use finer ones{or_h4}",
+                listed.name
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Whether signals trade the symbol in this run, and whether anything does.
@@ -121,7 +137,7 @@ fn traders_of(symbol: Symbol, backtest: &rickbrain_replay::Backtest) -> (bool, b
     let is_replaced = config.roster().is_none() && (signals.is_some() || orders.is_some());
     let by_signals = (config.scientist_trades(symbol) && !is_replaced)
         || signals.iter().flatten().any(|one| one.symbol == symbol);
-    let by_instructions = config.programs().any(|listed| listed.trades(symbol))
+    let by_instructions = config.chart_readers().any(|listed| listed.trades(symbol))
         || orders.iter().flatten().any(|one| one.symbol == symbol);
     (by_signals, by_signals || by_instructions)
 }

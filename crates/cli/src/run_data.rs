@@ -132,7 +132,7 @@ fn adjust_for_splits(backtest: &mut Backtest) -> Outcome {
     let survey = Survey::of(&backtest.sources, &backtest.symbols(), &backtest.config)?;
     // A program may read all history, and anything else only what warms it up.
     let from =
-        backtest.from.filter(|_| !backtest.config.has_programs()).map(|from| from - BACKFILL);
+        backtest.from.filter(|_| !backtest.config.has_chart_readers()).map(|from| from - BACKFILL);
     let read = from.unwrap_or_default()..backtest.to.unwrap_or(Timestamp::NEVER);
     let jumps = survey.jumps.iter().filter(|jump| read.contains(&jump.time));
     let jumps: Vec<String> = jumps.take(JUMPS_SHOWN).map(ToString::to_string).collect();

@@ -13,16 +13,17 @@ use serde_json::{Map, Value, json};
 use crate::failure::{Failure, Outcome};
 
 const SCIENTIST: &str = "scientist";
+const REGIME: &str = "regime";
 /// A name has 31 bytes, and may need a number.
 const STEM_BYTES_MAX: usize = 27;
 
 #[derive(Args)]
 pub(crate) struct StrategyOptions {
-    /// A Python file, a name in strategies.yaml, `scientist`, or an example: `breakout`,
-    /// `mean_reversion` or `ranking`. May be repeated
+    /// A Python file, a name in strategies.yaml, `scientist`, the experimental `regime`, or an
+    /// example: `breakout`, `mean_reversion` or `ranking`. May be repeated
     #[arg(long, value_name = "FILE.py|NAME")]
     strategy: Vec<String>,
-    /// Set a program's parameter, as in lookback=30 or breakout.lookback=30; may be repeated
+    /// Set a strategy's parameter, as in lookback=30 or breakout.lookback=30; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = rickbrain_research::change)]
     param: Vec<Change>,
 }
@@ -71,7 +72,7 @@ impl StrategyOptions {
 
     /// A key without a strategy's name goes to each program that has it.
     fn with_params(&self, config: Config, whereabouts: &Whereabouts) -> Outcome<Config> {
-        let names: Vec<Strategy> = config.programs().map(|listed| listed.name).collect();
+        let names: Vec<Strategy> = config.chart_readers().map(|listed| listed.name).collect();
         let owner = |key: &str| {
             names.iter().find_map(|name| {
                 Some((*name, key.strip_prefix(name.as_str())?.strip_prefix('.')?.to_owned()))
@@ -81,6 +82,9 @@ impl StrategyOptions {
         let declared =
             if must_ask { Backtest::declarations(&config, whereabouts)? } else { Vec::new() };
         let has = |name: Strategy, key: &str| {
+            if let Some(built_in) = config.listed(name).filter(|one| one.builtin.is_some()) {
+                return names.len() == 1 || built_in.params.contains_key(key);
+            }
             let params = declared.iter().find(|one| one.strategy == name).map(|one| &one.params);
             params.is_none_or(|text| {
                 serde_json::from_str::<Map<_, _>>(text).is_ok_and(|all| all.contains_key(key))
@@ -114,6 +118,10 @@ impl Chosen {
             self.entries.push(json!({ "name": name, "builtin": SCIENTIST }));
             return Ok(());
         }
+        if given == REGIME {
+            self.entries.push(json!({ "name": name, "builtin": REGIME, "symbols": symbols }));
+            return Ok(());
+        }
         let program = if let Some(example) = EXAMPLES.iter().find(|example| example.name == given) {
             let program = format!("{name}/{given}.py");
             self.files.push(SourceFile {
@@ -129,7 +137,7 @@ impl Chosen {
         } else {
             let examples: Vec<&str> = EXAMPLES.iter().map(|example| example.name).collect();
             return Err(Failure::input(format_args!(
-                "--strategy {given} is no file, no name in strategies.yaml, and none of {SCIENTIST}, {}",
+                "--strategy {given} is no file, no name in strategies.yaml, and none of {SCIENTIST}, {REGIME}, {}",
                 examples.join(", ")
             )));
         };

@@ -63,6 +63,10 @@ pub struct Compliance {
     pub allow_short: bool,
 
     pub risk_per_trade_pct: Factor,
+    /// A fraction a year. With it, entries are sized by volatility and not by risk per trade.
+    // Left out while absent, so that a config without it is recorded as it always was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_volatility_pct: Option<Factor>,
     pub sizing: Sizing,
     /// The share of the full risk that the least confident entry takes.
     pub least_confidence_size: Factor,
@@ -173,6 +177,7 @@ impl Default for Compliance {
             exit_request_reserve: 200,
             allow_short: false,
             risk_per_trade_pct: Factor::new(1, 2),
+            target_volatility_pct: None,
             sizing: Sizing::Confidence,
             least_confidence_size: Factor::HALF,
             kelly_fraction: Factor::new(25, 2),
@@ -291,6 +296,10 @@ impl Compliance {
         let cause =
             format_args!("{risk} is a quarter of the account or more; write 0.005 for 0.5%");
         require(risk < Factor::new(25, 2), "risk_per_trade_pct", cause)?;
+        fraction("target_volatility_pct", self.target_volatility_pct)?;
+        let is_one_rule = self.target_volatility_pct.is_none() || self.sizing != Sizing::Kelly;
+        let cause = "and `sizing: kelly` each set the size; keep one";
+        require(is_one_rule, "target_volatility_pct", cause)?;
         share("least_confidence_size", self.least_confidence_size)?;
         share("kelly_fraction", self.kelly_fraction)?;
         within("kelly_min_trades", self.kelly_min_trades, 2..=100)?;

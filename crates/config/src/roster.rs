@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_events::{Factor, Strategy, Symbol};
+use rickbrain_events::{Factor, Strategy, Symbol, Timeframe};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -14,6 +14,8 @@ use crate::{Config, ConfigError};
 
 pub const STRATEGIES_FILE: &str = "strategies.yaml";
 const STRATEGIES_MAX: usize = 100;
+/// The one parameter of `regime`.
+const TIMEFRAME: &str = "timeframe";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -31,7 +33,7 @@ pub struct Listed {
     /// It is the holder of the token that has its name.
     #[serde(default)]
     pub http: bool,
-    /// Every symbol, if empty. A program needs its own.
+    /// Every symbol, if empty. A program and `regime` need their own.
     #[serde(default)]
     pub symbols: Vec<Symbol>,
     #[serde(default)]
@@ -64,6 +66,8 @@ pub struct Listed {
 #[serde(rename_all = "snake_case")]
 pub enum Builtin {
     Scientist,
+    /// Experimental: long while the jump model says bull.
+    Regime,
 }
 
 const fn yes() -> bool {
@@ -93,7 +97,7 @@ impl Roster {
         }
         let mut roster = Self::default();
         for (index, entry) in entries.into_iter().enumerate() {
-            let listed = typed(entry).and_then(|one| roster.admit(&one).map(|()| one));
+            let listed = typed(entry).and_then(|one| roster.admit(&one).map(|()| one.filled_in()));
             roster.0.push(listed.map_err(|fault| place(fault, index, text))?);
         }
         Ok(roster)
@@ -101,7 +105,7 @@ impl Roster {
 
     fn admit(&self, listed: &Listed) -> Checked {
         require(self.get(listed.name).is_none(), "name", "is taken by an earlier strategy")?;
-        let is_second = listed.builtin.is_some() && self.scientist().is_some();
+        let is_second = listed.builtin == Some(Builtin::Scientist) && self.scientist().is_some();
         require(!is_second, "builtin", "the scientist can be listed once")?;
         listed.check()
     }
@@ -145,12 +149,53 @@ impl Listed {
         self.symbols.iter().chain(self.exits_by_symbol.keys()).copied()
     }
 
+    /// The bars that it decides on, if it is `regime`.
+    pub fn regime_timeframe(&self) -> Option<Timeframe> {
+        self.builtin.filter(|&builtin| builtin == Builtin::Regime)?;
+        let Some(stated) = self.params.get(TIMEFRAME) else { return Some(Timeframe::H1) };
+        let timeframe = stated.as_str()?.parse().ok();
+        timeframe.filter(|one| [Timeframe::H1, Timeframe::H4].contains(one))
+    }
+
+    /// Whether the brain keeps charts for it, and it gives instructions as their bars close.
+    pub fn reads_charts(&self) -> bool {
+        self.program.is_some() || self.builtin == Some(Builtin::Regime)
+    }
+
+    /// What must be said beside any result of its.
+    pub fn caveat(&self) -> Option<String> {
+        let name = self.name;
+        (self.builtin == Some(Builtin::Regime)).then(|| {
+            format!(
+                "Strategy {name} is experimental, and was chosen in hindsight: the regime rule was \
+                 picked after seeing prices up to 2026, so a result on those is no evidence of an edge."
+            )
+        })
+    }
+
+    /// The log holds a config with every default.
+    fn filled_in(mut self) -> Self {
+        if let Some(timeframe) = self.regime_timeframe() {
+            self.params.insert(TIMEFRAME.to_owned(), timeframe.to_string().into());
+        }
+        self
+    }
+
+    fn check_regime(&self) -> Checked {
+        require(!self.symbols.is_empty(), "symbols", "`regime` needs some")?;
+        let cause = "`regime` has one, `timeframe`; the rest of it is fixed";
+        require(self.params.keys().all(|key| key == TIMEFRAME), "params", cause)?;
+        require(self.regime_timeframe().is_some(), "params.timeframe", "is H1 or H4")
+    }
+
     fn check(&self) -> Checked {
+        let is_regime = self.builtin == Some(Builtin::Regime);
         let (is_program, is_builtin) = (self.program.is_some(), self.builtin.is_some());
         let kinds = [is_program, is_builtin, self.http].into_iter().filter(|&is| is).count();
         require(kinds == 1, "name", "needs one of `program`, `builtin` and `http: true`")?;
+        let is_scientist = self.builtin == Some(Builtin::Scientist);
         let is_reserved =
-            self.name == Strategy::UNKNOWN || (self.name == Strategy::BRAIN && !is_builtin);
+            self.name == Strategy::UNKNOWN || (self.name == Strategy::BRAIN && !is_scientist);
         require(!is_reserved, "name", "is reserved; choose another")?;
         let is_inside = |path: &String| {
             !path.contains(['\\', ':'])
@@ -162,13 +207,18 @@ impl Listed {
         let mut earlier = self.symbols.iter().enumerate();
         let twice = earlier.any(|(index, symbol)| self.symbols[..index].contains(symbol));
         require(!twice, "symbols", "names a symbol twice")?;
-        require(is_program || self.params.is_empty(), "params", "only a program has any")?;
+        if is_regime {
+            self.check_regime()?;
+        }
+        let cause = "only a program or `regime` has any";
+        require(self.reads_charts() || self.params.is_empty(), "params", cause)?;
         require(self.heartbeat || self.http, "heartbeat", "only `http: true` can do without")?;
         fraction("risk_per_trade_pct", self.risk_per_trade_pct)?;
         within("answer_seconds", self.answer_seconds, 1..=240)?;
         within("entropy_min", self.entropy_min.unwrap_or_default(), 0.0..=1.0)?;
         let has_exits = self.exits != ExitChanges::default() || !self.exits_by_symbol.is_empty();
-        require(!is_program || !has_exits, "exits", "are for 0/1 signals; a program has its own")?;
+        let cause = "are for 0/1 signals; a program has its own, as `regime` does";
+        require(!self.reads_charts() || !has_exits, "exits", cause)?;
         self.exits.check().map_err(|fault| fault.under("exits"))?;
         self.exits_by_symbol.iter().try_for_each(|(symbol, exits)| {
             exits.check().map_err(|fault| fault.under(format_args!("exits_by_symbol.{symbol}")))
@@ -194,6 +244,25 @@ impl Config {
         self.programs().next().is_some()
     }
 
+    /// The programs, and each `regime`.
+    pub fn chart_readers(&self) -> impl Iterator<Item = &Listed> {
+        self.roster.iter().flat_map(Roster::iter).filter(|listed| listed.reads_charts())
+    }
+
+    pub fn has_chart_readers(&self) -> bool {
+        self.chart_readers().next().is_some()
+    }
+
+    /// What must be said beside any result of this config.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        self.roster.iter().flat_map(Roster::iter).filter_map(Listed::caveat)
+    }
+
+    /// `strategies.yaml` is an empty list, so nothing can open.
+    pub fn only_guards(&self) -> bool {
+        self.roster().is_some_and(|roster| roster.0.is_empty())
+    }
+
     /// The name that its signals bear.
     pub fn scientist(&self) -> Strategy {
         self.roster().and_then(Roster::scientist).map_or(Strategy::BRAIN, |listed| listed.name)
@@ -209,8 +278,14 @@ impl Config {
         strategy == Strategy::BRAIN || self.listed(strategy).is_some_and(|listed| !listed.http)
     }
 
+    /// The most that one of its stops may cost, as a share of equity. Under a target volatility the
+    /// account's limit only catches a stop that is far too wide: half of a day's allowed loss.
     pub fn risk_per_trade(&self, strategy: Strategy) -> Factor {
         let own = self.listed(strategy).and_then(|listed| listed.risk_per_trade_pct);
-        own.unwrap_or(Factor::ONE).min(self.rules.risk_per_trade_pct)
+        let accounts = match self.rules.target_volatility_pct {
+            Some(_) => self.rules.max_daily_loss_pct * Factor::HALF,
+            None => self.rules.risk_per_trade_pct,
+        };
+        own.unwrap_or(Factor::ONE).min(accounts)
     }
 }

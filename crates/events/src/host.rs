@@ -3,9 +3,9 @@
 use std::fmt;
 
 use crate::{
-    Account, Breached, ConfigHash, ContextFeed, Doubt, Halted, Money, RecordId, Retcode,
-    RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol, Ticket, Timeframe,
-    Timestamp, Zone,
+    Account, Breached, ConfigHash, ContextFeed, Doubt, HaltKind, Halted, LossLimit, Money,
+    RecordId, Retcode, RulesRevision, ServiceError, ServiceName, Span, State, Strategy, Symbol,
+    Ticket, Timeframe, Timestamp, Zone,
 };
 
 payloads! {
@@ -190,6 +190,8 @@ payloads! {
         /// A calendar that `host.toml` names cannot be had.
         CalendarUnread { source: String, problem: String },
         ProgramFailed { strategy: Strategy, problem: String },
+        /// Equity has come this far, in per cent, of the way to the daily or overall kill level.
+        FloorNear { kind: HaltKind, percent: u8, equity: Money, limit: LossLimit },
     }
 }
 
@@ -301,6 +303,12 @@ impl fmt::Display for Alert {
                 out,
                 "A gap in {symbol} over its break could leave equity at {equity:.2}, under the \
                  floor of {floor:.2}; reduce the positions that were opened by hand"
+            ),
+            Self::FloorNear { kind, percent, equity, limit: LossLimit { floor, kill } } => write!(
+                out,
+                "{percent}% of the way to {kind}: equity is {equity:.2}, and everything closes \
+                 {:.2} lower, at {kill:.2}; the firm's floor is {floor:.2}",
+                *equity - *kill
             ),
             Self::ContextExpired { feed } => write!(
                 out,

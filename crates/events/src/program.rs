@@ -1,5 +1,5 @@
 //! The brain's talk with a trader's program. All that the program says is an input, so a replay
-//! needs none.
+//! needs none. The built-in `regime` talks alike, but what it says is decided.
 
 use crate::{Bar, Directive, RecordId, Strategy, Symbol, Timeframe, Timestamp};
 

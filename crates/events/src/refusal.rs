@@ -59,6 +59,7 @@ payloads! {
         TooNear { level: Price, least: Price },
         StopWouldLoosen { stop: Price, standing: Price },
         Expired { at: Timestamp },
+        NoVolatility,
     }
 }
 
@@ -165,6 +166,9 @@ impl fmt::Display for Refusal {
                 write!(out, "a stop only tightens, and {stop} is looser than {standing}")
             }
             Self::Expired { at } => write!(out, "the entry expired at {at}"),
+            Self::NoVolatility => {
+                write!(out, "too few recent prices to measure the volatility that sets the size")
+            }
             Self::NeverExecuted => write!(out, "the order never reached the market"),
         }
     }

@@ -50,6 +50,8 @@ payloads! {
         /// What could be lost before the kill level, with every other stop hit.
         pub headroom: Money,
         pub limited_by: SizeLimit,
+        /// The symbol's, as a fraction a year, where the account has a target for its own.
+        pub volatility: Option<f64>,
     }
 
     #[derive(Copy, Eq, PartialOrd, Ord, strum::Display)]
@@ -80,6 +82,12 @@ payloads! {
         Gap,
         #[strum(to_string = "the size asked for")]
         Asked,
+        #[strum(to_string = "its share of the target volatility")]
+        VolatilityShare,
+        #[strum(to_string = "the target volatility, with what is open")]
+        AccountVolatility,
+        #[strum(to_string = "the most that one stop may cost")]
+        LossAtStop,
     }
 
     /// No answer came, or one that leaves it open whether the order executed.

@@ -69,7 +69,7 @@ impl Tape {
     pub fn new(sources: Vec<Source>, window: Window, config: &Config) -> Result<Self, Error> {
         let (rows, config) = (Merge::new(sources)?, config.clone());
         let (paths, breaks) = Default::default();
-        let tells_of_delivery = config.has_programs();
+        let tells_of_delivery = config.has_chart_readers();
         let mut tape = Self {
             rows,
             window,

@@ -30,7 +30,7 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
         vec![stage(funnel.bars, if instructs { "bars" } else { "M5 bars" }, String::new())];
     if funnel.put_to_programs > 0 {
         let remark = "of its own timeframe, once it had its history".to_owned();
-        stages.push(stage(funnel.put_to_programs, "put to a program", remark));
+        stages.push(stage(funnel.put_to_programs, "put to a strategy", remark));
     }
     if funnel.scouted > 0 {
         let gate = format!(

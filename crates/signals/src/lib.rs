@@ -42,6 +42,10 @@ pub fn check_entropy(signal: &Signal, config: &Config) -> Result<(), Refusal> {
 /// The share of equity to risk. `kelly` is the fraction that past trades give, once there are enough.
 pub fn risk_fraction(signal: &Signal, kelly: Option<f64>, config: &Config) -> Factor {
     let (rules, most) = (&config.rules, config.risk_per_trade(signal.strategy));
+    // Volatility then sets the size, and this only caps it.
+    if rules.target_volatility_pct.is_some() {
+        return most;
+    }
     if let Some(kelly) = kelly.filter(|_| rules.sizing == Sizing::Kelly) {
         return (Factor::from_f64(kelly) * rules.kelly_fraction).clamp(Factor::ZERO, most);
     }

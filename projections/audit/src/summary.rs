@@ -15,7 +15,7 @@ const STUB: Span = Span::hours(6);
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// These, and the two second runs, are for whoever made the run to fill in.
+    /// Most of these, and the two second runs, are for whoever made the run to fill in.
     pub warnings: Vec<Warning>,
     pub source: String,
     pub from: Timestamp,
@@ -73,6 +73,7 @@ pub struct Warning {
 pub enum WarningCode {
     Hindsight,
     TrainedOnTheseDays,
+    Experimental,
     NewsNotApplied,
     PricesStartLate,
     PricesEndEarly,
@@ -136,7 +137,9 @@ impl History {
         holds.sort_unstable();
         let (drawdown, breaches) = (self.equity_drawdown(Timestamp::EPOCH), self.breaches());
         Summary {
-            warnings: Vec::new(),
+            warnings: (self.config.caveats())
+                .map(|message| Warning { code: WarningCode::Experimental, message })
+                .collect(),
             source: self.started.as_ref().map(|started| started.source.clone()).unwrap_or_default(),
             from: self.days.first().map_or(self.until, |&(time, _)| time),
             to: self.until,

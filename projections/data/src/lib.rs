@@ -97,7 +97,7 @@ impl Projection for Data {
             other => self.config.hear(other),
         }
         let is_news = !self.closed.is_empty() || record.event.quote().is_none();
-        if is_news && (self.config.has_programs() || self.periods.due < Timestamp::NEVER) {
+        if is_news && (self.config.has_chart_readers() || self.periods.due < Timestamp::NEVER) {
             self.follow_periods(record);
         }
     }

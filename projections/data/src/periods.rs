@@ -59,7 +59,7 @@ impl Periods {
     fn schedule(&mut self, now: Timestamp, config: &Config) {
         let (last, zone) = (self.latest_end - Span::from_millis(1), config.rules.server_zone);
         let mut ends = Timeframe::OF_CHARTS.iter().map(|chart| chart.period(last, zone).1);
-        let next = ends.find(|&end| end > self.announced).filter(|_| config.has_programs());
+        let next = ends.find(|&end| end > self.announced).filter(|_| config.has_chart_readers());
         // History that comes late is given a moment for the rest of it.
         let due = next.map_or(Timestamp::NEVER, |end| end.max(now) + delay(config));
         self.due = if self.due > now { self.due.min(due) } else { due };

@@ -12,7 +12,6 @@ mod indicator_cache;
 mod meter;
 mod prompt;
 mod readings;
-mod regime;
 mod router;
 mod scientist;
 mod symbol_state;

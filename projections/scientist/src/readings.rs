@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 
+use rickbrain_config::RegimeReader;
 use rickbrain_config::Thresholds;
 use rickbrain_events::{Bar, Regime, Timeframe};
 use rickbrain_indicators::{
     Aroon, Atr, Candle, Choppiness, Directional, GateFeatures, ObvFlow, Swings, Vhf,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::regime::RegimeReader;
 
 /// Bars kept of each timeframe, to warm new indicators when config changes their windows.
 const HISTORY_BARS: usize = 2_048;

@@ -6,12 +6,13 @@ use rickbrain_config::Config;
 use rickbrain_events::{
     Answered, Bar, BySymbol, Cause, ChartHistory, ChartNeed, ChartWanted, Consulted, DropReason,
     EntryDropped, Event, HeldPosition, InstructionRefused, PeriodEnded, PositionClosed,
-    PositionOpened, RecordId, Span, StancesReported, Strategy, Symbol, Ticket, Timestamp,
-    WaitingEntry, Zone,
+    PositionOpened, RecordId, Span, StancesReported, Strategy, Symbol, Ticket, Timeframe,
+    Timestamp, WaitingEntry, Zone,
 };
 use rickbrain_indicators::Chart;
 use serde::{Deserialize, Serialize};
 
+use crate::regime::{self, Reading};
 use crate::today::Today;
 
 /// A program that is down for weeks hears of the latest.
@@ -21,6 +22,8 @@ const NOTICES_MAX: usize = 10_000;
 pub struct Desk {
     pub(crate) strategy: Strategy,
     pub(crate) stage: Stage,
+    /// It is `regime`, and no process stands behind it.
+    pub(crate) is_built_in: bool,
     /// As it last declared them. They are kept up while it is down.
     needs: Vec<ChartNeed>,
     markets: BySymbol<Market>,
@@ -32,6 +35,8 @@ pub struct Desk {
     /// For each of its positions, its chart's count as that opened.
     opened: BTreeMap<Ticket, u64>,
     pub(crate) alerted_at: Option<Timestamp>,
+    /// The end of the bars that its latest answer was on, unless that came too late.
+    pub(crate) answered_on: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +51,7 @@ struct Market {
     /// One for each need.
     charts: Vec<Chart>,
     decided_until: Timestamp,
+    reading: Option<Reading>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -80,6 +86,7 @@ impl Desk {
         Self {
             strategy,
             stage: Stage::Starting,
+            is_built_in: false,
             needs: Vec::new(),
             markets: BySymbol::default(),
             question: None,
@@ -88,6 +95,7 @@ impl Desk {
             notices: Vec::new(),
             opened: BTreeMap::new(),
             alerted_at: None,
+            answered_on: None,
         }
     }
 
@@ -163,6 +171,21 @@ impl Desk {
         self.lay_out_charts();
     }
 
+    /// `regime` needs no process to say which charts it reads.
+    pub(crate) fn build_in(&mut self, timeframe: Option<Timeframe>) {
+        self.is_built_in = timeframe.is_some();
+        timeframe.into_iter().for_each(|timeframe| self.declare(&regime::needs(timeframe)));
+    }
+
+    pub(crate) fn needs(&self) -> &[ChartNeed] {
+        &self.needs
+    }
+
+    /// How many bars a chart keeps at least, however few are enough to decide.
+    fn least_kept(&self) -> usize {
+        if self.is_built_in { regime::BARS_KEPT as usize } else { 0 }
+    }
+
     pub(crate) fn restart(&mut self) {
         (self.stage, self.question) = (Stage::Starting, None);
     }
@@ -173,11 +196,12 @@ impl Desk {
     }
 
     fn lay_out_charts(&mut self) {
+        let least_kept = self.least_kept();
         for Market { charts, .. } in self.markets.values_mut() {
             let chart = |&ChartNeed { timeframe, history }: &ChartNeed| {
                 let known = charts.iter().find(|chart| chart.timeframe() == timeframe).cloned();
                 let mut chart = known.unwrap_or_else(|| Chart::new(timeframe, 0));
-                chart.keep(history as usize);
+                chart.keep(least_kept.max(history as usize));
                 chart
             };
             *charts = self.needs.iter().map(chart).collect();
@@ -185,8 +209,9 @@ impl Desk {
     }
 
     pub(crate) fn wanted(&self, now: Timestamp) -> impl Iterator<Item = ChartWanted> {
-        let short =
-            self.charts().filter(move |(_, chart, history)| chart.closed(now).len() < *history);
+        let kept = (self.charts())
+            .map(|(symbol, chart, history)| (symbol, chart, history.max(self.least_kept())));
+        let short = kept.filter(move |(_, chart, history)| chart.closed(now).len() < *history);
         short.map(|(symbol, chart, history)| ChartWanted {
             symbol,
             timeframe: chart.timeframe(),
@@ -259,16 +284,39 @@ impl Desk {
     pub(crate) fn ask(&mut self, consulted: &Consulted, cause: Cause, stances: &StancesReported) {
         let (stance, notices) = (self.stance(stances, consulted.time), self.notices.len());
         self.question = Some(Question { cause, consulted: consulted.clone(), stance, notices });
+        for bar in consulted.bars.iter().filter(|_| self.is_built_in) {
+            if let Some(Market { charts, reading, .. }) = self.markets.get_mut(bar.symbol) {
+                let read = |chart| Reading::up_to(consulted.time, chart, reading.take());
+                *reading = charts.first().map(read);
+            }
+        }
     }
 
-    /// Returns the end of the bars that it answers, unless it comes too late.
-    pub(crate) fn hear(&mut self, answered: &Answered) -> Option<Timestamp> {
-        let open = self.question.take_if(|open| open.cause.record == answered.consulted)?;
+    /// That of `regime` to the open question.
+    pub(crate) fn own_answer(&self) -> Option<Answered> {
+        let Question { cause, consulted, stance, .. } =
+            self.question.as_ref().filter(|_| self.is_built_in)?;
+        let (mut instructions, mut notes) = (Vec::new(), Vec::new());
+        for symbol in consulted.bars.iter().map(|bar| bar.symbol) {
+            let market = self.markets.get(symbol)?;
+            let is_in = stance.positions.iter().any(|(held, _)| held.symbol == symbol)
+                || stance.waiting.iter().any(|waiting| waiting.symbol == symbol);
+            let (directive, note) = market.reading.as_ref()?.answer(market.charts.last()?, is_in);
+            instructions.extend(directive.map(|directive| (symbol, directive)));
+            notes.push((symbol, note));
+        }
+        let (strategy, consulted) = (self.strategy, cause.record);
+        Some(Answered { strategy, consulted, instructions, notes, memory: None })
+    }
+
+    pub(crate) fn hear(&mut self, answered: &Answered) {
+        let open = self.question.take_if(|open| open.cause.record == answered.consulted);
+        self.answered_on = open.as_ref().map(|open| open.consulted.time);
+        let Some(open) = open else { return };
         self.settle(&open);
         if let Some(memory) = &answered.memory {
             self.memory.clone_from(memory);
         }
-        Some(open.consulted.time)
     }
 
     pub(crate) fn fail(&mut self) {

@@ -3,10 +3,12 @@
 use rickbrain_config::Config;
 use rickbrain_events::engine::{Decisions, Projection, Strategist};
 use rickbrain_events::{
-    Alert, Answered, Cause, Event, Heartbeat, Instruction, Mode, PeriodEnded, ProgramFailed,
-    Record, Span, StancesReported, Strategy, Suspended, Timeframe, Timestamp, UnreadableConfig,
+    Alert, Answered, Cause, Declared, Event, Heartbeat, Instruction, Mode, PeriodEnded,
+    ProgramFailed, Record, Span, StancesReported, Strategy, Suspended, Timeframe, Timestamp,
+    UnreadableConfig,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::desk::{Desk, Stage};
 use crate::today::Today;
@@ -26,8 +28,6 @@ pub struct Desks {
     muscle_clock: Timestamp,
     /// `NEVER` while the broker is away.
     connected_since: Timestamp,
-    /// The end of the bars that the latest answer was on, unless it came too late.
-    answered_on: Option<Timestamp>,
 }
 
 impl Desks {
@@ -59,13 +59,25 @@ impl Desks {
 
     /// Each begins a trace, so that every trade has a story of its own.
     fn pass_on(&self, answered: &Answered, out: &mut Decisions) {
-        let (Some(time), strategy) = (self.answered_on, answered.strategy) else { return };
+        let strategy = answered.strategy;
+        let Some(time) = self.get(strategy).and_then(|desk| desk.answered_on) else { return };
         for &(symbol, directive) in &answered.instructions {
             let config_hash = Some(self.config.hash());
             let told = Instruction { strategy, symbol, directive, time, config_hash, alias: None };
             out.emit_anew(Event::Instruction(Box::new(told)));
         }
         self.get(strategy).inspect(|desk| self.consult(desk, out));
+    }
+
+    /// What a program would say as it starts.
+    fn declare_built_ins(&self, out: &mut Decisions) {
+        for desk in self.iter().filter(|desk| desk.is_built_in) {
+            let (strategy, charts) = (desk.strategy, desk.needs().to_vec());
+            let params = self.config.listed(strategy).into_iter().flat_map(|one| &one.params);
+            let params = params.map(|(name, value)| (name.as_str(), json!({ "value": value })));
+            let params = Value::from_iter(params).to_string();
+            out.emit(Event::Declared(Declared { strategy, charts, params }));
+        }
     }
 
     fn welcome(&self, desk: &Desk, now: Timestamp, out: &mut Decisions) {
@@ -110,9 +122,10 @@ impl Projection for Desks {
         }
         self.config.follow(record)?;
         let mut former = std::mem::take(&mut self.desks);
-        for listed in self.config.programs() {
+        for listed in self.config.chart_readers() {
             let known = former.extract_if(.., |desk| desk.strategy == listed.name).next();
             let mut desk = known.unwrap_or_else(|| Desk::new(listed.name));
+            desk.build_in(listed.regime_timeframe());
             desk.list(&listed.symbols);
             desk.catch_up(&self.today, self.config.rules.server_zone);
             self.desks.push(desk);
@@ -161,8 +174,7 @@ impl Projection for Desks {
                 }
             }
             Event::Answered(answered) => {
-                let mut own = desks.filter(|desk| desk.strategy == answered.strategy);
-                self.answered_on = own.find_map(|desk| desk.hear(answered));
+                self.at_desk(answered.strategy, |desk| desk.hear(answered))
             }
             Event::ProgramFailed(failed) => self.at_desk(failed.strategy, Desk::fail),
             Event::Alert(Alert::ProgramFailed { strategy, .. }) => {
@@ -180,6 +192,11 @@ impl Projection for Desks {
             }
             Event::Declared(declared) => {
                 self.get(declared.strategy).inspect(|desk| self.welcome(desk, record.at, out));
+            }
+            Event::Started(_) => self.declare_built_ins(out),
+            Event::Consulted(asked) => {
+                let answer = self.get(asked.strategy).and_then(Desk::own_answer);
+                answer.into_iter().for_each(|answer| out.emit(Event::Answered(answer)));
             }
             Event::Answered(answered) => self.pass_on(answered, out),
             Event::ProgramFailed(failed) => self.suspend(failed, record.at, out),

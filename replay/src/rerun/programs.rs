@@ -7,7 +7,7 @@ use crate::Error;
 
 /// A config without `strategies.yaml` keeps the recorded one, as after `backtest --strategy`.
 pub(super) fn with_recorded_programs(config: &Config, recorded: &Config) -> Result<Config, Error> {
-    if config.roster().is_none() && recorded.has_programs() {
+    if config.roster().is_none() && recorded.has_chart_readers() {
         let entries = recorded.strategies_stated()?;
         return Ok(config.with_strategies(entries, files(recorded).cloned().collect())?);
     }

@@ -36,6 +36,18 @@ pub(crate) fn bars(symbol: Symbol) -> Vec<Bar> {
     Synthetic::new(symbol, seed, START, Price::new(price, 0)).take(DAYS * 288).collect()
 }
 
+/// M5 bars joined into longer ones.
+pub(crate) fn joined(bars: &[Bar], timeframe: Timeframe) -> Vec<Bar> {
+    let join = |first: Bar, next: &Bar| Bar {
+        high: first.high.max(next.high),
+        low: first.low.min(next.low),
+        close: next.close,
+        ..first
+    };
+    let parts = bars.chunks_exact(usize::from(timeframe.0 / Timeframe::M5.0));
+    parts.map(|parts| parts.iter().fold(Bar { timeframe, ..parts[0] }, join)).collect()
+}
+
 /// Four for each bar.
 pub(crate) fn ticks(symbol: Symbol) -> Vec<Tick> {
     let path = |bar: Bar| {

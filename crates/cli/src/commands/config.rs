@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rickbrain_audit::printable;
 use rickbrain_config::{Config, Drawdown, Listed, Roster};
 use rickbrain_daemon::{HOST_FILE, Settings};
-use rickbrain_events::{Currency, Symbol};
+use rickbrain_events::{Currency, Strategy, Symbol};
 use serde_json::json;
 
 use crate::failure::Outcome;
@@ -28,7 +28,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
     let (daily, overall) =
         (of_initial(rules.max_daily_loss_pct), of_initial(rules.max_overall_drawdown_pct));
     let [daily_kill, overall_kill] = [daily, overall].map(|loss| loss * rules.kill_at_fraction);
-    let risk = of_initial(rules.risk_per_trade_pct);
+    let risk = of_initial(config.risk_per_trade(Strategy::UNKNOWN));
     let subject = options
         .config
         .as_ref()
@@ -46,6 +46,9 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
         rules.account_currency,
         rules.reset_zone(),
     );
+    text.extend(rules.target_volatility_pct.map(|target| {
+        format!("\n  sized to      a volatility of {:.1}% a year", 100.0 * target.to_f64())
+    }));
     text.extend(config.roster().map(|roster| roster_text(&config, roster)));
     for model in config.thresholds.trained.all() {
         let (kind, until) = (model.kind(), model.training.to);
@@ -53,7 +56,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
     }
     let needed = rates_needed(&config, &symbols);
     text.extend(needed.iter().map(|(&currency, of)| rate_text(&config, currency, of)));
-    let mut remarks = remarks(&config, &symbols);
+    let mut remarks: Vec<String> = config.caveats().chain(remarks(&config, &symbols)).collect();
     remarks.extend(rates_no_terminal_gives(&config, &watched));
     text.extend(remarks.iter().map(|remark| format!("\n{remark}")));
     let figures = json!({
@@ -65,6 +68,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
         "daily_loss": { "limit": daily, "killed_at": daily_kill },
         "overall_loss": { "limit": overall, "killed_at": overall_kill },
         "risk_per_trade": risk,
+        "target_volatility_pct": rules.target_volatility_pct,
         "models": config.thresholds.models,
         "symbols": symbols,
         "rates_needed": needed,
@@ -139,10 +143,11 @@ pub(crate) fn hash(options: &ConfigOption, out: &mut Output) -> Outcome {
 fn roster_text(config: &Config, roster: &Roster) -> String {
     let line = |listed: &Listed| {
         let symbols: Vec<&str> = listed.symbols.iter().map(Symbol::as_str).collect();
-        let what = match &listed.program {
-            Some(program) => printable(program),
-            None if listed.http => "over HTTP".to_owned(),
-            None => "the scientist".to_owned(),
+        let what = match (&listed.program, listed.regime_timeframe()) {
+            (Some(program), _) => printable(program),
+            (None, Some(timeframe)) => format!("the experimental regime rule at {timeframe}"),
+            (None, None) if listed.http => "over HTTP".to_owned(),
+            (None, None) => "the scientist".to_owned(),
         };
         format!(
             "\n  {}: {what}, on {}, risking up to {:.2}",

@@ -39,7 +39,9 @@ fn what_cannot_run_is_refused_before_it_starts() {
     for (arguments, cause) in [
         (ORDERS, "line 2, `symbol`: this run has no prices for XAUUSD"),
         ("backtest h1.csv --symbol BTCUSD", "cannot make the M5 bars"),
-        ("backtest h1.csv --symbol BTCUSD --strategy brakeout", "none of scientist, breakout"),
+        ("backtest h1.csv --symbol BTCUSD --strategy brakeout", "none of scientist, regime"),
+        ("backtest h1.csv --symbol BTCUSD --strategy regime --param timeframe=D1", "is H1 or H4"),
+        ("backtest h1.csv --symbol BTCUSD --strategy regime --param stop=2", "is fixed"),
         ("backtest btc.csv --symbol BTCUSD --param lookback=3", "no program of this run has it"),
         ("lab sweep h1.csv --symbol BTCUSD --strategy breakout", "`backtest` runs programs"),
     ] {

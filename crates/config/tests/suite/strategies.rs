@@ -54,6 +54,28 @@ fn a_recorded_config_needs_no_file() {
 }
 
 #[test]
+fn regime_is_recorded_with_its_timeframe_and_leaves_the_scientist_out() {
+    let config = load(&[("strategies.yaml", "- { name: a, builtin: regime, symbols: [BTCUSD] }")]);
+    let config = Config::recorded(&config.unwrap().record()).unwrap();
+    assert_eq!(config.listed(v("a")).unwrap().params["timeframe"], "H1");
+    assert!(!config.scientist_trades(v("BTCUSD")));
+}
+
+#[test]
+fn a_target_volatility_is_recorded_only_where_it_is_set_and_excludes_kelly() {
+    let plain = load(&[]).unwrap();
+    assert!(!plain.record().resolved.unwrap().contains("target_volatility_pct"));
+    let set = |config: &Config, key: &str, value| config.with(&[(key.to_owned(), value)]);
+    let targeted = set(&plain, "target_volatility_pct", json!(0.1)).unwrap();
+    let recorded = Config::recorded(&targeted.record()).unwrap();
+    assert_eq!(recorded.rules.target_volatility_pct, Some(v("0.1")));
+    let unset = set(&targeted, "target_volatility_pct", json!(null)).unwrap();
+    assert_eq!(unset.rules, plain.rules);
+    assert!(set(&targeted, "sizing", json!("kelly")).is_err());
+    assert!(set(&plain, "target_volatility_pct", json!(10)).is_err());
+}
+
+#[test]
 fn the_scientist_trades_only_what_is_left_to_it() {
     let trades = |files: &[(&str, &str)]| {
         ["BTCUSD", "XAUUSD"].map(|symbol| load(files).unwrap().scientist_trades(v(symbol)))
@@ -92,6 +114,11 @@ fn each_mistake_is_refused_with_its_line() {
         ("name: a, http: true, symbol: [BTCUSD]", "symbol", "no such key"),
         ("name: a, http: true, symbols: [BTCUDS]", "symbols", "BTCUDS has no spec"),
         ("name: a, builtin: oracle", "builtin", "scientist"),
+        ("name: a, builtin: regime", "symbols", "needs some"),
+        ("name: brain, builtin: regime, symbols: [BTCUSD]", "name", "reserved"),
+        ("name: a, builtin: regime, symbols: [BTCUSD], params: { stop: 2 }", "params", "fixed"),
+        ("name: a, builtin: regime, symbols: [BTCUSD], params: { timeframe: D1 }", "params", "H4"),
+        ("name: a, builtin: regime, symbols: [BTCUSD], exits: { trailing: true }", "exits", "own"),
         ("name: a, program: own/mine.py", "symbols", "a program needs some"),
         ("name: a, program: ../mine.py, symbols: [BTCUSD]", "program", "inside the config"),
         ("name: a, program: /mine.py, symbols: [BTCUSD]", "program", "inside the config"),

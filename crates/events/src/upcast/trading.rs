@@ -40,6 +40,7 @@ impl From<RiskApprovedV1> for RiskApproved {
             risk: old.risk,
             headroom: old.headroom,
             limited_by: old.limited_by,
+            volatility: None,
         }
     }
 }

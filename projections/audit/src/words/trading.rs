@@ -54,9 +54,12 @@ pub(super) fn allocation(Allocated { situation, multiplier, .. }: &Allocated) ->
 pub(super) fn approval(approved: &RiskApproved) -> String {
     let RiskApproved { volume, wanted, stop, risk, equity, limited_by, headroom, .. } = approved;
     let shrunk = if volume < wanted { format!(" of the {wanted} wanted,") } else { String::new() };
+    let volatility = (approved.volatility)
+        .map(|yearly| format!(", at a volatility of {:.1}% a year", 100.0 * yearly))
+        .unwrap_or_default();
     format!(
         "Risk check passed: {volume} lots{shrunk} with the stop at {stop}, risking {risk:.2} ({:.2}% of \
-         equity); sized by {limited_by}; headroom {headroom:.2}",
+         equity); sized by {limited_by}{volatility}; headroom {headroom:.2}",
         risk.ratio(*equity).to_f64() * 100.0
     )
 }

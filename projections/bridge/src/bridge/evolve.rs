@@ -57,6 +57,9 @@ impl Bridge {
                     Alert::LongSuspend { strategy, .. } => {
                         self.strategies.entry(strategy).or_default().alerted = true
                     }
+                    Alert::FloorNear { kind, percent, .. } => {
+                        self.guard.steps_told.insert(kind, percent);
+                    }
                     Alert::InDoubt(Doubt::SelfCheckFailed(check)) => {
                         self.failed_check = Some(check)
                     }

@@ -9,7 +9,10 @@ use super::{Ruling, sizing};
 use crate::Bridge;
 
 /// Yesterday's daily limit says nothing about today.
-fn limits(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item = (HaltKind, LossLimit)> {
+pub(super) fn limits(
+    bridge: &Bridge,
+    now: Timestamp,
+) -> impl Iterator<Item = (HaltKind, LossLimit)> {
     let guard = &bridge.guard;
     let applies = move |kind| {
         if kind == HaltKind::Daily { guard.is_current(now) } else { guard.day.is_some() }

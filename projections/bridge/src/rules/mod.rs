@@ -12,6 +12,7 @@ mod gap;
 pub(crate) mod instructions;
 mod kill_switch;
 pub(crate) mod levels;
+mod near_floor;
 mod positions;
 pub(crate) mod pursuit;
 mod reconcile;
@@ -20,6 +21,7 @@ mod self_check;
 mod signals;
 mod sizing;
 pub(crate) mod standing;
+mod volatility;
 mod waiting;
 
 use rickbrain_events::{
@@ -59,7 +61,7 @@ impl Ruling {
 type Rule = fn(&Bridge, Timestamp) -> Option<Ruling>;
 
 /// What a change of price can bring about.
-const ON_PRICE: [Rule; 8] = [
+const ON_PRICE: [Rule; 9] = [
     kill_switch::breach,
     kill_switch::fire,
     day::raise_peak,
@@ -68,9 +70,10 @@ const ON_PRICE: [Rule; 8] = [
     pursuit::order,
     waiting::follow,
     reconcile::query,
+    near_floor::alert,
 ];
 
-const ON_ANYTHING: [Rule; 29] = [
+const ON_ANYTHING: [Rule; 30] = [
     // First make the books true, since every limit is read from them.
     reconcile::inherit_halt,
     reconcile::open_account,
@@ -101,6 +104,7 @@ const ON_ANYTHING: [Rule; 29] = [
     alerts::long_suspend,
     alerts::blind_to_news,
     gap::warn,
+    near_floor::alert,
     reports::stances,
     reports::positions,
     reconcile::query,

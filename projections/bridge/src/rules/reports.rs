@@ -27,7 +27,7 @@ pub(super) fn positions(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
 
 /// For the programs.
 pub(super) fn stances(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
-    if !bridge.config.has_programs() {
+    if !bridge.config.has_chart_readers() {
         return None;
     }
     let positions = bridge.held_trades().map(|(trade, holding)| HeldPosition {

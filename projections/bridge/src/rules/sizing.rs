@@ -7,7 +7,7 @@ use rickbrain_events::{
 };
 use rickbrain_signals::Atrs;
 
-use super::{gap, signals, standing};
+use super::{gap, signals, standing, volatility};
 use crate::Bridge;
 use crate::state::instruments::Terms;
 
@@ -46,7 +46,13 @@ pub(super) fn approve(
     let (equity, open_risk) = (bridge.guard.equity, bridge.open_risk()?);
     let loss_per_lot = loss_per_lot(terms, side, stop);
 
-    let by_risk = by_risk(bridge, proposal, terms, loss_per_lot);
+    let allowance = (bridge.config.rules.target_volatility_pct)
+        .map(|target| volatility::allowance(bridge, target, proposal, terms, now))
+        .transpose()?;
+    let by_rule = match allowance {
+        Some(allowance) => (SizeLimit::VolatilityShare, allowance.share),
+        None => by_risk(bridge, proposal, terms, loss_per_lot),
+    };
     let asked = match ceiling {
         Ceiling::Instruction(Some(Size::Lots(lots))) => Some(lots),
         Ceiling::Instruction(Some(Size::RiskPct(share))) => {
@@ -56,9 +62,11 @@ pub(super) fn approve(
     };
     let own_caps = [
         (SizeLimit::Asked, asked),
-        (by_risk.0, Some(by_risk.1)),
+        (by_rule.0, Some(by_rule.1)),
+        (SizeLimit::AccountVolatility, allowance.map(|allowance| allowance.room)),
+        (SizeLimit::LossAtStop, allowance.map(|_| (equity * risk_fraction).buys(loss_per_lot))),
         // One cap among the others, so no weights can raise a size or lift a limit.
-        (SizeLimit::Allocator, multiplier.map(|share| by_risk.1 * share)),
+        (SizeLimit::Allocator, multiplier.map(|share| by_rule.1 * share)),
     ];
     let caps = own_caps.into_iter().chain(account_caps(bridge, proposal, terms, open_risk));
     let caps = caps.filter_map(|(limit, lots)| Some((limit, lots?.max(Lots::ZERO))));
@@ -80,7 +88,7 @@ pub(super) fn approve(
         strategy,
         side,
         volume,
-        wanted: asked.unwrap_or(by_risk.1).floor_to(terms.volume_step),
+        wanted: asked.unwrap_or(by_rule.1).floor_to(terms.volume_step),
         price: side.entry_price(&terms.quote),
         ask: terms.quote.ask,
         stop,
@@ -94,6 +102,7 @@ pub(super) fn approve(
         risk: loss_per_lot.times(volume).ceil_to(CENT),
         headroom: (equity - open_risk - bridge.guard.kill_level()).to_cents(),
         limited_by,
+        volatility: allowance.map(|allowance| allowance.volatility),
     }))
 }
 

@@ -1,6 +1,6 @@
 //! The firm's day, the peak, the halts, and the floors that follow from them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use rickbrain_config::{AfterPayout, Compliance, LossRules, TrailingBasis};
@@ -52,6 +52,8 @@ pub(crate) struct Guard {
     /// How far above the overall floor an approval has put the kill level.
     pub(crate) approved_margin: Option<Money>,
     pub(crate) breaches: BTreeSet<HaltKind>,
+    /// How far toward each kill level today's alerts have told of, in per cent.
+    pub(crate) steps_told: BTreeMap<HaltKind, u8>,
     /// The kill switch has fired, and the broker has not yet shown an empty account.
     pub(crate) liquidating: bool,
     /// The broker has shown the account since then. An older snapshot confirms nothing.
@@ -83,6 +85,7 @@ impl Guard {
         (self.former_day, self.day_opened_at) = (self.day.replace(*day), now);
 
         self.breaches.remove(&HaltKind::Daily);
+        self.steps_told.clear();
         self.floating_when_lost = Money::ZERO;
     }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::state::daily_range::DailyRange;
 use crate::state::outlook::Outlook;
+use crate::state::volatility::Volatility;
 
 /// A correlation over fewer shared hours than this is noise.
 const SHARED_HOURS_MIN: usize = 24;
@@ -34,6 +35,7 @@ pub(crate) struct Instrument {
     /// It is watched because it is held, and is not to be opened.
     pub(crate) is_added: bool,
     pub(crate) daily: DailyRange,
+    pub(crate) volatility: Volatility,
     atr_h1: Atr,
     atr_h4: Atr,
     last_hour: Option<(Timestamp, Price)>,
@@ -83,6 +85,7 @@ impl Instruments {
             outlook: None,
             is_added: false,
             daily: DailyRange::default(),
+            volatility: Volatility::default(),
             quality: None,
             path: None,
             atr_h1: Atr::default(),
@@ -191,6 +194,7 @@ impl Instrument {
     }
 
     fn take_return(&mut self, from: Timestamp, last: &Bar, config: &Config) {
+        self.volatility.take(last);
         let before = self.last_hour.replace((last.end(), last.close));
         // A return across a break covers other hours than another symbol's would.
         if let Some((_, close)) = before.filter(|&(end, _)| end == from) {

@@ -16,6 +16,7 @@ pub(crate) mod outlook;
 pub(crate) mod strategies;
 pub(crate) mod track_record;
 pub(crate) mod trades;
+pub(crate) mod volatility;
 pub(crate) mod waiting;
 pub(crate) mod wish;
 

@@ -73,7 +73,10 @@ fn a_loss_that_no_deal_explains_is_today_s_and_counts_once_when_one_does() {
         assert_eq!((rig.standing().balance, rig.standing().profit), (v("97000"), v("-3000")));
         rig.mend();
     }
-    assert_eq!((recorded!(rig, Deal).len(), rig.alerts()), (1, vec!["book_corrected"]));
+    assert_eq!(
+        (recorded!(rig, Deal).len(), rig.alerts()),
+        (1, vec!["book_corrected", "floor_near"])
+    );
 }
 
 #[test]

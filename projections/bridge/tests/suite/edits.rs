@@ -22,7 +22,7 @@ fn a_tighter_limit_applies_unless_it_would_liquidate_at_once() {
     edit(&mut rig, "max_daily_loss_pct: 0.02");
     rig.assert_floors("96000", "90000");
     assert_eq!((rig.halts(), recorded!(rig, Breached), rig.held().len()), (vec![], vec![], 1));
-    assert_eq!((rig.refusal_of(TOKEN), rig.alerts()), ("in_doubt", vec!["in_doubt"]));
+    assert_eq!((rig.refusal_of(TOKEN), rig.alerts()), ("in_doubt", vec!["floor_near", "in_doubt"]));
 
     rig.price("9950");
     rig.wait(Span::days(1));

@@ -26,7 +26,7 @@ fn the_daily_switch_closes_everything_at_nine_tenths_and_lifts_at_midnight() {
     rig.assert_closed_by(ExitReason::KillSwitch);
     assert_eq!(rig.account().balance, v("95500"));
     assert_eq!(recorded!(rig, FlatConfirmed).len(), 1);
-    assert_eq!(rig.alerts(), ["halted"]);
+    assert_eq!(rig.alerts(), ["floor_near", "halted"]);
 
     rig.start();
     rig.command(Command::Resume);

@@ -1,15 +1,16 @@
-//! The regime, decoded hour by hour with the built-in jump model or a trained one.
+//! The regime, decoded bar by bar with the built-in jump model or a trained one.
 
-use rickbrain_config::{Feature, REGIME_FEATURES, Thresholds};
 use rickbrain_events::Regime;
 use rickbrain_indicators::{JumpDecoder, RegimeFeatures};
 use serde::{Deserialize, Serialize};
+
+use crate::{Feature, REGIME_FEATURES, Thresholds};
 
 const REGIMES: [Regime; 3] = [Regime::Bull, Regime::Neutral, Regime::Bear];
 const BUILT_IN_CENTRES: [f64; 3] = [1.0, 0.0, -1.0];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct RegimeReader {
+pub struct RegimeReader {
     features: RegimeFeatures,
     scaling: Scaling,
     decoder: JumpDecoder,
@@ -23,7 +24,7 @@ enum Scaling {
 }
 
 impl RegimeReader {
-    pub(crate) fn new(Thresholds { regime, trained, .. }: &Thresholds) -> Self {
+    pub fn new(Thresholds { regime, trained, .. }: &Thresholds) -> Self {
         let (half_lives, scaling, decoder) = match trained.regime() {
             Some(model) => (
                 model.half_lives_hours,
@@ -43,7 +44,12 @@ impl RegimeReader {
         Self { features, scaling, decoder, neutral_hours: regime.neutral_hours }
     }
 
-    pub(crate) fn update(&mut self, close: f64) -> Regime {
+    /// At each half-life, before scaling.
+    pub fn sortinos(&self) -> [Option<f64>; 3] {
+        self.features.sortinos()
+    }
+
+    pub fn update(&mut self, close: f64) -> Regime {
         self.features.update(close);
         if self.features.returns_seen() <= self.neutral_hours {
             return Regime::Neutral;
