@@ -9,7 +9,7 @@ use rickbrain_events::{Factor, Money, Symbol, Timestamp};
 const PRECISE: Money = Money::new(10, 0);
 /// With no more than this in all, a symbol's profits say nothing.
 const LEAST: Money = Money::new(50, 2);
-const HALF_CENT: Money = Money::new(5, 3);
+pub(crate) const HALF_CENT: Money = Money::new(5, 3);
 /// An exchange rate moves, so two prices give a booked profit only this nearly.
 const SLACK: Factor = Factor::new(1, 2);
 
@@ -23,7 +23,8 @@ pub(crate) fn explains(reckoned: Money, booked: Money) -> bool {
 pub(crate) struct Sample {
     pub(crate) profit: Money,
     pub(crate) moved: Money,
-    pub(crate) deals: u32,
+    /// How far rounding may have put the profit off.
+    pub(crate) blur: Money,
 }
 
 #[derive(Default)]
@@ -35,8 +36,7 @@ impl Sample {
         // A contract size is a round number, which the rounding of cents would blur.
         let step = 10_i64.pow(value.raw().checked_ilog10().unwrap_or(0).saturating_sub(1));
         let round = (value + Factor::from_raw(step / 2)).floor_to(Factor::from_raw(step));
-        let blur = HALF_CENT * Factor::new(self.deals.into(), 0);
-        if (self.moved * round - self.profit).abs() <= blur { round } else { value }
+        if (self.moved * round - self.profit).abs() <= self.blur { round } else { value }
     }
 }
 
@@ -51,7 +51,7 @@ impl LotValues {
             for &(_, time, one) in own {
                 pool.profit += one.profit.abs();
                 pool.moved += one.moved.abs();
-                pool.deals += one.deals;
+                pool.blur += one.blur;
                 if pool.profit >= PRECISE {
                     values.push((time, std::mem::take(&mut pool).value()));
                 }

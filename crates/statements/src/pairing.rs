@@ -6,7 +6,7 @@ use rickbrain_events::{Factor, Lots, Money, Price, Side, Symbol, Ticket, Timesta
 
 use crate::error::Fault;
 use crate::limits::OPEN_TRADES_MAX;
-use crate::lot_values::{LotValues, Sample, explains};
+use crate::lot_values::{HALF_CENT, LotValues, Sample, explains};
 use crate::statement::{Fill, Terms, Trade};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -145,7 +145,7 @@ impl Pairing {
                 ..trade
             });
         }
-        cycle.deals += 1;
+        cycle.blur += HALF_CENT;
         if lots.is_empty() {
             self.samples.push((symbol, deal.time, std::mem::take(cycle)));
         }

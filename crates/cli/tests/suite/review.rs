@@ -92,9 +92,9 @@ fn a_closed_loss_through_the_floor_is_a_breach_either_way() {
 /// The trade closes in profit, so no closed deal shows what it gave back.
 #[test]
 fn a_breach_by_floating_loss_alone_takes_prices() {
-    // The gap rule would trim it before the night.
-    let rules =
-        "--set daily_loss_anchor=higher_of_balance_and_equity --set symbols.XAUUSD.gap_atr=0";
+    // The gap rule would trim it before the night, and the bridge's anchor leaves that night's swap out.
+    let rules = "--set daily_loss_anchor=higher_of_balance_and_equity \
+                 --set symbols.XAUUSD.gap_atr=0 --set symbols.XAUUSD.swap_long_pct_year=0";
     let levels = [("2025-03-03T12:00", 3_140.0), ("2025-03-04T12:00", 3_020.0)];
     let (scratch, summary) = traded(&levels, "2025-03-03T10:00Z,XAUUSD,buy,2985,0.5", rules);
     assert!(summary["breaches"][0]["kind"] == "daily" && summary["profit"].as_f64() > Some(0.0));

@@ -7,9 +7,12 @@ use rickbrain_events::{Factor, Money, Timestamp};
 use super::columns::Columns;
 use crate::cells::{Cells, fault};
 use crate::error::Fault;
-use crate::lot_values::{LotValues, Sample, explains};
+use crate::lot_values::{HALF_CENT, LotValues, Sample, explains};
 use crate::sheet::Row;
 use crate::statement::{Deal, DealKind, Fill, Form, Statement, Terms, Trade};
+
+/// Our `r_multiple` has four decimals.
+const MULTIPLE_ROUNDING: Factor = Factor::new(5, 5);
 
 /// Adds their deals and trades. Says what the open ones stand at, if there are any.
 pub(super) fn add(
@@ -54,12 +57,13 @@ pub(super) fn add(
         }
         let moved = Money::of(side.gain(entry, exit), volume, Factor::ONE);
         let sample = match columns.risk {
-            None => Sample { profit, moved, deals: 1 },
+            None => Sample { profit, moved, blur: HALF_CENT },
             // Ours has only the last exit's price, so the risk tells what a lot is worth.
             Some([stop, multiple]) => {
                 let multiple = Factor::from_raw(cells.costs(row, [multiple])?.raw());
                 let risked = side.gain(cells.price(row, stop)?, entry);
-                Sample { profit: net, moved: Money::of(risked, volume, multiple), deals: 1 }
+                let blur = HALF_CENT + (net * MULTIPLE_ROUNDING).over(multiple).abs();
+                Sample { profit: net, moved: Money::of(risked, volume, multiple), blur }
             }
         };
         samples.push((symbol, closed_at.unwrap_or(Timestamp::NEVER), sample));
