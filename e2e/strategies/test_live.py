@@ -81,6 +81,28 @@ def test_a_restart_changes_no_instruction(
     assert home.replays()
 
 
+def test_regime_beside_a_program_says_the_same_across_restarts_as_in_a_backtest(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    home = Home(rickbrain, tmp_path / "home")
+    furnish(home, {"mine": STEADY})
+    listing = home.path / "strategies.yaml"
+    coins = {"name": "coins", "builtin": "regime", "symbols": ["BTCUSD"]}
+    listing.write_text(json.dumps([*json.loads(listing.read_text()), coins]))
+    assert "chosen in hindsight" in home.ask("config", "check")["remarks"][0]
+    prices = write_bars(tmp_path / "btc.csv", days=18, minutes=5)
+    data = ["--symbol", "BTCUSD", "--from", "2025-03-11"]
+    for end in ("2025-03-13T15:30:00Z", "2025-03-16T22:10:00Z", "2025-03-19T00:30:00Z"):
+        start(home, "run", "--feed", prices, *data, "--to", end, "--speed", "max").wait(120)
+    log = tmp_path / "backtest"
+    rickbrain.run("backtest", prices, *data, "--to", end, "--config", home.path, "--log", log)
+
+    expected = told(rickbrain, log, "coins")
+    assert {next(iter(directive)) for *_, directive in expected} == {"buy", "close"}
+    assert told(rickbrain, home.log, "coins") == expected
+    assert told(rickbrain, home.log) != [] and home.replays()
+
+
 STEADY = """
 def on_bar(self, market):
     if market.position is None:

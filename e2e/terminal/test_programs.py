@@ -199,6 +199,43 @@ def test_a_long_history_comes_from_the_terminal_in_time_for_the_first_bar(
     assert rickbrain.json("replay", "--log", stand.home / "log")["identical"]
 
 
+def test_regime_reads_the_terminals_charts_and_decides_as_in_a_backtest(
+    rickbrain: Rickbrain, stand: Stand
+) -> None:
+    """The backfill is too short for it, but long enough for the volatility that sizes its entry."""
+    start_ms, end_ms = MIDNIGHT_MS - HOUR_MS // 6, MIDNIGHT_MS + HOUR_MS
+    ticks = [
+        (time_ms, round(bid + rise, 2), round(ask + rise, 2))
+        for time_ms, bid, ask in waves(MIDNIGHT_MS - 170 * DAY_MS, end_ms + HOUR_MS, BAR_MS)
+        for rise in [max(time_ms - MIDNIGHT_MS + 10 * DAY_MS, 0) / HOUR_MS * 150]
+    ]
+    stand.set_rules("target_volatility_pct: 0.1")
+    stand.configure(backfill_hours=150)
+    brain_home = stand.pair_brain()
+    for home in (stand.home, brain_home):
+        (home / "strategies.yaml").write_text(
+            "- { name: coins, builtin: regime, symbols: [BTCUSD] }"
+        )
+    attach(stand, start_ms, ticks)
+    with running(stand, brain_home):
+        stand.follow_until(lambda: len(stand.records("chart_history")) == 2, "the charts")
+        for count, close_ms in enumerate((MIDNIGHT_MS, end_ms), 1):
+            stand.follow(close_ms + 10 * SECOND_MS)
+            await_answers(stand, count)
+
+    prices, backtest, live = stand.root / "ticks.csv", stand.root / "backtest", stand.home / "log"
+    prices.write_text("time_msc,bid,ask\n" + "".join("{},{},{}\n".format(*one) for one in ticks))
+    period = ("--from", rfc3339(start_ms), "--to", rfc3339(end_ms + BAR_MS))
+    options = ("--symbol", "BTCUSD", "--config", brain_home, "--log", backtest)
+    rickbrain.run("backtest", prices, *period, *options)
+    assert told(rickbrain, live) == told(rickbrain, backtest)
+    [approved] = shown(rickbrain, live, "risk_approved")
+    assert (approved["strategy"], approved["limited_by"]) == ("coins", "volatility_share")
+    assert len(shown(rickbrain, live, "position_opened")) == 1 and stand.records("alert") == []
+    for log in (live, brain_home / "log"):
+        assert rickbrain.json("replay", "--log", log)["identical"]
+
+
 def test_the_doctor_examines_a_symbol_that_only_a_strategy_names(stand: Stand) -> None:
     stand.configure(symbols=["ETHUSD"], backfill_hours=1)
     install([stand.home], TRADER)

@@ -12,7 +12,7 @@ use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::{
-    Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money,
+    Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money, Position,
     PositionsReported, Price, Record, RecordId, Role, Side, Signal, Span, Standing, Strategy,
     Symbol, Tick, Ticket, Timestamp, TraceId, WaitingEntry,
 };
@@ -45,6 +45,8 @@ pub struct MuscleView {
     pub halted_strategies: Vec<Strategy>,
     pub orders_in_flight: bool,
     pub positions: Vec<OpenPosition>,
+    /// Opened by hand or by another program.
+    pub other_positions: Vec<Position>,
     pub waiting: Vec<WaitingEntry>,
     pub quotes: Vec<Tick>,
 }
@@ -178,6 +180,7 @@ impl Beliefs {
                 .collect(),
             orders_in_flight: bridge.has_orders_in_flight(),
             positions: positions.collect(),
+            other_positions: bridge.other_positions().collect(),
             waiting: bridge.waiting_entries().collect(),
             quotes: bridge
                 .config()

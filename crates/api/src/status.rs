@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rickbrain_events::{
-    ConfigHash, HaltKind, Lots, Money, Outside, Price, Side, Standing, Strategy, StreamId, Symbol,
-    Tag, Ticket, Timestamp, TraceId, WaitingEntry,
+    ConfigHash, HaltKind, Lots, Money, Outside, Position, Price, Side, Standing, Strategy,
+    StreamId, Symbol, Tag, Ticket, Timestamp, TraceId, WaitingEntry,
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -51,6 +51,9 @@ views! {
         /// The durable end of each stream in this host's log.
         pub streams: Vec<StreamEnd>,
         pub strategies: Vec<StrategyState>,
+        /// `strategies.yaml` is an empty list.
+        #[serde(default)]
+        pub only_guards: bool,
         pub halts: Vec<HaltKind>,
         /// What else stops entries, in words.
         #[serde(default)]
@@ -59,6 +62,9 @@ views! {
         pub flatten_waits_until: Option<Timestamp>,
         pub standing: Option<Standing>,
         pub positions: Vec<OpenPosition>,
+        /// Opened by hand or by another program. Only the kill switch closes them.
+        #[serde(default)]
+        pub other_positions: Vec<Position>,
         #[serde(default)]
         pub waiting: Vec<WaitingEntry>,
         pub decisions: Vec<LastDecision>,

@@ -1,4 +1,4 @@
-//! The console, served by a brain or a mirror.
+//! The console, served by a brain, a mirror, or a muscle that only guards.
 
 use std::path::Path;
 

@@ -145,6 +145,11 @@ impl HostContext {
         crate::console::serve(runtime, &self.settings, &self.log_directory, self.status.subscribe())
     }
 
+    #[cfg(feature = "console")]
+    pub(crate) fn only_guards(&self) -> bool {
+        self.config.only_guards()
+    }
+
     pub(crate) fn ping_dead_man(&self, runtime: &Runtime) {
         if let Some(url) = self.settings.dead_man_url(self.side) {
             runtime.spawn(dead_man::ping_while_well(url, self.status.subscribe()));

@@ -36,7 +36,7 @@ pub use mail::Mailer;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]
 pub use process::{run_both, run_brain};
-pub use settings::{HOST_FILE, HOST_TEMPLATE, Settings};
+pub use settings::{GUARD_HOST_TEMPLATE, HOST_FILE, HOST_TEMPLATE, Settings};
 pub use terminal::{CalendarSource, Terminal};
 pub use venue::{Venue, VenueSource, Wake};
 

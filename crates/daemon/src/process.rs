@@ -35,6 +35,11 @@ pub fn run_muscle(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), E
             (HostContext::new(launch, HostKind::Muscle, false)?, Mailer::from_env()?);
         stop_on_signal(runtime, muscle.inbox.sender.clone())?;
         muscle.listen(runtime, launch.listen)?;
+        // Elsewhere that is left to the brain, to keep its work away from the orders.
+        #[cfg(feature = "console")]
+        if muscle.only_guards() {
+            muscle.serve_console(runtime)?;
+        }
         drive_muscle(runtime, &muscle, market, mailer)
     })
 }
@@ -48,9 +53,13 @@ pub fn run_mirror(launch: &Launch, muscle: Option<&str>) -> Result<(), Error> {
     run_dialling(launch, HostKind::Mirror, muscle, |_, _| Ok(MirrorTask::open))
 }
 
-/// Both hosts, with one log. They talk over the same link as two machines would.
+/// Both hosts, with one log. They talk over the same link as two machines would. An account
+/// that is only guarded needs no brain, and gets none.
 #[cfg(feature = "brain")]
 pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Error> {
+    if rickbrain_config::Config::load(&launch.config)?.only_guards() {
+        return run_muscle(launch, market);
+    }
     in_process(|runtime| {
         let (mut muscle, mailer) =
             (HostContext::new(launch, HostKind::Muscle, true)?, Mailer::from_env()?);

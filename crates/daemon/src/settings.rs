@@ -14,6 +14,7 @@ use crate::terminal::TerminalSection;
 
 pub const HOST_FILE: &str = "host.toml";
 pub const HOST_TEMPLATE: &str = include_str!("host.toml");
+pub const GUARD_HOST_TEMPLATE: &str = include_str!("guard_host.toml");
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -103,6 +104,11 @@ impl Settings {
     /// The only one that `active` trades.
     pub fn account(&self) -> Option<Account> {
         self.terminal.account()
+    }
+
+    /// Whether orders go to the real account.
+    pub fn is_active(&self) -> bool {
+        self.terminal.mode.is_active()
     }
 
     /// Those that the terminal is asked for.

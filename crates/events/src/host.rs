@@ -258,7 +258,7 @@ impl fmt::Display for Alert {
             Self::WrongInitialBalance { configured, deposited } => write!(
                 out,
                 "The account began with {deposited:.2}, but initial_balance is {configured:.2}; \
-                 nothing trades until compliance.yaml is corrected"
+                 nothing is traded or guarded until compliance.yaml is corrected"
             ),
             Self::TickValueDoubtful { symbol, tick_value, tick_profit } => write!(
                 out,

@@ -55,7 +55,12 @@ pub(crate) fn check_stated<'a>(
 /// Every precondition of `active` that can be known without the terminal. One that rests on the
 /// account's past must let an account that has traded start again, or it would block an exit.
 pub(crate) fn check_active(settings: &Settings, host: &MuscleHost) -> Result<(), Obstacle> {
-    let account = check_stated(settings, &host.node().setup().config)?;
+    let config = &host.node().setup().config;
+    let account = check_stated(settings, config)?;
+    // Nothing can open, so there is nothing to rehearse or approve, and waiting would leave it bare.
+    if config.only_guards() {
+        return Ok(());
+    }
     let shadowed = host.node().bookkeeping().execution.shadowed(account);
     if shadowed < SHADOW_MIN && !host.is_admitted(account) && settings.waiver.is_none() {
         return Err(Obstacle::TooLittleShadow { account: account.clone(), shadowed });

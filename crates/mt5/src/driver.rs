@@ -106,7 +106,9 @@ impl TerminalDriver {
 
     fn start(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), DriverError> {
         let mode = self.settings.mode;
-        let newcomer = self.settings.account.clone().filter(|account| !host.is_admitted(account));
+        let only_guards = host.node().setup().config.only_guards();
+        let newcomer = self.settings.account.clone();
+        let newcomer = newcomer.filter(|account| !only_guards && !host.is_admitted(account));
         host.start_in(mode, now, now.at, &format!("MetaTrader 5 ({mode})"))?;
         if let Some((account, reason)) = newcomer.zip(self.settings.waiver.clone()) {
             host.input(now.at, Event::ShadowWaived(ShadowWaived { account, reason }))?;
@@ -115,6 +117,13 @@ impl TerminalDriver {
             let problem = format!(
                 "the real account had open trades when it was last active, and in mode {mode} \
                  nothing manages or guards them"
+            );
+            host.input(now.at, Event::Alert(Alert::Terminal { problem }))?;
+        }
+        if only_guards && !mode.is_active() {
+            let problem = format!(
+                "no strategy runs, and in mode {mode} nothing guards the account either; set mode = \
+                 \"active\" in host.toml"
             );
             host.input(now.at, Event::Alert(Alert::Terminal { problem }))?;
         }

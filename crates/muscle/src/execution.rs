@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rickbrain_config::Config;
 use rickbrain_events::{Account, Event, ExecutionMode, Record, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,8 @@ pub struct Execution {
     /// The account being shadowed, and up to when that is counted.
     shadowing: Option<(Account, Timestamp)>,
     admitted: Vec<Account>,
+    /// Guarding needs no shadow trading and no signature, so it must not stand in for them.
+    only_guards: bool,
 }
 
 impl Execution {
@@ -26,7 +29,7 @@ impl Execution {
         self.shadowed.get(&(account.login, account.server.clone())).copied().unwrap_or_default()
     }
 
-    /// The accounts that have been active before, or whose shadow trading was waived.
+    /// The accounts that have been active with a strategy before, or whose shadow trading was waived.
     pub fn admitted(&self) -> &[Account] {
         &self.admitted
     }
@@ -34,7 +37,11 @@ impl Execution {
     pub(crate) fn note(&mut self, record: &Record) {
         match &record.event {
             // A start's first record. The time since the one before it was downtime.
-            Event::ConfigLoaded(_) => self.shadowing = None,
+            Event::ConfigLoaded(loaded) => {
+                self.shadowing = None;
+                self.only_guards = loaded.strategies.is_some()
+                    && Config::recorded(loaded).is_ok_and(|config| config.only_guards());
+            }
             Event::ExecutionChosen(chosen) => self.mode = chosen.mode,
             Event::TerminalConnected(terminal) => match terminal.mode {
                 ExecutionMode::Off => {}
@@ -53,7 +60,7 @@ impl Execution {
     }
 
     fn admit(&mut self, account: &Account) {
-        if !self.admitted.contains(account) {
+        if !self.only_guards && !self.admitted.contains(account) {
             self.admitted.push(account.clone());
         }
     }

@@ -5,16 +5,20 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use rickbrain_config::{COMPLIANCE_FILE, Config, Preset, read_text};
-use rickbrain_daemon::{HOST_FILE, HOST_TEMPLATE, Settings, Terminal};
+use rickbrain_daemon::{HOST_FILE, Settings, Terminal};
 use rickbrain_events::{ConfigText, Money, Span, Symbol};
 use rickbrain_mt5::{Surveyed, quoted_text};
 
-use crate::init::init;
+use crate::init::{Purpose, init};
 use crate::{Error, Result};
+
+/// A guard needs some prices for the server's time, and watches whatever is held in any case.
+const GUARDS_SYMBOLS_MAX: usize = 5;
 
 /// A directory that holds the Expert Advisor and its secret, and no rule of anybody's own.
 pub struct Unfilled {
     directory: PathBuf,
+    purpose: Purpose,
     terminal: Terminal,
     port: u16,
     /// What has been written so far.
@@ -46,15 +50,22 @@ pub fn preset_in(directory: &Path) -> Result<Option<Preset>> {
 }
 
 impl Unfilled {
-    pub fn prepare(directory: &Path, preset: Preset, port: Option<NonZeroU16>) -> Result<Self> {
+    pub fn prepare(
+        directory: &Path,
+        preset: Preset,
+        purpose: Purpose,
+        port: Option<NonZeroU16>,
+    ) -> Result<Self> {
         let paths = match preset_in(directory)? {
-            None => init(directory, Some(preset))?.paths,
+            None => init(directory, Some(preset), purpose)?.paths,
             // It refuses a directory that lacks nothing. Whatever else is wrong shows below.
-            Some(_) => init(directory, None).map(|written| written.paths).unwrap_or_default(),
+            Some(_) => {
+                init(directory, None, purpose).map(|written| written.paths).unwrap_or_default()
+            }
         };
         let terminal = Terminal::new(&Settings::load(directory)?, None)?;
         let port = port.map_or(terminal.port(), NonZeroU16::get);
-        Ok(Self { directory: directory.to_owned(), terminal, port, paths })
+        Ok(Self { directory: directory.to_owned(), purpose, terminal, port, paths })
     }
 
     pub fn port(&self) -> u16 {
@@ -70,12 +81,16 @@ impl Unfilled {
 
     /// Takes out of `found` the symbols that cannot be traded.
     pub fn fill(&mut self, preset: Preset, found: &mut Surveyed, size: Money) -> Result<Filled> {
+        if self.purpose == Purpose::Guarding && !found.are_named {
+            found.symbols.truncate(GUARDS_SYMBOLS_MAX);
+        }
         let (rules, left_out) = rules(preset, found, size)?;
         let keys = self.terminal_keys(found);
         let host = self.directory.join(HOST_FILE);
-        let is_untouched = read_text(&host)? == HOST_TEMPLATE;
+        let template = self.purpose.host_template();
+        let is_untouched = read_text(&host)? == template;
         if is_untouched {
-            self.replace(host, &keys.iter().fold(HOST_TEMPLATE.to_owned(), with_key))?;
+            self.replace(host, &keys.iter().fold(template.to_owned(), with_key))?;
         }
         // Last, so that a run which is cut short can be repeated.
         preset_in(&self.directory)?;

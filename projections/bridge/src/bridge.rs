@@ -13,8 +13,8 @@ use rickbrain_config::{Config, InForce};
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
     Account, BrokerSnapshot, Cause, Checkpoint, Deal, Doubt, Event, ExecutionMode, HaltKind,
-    LiftApproved, Lots, Mode, Money, OrderRequested, PositionOpened, PositionsReported, Price,
-    Record, Refusal, SelfCheck, Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket,
+    LiftApproved, Lots, Mode, Money, OrderRequested, Position, PositionOpened, PositionsReported,
+    Price, Record, Refusal, SelfCheck, Standing, Strategy, Symbol, SymbolSpecified, Tick, Ticket,
     Timestamp, TraceId,
 };
 use rickbrain_events::{Instruction, Side, StancesReported, Tag, UnreadableConfig, WaitingEntry};
@@ -123,7 +123,7 @@ impl Bridge {
 
     /// Whether entries are stopped for want of one.
     pub fn lacks_calendar(&self, now: Timestamp) -> bool {
-        rules::checks::lacks_calendar(self, now)
+        !self.config.only_guards() && rules::checks::lacks_calendar(self, now)
     }
 
     /// Whether a strategy's state 0 would lower the risk of a position, or of an entry on its way.
@@ -190,6 +190,15 @@ impl Bridge {
             tag: trade.approved.and_then(|approved| approved.tag),
             floating: self.floating(holding),
             tight: trade.tight,
+        })
+    }
+
+    /// Those opened by hand or by another program, each with its profit as of the last tick.
+    pub fn other_positions(&self) -> impl Iterator<Item = Position> {
+        let others = self.book.open_holdings().filter(|open| self.trade(open.ticket).is_none());
+        others.filter_map(|open| {
+            let (volume, swap) = (open.volume(), open.swap);
+            Some(Position { volume, swap, profit: self.floating(open) - swap, ..open.listed? })
         })
     }
 

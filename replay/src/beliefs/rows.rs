@@ -61,10 +61,16 @@ fn of_muscle(muscle: &MuscleView) -> Statement {
         let terms = format!("from {entry_price}, stop {stop}{target}, profit {floating:.2}");
         said.add("Position", format_args!("{position}: {volume} {symbol}{short} {terms}"));
     }
+    for open in &muscle.other_positions {
+        let (ticket, profit) = (open.ticket, open.profit + open.swap);
+        let terms =
+            format!("{} {} {} from {}", open.volume, open.symbol, open.side, open.open_price);
+        said.add("Your own", format_args!("{ticket}: {terms}, profit {profit:.2}"));
+    }
     for WaitingEntry { strategy, symbol, side, plan } in &muscle.waiting {
         said.add("Waiting", format_args!("{symbol} {side} {}; {strategy}", plan_in_words(plan)));
     }
-    if muscle.positions.is_empty() {
+    if muscle.positions.is_empty() && muscle.other_positions.is_empty() {
         said.add("Positions", "none");
     }
     if muscle.orders_in_flight {

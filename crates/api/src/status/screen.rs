@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use rickbrain_audit::{and_target, plan_in_words, printable};
-use rickbrain_events::{LlmMode, LossLimit, Side, Span, Standing, counted};
+use rickbrain_events::{LlmMode, LossLimit, Position, Side, Span, Standing, counted};
 
 use super::{LinkStatus, OpenPosition, Status, StrategyState};
 
@@ -31,8 +31,12 @@ impl Display for Status {
         )?;
         block(out, "Mode", self.mode.iter().map(|mode| format!("{mode}; {}", self.broker())))?;
         block(out, "Terminal", self.terminal.clone())?;
-        block(out, "Link", [self.link.to_string()])?;
-        block(out, "Strategies", self.strategies.iter().map(strategy))?;
+        block(out, "Link", self.minds_link().then(|| self.link.to_string()))?;
+        let guarding = self.only_guards.then(|| match self.is_unguarded() {
+            true => "none, and NOTHING IS GUARDED".to_owned(),
+            false => "none; the account is only guarded".to_owned(),
+        });
+        block(out, "Strategies", self.strategies.iter().map(strategy).chain(guarding))?;
         block(out, "HALTED", self.halts.iter().map(|kind| format!("by {kind}")))?;
         block(
             out,
@@ -46,8 +50,10 @@ impl Display for Status {
             let floors = [("daily", standing.daily), ("overall", standing.overall)];
             block(out, "Floors", floors.map(|(name, limit)| floor(name, limit, standing)))?;
         }
-        let none = (self.mode.is_some() && self.positions.is_empty()).then(|| "none".to_owned());
-        block(out, "Positions", self.positions.iter().map(position).chain(none))?;
+        let is_flat = self.positions.is_empty() && self.other_positions.is_empty();
+        let none = (self.mode.is_some() && is_flat).then(|| "none".to_owned());
+        let others = self.other_positions.iter().map(other_position);
+        block(out, "Positions", self.positions.iter().map(position).chain(others).chain(none))?;
         let waiting = self.waiting.iter();
         block(
             out,
@@ -88,6 +94,17 @@ impl Display for Status {
 }
 
 impl Status {
+    /// An account that is only guarded need have no brain.
+    pub fn minds_link(&self) -> bool {
+        !self.only_guards || self.link != LinkStatus::default()
+    }
+
+    /// It is there only to guard, and could not close a real position now.
+    pub fn is_unguarded(&self) -> bool {
+        let is_active = self.mode.as_deref() == Some("active");
+        self.only_guards && !(is_active && self.mt5_connected && self.algo_trading_allowed)
+    }
+
     fn broker(&self) -> &'static str {
         match (self.mt5_connected, self.algo_trading_allowed) {
             (false, _) => "the broker is AWAY",
@@ -151,5 +168,16 @@ fn position(open: &OpenPosition) -> String {
     let tight = if open.tight { " (tight)" } else { "" };
     format!(
         "{symbol} {volume} lots{short} at {entry_price}, stop {stop}{tight}{target}, profit {profit:.2}; {strategy}, ticket {ticket}"
+    )
+}
+
+fn other_position(open: &Position) -> String {
+    let Position { symbol, ticket, volume, open_price, .. } = open;
+    let short = if open.side == Side::Short { " short" } else { "" };
+    let stop = open.stop.map_or("NO STOP".to_owned(), |stop| format!("stop {stop}"));
+    format!(
+        "{symbol} {volume} lots{short} at {open_price}, {stop}{}, profit {:.2}; your own, ticket {ticket}",
+        and_target(open.target),
+        open.profit + open.swap
     )
 }

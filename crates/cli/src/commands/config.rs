@@ -57,6 +57,7 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
     let needed = rates_needed(&config, &symbols);
     text.extend(needed.iter().map(|(&currency, of)| rate_text(&config, currency, of)));
     let mut remarks: Vec<String> = config.caveats().chain(remarks(&config, &symbols)).collect();
+    remarks.extend(unguarded(&config, &host));
     remarks.extend(rates_no_terminal_gives(&config, &watched));
     text.extend(remarks.iter().map(|remark| format!("\n{remark}")));
     let figures = json!({
@@ -75,6 +76,13 @@ pub(crate) fn check(options: &ConfigOption, out: &mut Output) -> Outcome {
         "remarks": remarks,
     });
     out.either(&figures, text)
+}
+
+fn unguarded(config: &Config, host: &Settings) -> Option<String> {
+    let is_ready = host.is_active() && host.account().is_some();
+    (config.only_guards() && !is_ready).then(|| {
+        format!("Nothing is guarded until {HOST_FILE} has mode = \"active\", `login` and `server`.")
+    })
 }
 
 /// Each currency that a backtest of one of these symbols alone could not convert, with those symbols.

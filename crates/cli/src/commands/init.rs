@@ -12,7 +12,7 @@ use rickbrain_config::{COMPLIANCE_FILE, Config, Preset};
 use rickbrain_daemon::HOST_FILE;
 use rickbrain_events::{Money, Span, Symbol};
 use rickbrain_operations::from_terminal::{Filled, Unfilled, preset_in};
-use rickbrain_operations::init::{Written, init};
+use rickbrain_operations::init::{Purpose, Written, init};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome};
@@ -27,6 +27,9 @@ pub(crate) struct Options {
     #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(Preset::ALL.map(|one| one.name)).try_map(|name| name.parse::<Preset>()))]
     preset: Option<Preset>,
+    /// Run no strategy, and only guard what you trade by hand or with another Expert Advisor
+    #[arg(long)]
+    guard: bool,
     /// Wait for the Expert Advisor, and take the account and the specs from its terminal
     #[arg(long)]
     from_terminal: bool,
@@ -45,11 +48,20 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
+    let directory = &options.directory;
+    let purpose = Purpose::of(directory, options.guard)?;
     if options.from_terminal {
-        return from_terminal(options, out);
+        return from_terminal(options, purpose, out);
     }
-    let written = init(&options.directory, options.preset)?;
-    let (figures, text) = summary(&options.directory, &written)?;
+    let written = init(directory, options.preset, purpose)?;
+    let (figures, mut text) = summary(directory, &written)?;
+    if options.guard {
+        text += &format!(
+            "\nNothing is guarded yet. To install the Expert Advisor and take the account from its \
+             terminal:\n  rickbrain init {} --from-terminal",
+            crate::site::quoted(directory)
+        );
+    }
     out.either(&figures, text)
 }
 
@@ -65,13 +77,13 @@ fn summary(directory: &Path, written: &Written) -> Outcome<(Value, String)> {
     Ok((json!({ "preset": preset, "files": paths, "config_hash": hash }), text))
 }
 
-fn from_terminal(options: &Options, out: &mut Output) -> Outcome {
+fn from_terminal(options: &Options, purpose: Purpose, out: &mut Output) -> Outcome {
     let directory = &options.directory;
     let names = Preset::ALL.map(|one| one.name).join(", ");
     let question = format!("Which firm's rules? One of {names} [{}]", Preset::DEFAULT.name);
     let preset = options.preset.or(preset_in(directory)?).or_else(|| ask(&question));
     let preset = preset.unwrap_or(Preset::DEFAULT);
-    let mut unfilled = Unfilled::prepare(directory, preset, options.port)?;
+    let mut unfilled = Unfilled::prepare(directory, preset, purpose, options.port)?;
     eprintln!(
         "Waiting for the Expert Advisor on port {}. If it is not running yet:\n  \
          1. Copy {} over the MQL5 folder in the terminal's File > Open Data Folder.\n  \
@@ -103,16 +115,20 @@ fn from_terminal(options: &Options, out: &mut Output) -> Outcome {
         symbols.join(", "),
     );
     text.extend(left_out.iter().map(|why| format!("\n{}", printable(why))));
+    let (if_netting, aim) = match purpose {
+        Purpose::Trading => {
+            ("it can be shadowed, but real orders need a hedging one", "trade in shadow")
+        }
+        Purpose::Guarding => ("only a hedging one can be guarded", "guard it"),
+    };
     if !found.is_hedging {
-        text +=
-            "\nIt is a netting account: it can be shadowed, but real orders need a hedging one.";
+        text += &format!("\nIt is a netting account: {if_netting}.");
     }
     if let Some(lines) = &for_host_toml {
         text +=
             &format!("\n{HOST_FILE} has been edited, so put these under its [terminal]:\n{lines}");
     }
-    text +=
-        &format!("\nTo trade in shadow: rickbrain run --config {}", crate::site::quoted(directory));
+    text += &format!("\nTo {aim}: rickbrain run --config {}", crate::site::quoted(directory));
     figures["account"] = json!(found.account);
     figures["account_currency"] = json!(found.currency);
     figures["initial_balance"] = json!(size);

@@ -184,6 +184,7 @@ fn host(status: Outcome<Status>, config: Option<Config>) -> Finding {
         Health::Degraded => Verdict::Note,
         Health::Critical => Verdict::Failed,
     };
-    let Status { host, stage, health, link, .. } = status;
-    found(verdict, format_args!("the {host} is {stage} and {health}; link {link}"))
+    let link = if status.minds_link() { format!("; link {}", status.link) } else { String::new() };
+    let Status { host, stage, health, .. } = status;
+    found(verdict, format_args!("the {host} is {stage} and {health}{link}"))
 }

@@ -132,9 +132,12 @@ pub(super) fn close(Close { position: named, order, force }: &Close, out: &mut O
     command(Command::Close { position, force: *force }, order, out)
 }
 
+fn muscle_status(target: &Target) -> Outcome<Status> {
+    serde_json::from_value(target.muscle()?.get("/api/v1/status")?).map_err(Failure::run)
+}
+
 fn open_positions(target: &Target, symbol: &str) -> Outcome<Vec<OpenPosition>> {
-    let status: Status =
-        serde_json::from_value(target.muscle()?.get("/api/v1/status")?).map_err(Failure::run)?;
+    let status = muscle_status(target)?;
     Ok(status.positions.into_iter().filter(|open| open.symbol.as_str() == symbol).collect())
 }
 
@@ -179,5 +182,12 @@ pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outc
         [] => "No halt is in force".to_owned(),
         _ => format!("Entries are stopped by {}", halts.join(" and ")),
     };
-    out.either(&answer, format_args!("{done}\n{entries}; open positions: {open_positions}."))
+    let mut text = format!("{done}\n{entries}; open positions: {open_positions}.");
+    // The command has been taken, so a token that may not read the status is no failure.
+    if command.flattens()
+        && muscle_status(&order.target).is_ok_and(|status| !status.other_positions.is_empty())
+    {
+        text += "\nYour own positions STAY OPEN; close them in the terminal.";
+    }
+    out.either(&answer, text)
 }

@@ -3,6 +3,7 @@
 mod alerts;
 mod day;
 mod frame;
+mod guarded;
 mod lab;
 mod overview;
 mod parts;

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use rickbrain_api::{Health, Status};
 use rickbrain_audit::{Summary, describe, plan_in_words, printable};
-use rickbrain_events::{Freshness, Outside, Span};
+use rickbrain_events::{Freshness, Outside, Span, Standing};
 use rickbrain_replay::{BrainView, MuscleView};
 use rickbrain_report::Period;
 use rickbrain_report::figures::{money, short_time, signed_money};
@@ -11,7 +11,7 @@ use rickbrain_report::html::{card, equity_chart, standing_cards, tone, trades_ta
 use serde::Deserialize;
 
 use super::parts::{markets, notices, trace_link, trade_link};
-use super::{Page, Scene};
+use super::{Page, Scene, guarded};
 
 const LATEST: usize = 5;
 const RANGES: [(&str, Option<u32>); 5] =
@@ -40,29 +40,50 @@ pub(crate) fn overview(scene: &Scene<'_>, Asked { days }: Asked) -> Page {
     let mut summary = history.summary();
     // The log has a standing only now and then; the muscle's own is as of the last tick.
     summary.standing = muscle.standing.or(summary.standing);
+    if let Some(Standing { lowest_equity, daily, overall, .. }) = muscle.standing {
+        let Summary {
+            closest_to_daily_floor: to_daily, closest_to_overall_floor: to_overall, ..
+        } = &mut summary;
+        for (closest, limit) in [(to_daily, daily), (to_overall, overall)] {
+            *closest = closest.map(|recorded| recorded.min(lowest_equity - limit.floor));
+        }
+    }
     let from = if days == 0 { summary.from } else { summary.to - Span::days(days) };
     let period = Period { from: from.max(summary.from), to: summary.to };
     let trades = history.trades();
+    let only_guards = history.config.only_guards();
     let body = html! {
-        div #warnings { (warnings(&muscle, &summary)) }
+        div #warnings {
+            @if scene.host.is_some_and(Status::is_unguarded) {
+                p.banner.bad {
+                    strong { "Nothing is guarded. " }
+                    "That takes mode active, a terminal on line, and algo trading switched on."
+                }
+            }
+            (warnings(&muscle, &summary))
+        }
         section #status .cards {
-            (account(&muscle, &summary))
+            (account(&muscle, &summary, only_guards))
             @if let Some(status) = scene.host { (host(status)) }
             (standing_cards(&summary))
         }
-        section #positions { (positions(&muscle)) (waiting(&muscle)) }
+        section #positions {
+            (positions(&muscle))
+            @if only_guards || !muscle.other_positions.is_empty() { (guarded::own_positions(&muscle.other_positions)) }
+            (waiting(&muscle))
+        }
         nav.choices aria-label="Period" { @for (name, length) in RANGES {
             @let length = length.unwrap_or(0);
             a href={ "/?days=" (length) } aria-current=[(length == days).then_some("true")] { (name) }
         } }
-        (markets(model, None, period))
+        @if !only_guards { (markets(model, None, period)) }
         section #equity { h2 { "Equity and the firm's floors" } (equity_chart(history, &summary, period)) }
         section #decisions { @if let Some(brain) = model.now.beliefs.brain().filter(|brain| !brain.symbols.is_empty()) { (decisions(brain)) } }
         section #outside { @if let Some(found) = scene.host.and_then(|status| status.outside.as_ref()) { (outside(found)) } }
-        section #trades {
+        section #trades { @if !only_guards {
             h2 { "Latest trades" }
             (trades_table(&trades[trades.len().saturating_sub(LATEST)..], Some(trade_link)))
-        }
+        } }
         section #alerts { h2 { "Latest alerts" } (notices(model.alerts.iter().take(LATEST))) }
     };
     Page::live("Overview", body)
@@ -90,7 +111,7 @@ fn warnings(muscle: &MuscleView, summary: &Summary) -> Markup {
     }
 }
 
-fn account(muscle: &MuscleView, summary: &Summary) -> Markup {
+fn account(muscle: &MuscleView, summary: &Summary, only_guards: bool) -> Markup {
     let equity = summary.standing.map_or("n/a".to_owned(), |standing| money(standing.equity));
     let balance = summary.standing.map_or("n/a".to_owned(), |standing| money(standing.balance));
     let (state, broker) = match &muscle.connected_to {
@@ -99,9 +120,13 @@ fn account(muscle: &MuscleView, summary: &Summary) -> Markup {
     };
     html! {
         (card("Equity", "", &equity, html! { "balance " (balance) }))
-        (card("Result, after all costs", tone(summary.profit), &signed_money(summary.profit), html! {
-            (summary.trades) " trades, " (summary.winners) " won"
-        }))
+        @if let Some(standing) = summary.standing.filter(|_| only_guards) {
+            (guarded::room(&standing))
+        } @else {
+            (card("Result, after all costs", tone(summary.profit), &signed_money(summary.profit), html! {
+                (summary.trades) " trades, " (summary.winners) " won"
+            }))
+        }
         (card("Broker", if muscle.connected_to.is_some() { "" } else { "loss" }, state, html! {
             (printable(&broker))
         }))
@@ -110,7 +135,10 @@ fn account(muscle: &MuscleView, summary: &Summary) -> Markup {
 
 fn host(status: &Status) -> Markup {
     let tone = if status.health == Health::Healthy { "" } else { "loss" };
-    let remark = html! { (status.stage) "; link " (printable(&status.link.to_string())) };
+    let remark = html! {
+        (status.stage)
+        @if status.minds_link() { "; link " (printable(&status.link.to_string())) }
+    };
     card(&format!("This {}", status.host), tone, &status.health.to_string(), remark)
 }
 

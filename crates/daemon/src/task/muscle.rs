@@ -66,12 +66,14 @@ impl MuscleTask {
 
     fn describe_strategies(&self, status: &mut Status) {
         let bridge = self.host.bridge();
-        let states = bridge.strategies().map(|known| StrategyState {
-            name: known.strategy,
-            suspended: known.suspended,
-            halted: known.halted,
-            config_matches: known.config_matches,
-        });
+        status.only_guards = bridge.config().only_guards();
+        let states =
+            bridge.strategies().filter(|_| !status.only_guards).map(|known| StrategyState {
+                name: known.strategy,
+                suspended: known.suspended,
+                halted: known.halted,
+                config_matches: known.config_matches,
+            });
         status.strategies = states.collect();
         let states = || status.strategies.iter();
         // An outside strategy that has gone for good, and left nothing open, is no emergency.
@@ -144,6 +146,7 @@ impl HostTask for MuscleTask {
             trace_id: trade.trace,
         });
         status.positions = positions.collect();
+        status.other_positions = bridge.other_positions().collect();
         status.waiting = bridge.waiting_entries().collect();
         self.describe_strategies(status);
         self.venue.describe(status);

@@ -19,7 +19,7 @@ const BACKFILL_HOURS_MAX: u32 = 8_000;
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TerminalSection {
-    pub(super) mode: ExecutionMode,
+    pub(crate) mode: ExecutionMode,
     pub(super) port: NonZeroU16,
     pub(crate) symbols: Vec<Symbol>,
     backfill_hours: u32,

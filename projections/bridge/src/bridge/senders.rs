@@ -38,8 +38,8 @@ impl Bridge {
 
     /// Whether its silence is timed here. What the brain hosts, the brain answers for.
     pub fn expects_heartbeat_of(&self, strategy: Strategy) -> bool {
-        strategy == Strategy::BRAIN
-            || (self.can_be_suspended(strategy) && !self.config.is_hosted(strategy))
+        self.can_be_suspended(strategy)
+            && (strategy == Strategy::BRAIN || !self.config.is_hosted(strategy))
     }
 
     /// Whether one more signal, or one more instruction `on` a symbol, would be one too many.
@@ -48,9 +48,10 @@ impl Bridge {
         watch.is_some_and(|watch| watch.is_at_rate_limit(on, now, &self.config.rules))
     }
 
-    /// One that has been taken off the list is not away, and its positions keep their stops.
+    /// One that has been taken off the list is not away, and its positions keep their stops. Nor is a
+    /// brain missed where there is nothing for it to run.
     fn can_be_suspended(&self, strategy: Strategy) -> bool {
-        strategy == Strategy::BRAIN
+        (strategy == Strategy::BRAIN && !self.config.only_guards())
             || !self.has_had_roster
             || self.config.listed(strategy).is_some_and(|listed| listed.heartbeat)
     }

@@ -237,3 +237,26 @@ fn a_signals_strategy_that_is_renamed_does_not_open_its_symbol_again() {
     assert!(recorded!(rig, SignalIgnored)[0].position_open);
     assert_eq!(rig.requests(), ["buy"]);
 }
+
+#[test]
+fn a_brain_is_not_missed_once_the_account_is_only_guarded() {
+    for (listed, alerts) in [(TWO, vec!["long_suspend"]), ("[]", vec![])] {
+        let mut rig = Rig::with("");
+        rig.heartbeat(Strategy::BRAIN);
+        rig.suspend(Strategy::BRAIN);
+        rig.config = listing(&rig.config, listed);
+        rig.start();
+        rig.wait(Span::hours(1));
+        assert_eq!(rig.bridge().expects_heartbeat_of(Strategy::BRAIN), !alerts.is_empty());
+        assert_eq!(rig.alerts(), alerts);
+    }
+}
+
+#[test]
+fn the_owners_positions_are_listed_apart_and_valued_by_the_last_tick() {
+    let mut rig = signalled("");
+    rig.buy_by_hand(COIN, "0.5", "9000");
+    rig.price("9900");
+    let others = rig.bridge().other_positions().map(|open| (open.volume, open.profit));
+    assert_eq!(others.collect::<Vec<_>>(), [(v("0.5"), v("-50"))]);
+}
