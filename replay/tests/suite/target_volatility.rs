@@ -21,7 +21,7 @@ fn market(index: usize, seed: u64, scale: f64) -> Vec<Bar> {
     // Every other hour is turned over. That market's trends would add to its daily volatility.
     let rescaled = |(bar, power): (&Bar, f64)| {
         let moved = [bar.open, bar.high, bar.low, bar.close]
-            .map(|price| level * (price.to_f64() / bar.open.to_f64()).powf(power));
+            .map(|price| level * libm::pow(price.to_f64() / bar.open.to_f64(), power));
         level = moved[3];
         let [open, one, other, close] =
             moved.map(|at| Price::from_f64(at).floor_to(Price::new(1, 4)));
@@ -42,7 +42,7 @@ fn realised(markets: &[(u64, f64)]) -> f64 {
              volume_max: 10000, leverage: 100 }}\n"
         );
         for bar in bars.iter().step_by(5 * 24) {
-            let stop = bar.close.to_f64() * 0.9_f64.powf(scale);
+            let stop = bar.close.to_f64() * libm::pow(0.9, scale);
             let told = ["close".to_owned(), format!("buy stop={stop:.4}")];
             orders.extend(
                 told.map(|text| Instruction { symbol: bar.symbol, ..order(bar.end(), &text) }),

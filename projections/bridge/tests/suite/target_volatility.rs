@@ -13,7 +13,7 @@ const WHOLE: &str = "2.13";
 fn swing(rig: &mut Rig, symbol: Symbol, run: i64, hours: i64) {
     for age in (0..hours).rev() {
         let steps = (age % (2 * run)).min(2 * run - age % (2 * run));
-        let close = Price::from_f64(1e4 * (0.005 * steps as f64).exp());
+        let close = Price::from_f64(1e4 * libm::exp(0.005 * steps as f64));
         let time = rig.now - Span::hours(1).times(age + 1);
         rig.close_bar_of(symbol, Timeframe::H1, time, close, v("250"));
     }
