@@ -2,6 +2,7 @@
 
 from ._bars import Bars
 from ._binary import Error
+from ._lab import Findings, challenge, walk_forward
 from ._log import Log
 from ._market import Exit, Fill, Market, Position, Refusal, Waiting
 from ._notebook import Result, backtest
@@ -12,6 +13,7 @@ __all__ = [
     "Error",
     "Exit",
     "Fill",
+    "Findings",
     "Log",
     "Market",
     "Param",
@@ -21,4 +23,6 @@ __all__ = [
     "Strategy",
     "Waiting",
     "backtest",
+    "challenge",
+    "walk_forward",
 ]

@@ -49,8 +49,7 @@ class Result:
         return "\n".join([line, *(warning["message"] for warning in self.summary["warnings"])])
 
     def _repr_html_(self) -> str:
-        style = "width:100%;height:80vh;border:0"
-        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.report)}"></iframe>'
+        return framed(self.report)
 
 
 def backtest(
@@ -76,18 +75,8 @@ def backtest(
         folder = Path(temporary)
         results = {name: folder / name for name in ("trades", "equity", "report")}
         options = {"config": config, "tz": tz, "calendar": calendar, "log": log, **results}
-        options |= {"stamped": stamped, "from": _moment(start), "to": _moment(end)}
-        arguments = ["backtest", "--json", *_prices(data, folder, tz)]
-        arguments += [f"--{name}={value}" for name, value in options.items() if value is not None]
-        for option, changes in (("param", params), ("set", set)):
-            for key, value in (changes or {}).items():
-                arguments.append(f"--{option}={key}={json.dumps(value, default=plain)}")
-        if isinstance(strategy, type) and issubclass(strategy, Strategy):
-            printed = _serve(strategy, arguments, folder)
-        elif isinstance(strategy, (str, os.PathLike)):
-            printed = _binary.run(*arguments, f"--strategy={os.fspath(strategy)}")
-        else:
-            raise TypeError("give a class that derives from Strategy, a file or a name")
+        options |= {"stamped": stamped, "from": moment(start), "to": moment(end)}
+        printed = run(["backtest"], strategy, data, folder, options, params, set)
         return Result(
             json.loads(printed),
             read_csv(results["trades"], ["opened_at", "closed_at"]),
@@ -96,7 +85,34 @@ def backtest(
         )
 
 
-def _moment(time: str | date | None) -> str | None:
+def framed(page: str) -> str:
+    style = "width:100%;height:80vh;border:0"
+    return f'<iframe sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+
+
+def run(
+    command: list[str],
+    strategy: type[Strategy] | Location,
+    data: Mapping[str, pd.DataFrame | Location],
+    folder: Path,
+    options: Mapping[str, Any],
+    params: Mapping[str, Any] | None,
+    keys: Mapping[str, Any] | None,
+) -> str:
+    """What the command prints as JSON. `folder` is for its files."""
+    arguments = [*command, "--json", *_prices(data, folder, options.get("tz"))]
+    arguments += [f"--{name}={value}" for name, value in options.items() if value is not None]
+    for option, changes in (("param", params), ("set", keys)):
+        for key, value in (changes or {}).items():
+            arguments.append(f"--{option}={key}={json.dumps(value, default=plain)}")
+    if isinstance(strategy, type) and issubclass(strategy, Strategy):
+        return _serve(strategy, arguments, folder)
+    if isinstance(strategy, (str, os.PathLike)):
+        return _binary.run(*arguments, f"--strategy={os.fspath(strategy)}")
+    raise TypeError("give a class that derives from Strategy, a file or a name")
+
+
+def moment(time: str | date | None) -> str | None:
     if isinstance(time, datetime):
         return time.isoformat() + ("" if time.tzinfo else "Z")
     return None if time is None else str(time)
@@ -147,7 +163,7 @@ def _serve(kind: type[Strategy], arguments: list[str], folder: Path) -> str:
     program.write_text(_source(kind), encoding="utf-8")
     key, printed, told = secrets.token_hex(16), folder / "stdout", folder / "stderr"
     with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN) as listener,
         printed.open("wb") as stdout,
         told.open("wb") as stderr,
         subprocess.Popen(
@@ -164,8 +180,8 @@ def _serve(kind: type[Strategy], arguments: list[str], folder: Path) -> str:
                     connection = listener.accept()[0]
                 except TimeoutError:
                     continue
-                if _answer(kind, connection, key):
-                    host.wait()
+                # The lab calls once for each trial, and the others wait their turn.
+                _answer(kind, connection, key)
         finally:
             host.kill()
     if host.returncode != 0:
@@ -177,12 +193,10 @@ def _serve(kind: type[Strategy], arguments: list[str], folder: Path) -> str:
     return printed.read_text(encoding="utf-8")
 
 
-def _answer(kind: type[Strategy], connection: socket.socket, key: str) -> bool:
-    """Says whether it was the host that called."""
+def _answer(kind: type[Strategy], connection: socket.socket, key: str) -> None:
     with connection, connection.makefile("rb") as lines:
         connection.settimeout(5)
         if not secrets.compare_digest(lines.readline(100).strip(), key.encode()):
-            return False
+            return
         connection.settimeout(None)
         converse(connection, lines, Session(kind, json.loads(lines.readline())))
-    return True

@@ -17,10 +17,10 @@ use rickbrain_muscle::Muscle;
 use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::hosts::{Hosts, Sink};
-use crate::programs::{Programs, require_chartable};
+use crate::programs::{Programs, reach, require_chartable};
 use crate::script::Script;
 use crate::simulation::Simulation;
-use crate::{Error, Recorder, ScriptedSignal, Whereabouts};
+use crate::{Error, Recorder, ScriptedSignal, Whereabouts, Withheld};
 
 /// A file's value stands over a long weekend, as a live poll would go on giving it.
 const VIX_PERIOD: Span = Span::days(5);
@@ -44,6 +44,7 @@ pub struct Backtest {
     /// The clock of those files' times, where that is not their prices'.
     pub stamped_in: Option<Zone>,
     pub whereabouts: Whereabouts,
+    pub withheld: Option<Withheld>,
     /// The scientist stays, and manages what the signals open as if it had opened it.
     pub scientist_manages: bool,
     /// Spares the scientist its indicators. It must be of these prices and thresholds.
@@ -82,6 +83,7 @@ impl Backtest {
             orders: None,
             stamped_in: None,
             whereabouts: Whereabouts::default(),
+            withheld: None,
             scientist_manages: false,
             indicator_cache: None,
             skips_idle_quotes: false,
@@ -159,6 +161,9 @@ impl Backtest {
         let sources =
             self.sources.into_iter().map(|one| require_chartable(one, &declared, &self.config));
         let mut tape = Tape::new(sources.collect::<Result<_, _>>()?, window, &self.config)?;
+        if let Some((from, reach)) = self.from.zip(reach(&declared, &self.config)) {
+            tape.skip_rows_ending_by(from - reach)?;
+        }
         if self.stops_at_low {
             tape.fill_stops_at_low();
         }
@@ -177,6 +182,7 @@ impl Backtest {
         };
         let mut hosts = Hosts::new(muscle, (thinks && !is_retold).then_some(brain), sink);
         hosts.programs = programs;
+        hosts.programs.withheld = self.withheld;
         let (version, source) = (self.version, self.label);
         let started = Started {
             version,

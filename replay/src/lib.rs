@@ -35,7 +35,7 @@ pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watch
 #[cfg(feature = "brain")]
 pub use compare::{Blame, Comparison, Gap};
 #[cfg(feature = "brain")]
-pub use programs::Whereabouts;
+pub use programs::{Whereabouts, Withheld};
 #[cfg(feature = "brain")]
 pub use recorder::Recorder;
 pub use replay::{

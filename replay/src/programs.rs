@@ -6,27 +6,59 @@ use std::path::{Path, PathBuf};
 
 use rickbrain_brain::Brain;
 use rickbrain_config::Config;
-use rickbrain_events::{Declared, Event, Strategy, Timeframe};
-use rickbrain_market_data::{Row, Series, Source};
+use rickbrain_events::{ChartNeed, Declared, Directive, Event, Span, Strategy, Timeframe};
+use rickbrain_market_data::{BACKFILL, Row, Series, Source};
 use rickbrain_programs::{Briefing, Launch, Program};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
 /// A broker that changes to summer time with Europe is an hour off for a month in each year.
 const MISFITS_MAX: f64 = 0.15;
 
-/// Where programs are. It is no part of a run's identity: their text is in the config.
-#[derive(Debug, Clone, Default)]
+/// Where programs are, for the files that they open. Their text is in the config.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Whereabouts {
     pub config_directory: PathBuf,
     /// The folders of those that the command line named.
     pub folders: BTreeMap<Strategy, PathBuf>,
     /// A notebook that runs them itself, and its key.
+    #[serde(skip)]
     pub served_at: Option<(SocketAddr, String)>,
+    /// Nobody is to see what they print.
+    #[serde(skip)]
+    pub is_muted: bool,
+}
+
+/// A part of the programs' answers that never reaches the bridge, to see what it was worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Withheld {
+    Targets,
+    MovedStops,
+    Closes,
+    Shorts,
+}
+
+impl Withheld {
+    fn leaves(self, mut directive: Directive) -> Option<Directive> {
+        match (self, &mut directive) {
+            (Self::Targets, Directive::Buy(plan) | Directive::Sell(plan)) => plan.target = None,
+            (Self::Targets, Directive::Move { target, .. }) => *target = None,
+            (Self::MovedStops, Directive::Move { stop, .. }) => *stop = None,
+            (Self::Closes, Directive::Close { .. }) | (Self::Shorts, Directive::Sell(_)) => {
+                return None;
+            }
+            _ => {}
+        }
+        Some(directive).filter(|left| *left != Directive::Move { stop: None, target: None })
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Programs(BTreeMap<Strategy, (Program, Briefing)>);
+pub(crate) struct Programs {
+    running: BTreeMap<Strategy, (Program, Briefing)>,
+    pub(crate) withheld: Option<Withheld>,
+}
 
 impl Programs {
     pub(crate) fn start(
@@ -42,11 +74,12 @@ impl Programs {
             let folder = named.or(in_config.parent()).unwrap_or(Path::new(""));
             let mut launch = Launch::new(config, listed, folder, false);
             launch.served_at.clone_from(&whereabouts.served_at);
+            launch.is_muted = whereabouts.is_muted;
             let own = sources.iter().filter(|source| listed.trades(source.about.symbol));
             launch.bar_minutes =
                 own.filter_map(|source| source.about.minutes).max().map(|bars| bars.0);
             let (program, declared) = Program::start(&launch, "{}").map_err(Error::Program)?;
-            programs.0.insert(listed.name, (program, Briefing::default()));
+            programs.running.insert(listed.name, (program, Briefing::default()));
             declarations.push(declared);
         }
         Ok((programs, declarations))
@@ -58,12 +91,29 @@ impl Programs {
         brain: &Brain,
         strategy: Strategy,
     ) -> Result<Option<Event>, Error> {
-        let Some((program, briefing)) = self.0.get_mut(&strategy) else { return Ok(None) };
+        let Some((program, briefing)) = self.running.get_mut(&strategy) else { return Ok(None) };
         let desks = brain.desks();
         let question = desks.get(strategy).and_then(|desk| briefing.question(desk));
         let answer = question.map(|question| program.ask(&question)).transpose();
-        Ok(answer.map_err(Error::Program)?.map(Event::Answered))
+        let mut answer = answer.map_err(Error::Program)?;
+        if let Some((answer, withheld)) = answer.as_mut().zip(self.withheld) {
+            let told = answer.instructions.iter();
+            answer.instructions =
+                told.filter_map(|&(symbol, one)| Some((symbol, withheld.leaves(one)?))).collect();
+        }
+        Ok(answer.map(Event::Answered))
     }
+}
+
+/// How far before the first trade their charts reach at most. None beside `regime`, which reads all.
+pub(crate) fn reach(declared: &[Declared], config: &Config) -> Option<Span> {
+    // A share has five daily bars a week, and seven hourly ones a day.
+    let of = |need: &ChartNeed| {
+        let sparseness = if need.timeframe == Timeframe::D1 { 2 } else { 8 };
+        need.timeframe.span().times(sparseness * i64::from(need.history))
+    };
+    let longest = declared.iter().flat_map(|one| &one.charts).map(of).max()?;
+    config.chart_readers().all(|listed| listed.program.is_some()).then_some(longest.max(BACKFILL))
 }
 
 /// Gives the source back, unless some program's bars cannot be made of it.

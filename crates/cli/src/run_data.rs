@@ -13,6 +13,7 @@ use rickbrain_replay::{Backtest, Whereabouts};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::ConfigOption;
+use crate::statement::PriceOptions;
 use crate::strategies::StrategyOptions;
 use crate::variation::Variation;
 use crate::{inputs, scripts};
@@ -58,10 +59,21 @@ pub(crate) struct DataOptions {
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, visible_alias = "orders-tz")]
     signals_tz: Option<Zone>,
     #[command(flatten)]
-    strategies: StrategyOptions,
+    pub(crate) strategies: StrategyOptions,
 }
 
 impl DataOptions {
+    /// As a statement takes them.
+    pub(crate) fn prices(&self) -> PriceOptions {
+        PriceOptions {
+            files: self.files.clone(),
+            symbol: self.symbol.clone(),
+            tz: self.tz.clone(),
+            stamped: self.stamped.clone(),
+            calendar: self.calendar.clone(),
+        }
+    }
+
     /// Also says which rows of signals or orders the run cannot use.
     pub(crate) fn read(
         &self,

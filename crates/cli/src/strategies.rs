@@ -14,6 +14,8 @@ use crate::failure::{Failure, Outcome};
 
 const SCIENTIST: &str = "scientist";
 const REGIME: &str = "regime";
+/// Where in the config directory a promotion puts a program.
+const FOLDER: &str = "strategies";
 /// A name has 31 bytes, and may need a number.
 const STEM_BYTES_MAX: usize = 27;
 
@@ -25,7 +27,7 @@ pub(crate) struct StrategyOptions {
     strategy: Vec<String>,
     /// Set a strategy's parameter, as in lookback=30 or breakout.lookback=30; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = rickbrain_research::change)]
-    param: Vec<Change>,
+    pub(crate) param: Vec<Change>,
 }
 
 #[derive(Default)]
@@ -53,19 +55,15 @@ impl StrategyOptions {
         let mut chosen = Chosen::default();
         for given in &self.strategy {
             match listed(given) {
-                Some(entry) => {
-                    chosen.entries.push(entry);
-                    chosen.files.extend(
-                        config.text().strategies.iter().flat_map(|text| text.files.clone()),
-                    );
-                }
-                None => chosen.add(given, symbols, whereabouts)?,
+                Some(entry) => chosen.entries.push(entry),
+                None => chosen.add(given, symbols, config, whereabouts)?,
             }
         }
         let sender = |name: &Strategy| {
             listed(name.as_str()).unwrap_or(json!({ "name": name, "http": true }))
         };
         chosen.entries.extend(senders.iter().map(sender));
+        chosen.files.extend(config.strategy_files());
         let config = config.with_strategies(chosen.entries, chosen.files);
         self.with_params(config.map_err(|error| Failure::Input(error.without_line()))?, whereabouts)
     }
@@ -111,7 +109,13 @@ impl StrategyOptions {
 }
 
 impl Chosen {
-    fn add(&mut self, given: &str, symbols: &[Symbol], whereabouts: &mut Whereabouts) -> Outcome {
+    fn add(
+        &mut self,
+        given: &str,
+        symbols: &[Symbol],
+        config: &Config,
+        whereabouts: &mut Whereabouts,
+    ) -> Outcome {
         let path = Path::new(given);
         let name = self.free_name(&path.file_stem().unwrap_or_default().to_string_lossy())?;
         if given == SCIENTIST {
@@ -123,15 +127,15 @@ impl Chosen {
             return Ok(());
         }
         let program = if let Some(example) = EXAMPLES.iter().find(|example| example.name == given) {
-            let program = format!("{name}/{given}.py");
+            let program = format!("{FOLDER}/{name}/{given}.py");
             self.files.push(SourceFile {
                 path: program.clone(),
                 text: example.text.replace("\r\n", "\n"),
             });
             program
         } else if path.is_file() {
-            let program =
-                format!("{name}/{}", path.file_name().unwrap_or_default().to_string_lossy());
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            let program = format!("{FOLDER}/{name}/{file}");
             self.files.extend(read_program(path, &program)?);
             program
         } else {
@@ -142,7 +146,7 @@ impl Chosen {
             )));
         };
         whereabouts.folders.insert(name, path.parent().unwrap_or(path).to_owned());
-        self.entries.push(json!({ "name": name, "program": program, "symbols": symbols }));
+        self.entries.push(entry_of(name, &program, symbols, config)?);
         Ok(())
     }
 
@@ -160,4 +164,19 @@ impl Chosen {
         let name = [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default();
         name.trim().parse().map_err(|error| Failure::input(format_args!("--strategy: {error}")))
     }
+}
+
+/// A new version of a listed program keeps that one's limits and symbols, but not its parameters.
+fn entry_of(name: Strategy, program: &str, symbols: &[Symbol], config: &Config) -> Outcome<Value> {
+    let former = config.programs().find(|listed| listed.name == name);
+    let mut all = former.map(|listed| listed.symbols.clone()).unwrap_or_default();
+    all.extend(
+        symbols.iter().filter(|&&symbol| former.is_none_or(|listed| !listed.trades(symbol))),
+    );
+    let mut stated = config.strategies_stated()?.into_iter().filter(|_| former.is_some());
+    let stated = stated.find(|entry| entry["name"] == name.as_str());
+    let mut entry = stated.unwrap_or(json!({ "name": name }));
+    entry.as_object_mut().map(|keys| keys.shift_remove("params"));
+    (entry["program"], entry["symbols"]) = (json!(program), json!(all));
+    Ok(entry)
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::parse::{Keys, read_thresholds, yaml};
 use crate::recorded::{Resolved, json_of};
+use crate::sources::used_by;
 use crate::symbol_blocks::{LEVERAGE_KEY, keys_replaced_by};
 use crate::{
     Config, ConfigError, Listing, Model, ModelKind, Roster, STRATEGIES_FILE, THRESHOLDS_FILE,
@@ -28,16 +29,15 @@ impl Config {
         })
     }
 
-    /// With these entries and their programs in place of `strategies.yaml`.
+    /// With these entries and their programs in place of `strategies.yaml`. Of two files with one
+    /// path, the first counts.
     pub fn with_strategies(
         &self,
         entries: Vec<Value>,
-        mut files: Vec<SourceFile>,
+        files: Vec<SourceFile>,
     ) -> Result<Self, ConfigError> {
-        files.sort();
-        files.dedup();
-        let strategies = Some(StrategiesText { listing: listing_of(&entries), files });
-        let roster = Roster::of(entries, "")?;
+        let (listing, roster) = (listing_of(&entries), Roster::of(entries, "")?);
+        let strategies = Some(StrategiesText { listing, files: used_by(&roster, &files) });
         let covering = self.covering(roster.iter().flat_map(|listed| listed.named_symbols()))?;
         let resolved = Resolved { strategies: json!(roster), ..json_of(&covering.resolved)? };
         Self::of_resolved(&ConfigText { strategies, ..self.text().clone() }, &resolved)
@@ -46,6 +46,11 @@ impl Config {
     /// The entries of `strategies.yaml`, as it spells them.
     pub fn strategies_stated(&self) -> Result<Vec<Value>, ConfigError> {
         Roster::stated(self.text().strategies.as_ref().map_or("", |text| &text.listing))
+    }
+
+    /// The programs' sources.
+    pub fn strategy_files(&self) -> Vec<SourceFile> {
+        self.text().strategies.iter().flat_map(|text| text.files.clone()).collect()
     }
 
     fn with_strategy_key(&self, key: &str, value: &Value) -> Result<Self, ConfigError> {
@@ -58,8 +63,7 @@ impl Config {
         let (entry, path) =
             found.ok_or_else(|| ConfigError::at_key(STRATEGIES_FILE, key, cause))?;
         *place(entry, &path) = value.clone();
-        let files = self.text().strategies.iter().flat_map(|text| text.files.clone());
-        self.with_strategies(entries, files.collect())
+        self.with_strategies(entries, self.strategy_files())
     }
 
     /// With this model file in place of any other of its kind. `file` is what an error calls it.

@@ -41,6 +41,7 @@ mod names;
 mod outside;
 mod parse;
 mod presets;
+mod programme;
 mod progress;
 mod recorded;
 mod regime_reader;

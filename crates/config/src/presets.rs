@@ -7,7 +7,7 @@ use rickbrain_events::{ConfigText, ParseError};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Preset {
     pub name: &'static str,
-    rules: &'static str,
+    pub(crate) rules: &'static str,
 }
 
 macro_rules! preset {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_events::{Factor, Strategy, Symbol, Timeframe};
+use rickbrain_events::{Factor, Strategy, Symbol, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -14,6 +14,8 @@ use crate::{Config, ConfigError};
 
 pub const STRATEGIES_FILE: &str = "strategies.yaml";
 const STRATEGIES_MAX: usize = 100;
+/// The end of 2026.
+const REGIME_CHOSEN_AT: Timestamp = Timestamp::from_millis(1_798_761_600_000);
 /// The one parameter of `regime`.
 const TIMEFRAME: &str = "timeframe";
 
@@ -256,6 +258,11 @@ impl Config {
     /// What must be said beside any result of this config.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         self.roster.iter().flat_map(Roster::iter).filter_map(Listed::caveat)
+    }
+
+    /// Whether one of its strategies was chosen by somebody who had seen prices of that time.
+    pub fn has_seen(&self, time: Timestamp) -> bool {
+        time < REGIME_CHOSEN_AT && self.caveats().next().is_some()
     }
 
     /// `strategies.yaml` is an empty list, so nothing can open.

@@ -1,14 +1,14 @@
 //! A program's file with the local modules that it imports. They are found without running it, so
 //! a muscle that has no Python arrives at the brain's hash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use rickbrain_events::{SourceFile, StrategiesText};
+use rickbrain_events::{SourceFile, StrategiesText, Strategy};
 use sha2::{Digest, Sha256};
 
-use crate::{ConfigError, Roster, STRATEGIES_FILE, read_text};
+use crate::{Config, ConfigError, Roster, STRATEGIES_FILE, read_text};
 
 const FILES_MAX: usize = 200;
 /// All of them go into one record at each start.
@@ -46,7 +46,7 @@ pub fn read_program(file: &Path, name: &str) -> Result<Vec<SourceFile>, ConfigEr
     if !is_python(name) {
         return Ok(vec![SourceFile { path: name.to_owned(), text: digest_of(file)? }]);
     }
-    let (folder, main) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+    let (folder, main) = name.split_at(folder_of(name).len());
     let root = file.parent().unwrap_or(file);
     let (mut found, mut bytes) = (BTreeMap::new(), 0);
     let mut unread = vec![main.to_owned()];
@@ -55,10 +55,7 @@ pub fn read_program(file: &Path, name: &str) -> Result<Vec<SourceFile>, ConfigEr
             continue;
         }
         let text = read_text(&if path == main { file.to_owned() } else { root.join(&path) })?;
-        for module in imports(&text).filter(|&module| module != "rickbrain") {
-            unread.extend(Some(format!("{module}.py")).filter(|path| root.join(path).is_file()));
-            list_package(root, module, &mut unread);
-        }
+        list_imports(root, &text, &mut unread);
         bytes += text.len();
         found.insert(path, text);
         if found.len() > FILES_MAX || bytes > BYTES_MAX {
@@ -68,6 +65,72 @@ pub fn read_program(file: &Path, name: &str) -> Result<Vec<SourceFile>, ConfigEr
     }
     let source = |(path, text)| SourceFile { path: format!("{folder}{path}"), text };
     Ok(found.into_iter().map(source).collect())
+}
+
+/// Those of `files` that a directory of them would be read as.
+pub(crate) fn used_by(roster: &Roster, files: &[SourceFile]) -> Vec<SourceFile> {
+    let programs = roster.iter().filter_map(|listed| listed.program.as_deref());
+    let used: BTreeSet<_> = programs.flat_map(|program| reached_by(program, files)).collect();
+    used.into_iter().cloned().collect()
+}
+
+/// In the order of their paths. Of two files with one path, the first counts.
+fn reached_by<'a>(program: &str, files: &'a [SourceFile]) -> Vec<&'a SourceFile> {
+    let by_path: BTreeMap<_, _> =
+        files.iter().rev().map(|file| (file.path.as_str(), file)).collect();
+    let (mut reached, mut unread) =
+        (BTreeSet::new(), Vec::from_iter(by_path.get(program).copied()));
+    while let Some(file) = unread.pop() {
+        if !reached.insert(file) {
+            continue;
+        }
+        for module in imports(&file.text) {
+            let stem = format!("{}{module}", folder_of(program));
+            let is_of_it = |other: &&SourceFile| {
+                other
+                    .path
+                    .strip_prefix(&stem)
+                    .is_some_and(|rest| rest == ".py" || rest.starts_with('/'))
+            };
+            unread.extend(by_path.values().copied().filter(is_of_it));
+        }
+    }
+    reached.into_iter().collect()
+}
+
+fn folder_of(program: &str) -> &str {
+    &program[..program.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// The files under `root` that this text imports.
+fn list_imports(root: &Path, text: &str, into: &mut Vec<String>) {
+    for module in imports(text) {
+        into.extend(Some(format!("{module}.py")).filter(|path| root.join(path).is_file()));
+        list_package(root, module, into);
+    }
+}
+
+impl Config {
+    /// Files in `directory` that are none of this config's, and that its programs would import there.
+    pub fn strays_in(&self, directory: &Path) -> BTreeSet<String> {
+        let (files, mut strays) = (self.strategy_files(), BTreeSet::new());
+        for program in self.programs().filter_map(|listed| listed.program.as_deref()) {
+            let (root, mut found) = (directory.join(folder_of(program)), Vec::new());
+            for file in reached_by(program, &files) {
+                list_imports(&root, &file.text, &mut found);
+            }
+            strays.extend(found.into_iter().map(|path| format!("{}{path}", folder_of(program))));
+        }
+        strays.retain(|path| files.iter().all(|file| file.path != *path));
+        strays
+    }
+
+    /// The program of this strategy, with its imports.
+    pub fn sources_of(&self, strategy: Strategy) -> Vec<SourceFile> {
+        let (files, listed) = (self.strategy_files(), self.listed(strategy));
+        let program = listed.and_then(|listed| listed.program.as_deref());
+        program.iter().flat_map(|program| reached_by(program, &files)).cloned().collect()
+    }
 }
 
 /// What stands for a program that is not Python.
@@ -91,7 +154,7 @@ fn imports(text: &str) -> impl Iterator<Item = &str> {
     });
     let is_outside = |letter: char| !letter.is_alphanumeric() && letter != '_';
     let first_parts = names.flatten().filter_map(move |name| name.trim().split(is_outside).next());
-    first_parts.filter(|module| !module.is_empty())
+    first_parts.filter(|module| !["", "rickbrain"].contains(module))
 }
 
 /// All of a package counts, since its modules may import each other by any route.

@@ -62,6 +62,9 @@ sections! {
         expansion_min: f64 = 1.2,
         expansion_window_bars: usize = 50,
         awake_bars: u32 = 12,
+        /// True unless given.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        needs_bull: Option<bool> = None,
     }
     RegimeModel {
         half_lives_hours: [f64; 3] = [12.0, 48.0, 168.0],

@@ -1,7 +1,8 @@
 //! The lab's work: data, runs, trials and promotions.
 
 use crate::{
-    Calendar, ConfigHash, ConfigText, Digest, HaltKind, Money, State, StreamId, Symbol, Timestamp,
+    Calendar, ConfigHash, ConfigText, Digest, HaltKind, Money, Side, State, StreamId, Symbol,
+    Timestamp,
 };
 
 payloads! {
@@ -49,7 +50,7 @@ payloads! {
         pub max_drawdown: f64,
         pub trades: u32,
         pub winners: u32,
-        /// From each entry's signal to its 0, or to its close.
+        /// From each entry to its signal's 0, or to its close.
         pub spells: Vec<Spell>,
         pub halts: Vec<(Timestamp, HaltKind)>,
         pub breaches: u32,
@@ -60,6 +61,21 @@ payloads! {
         /// The lowest equity and the highest, for a fall from one trial into the next. Format 1
         /// has none.
         pub extremes: Option<[Money; 2]>,
+        /// Empty unless the job asked for them.
+        pub days: Vec<AccountDay>,
+    }
+
+    /// One of the firm's days.
+    #[derive(Copy, Default)]
+    pub struct AccountDay {
+        /// Both as it ended.
+        pub balance: Money,
+        pub equity: Money,
+        pub lowest_equity: Money,
+        pub highest_equity: Money,
+        pub opened_a_position: bool,
+        pub touched_a_floor: bool,
+        pub held_over_a_ban: bool,
     }
 
     #[derive(Copy)]
@@ -68,6 +84,9 @@ payloads! {
         pub from: Timestamp,
         pub until: Timestamp,
         pub confidence: f64,
+        pub side: Side,
+        /// How far away its first stop was, as a share of its entry price. Format 1 has none.
+        pub stop_share: Option<f64>,
     }
 
     /// The mean of one of the gate's readings, for each day that had any.

@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use rickbrain_events::Strategy;
-
+use crate::Launch;
 use crate::line::{Deadline, now};
 
 /// Enough for the last words of a program that dies without a traceback.
@@ -20,11 +19,8 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub(crate) fn pump(
-        mut pipe: PipeReader,
-        strategy: Strategy,
-        is_rationed: bool,
-    ) -> io::Result<Self> {
+    pub(crate) fn pump(mut pipe: PipeReader, launch: &Launch) -> io::Result<Self> {
+        let Launch { strategy, is_live: is_rationed, is_muted, .. } = *launch;
         let tail = Arc::new(Mutex::new(Vec::new()));
         let kept = Arc::clone(&tail);
         let pump = Builder::new().spawn(move || {
@@ -34,6 +30,9 @@ impl Output {
                     tail.extend(&buffer[..count]);
                     let excess = tail.len().saturating_sub(TAIL_BYTES);
                     tail.drain(..excess);
+                }
+                if is_muted {
+                    continue;
                 }
                 if now() - since >= Duration::from_secs(60) {
                     (since, passed) = (now(), 0);

@@ -88,8 +88,9 @@ impl Process {
             false => format!("{name} cannot be started: {error}"),
         };
         let (reader, writer) = io::pipe().map_err(unable)?;
-        let output = Output::pump(reader, launch.strategy, launch.is_live).map_err(unable)?;
-        command.stdin(if launch.is_live { Stdio::null() } else { Stdio::inherit() });
+        let output = Output::pump(reader, launch).map_err(unable)?;
+        let is_attended = !launch.is_live && !launch.is_muted;
+        command.stdin(if is_attended { Stdio::inherit() } else { Stdio::null() });
         command.stdout(writer.try_clone().map_err(unable)?).stderr(writer);
         Ok(Self { child: command.spawn().map_err(unable)?, output })
     }
@@ -138,7 +139,7 @@ fn command(launch: &Launch) -> Result<Command, String> {
     let file = launch.file();
     let mut command = if is_python(&launch.program) {
         let mut python = Command::new(python::interpreter());
-        python.args(["-u", "-B", "-X", "utf8", "-c", python::BOOT]);
+        python.args(["-u", "-X", "utf8", "-c", python::BOOT]);
         python
     } else {
         let digest = digest_of(&file).map_err(|error| error.to_string())?;

@@ -34,6 +34,8 @@ pub struct Launch {
     params: Map<String, Value>,
     answer_time: Duration,
     pub(crate) is_live: bool,
+    /// What it prints is kept only to explain a failure.
+    pub is_muted: bool,
     /// A notebook that runs the program itself, and the key that it expects.
     pub served_at: Option<(SocketAddr, String)>,
     /// The longest bars among a backtest's prices for it. None on ticks.
@@ -65,6 +67,7 @@ impl Launch {
             params: listed.params.clone(),
             answer_time: Duration::from_secs(listed.answer_seconds.into()),
             is_live,
+            is_muted: false,
             served_at: None,
             bar_minutes: None,
         }

@@ -1,41 +1,78 @@
-//! The odds of passing a firm's challenge.
+//! Whether to pay for a firm's challenge: the odds along its whole road, beside those of luck.
+//!
+//! The live code plays each phase from real start dates. It also plays all of history once, and
+//! those days, drawn in other orders, give what no start date can: the same odds without skill, at
+//! other firms, and over more time than history has.
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+mod account;
+mod days;
+mod history;
+mod holding;
+mod odds;
+mod road;
+mod stretches;
+mod trader;
+
+pub(crate) use odds::{Odds, Prospects, Rate};
 use rickbrain_audit::metrics::Interval;
-use rickbrain_config::Config;
-use rickbrain_events::{Factor, HaltKind, Span, TrialOutcome};
+use rickbrain_config::{Config, Preset, STRATEGY_KEYS};
+use rickbrain_events::{Factor, Money};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::lab::Session;
-use crate::markets::{BLOCK, Scenario};
-use crate::statistics::{mean, quantile};
-use crate::trial::Purpose;
-use crate::{Period, Result, Study, Trial, require};
+use crate::{Period, Result, Study, require};
+use days::TrackRecord;
+use road::Road;
 
-const USUAL_DAYS_MAX: u32 = 365;
-const USUAL_MULTIPLES: [f64; 2] = [0.5, 2.0];
-const TRIALS_MAX: usize = 200_000;
+const USUAL_DAYS: u32 = 365;
+const DAYS_MAX: u32 = 36_500;
+const USUAL_SIZES: [f64; 2] = [0.5, 2.0];
+const SIZES_MAX: usize = 20;
+const PATHS_MAX: u32 = 100_000;
+/// For the three rows that the verdict compares, whatever `--paths` says.
+const BASELINE_PATHS_MIN: u32 = 1_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Challenge {
-    /// Beside the config's own. Without any, half and twice that.
+    /// Risks per trade or target volatilities, beside the config's. Without any, half and twice it.
     pub risks: Vec<f64>,
-    /// How long an attempt may take. Without it, a year or half the data.
+    /// How long each phase may take, and how long the funded account is followed.
     pub days: Option<u32>,
-    pub every_days: u32,
-    /// How many bootstrapped markets.
+    pub every_days: Option<u32>,
+    /// How many times the road is walked on resampled days.
     pub paths: u32,
+    #[serde(default)]
+    pub payouts: Payouts,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Payouts {
+    pub fee: Money,
+    /// The trader's share of a profit.
+    pub split: Factor,
+    pub every_days: u32,
+}
+
+impl Default for Payouts {
+    fn default() -> Self {
+        Self { fee: Money::ZERO, split: Factor::new(8, 1), every_days: 14 }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ChallengeReport {
-    /// From history, at the config's own risk, as are the next two.
+    /// Of the present phase. These and the prospects are at the config's own risk: from history,
+    /// or resampled where history holds no attempt.
     pub(crate) pass_rate: f64,
     pub(crate) halt_rate: f64,
     pub(crate) breach_rate: f64,
-    pub(crate) risk_per_trade: f64,
+    /// Format 1 has neither of the next two.
+    #[serde(flatten)]
+    pub(crate) prospects: Option<Prospects>,
+    #[serde(flatten)]
+    pub(crate) comparison: Option<Comparison>,
+    pub(crate) risk_per_trade: Option<f64>,
     pub(crate) profit_target: f64,
     pub(crate) days_allowed: u32,
     pub(crate) history: Vec<Odds>,
@@ -43,186 +80,194 @@ pub struct ChallengeReport {
     pub(crate) warnings: Vec<String>,
 }
 
-/// The four rates add up to 1.
+/// What the strategy's days come to when they are resampled.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Odds {
-    pub(crate) risk_per_trade: f64,
-    pub(crate) attempts: usize,
-    /// Attempts that overlap in time tell much the same story. The intervals go by this.
-    pub(crate) independent_attempts: f64,
-    pub(crate) pass: Rate,
-    /// Our overall loss guard ended it.
-    pub(crate) halt: Rate,
-    pub(crate) breach: Rate,
-    pub(crate) undecided: Rate,
-    /// Attempts in which the daily guard fired, however they ended.
-    pub(crate) daily_halt_rate: f64,
-    /// The 10th, 50th and 90th percentiles among those that passed.
-    pub(crate) days_to_pass: [Option<f64>; 3],
+pub(crate) struct Comparison {
+    pub(crate) resampled: Odds,
+    pub(crate) no_skill: Odds,
+    /// How often luck alone is funded, at any size, if no phase has a limit of time.
+    pub(crate) luck_given_time: f64,
+    /// None for a statement without prices.
+    pub(crate) buy_and_hold: Option<Odds>,
+    /// The best first.
+    pub(crate) presets: Vec<AtFirm>,
+    pub(crate) profit_targets: Vec<f64>,
+    pub(crate) payouts: Payouts,
+    pub(crate) days_of_history: usize,
+    pub(crate) trades: u32,
+    pub(crate) sharpe: Option<f64>,
+    pub(crate) sharpe_interval: Option<Interval>,
+    /// Something in the warnings flatters these days.
+    pub(crate) is_flattered: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Rate {
-    pub(crate) rate: f64,
-    pub(crate) interval: Interval,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct AtFirm {
+    pub(crate) preset: String,
+    #[serde(flatten)]
+    pub(crate) odds: Odds,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Ending {
-    Pass,
-    Halt,
-    Breach,
-    Undecided,
+/// The roads that one run compares.
+struct Roads {
+    /// From the smallest size to the largest. One is the config's own.
+    sized: Vec<Road>,
+    firms: Vec<(Preset, Road)>,
 }
 
 impl Challenge {
     fn days_allowed(&self, period: Period) -> u32 {
-        self.days.unwrap_or(((period.days() / 2.0) as u32).clamp(1, USUAL_DAYS_MAX))
-    }
-
-    /// Only starts with all their days ahead: counting quick endings alone would tilt the odds.
-    fn attempts(&self, period: Period) -> impl Iterator<Item = Period> {
-        let (step, days) = (Span::days(self.every_days), self.days_allowed(period));
-        let attempt = move |index| Period::of_days(period.from + step.times(index), days);
-        (0..).map(attempt).take_while(move |attempt| attempt.to <= period.to)
-    }
-
-    /// From the least risk to the most.
-    fn configs(&self, subject: &Config) -> Result<Vec<Config>> {
-        let own = subject.rules.risk_per_trade_pct;
-        let at = |risk: f64| subject.with(&[("risk_per_trade_pct".to_owned(), json!(risk))]);
-        let mut configs = vec![subject.clone()];
-        for &risk in &self.risks {
-            configs.push(at(risk)?);
-        }
-        if self.risks.is_empty() {
-            let usual = USUAL_MULTIPLES.map(|times| (own * Factor::from_f64(times)).to_f64());
-            configs.extend(usual.into_iter().filter_map(|risk| at(risk).ok()));
-        }
-        configs.sort_by_key(|config| config.rules.risk_per_trade_pct);
-        configs.dedup_by_key(|config| config.rules.risk_per_trade_pct);
-        Ok(configs)
+        self.days.unwrap_or(((period.days() / 2.0) as u32).clamp(1, USUAL_DAYS))
     }
 
     pub(crate) fn check(&self, study: &Study) -> Result<()> {
         let subject = study.subject()?;
-        let phase = subject.rules.phase;
+        self.check_terms(&subject)?;
+        history::check(self, study.period, self.sized(&subject)?.len())
+    }
+
+    fn check_terms(&self, config: &Config) -> Result<()> {
+        let phase = config.rules.phase;
         let cause = format!(
             "the {phase} phase has no profit_target_pct to pass; try --set phase=challenge"
         );
-        require(subject.rules.profit_target_pct.is_some(), cause)?;
-        require(self.every_days > 0 && self.days != Some(0), "--days and --every are 1 or more")?;
-        let (starts, days) = (self.attempts(study.period).count(), study.period.days());
-        require(starts > 0, format!("an attempt cannot be longer than the data's {days:.1} days"))?;
-        let trials = (starts + self.paths as usize) * self.configs(&subject)?.len();
-        require(trials <= TRIALS_MAX, format!("that is {trials} trials; the limit is {TRIALS_MAX}"))
+        require(
+            config.rules.profit_target_pct.is_some() && config.phases_ahead()?.len() > 1,
+            cause,
+        )?;
+        let periods = [self.days, self.every_days, Some(self.payouts.every_days)];
+        let are_days = periods.iter().flatten().all(|days| (1..=DAYS_MAX).contains(days));
+        require(are_days, format!("--days, --every and --payout-days are 1 to {DAYS_MAX}"))?;
+        require(self.paths <= PATHS_MAX, format!("--paths is {PATHS_MAX} at most"))?;
+        require(self.risks.len() <= SIZES_MAX, format!("--risk takes {SIZES_MAX} values at most"))?;
+        let Payouts { fee, split, .. } = self.payouts;
+        require(fee >= Money::ZERO, "--fee cannot be negative")?;
+        require(split.is_positive() && split <= Factor::ONE, "--split is a fraction; 0.8 is 80%")
+    }
+
+    /// They are ranked on resampled days alone.
+    fn firms(&self) -> &'static [Preset] {
+        if self.paths > 0 { &Preset::ALL } else { &[] }
+    }
+
+    /// Each multiple of the config's own size, with its phases. The smallest comes first.
+    fn sized(&self, subject: &Config) -> Result<Vec<(f64, Vec<Config>)>> {
+        let (phases, own) = (subject.phases_ahead()?, size_of(subject).1.to_f64());
+        let at = |size: f64| -> Result<_> {
+            Ok((size, phases.iter().map(|one| resized(one, size)).collect::<Result<_>>()?))
+        };
+        let mut all = vec![(1.0, phases.clone())];
+        for risk in &self.risks {
+            all.push(at(risk / own)?);
+        }
+        if self.risks.is_empty() {
+            all.extend(USUAL_SIZES.into_iter().filter_map(|size| at(size).ok()));
+        }
+        // The sort is stable, so the config's own stays.
+        all.sort_by_key(|(_, phases)| size_of(&phases[0]).1);
+        all.dedup_by_key(|(_, phases)| size_of(&phases[0]).1);
+        Ok(all)
     }
 
     pub(crate) fn conduct(&self, session: &mut Session<'_>) -> Result<ChallengeReport> {
-        let (study, prices, subject) = (session.study, session.prices, session.study.subject()?);
-        let (whole, days_allowed) = (study.period, self.days_allowed(study.period));
-        let attempt = |period| session.trial(&subject, period, Purpose::Challenge);
-        let starts = self.attempts(whole).filter(|&period| prices.has_rows_in(period));
-        let historical: Vec<_> =
-            starts.map(|period| Trial { running: whole, ..attempt(period) }).collect();
-        require(!historical.is_empty(), "no attempt has any prices")?;
-
-        let mut warnings = session.study.flags(&subject);
-        let has_blocks = whole.to - whole.from >= BLOCK.times(2);
-        if !has_blocks && self.paths > 0 {
-            warnings.push("Under eight weeks of data make no bootstrapped markets.".to_owned());
-        }
-        let mut random = ChaCha8Rng::seed_from_u64(study.seed);
-        let path = |_| Trial {
-            market: Scenario::Bootstrapped { drawn_from: whole, seed: random.random() },
-            ..attempt(Period::of_days(whole.from, days_allowed))
+        let (study, subject) = (session.study, session.study.subject()?);
+        let (sized, days_allowed) = (self.sized(&subject)?, self.days_allowed(study.period));
+        let firms = self.firms().iter().map(|&firm| Ok((firm, subject.phases_at(firm)?)));
+        let firms: Vec<_> = firms.collect::<Result<_>>()?;
+        let all =
+            sized.iter().map(|(_, phases)| phases).chain(firms.iter().map(|(_, phases)| phases));
+        let mut records = stretches::records(session, all.flatten())?.into_iter();
+        let mut road = |size, phases: &[Config]| {
+            Road::new(phases.iter().zip(&mut records), size, days_allowed, self.payouts)
         };
-        let paths: Vec<_> = (0..self.paths).filter(|_| has_blocks).map(path).collect();
+        let roads = Roads {
+            sized: sized.iter().map(|(size, phases)| road(*size, phases)).collect(),
+            firms: firms.iter().map(|(firm, phases)| (*firm, road(1.0, phases))).collect(),
+        };
+        let history = history::odds(self, session, &sized, &roads.sized)?;
+        let held = holding::record(session.prices, &subject, study.period);
+        let mut report =
+            self.report(&roads, history, held.as_ref(), study.flags(&subject), study.seed);
+        if report.history.is_empty() {
+            let cause = format!(
+                "History holds no attempt of {days_allowed} days, so all odds are resampled."
+            );
+            report.warnings.push(cause);
+        }
+        if session.prices.calendars.is_empty() {
+            report
+                .warnings
+                .push("Without --calendar, no firm's news rules were applied.".to_owned());
+        }
+        Ok(report)
+    }
 
-        let configs = self.configs(&subject)?;
-        let history = odds(session, "Starts in history", &configs, &historical, Some(whole))?;
-        let bootstrapped = odds(session, "Bootstrapped markets", &configs, &paths, None)?;
-        let risk_per_trade = subject.rules.risk_per_trade_pct.to_f64();
-        let own = history
-            .iter()
-            .find(|odds| odds.risk_per_trade == risk_per_trade)
-            .unwrap_or(&history[0]);
-        Ok(ChallengeReport {
-            pass_rate: own.pass.rate,
-            halt_rate: own.halt.rate,
-            breach_rate: own.breach.rate,
-            risk_per_trade,
-            profit_target: subject.rules.profit_target_pct.unwrap_or_default().to_f64(),
-            days_allowed,
+    /// `flags` say what flatters the days.
+    fn report(
+        &self,
+        roads: &Roads,
+        history: Vec<Odds>,
+        held: Option<&TrackRecord>,
+        flags: Vec<String>,
+        seed: u64,
+    ) -> ChallengeReport {
+        let place = roads.sized.iter().position(|road| road.size == 1.0).unwrap_or_default();
+        let (own, many) = (&roads.sized[place], self.paths.max(BASELINE_PATHS_MIN));
+        let resampled = own.odds_with_doubt(many, seed);
+        let mut presets: Vec<AtFirm> = (roads.firms.iter())
+            .map(|(firm, road)| AtFirm {
+                preset: firm.name.to_owned(),
+                odds: road.odds(self.paths, seed),
+            })
+            .collect();
+        let merit = |one: &AtFirm| one.odds.prospects.map_or(0.0, |ahead| ahead.payout_rate);
+        presets.sort_by(|left, right| merit(right).total_cmp(&merit(left)));
+        let (sharpe, sharpe_interval) = own.record().sharpe(seed);
+        let headline = history.get(place).unwrap_or(&resampled).clone();
+        let sized = roads.sized.iter().filter(|_| self.paths > 0);
+        ChallengeReport {
+            pass_rate: headline.pass.rate,
+            halt_rate: headline.halt.rate,
+            breach_rate: headline.breach.rate,
+            prospects: headline.prospects,
+            comparison: Some(Comparison {
+                resampled,
+                no_skill: own.without_skill().odds(many, seed),
+                luck_given_time: own.luck_given_time(),
+                buy_and_hold: held.map(|held| own.holding(held).odds_with_doubt(many, seed)),
+                presets,
+                profit_targets: own.profit_targets(),
+                payouts: self.payouts,
+                days_of_history: own.record().days.len(),
+                trades: own.record().trades,
+                sharpe,
+                sharpe_interval,
+                is_flattered: !flags.is_empty(),
+            }),
+            risk_per_trade: headline.risk_per_trade,
+            profit_target: own.profit_targets().first().copied().unwrap_or_default(),
+            days_allowed: own.days_allowed,
             history,
-            bootstrapped,
-            warnings,
-        })
-    }
-}
-
-/// Every config on the same attempts. `shared` is the history that they all lie in, if they do.
-fn odds(
-    session: &mut Session<'_>,
-    stage: &str,
-    configs: &[Config],
-    attempts: &[Trial],
-    shared: Option<Period>,
-) -> Result<Vec<Odds>> {
-    let at_each_risk =
-        configs.iter().flat_map(|config| attempts.iter().map(|one| one.with_config(config)));
-    let outcomes = session.run(stage, &at_each_risk.collect::<Vec<_>>())?;
-    let each = configs.iter().zip(outcomes.chunks(attempts.len().max(1)));
-    Ok(each
-        .map(|(config, ends)| Odds::of(config.rules.risk_per_trade_pct.to_f64(), ends, shared))
-        .collect())
-}
-
-impl Ending {
-    fn of(outcome: &TrialOutcome) -> Self {
-        if outcome.passed_at.is_some() {
-            Self::Pass
-        } else if outcome.breaches > 0 {
-            Self::Breach
-        } else if was_halted(outcome, HaltKind::Overall) {
-            Self::Halt
-        } else {
-            Self::Undecided
+            bootstrapped: sized.map(|road| road.odds(self.paths, seed)).collect(),
+            warnings: flags,
         }
     }
 }
 
-fn was_halted(outcome: &TrialOutcome, by: HaltKind) -> bool {
-    outcome.halts.iter().any(|&(_, kind)| kind == by)
+/// The key that sets the size of its trades, and its value.
+fn size_of(config: &Config) -> (&'static str, Factor) {
+    let by_volatility = config.rules.target_volatility_pct.map(|it| ("target_volatility_pct", it));
+    by_volatility.unwrap_or(("risk_per_trade_pct", config.rules.risk_per_trade_pct))
 }
 
-impl Odds {
-    fn of(risk_per_trade: f64, outcomes: &[TrialOutcome], shared: Option<Period>) -> Self {
-        let attempts = outcomes.len() as f64;
-        let lengths: Vec<f64> =
-            outcomes.iter().map(|one| Period { from: one.from, to: one.to }.days()).collect();
-        let end_to_end = shared.map_or(attempts, |whole| whole.days() / mean(&lengths));
-        let independent_attempts = end_to_end.clamp(1.0, attempts);
-        let share = |counts: &dyn Fn(&TrialOutcome) -> bool| {
-            outcomes.iter().filter(|one| counts(one)).count() as f64 / attempts
-        };
-        let rate = |ending: Ending| {
-            let rate = share(&|one| Ending::of(one) == ending);
-            Rate { rate, interval: Interval::of_rate(rate, independent_attempts) }
-        };
-        let to_pass =
-            |one: &TrialOutcome| Some(Period { from: one.from, to: one.passed_at? }.days());
-        let days: Vec<f64> = outcomes.iter().filter_map(to_pass).collect();
-        Self {
-            risk_per_trade,
-            attempts: outcomes.len(),
-            independent_attempts,
-            pass: rate(Ending::Pass),
-            halt: rate(Ending::Halt),
-            breach: rate(Ending::Breach),
-            undecided: rate(Ending::Undecided),
-            daily_halt_rate: share(&|one| was_halted(one, HaltKind::Daily)),
-            days_to_pass: [0.1, 0.5, 0.9].map(|fraction| quantile(&days, fraction)),
-        }
-    }
+/// A strategy's own risk goes with the account's, or it would hold the size where it was.
+fn resized(config: &Config, size: f64) -> Result<Config> {
+    let listed = config.roster().into_iter().flat_map(|roster| roster.iter());
+    let of_strategies = listed.filter_map(|one| {
+        Some((format!("{STRATEGY_KEYS}{}.risk_per_trade_pct", one.name), one.risk_per_trade_pct?))
+    });
+    let (key, own) = size_of(config);
+    let changes = of_strategies.chain([(key.to_owned(), own)]);
+    let changes = changes.map(|(key, own)| (key, json!(Factor::from_f64(own.to_f64() * size))));
+    Ok(config.with(&changes.collect::<Vec<_>>())?)
 }

@@ -24,6 +24,8 @@ pub(crate) struct Range {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Drift {
     pub drifted: bool,
+    pub(crate) days_live: usize,
+    pub(crate) days_tested: usize,
     pub(crate) readings: Vec<Reading>,
 }
 
@@ -82,7 +84,12 @@ pub fn drift(run: &Run, live: &TrialOutcome) -> Result<Drift> {
         let drifted = live.is_some_and(|live| live < tested.low || tested.high < live);
         Reading { tested: tested.clone(), live, drifted }
     };
-    let readings: Vec<_> =
-        report.evaluation().ok_or_else(untested)?.ranges.iter().map(reading).collect();
-    Ok(Drift { drifted: readings.iter().any(|one| one.drifted), readings })
+    let tested = report.evaluation().ok_or_else(untested)?;
+    let readings: Vec<_> = tested.ranges.iter().map(reading).collect();
+    Ok(Drift {
+        drifted: readings.iter().any(|one| one.drifted),
+        days_live: live.equity.len().saturating_sub(1),
+        days_tested: tested.out_of_sample.days,
+        readings,
+    })
 }

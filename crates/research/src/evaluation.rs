@@ -19,6 +19,8 @@ pub(crate) struct Choice {
     pub(crate) changes: Vec<Change>,
     pub(crate) chosen_on: Period,
     pub(crate) score: Score,
+    /// How much of its Sharpe ratio there comes of its being the best of many.
+    pub(crate) luck: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,14 +29,19 @@ pub(crate) struct Evaluation {
     pub(crate) tested: Period,
     /// The mean over the windows in which the choices were made.
     pub(crate) in_sample_sharpe: f64,
+    /// How much of that the choosing added. Format 1 has none.
+    #[serde(default)]
+    pub(crate) in_sample_luck: f64,
     pub(crate) out_of_sample: Statistics,
     /// Of the series whose Sharpe ratio is to be deflated, and of its rivals' ratios.
     pub(crate) moments: Option<Moments>,
     pub(crate) sharpe_variance: f64,
     pub(crate) saw_its_test_days: bool,
-    pub(crate) in_production: Score,
-    pub(crate) signal_overlap: f64,
-    pub(crate) without_entropy_gate: Score,
+    /// None where it would replace nothing that can trade these prices.
+    pub(crate) in_production: Option<Score>,
+    /// Only between two versions of one strategy.
+    pub(crate) signal_overlap: Option<f64>,
+    pub(crate) without_entropy_gate: Option<Score>,
     /// The simple rules in place of each learned model that is new to production.
     pub(crate) rivals: Vec<(Rival, Score)>,
     pub(crate) foresight: Option<Foresight>,
@@ -87,9 +94,15 @@ impl Evaluation {
         let (tests, outcomes) = (&trials[..legs.len()], &all[..legs.len()]);
 
         let production = Config::recorded(&study.config)?;
+        let incumbent = study.incumbent(prices)?;
+        let theirs: Vec<Trial> = incumbent
+            .iter()
+            .flat_map(|one| tests.iter().map(|test| one.on_days_of(test)))
+            .collect();
+        let ungated = tests.iter().filter(|_| study.runs_the_scientist(&candidate.config));
         let mut groups: Vec<Vec<Trial>> = vec![
-            tests.iter().map(|test| test.with_config(&production)).collect(),
-            tests.iter().map(controls::without_entropy_gate).collect::<Result<_>>()?,
+            theirs.clone(),
+            ungated.map(controls::without_entropy_gate).collect::<Result<_>>()?,
             trials
                 .iter()
                 .map(|one| controls::doubled_costs(one, &study.symbols))
@@ -113,33 +126,39 @@ impl Evaluation {
         let (of_rivals, of_random_runs) = scores[4..].split_at(rivals.len());
 
         let has_allocator = |config: &Config| config.thresholds.trained.allocator().is_some();
-        let signal_overlap = if has_allocator(&candidate.config) || has_allocator(&production) {
-            overlap_without_allocators(session, tests, &production)?
+        let signal_overlap = if !incumbent.is_some_and(|one| one.is_a_version) {
+            None
+        } else if has_allocator(&candidate.config) || has_allocator(&production) {
+            Some(overlap_without_allocators(session, tests, &theirs)?)
         } else {
-            overlap(outcomes, &compared[0])
+            Some(overlap(outcomes, &compared[0]))
         };
+        let if_run = |group: usize| (!compared[group].is_empty()).then_some(scores[group]);
+        let promoted = study.in_production(&candidate.config)?;
 
         let out_of_sample = Statistics::of(outcomes, prices, study.seed);
         let in_sample: Vec<f64> =
             legs.iter().map(|(choice, _)| choice.score.sharpe_or_zero()).collect();
-        let is_seen =
-            |(choice, test): &(Choice, Period)| !training_flags(&choice.config, *test).is_empty();
+        let is_seen = |(choice, test): &(Choice, Period)| {
+            choice.config.has_seen(test.from) || !training_flags(&choice.config, *test).is_empty()
+        };
         let evaluation = Self {
             candidate: Candidate {
-                config_hash: candidate.config.hash(),
+                config_hash: promoted.hash(),
                 changes: [study.changes.clone(), candidate.changes.clone()].concat(),
                 chosen_on: candidate.chosen_on,
                 score: candidate.score,
-                config: candidate.config.text().clone(),
+                config: promoted.text().clone(),
             },
             tested: Period { from: tests[0].period.from, to: tests[tests.len() - 1].period.to },
             in_sample_sharpe: mean(&in_sample),
+            in_sample_luck: mean(&Vec::from_iter(legs.iter().map(|(choice, _)| choice.luck))),
             moments: Moments::of(&returns(outcomes)),
             sharpe_variance: 0.0,
             saw_its_test_days: legs.iter().any(is_seen) || study.hindsight().is_some(),
-            in_production: scores[0],
+            in_production: if_run(0),
             signal_overlap,
-            without_entropy_gate: scores[1],
+            without_entropy_gate: if_run(1),
             rivals: rivals.into_iter().zip(of_rivals.iter().copied()).collect(),
             foresight: foresight(legs, &production, prices)?,
             random_entries: RandomEntries::of(of_random_runs, &out_of_sample.score),
@@ -175,11 +194,12 @@ fn curve(outcomes: &[TrialOutcome], session: &Session<'_>) -> Vec<(Timestamp, f6
     levels.map(|(time, (ours, held))| (time, ours, held)).collect()
 }
 
-/// Of both sides' entries, the share that the other side was long with at some moment. Agreement
+/// Of both sides' entries, the share that the other side was in with at some moment. Agreement
 /// bar by bar would say little: two strategies that are mostly flat always agree.
 fn overlap(ours: &[TrialOutcome], theirs: &[TrialOutcome]) -> f64 {
-    let meet =
-        |a: &Spell, b: &Spell| a.symbol == b.symbol && a.from <= b.until && b.from <= a.until;
+    let meet = |a: &Spell, b: &Spell| {
+        (a.symbol, a.side) == (b.symbol, b.side) && a.from <= b.until && b.from <= a.until
+    };
     let (mut shared, mut all) = (0, 0);
     for (one, other) in ours.iter().zip(theirs).flat_map(|(a, b)| [(a, b), (b, a)]) {
         let is_shared = |spell: &&Spell| other.spells.iter().any(|theirs| meet(spell, theirs));
@@ -193,12 +213,11 @@ fn overlap(ours: &[TrialOutcome], theirs: &[TrialOutcome]) -> f64 {
 fn overlap_without_allocators(
     session: &mut Session<'_>,
     tests: &[Trial],
-    production: &Config,
+    theirs: &[Trial],
 ) -> Result<f64> {
-    let theirs: Vec<Trial> = tests.iter().map(|test| test.with_config(production)).collect();
     let plain =
         |trials: &[Trial]| trials.iter().map(|one| Rival::NoAllocator.in_place(one)).collect();
-    let groups = [tests, &theirs].into_iter().map(plain).collect::<Result<_>>()?;
+    let groups = [tests, theirs].into_iter().map(plain).collect::<Result<_>>()?;
     let sides = run_groups(session, "Overlap of signals", groups)?;
     Ok(overlap(&sides[0], &sides[1]))
 }
@@ -219,14 +238,15 @@ impl RandomEntries {
 
 #[cfg(test)]
 mod tests {
-    use rickbrain_events::Symbol;
+    use rickbrain_events::{Side, Symbol};
 
     use super::*;
 
     fn long(spans: &[(i64, i64)]) -> [TrialOutcome; 1] {
         let spell = |&(from, until): &(i64, i64)| {
             let [from, until] = [from, until].map(Timestamp::from_millis);
-            Spell { symbol: Symbol::literal("A"), from, until, confidence: 1.0 }
+            let (symbol, side) = (Symbol::literal("A"), Side::Long);
+            Spell { symbol, from, until, confidence: 1.0, side, stop_share: None }
         };
         [TrialOutcome { spells: spans.iter().map(spell).collect(), ..Default::default() }]
     }

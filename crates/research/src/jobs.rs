@@ -34,6 +34,10 @@ impl Job {
         Self { data, trials: places.iter().map(|&place| trials[place].clone()).collect() }
     }
 
+    pub fn has_programs(&self) -> Result<bool> {
+        self.trials.iter().try_fold(false, |any, trial| Ok(any || trial.has_programs()?))
+    }
+
     /// On all cores. The outcomes are in the order of the trials.
     pub fn run(&self, prices: &Prices) -> Result<Vec<TrialOutcome>> {
         let outcomes = Mutex::new(vec![TrialOutcome::default(); self.trials.len()]);

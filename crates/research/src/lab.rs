@@ -14,7 +14,7 @@ use rickbrain_events::{
 use rickbrain_events::{Record, RecordId, Role, StreamId};
 use rickbrain_lab::{LabState, Run};
 
-use crate::markets::Scenario;
+use crate::consistency::require_one_answer;
 use crate::record::differing_figures;
 use crate::trial::Purpose;
 use crate::{AllCores, Error, Period, Prices, Result, Runner, Study, Trial};
@@ -86,6 +86,9 @@ impl Lab {
         study.check(prices)?;
         let text = serde_json::to_string(study)?;
         let run = Digest::of(&text);
+        if self.state.run(run).is_none() {
+            require_one_answer(study, prices)?;
+        }
         if let Some(ledger) = &self.ledger {
             // The lock keeps two commands from importing the same rows at once.
             ledger.lock().map_err(Error::from).and_then(|_turn| prices.store(ledger))?;
@@ -174,16 +177,7 @@ impl Session<'_> {
     }
 
     pub(crate) fn trial(&self, config: &Config, period: Period, purpose: Purpose) -> Trial {
-        Trial {
-            data: self.study.data,
-            version: self.lab.version.clone(),
-            market: Scenario::History,
-            config: config.record(),
-            period,
-            running: period,
-            scripted_signals: None,
-            purpose,
-        }
+        Trial { version: self.lab.version.clone(), ..self.study.trial(config, period, purpose) }
     }
 
     /// The outcomes, in the order of the trials.

@@ -4,20 +4,22 @@
 //! [`Trial`]s, each a backtest that any [`Runner`] can do from its description alone. The lab's
 //! stream records all of it, and `rickbrain-lab` folds that back.
 
+mod ablation;
 mod challenge;
+mod consistency;
 mod controls;
 mod drift;
 mod evaluation;
-mod tracking;
-
 mod jobs;
 mod lab;
 mod markets;
 pub mod mlflow;
 mod observer;
+mod params;
 mod prices;
 mod promotion;
 mod record;
+mod relevance;
 mod rivals;
 mod runner;
 mod search;
@@ -27,22 +29,25 @@ mod signals_file;
 mod space;
 mod statistics;
 mod study;
+mod succession;
+mod tracking;
 mod train;
 mod trial;
 
-pub use challenge::{Challenge, Odds};
+pub use ablation::Ablation;
+pub use challenge::{Challenge, ChallengeReport, Payouts};
 pub use drift::{Drift, drift};
-
 pub use jobs::{Job, Pieces};
 pub use lab::{Lab, Progress};
 pub use observer::Observer;
+pub use params::Params;
 pub use prices::Prices;
 pub use promotion::{stage, stage_way_back};
 pub use record::{RunContents, appraise, read_lab};
 pub use runner::{AllCores, Done, Runner};
 pub use search::{Sweep, WalkForward};
 pub use shadow::{ShadowReport, shadow};
-pub use sheet::{RunSummary, Sheet};
+pub use sheet::{RunSummary, Sheet, Verdict};
 pub use signals_file::SignalsFile;
 pub use space::{Axis, Change, Space, change};
 pub use study::{Period, Plan, Report, Study, training_flags};
@@ -67,6 +72,8 @@ pub enum Error {
     Ledger(#[from] rickbrain_auth::approvals::Error),
     #[error(transparent)]
     Backtest(#[from] rickbrain_replay::Error),
+    #[error(transparent)]
+    Statement(#[from] rickbrain_statements::Error),
     #[error(transparent)]
     Training(#[from] rickbrain_learn::Error),
     #[error("a run's record cannot be read by this build: {0}")]

@@ -1,21 +1,13 @@
 //! Markets that did not happen, made from one that did.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use rickbrain_events::{Bar, Calendar, Price, Release, Span, Symbol, Tick, Timestamp};
-use rickbrain_market_data::{BACKFILL, Row, Series};
-use rickbrain_replay::ScriptedSignal;
+use rickbrain_events::{Bar, Price, Span, Symbol, Tick, Timestamp};
+use rickbrain_market_data::{Row, Series};
 use serde::{Deserialize, Serialize};
 
 use crate::{Period, Prices};
 
-/// Blocks move by whole weeks, so that sessions and weekends stay where they belong.
-const WEEK: Span = Span::days(7);
-/// Twice the longest trade, so that most trades lie within one block.
-pub(crate) const BLOCK: Span = Span::days(28);
 /// Price comes back, so that later trades still happen and later gaps still find them.
 const GAP_FADES_IN: Span = Span::days(1);
 
@@ -26,36 +18,25 @@ pub(crate) enum Scenario {
     WideSpreads,
     /// In order of time. Stops fill at the bar's low, too.
     Gapped(Vec<Gap>),
-    /// Blocks drawn from this period, the same for every symbol, starting from its last prices.
-    Bootstrapped {
-        drawn_from: Period,
-        seed: u64,
-    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Gap {
     pub(crate) symbol: Symbol,
     pub(crate) at: Timestamp,
-    /// As a fraction of the price.
+    /// As a fraction of the price. It is negative for a gap up.
     pub(crate) depth: f64,
 }
 
 impl Scenario {
-    /// Enough of it to trade `period`.
+    /// At least `period` of it.
     pub(crate) fn make<'a>(&self, history: &'a Prices, period: Period) -> Cow<'a, Prices> {
-        let period = Period { from: period.from - BACKFILL, ..period };
         match self {
             Self::History => Cow::Borrowed(history),
             Self::WideSpreads => Cow::Owned(changed(history, period, |row, _| widened(row))),
             Self::Gapped(gaps) => Cow::Owned(changed(history, period, |row, step| {
-                scaled(row, gaps.iter().map(|gap| gap.factor(row)).product(), step, Span::ZERO)
+                scaled(row, gaps.iter().map(|gap| gap.factor(row)).product(), step)
             })),
-            &Self::Bootstrapped { drawn_from, seed } => Cow::Owned(bootstrapped(
-                history,
-                &draw_blocks(drawn_from, period, seed),
-                drawn_from,
-            )),
         }
     }
 }
@@ -86,20 +67,19 @@ fn widened(row: &Row) -> Row {
 }
 
 /// Spreads stay as they were.
-fn scaled(row: &Row, factor: f64, step: Price, later_by: Span) -> Row {
+fn scaled(row: &Row, factor: f64, step: Price) -> Row {
     let scale = |price: Price| {
         let steps = (price.raw() as f64 * factor / step.raw() as f64).round() as i64;
         if factor == 1.0 { price } else { Price::from_raw(steps.max(1).saturating_mul(step.raw())) }
     };
-    let time = row.time() + later_by;
     match *row {
         Row::Tick(tick) => {
             let bid = scale(tick.bid);
-            Row::Tick(Tick { time, bid, ask: bid + (tick.ask - tick.bid), ..tick })
+            Row::Tick(Tick { bid, ask: bid + (tick.ask - tick.bid), ..tick })
         }
         Row::Bar(bar) => {
             let [open, high, low, close] = [bar.open, bar.high, bar.low, bar.close].map(scale);
-            Row::Bar(Bar { time, open, high, low, close, ..bar })
+            Row::Bar(Bar { open, high, low, close, ..bar })
         }
     }
 }
@@ -109,97 +89,6 @@ fn price_step(series: &Series) -> Price {
     let sample = series.rows().iter().step_by(series.rows().len() / 1_000 + 1);
     let fits = |step: &i64| sample.clone().all(|row| row.close().raw() % step == 0);
     Price::from_raw((0..=8).rev().map(|zeros| 10_i64.pow(zeros)).find(fits).unwrap_or(1))
-}
-
-/// Each block as it happened, and how much later it is played.
-fn draw_blocks(source: Period, wanted: Period, seed: u64) -> Vec<(Period, Span)> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let last_week = ((source.to - BLOCK - source.from).millis() / WEEK.millis()).max(0);
-    let first =
-        source.from + WEEK.times((wanted.from - source.from).millis().div_euclid(WEEK.millis()));
-    let places = (0..).map(|index| first + BLOCK.times(index));
-    let draw = |place: Timestamp| {
-        let from = source.from + WEEK.times(random.random_range(0..=last_week));
-        (Period { from, to: from + BLOCK }, place - from)
-    };
-    places.take_while(|&place| place < wanted.to).map(draw).collect()
-}
-
-fn bootstrapped(history: &Prices, blocks: &[(Period, Span)], source: Period) -> Prices {
-    let ends = |symbol: Symbol, period: Period| {
-        let parts = || history.of_symbol(symbol).map(|one| one.between(period.from, period.to));
-        let first = parts().filter_map(<[Row]>::first).min_by_key(|row| row.time())?;
-        let last = parts().filter_map(<[Row]>::last).max_by_key(|row| row.time())?;
-        Some((first.open().to_f64(), last.close().to_f64())).filter(|&(open, _)| open > 0.0)
-    };
-    // Each block opens where the one before it closed.
-    let factors = |symbol: Symbol| {
-        let mut level = ends(symbol, source).map_or(0.0, |(_, close)| close);
-        let chain = |&(block, _): &(Period, Span)| {
-            let Some((open, close)) = ends(symbol, block) else { return 1.0 };
-            let factor = level / open;
-            level = close * factor;
-            factor
-        };
-        (symbol, blocks.iter().map(chain).collect::<Vec<f64>>())
-    };
-    let factors: BTreeMap<_, _> = history.symbols().into_iter().map(factors).collect();
-    let series = history.series.iter().filter_map(|series| {
-        let (step, mut rows) = (price_step(series), Vec::new());
-        for (&(block, later_by), &factor) in blocks.iter().zip(&factors[&series.about.symbol]) {
-            let moved = |row| scaled(row, factor, step, later_by);
-            rows.extend(series.between(block.from, block.to).iter().map(moved));
-        }
-        Series::new(rows)
-    });
-    let calendars = blocks.iter().filter(|_| !history.calendars.is_empty());
-    Prices {
-        series: series.collect(),
-        calendars: calendars.map(|&block| moved_news(&history.calendars, block)).collect(),
-        vix: blocks.iter().flat_map(|&block| moved_vix(&history.vix, block)).collect(),
-        signals: history
-            .signals
-            .as_ref()
-            .map(|scripted_signals| moved_scripted_signals(scripted_signals, blocks)),
-    }
-}
-
-fn moved_news(calendars: &[Calendar], (block, later_by): (Period, Span)) -> Calendar {
-    let all = calendars.iter().flat_map(|calendar| &calendar.releases);
-    let moved = all.filter(|one| block.contains(one.time)).map(|one| Release {
-        time: one.time + later_by,
-        latest: one.latest + later_by,
-        ..one.clone()
-    });
-    Calendar { from: block.from + later_by, until: block.to + later_by, releases: moved.collect() }
-}
-
-/// A block starts with the value that stood at its start.
-fn moved_vix(
-    vix: &[(Timestamp, f64)],
-    (block, later_by): (Period, Span),
-) -> impl Iterator<Item = (Timestamp, f64)> {
-    let first = vix.partition_point(|&(known, _)| known <= block.from).saturating_sub(1);
-    let inside = vix[first..].iter().take_while(move |&&(known, _)| known < block.to);
-    inside.map(move |&(known, value)| (known.max(block.from) + later_by, value))
-}
-
-fn moved_scripted_signals(
-    scripted_signals: &[ScriptedSignal],
-    blocks: &[(Period, Span)],
-) -> Vec<ScriptedSignal> {
-    let of_block = |&(block, later_by): &(Period, Span)| {
-        let inside = scripted_signals.iter().filter(move |scripted| block.contains(scripted.time));
-        inside.map(move |scripted| {
-            ScriptedSignal::new(
-                scripted.time + later_by,
-                scripted.symbol,
-                scripted.state,
-                scripted.confidence,
-            )
-        })
-    };
-    blocks.iter().flat_map(of_block).collect()
 }
 
 #[cfg(test)]
@@ -217,24 +106,6 @@ mod tests {
         let prices = Prices::new(vec![source], Vec::new(), None).unwrap();
         let period = prices.period(None, None).unwrap();
         (prices, period)
-    }
-
-    #[test]
-    fn blocks_join_without_a_jump_or_a_hole_and_differ_by_seed() {
-        let (prices, period) = history();
-        let [one, other] = [1, 2].map(|seed| {
-            Scenario::Bootstrapped { drawn_from: period, seed }.make(&prices, period).into_owned()
-        });
-        let rows = one.series[0].rows();
-        assert!(
-            rows[0].time() <= period.from - BACKFILL && period.to <= rows[rows.len() - 1].end()
-        );
-        assert_eq!(rows[0].open(), prices.series[0].rows().last().unwrap().close());
-        for pair in rows.windows(2) {
-            assert_eq!(pair[0].end(), pair[1].time());
-            assert!((pair[0].close() - pair[1].open()).abs() <= Price::new(1, 2));
-        }
-        assert_ne!(one.digest(), other.digest());
     }
 
     #[test]

@@ -8,8 +8,8 @@ use rickbrain_config::Config;
 use rickbrain_events::ConfigHash;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
-    Event, FeatureDays, Origin, Record, Role, Signal, Span, Spell, State, Symbol, Timeframe,
-    Timestamp, TrialOutcome,
+    AccountDay, Event, FeatureDays, Origin, PositionOpened, Record, Role, Signal, Span, Spell,
+    State, Strategy, Symbol, Timeframe, Timestamp, TrialOutcome,
 };
 use rickbrain_journal::Log;
 
@@ -18,9 +18,9 @@ type Days = BTreeMap<Timestamp, (f64, f64)>;
 
 pub struct Observer {
     history: History,
-    /// Each symbol's latest wish to be long, which may yet be refused.
-    wishes: BTreeMap<Symbol, Spell>,
-    spells: Vec<Spell>,
+    /// The time and confidence of each latest signal to be long, which may yet be refused.
+    wishes: BTreeMap<(Strategy, Symbol), (Timestamp, f64)>,
+    spells: Vec<(PositionOpened, Spell)>,
     features: Option<BTreeMap<(Symbol, &'static str), Days>>,
     since: Timestamp,
     /// The time of the muscle's latest record.
@@ -88,22 +88,38 @@ impl Observer {
     }
 
     fn follow_spells(&mut self, record: &Record) {
+        let mut latest = self.spells.iter_mut().rev();
         let ended = match &record.event {
-            &Event::Signal(Signal { symbol, state: State::Long, confidence, .. }) => {
-                let wish = Spell { symbol, from: record.at, until: Timestamp::NEVER, confidence };
-                self.wishes.insert(symbol, wish);
+            &Event::Signal(Signal { strategy, symbol, state: State::Long, confidence, .. }) => {
+                self.wishes.insert((strategy, symbol), (record.at, confidence));
                 return;
             }
-            Event::PositionOpened(opened) => {
-                return self.spells.extend(self.wishes.remove(&opened.symbol));
+            Event::PositionOpened(opened) if !opened.adopted => return self.begin_spell(opened),
+            &Event::Signal(Signal { strategy, symbol, .. }) => {
+                latest.find(|(one, _)| (one.strategy, one.symbol) == (strategy, symbol))
             }
-            Event::Signal(signal) => signal.symbol,
-            Event::PositionClosed(closed) => closed.symbol,
+            Event::PositionClosed(closed) => {
+                latest.find(|(one, _)| one.position == closed.position)
+            }
             _ => return,
         };
-        if let Some(spell) = self.spells.iter_mut().rfind(|spell| spell.symbol == ended) {
+        if let Some((_, spell)) = ended {
             spell.until = spell.until.min(record.at);
         }
+    }
+
+    fn begin_spell(&mut self, opened: &PositionOpened) {
+        let &PositionOpened { strategy, symbol, side, entry_price, initial_stop, .. } = opened;
+        let (from, confidence) =
+            self.wishes.remove(&(strategy, symbol)).unwrap_or((opened.time, 1.0));
+        let stop_share = Some((entry_price - initial_stop).abs().ratio(entry_price).to_f64());
+        let spell = Spell { symbol, from, until: Timestamp::NEVER, confidence, side, stop_share };
+        self.spells.push((*opened, spell));
+    }
+
+    pub(crate) fn days(&mut self) -> Vec<AccountDay> {
+        self.history.extend_to(self.latest);
+        self.history.account_days()
     }
 
     /// A live log since its config last changed, and that config's hash.
@@ -135,7 +151,7 @@ impl Observer {
             let means = whole.map(|(sum, count)| sum / count).collect();
             FeatureDays { symbol, name: name.to_owned(), means }
         };
-        let closed = |spell: Spell| Spell { until: spell.until.min(summary.to), ..spell };
+        let closed = |(_, spell): (_, Spell)| Spell { until: spell.until.min(summary.to), ..spell };
         let mut equity = self.history.daily_equity();
         equity.retain(|&(time, _)| time >= self.since);
         let drawdown = self.history.equity_drawdown(self.since);
@@ -154,6 +170,7 @@ impl Observer {
             passed_at: summary.passed_at,
             features: self.features.into_iter().flatten().map(feature).collect(),
             decisions_hash: summary.decisions_hash,
+            days: Vec::new(),
         }
     }
 }

@@ -6,7 +6,7 @@ use rickbrain_audit::metrics::DailyReturns;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_events::{Calendar, Dataset, Digest, Role, StreamId, Symbol, Timestamp};
 use rickbrain_journal::Log;
-use rickbrain_market_data::{BACKFILL, Row, Series, Source, import, stored};
+use rickbrain_market_data::{Row, Series, Source, import, stored};
 use rickbrain_replay::ScriptedSignal;
 
 use crate::{Error, Period, Result, require};
@@ -109,8 +109,14 @@ impl Prices {
         require(period.from < period.to, cause).map(|()| period)
     }
 
-    pub(crate) fn sources(&self, trading_from: Timestamp) -> Vec<Source> {
-        self.series.iter().map(|series| series.since(trading_from - BACKFILL)).collect()
+    pub(crate) fn sources(&self, since: Timestamp) -> Vec<Source> {
+        let going_on = self.series.iter().filter(|series| series.about.last >= since);
+        going_on.map(|series| series.since(since)).collect()
+    }
+
+    /// Whether they can make the scientist's bars.
+    pub(crate) fn are_fine(&self) -> bool {
+        self.series.iter().all(|one| one.about.minutes.is_none_or(|bars| !bars.is_coarse()))
     }
 
     pub(crate) fn has_rows_in(&self, period: Period) -> bool {

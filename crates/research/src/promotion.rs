@@ -1,5 +1,6 @@
 //! Staging a config, and saying what a signature would then put into production.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use rickbrain_events::{ConfigText, Digest, Event, Privilege, Promoted, Staged};
 use rickbrain_lab::{Appraisal, Run};
 use rickbrain_lab::{Check, STANDARDS_FILE};
 
+use crate::succession::with_scientist_listed;
 use crate::{Error, Lab, Result, require};
 
 /// All that could change what a promotion means, or who may approve it.
@@ -32,12 +34,15 @@ pub fn stage(lab: &mut Lab, run: &Run, appraisal: &Appraisal, directory: &Path) 
     require(ours == theirs, cause)?;
     // The same files would mean something else in production than they did in the run.
     let cause = "the built-in defaults have changed since the run; run it again with this build";
-    let studied = Config::recorded(&run.study()?.config)?;
+    let study = run.study()?;
+    let studied = Config::recorded(&study.config)?;
     require(studied == production.covering(studied.symbols())?, cause)?;
+    let succession = study.succession(&Config::parse(&candidate.config)?)?;
 
     let mut draft = put(lab, Some(run.id()), &production, &candidate.config, directory)?;
     let (passed, failed): (Vec<_>, Vec<_>) = appraisal.checks.iter().partition(|one| one.passes());
     let changes = candidate.changes.iter().map(|(key, value)| format!("{key} becomes {value}"));
+    draft.findings.extend(succession);
     draft.findings.extend(changes.chain(passed.into_iter().map(Check::to_string)));
     draft.failures = failed.into_iter().map(Check::to_string).collect();
     Ok(draft)
@@ -52,6 +57,11 @@ pub fn stage_way_back(lab: &mut Lab, directory: &Path) -> Result<Draft> {
             "config {hash} did not come by a promotion in this log, or has been edited since"
         ))
     })?;
+    // Once hosts have seen `strategies.yaml`, its absence would stop all entries.
+    let earlier = match (&earlier.strategies, production.roster()) {
+        (None, Some(_)) => with_scientist_listed(&Config::parse(&earlier)?)?.text().clone(),
+        _ => earlier,
+    };
     put(lab, None, &production, &earlier, directory)
 }
 
@@ -72,6 +82,15 @@ fn put(
     directory: &Path,
 ) -> Result<Draft> {
     let (staged, staging) = (Config::parse(next)?, directory.join(STAGING));
+    // They would count toward the hash. The log holds production's own, so those may go.
+    let strays = staged.strays_in(directory);
+    let held = production.strategy_files();
+    if let Some(path) = strays.iter().find(|&path| held.iter().all(|file| file.path != *path)) {
+        let cause = format!(
+            "the strategy would import {path}, which it was not tested with; move that away"
+        );
+        return Err(Error::Input(cause));
+    }
     let failed = |cause| Error::Failed(format!("cannot write {}: {cause}", staging.display()));
     // Models come first, so that thresholds never name one that is not there yet.
     let models = next.models.iter().map(|text| (Model::path(Digest::of(text)), text));
@@ -93,12 +112,14 @@ fn put(
         replaces,
     }))])?;
 
-    let programs = production.text().strategies.iter().flat_map(|text| &text.files);
-    let listed = programs.map(|file| file.path.clone()).chain([STRATEGIES_FILE.to_owned()]);
+    let programs = [held, staged.strategy_files()].concat();
+    let programs: BTreeSet<String> = programs.into_iter().map(|file| file.path).collect();
+    let listed = programs.into_iter().chain([STRATEGIES_FILE.to_owned()]);
     let mut manifest =
         manifest(directory, WATCHED.map(String::from).into_iter().chain(listed).collect())?;
     manifest.results =
         files.into_iter().map(|(path, text)| (path, Some(Digest::of(text)))).collect();
+    manifest.results.extend(strays.into_iter().map(|path| (path, None)));
     let model = |model: &Model| {
         format!("uses the {} model trained up to {}", model.kind(), model.training.to)
     };

@@ -32,14 +32,14 @@ impl RunContents for Run {
     }
 }
 
-/// By the last part of their keys.
+/// By the last part of their keys. A figure that the first build did not give is none of them.
 pub(crate) fn differing_figures(first: &str, again: &str) -> Result<BTreeSet<String>> {
     let (first, again): (Value, Value) =
         (serde_json::from_str(first)?, serde_json::from_str(again)?);
     let (mut names, mut pending) = (BTreeSet::new(), vec![("report", &first, &again)]);
     while let Some((name, one, other)) = pending.pop() {
         match (one, other) {
-            (Value::Object(one), Value::Object(other)) if one.keys().eq(other.keys()) => {
+            (Value::Object(one), Value::Object(_)) => {
                 pending.extend(one.iter().map(|(key, value)| (key.as_str(), value, &other[key])));
             }
             (Value::Array(one), Value::Array(other)) if one.len() == other.len() => {
@@ -63,8 +63,8 @@ pub fn appraise(lab: &Lab, run: &Run, limits: &EvidenceLimits) -> Result<Option<
         symbols: study.symbols,
         period: study.period.from..study.period.to,
         sharpe: score.sharpe,
-        in_sample_sharpe: found.in_sample_sharpe,
-        production_sharpe: found.in_production.sharpe_or_zero(),
+        in_sample_sharpe: found.in_sample_sharpe - found.in_sample_luck,
+        production_sharpe: found.in_production.map(|theirs| theirs.sharpe_or_zero()),
         best_rival_sharpe: rivals.reduce(f64::max),
         moments: found.moments,
         sharpe_variance: found.sharpe_variance,

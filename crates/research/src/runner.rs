@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rickbrain_events::TrialOutcome;
 
-use crate::{Prices, Result, Trial};
+use crate::{Period, Prices, Result, Trial};
 
 /// Takes a trial's place among those given, and its outcome.
 pub type Done<'a> = &'a (dyn Fn(usize, TrialOutcome) -> Result<()> + Sync);
@@ -36,11 +36,9 @@ impl Runner for AllCores {
 
 fn run_group(prices: &Prices, trials: &[&Trial], group: &[usize], done: Done<'_>) -> Result<()> {
     let first = trials[group[0]];
-    let market = first.market.make(prices, first.running);
+    let market = first.market.make(prices, Period { from: first.reads_from()?, ..first.running });
     let is_alone = group.len() == 1 && first.running == first.period;
-    let needs_indicator_cache = market.signals.is_none() && !is_alone;
-    let indicator_cache =
-        needs_indicator_cache.then(|| first.indicator_cache(&market)).transpose()?;
+    let indicator_cache = if is_alone { None } else { first.indicator_cache(&market)? };
     let run = |&index: &usize| done(index, trials[index].run(&market, indicator_cache.clone())?);
     group.par_iter().with_max_len(1).try_for_each(run)
 }

@@ -1,18 +1,20 @@
 //! Choosing a config on some days and testing it on later ones: once, or window after window.
 
+use std::collections::BTreeSet;
 use std::slice;
 
-use rickbrain_audit::metrics::{Moments, overfitting_probability};
+use rickbrain_audit::metrics::{Moments, expected_maximum, overfitting_probability};
 use rickbrain_config::Config;
 use rickbrain_events::{ConfigHash, Money, Span, TrialOutcome, counted};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluation::{Choice, Evaluation};
 use crate::lab::Session;
-use crate::statistics::{Score, Statistics, mean, returns, variance};
+use crate::relevance::{idle_keys, require_effect};
+use crate::statistics::{Score, Statistics, mean, quantile, returns, variance};
 use crate::train::TrainingData;
 use crate::trial::Purpose;
-use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require, signals_file};
+use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require};
 
 const WINDOW_DAYS_MIN: u32 = 7;
 const TRIALS_MAX: usize = 200_000;
@@ -92,6 +94,7 @@ struct Search {
     best: Choice,
     best_outcome: TrialOutcome,
     overfitting_probability: Option<f64>,
+    idle_keys: BTreeSet<String>,
 }
 
 /// Tries every point on `period`. The best has the highest Sharpe ratio, but one that never traded
@@ -126,19 +129,33 @@ fn search(
     ranking.sort_by(|(_, left), (_, right)| merit(right).total_cmp(&merit(left)));
     let daily: Vec<_> = outcomes.chunks(1).map(returns).collect();
     let (index, Ranked { changes, score, .. }) = ranking[0].clone();
+    let decided = ranking.iter().map(|(_, one)| (&one.changes[..], one.decisions_hash.as_str()));
+    let luck = luck(ranking.iter().map(|(_, one)| one.score), period);
     Ok(Search {
-        best: Choice { config: base.with(&changes)?, changes, chosen_on: period, score },
+        idle_keys: idle_keys(&decided.collect::<Vec<_>>()),
+        best: Choice { config: base.with(&changes)?, changes, chosen_on: period, score, luck },
         best_outcome: outcomes.swap_remove(index),
         ranking: ranking.into_iter().map(|(_, ranked)| ranked).collect(),
         overfitting_probability: overfitting_probability(&daily.iter().collect::<Vec<_>>()),
     })
 }
 
+/// What the best of these Sharpe ratios owes to being the best: its lead over the median, as far as
+/// chance gives such a lead on so many days. Any more is a true difference.
+fn luck(scores: impl Iterator<Item = Score>, period: Period) -> f64 {
+    let sharpes: Vec<f64> = scores.filter_map(|score| score.sharpe).collect();
+    let [best, median] = [1.0, 0.5].map(|share| quantile(&sharpes, share).unwrap_or_default());
+    (best - median).min((365.0 / period.days()).sqrt() * expected_maximum(sharpes.len()))
+}
+
+fn idle_warnings(keys: BTreeSet<String>) -> impl Iterator<Item = String> {
+    keys.into_iter()
+        .map(|key| format!("`{key}` changed no decision, so varying it only added trials."))
+}
+
 fn points(space: &Space, study: &Study) -> Result<(Vec<Vec<Change>>, Refused)> {
     let subject = study.subject()?;
-    if study.signals_file.is_some() {
-        signals_file::require_effect(space, &subject)?;
-    }
+    require_effect(&space.axes, study, &subject)?;
     let points = space.points(&subject, study.seed)?;
     let (count, first_cause) = (points.refused.len(), points.refused.into_iter().next());
     Ok((points.valid, Refused { count, first_cause }))
@@ -180,7 +197,7 @@ impl Sweep {
         let (study, prices) = (session.study, session.prices);
         let ((searched, test), (points, refused)) =
             (self.split(study.period), points(&self.space, study)?);
-        let Search { ranking, best, best_outcome, overfitting_probability } =
+        let Search { ranking, best, best_outcome, overfitting_probability, idle_keys } =
             search(session, &study.subject()?, &points, searched)?;
         let best_outcome = [best_outcome];
         let mut evaluation = None;
@@ -200,7 +217,11 @@ impl Sweep {
             overfitting_probability,
             in_sample: Statistics::of(&best_outcome, prices, study.seed),
             evaluation,
-            warnings: study.flags(&best.config),
+            warnings: study
+                .flags(&best.config)
+                .into_iter()
+                .chain(idle_warnings(idle_keys))
+                .collect(),
         })
     }
 }
@@ -235,7 +256,9 @@ impl WalkForward {
             self.gap_days
         );
         require(!windows.is_empty(), cause)?;
-        self.recipes.iter().try_for_each(|recipe| recipe.check(windows[0].0))?;
+        for &recipe in &self.recipes {
+            study.require_use_for(recipe).and(recipe.check(windows[0].0))?;
+        }
         let trials =
             windows.len() * (points(&self.space, study)?.0.len() + self.random_runs as usize);
         require(trials <= TRIALS_MAX, format!("that is {trials} trials; the limit is {TRIALS_MAX}"))
@@ -255,9 +278,11 @@ impl WalkForward {
             search(session, &base, &points, period)
         };
         let (mut legs, mut chances) = (Vec::new(), Vec::new());
+        let mut idle: BTreeSet<_> = self.space.axes.iter().map(|axis| axis.key.clone()).collect();
         for (train, test) in self.windows(study.period, prices) {
             let found = choose(train)?;
             chances.extend(found.overfitting_probability);
+            idle.retain(|key| found.idle_keys.contains(key));
             legs.push((found.best, test));
         }
         // What the same procedure chooses today is what there is to promote.
@@ -271,17 +296,17 @@ impl WalkForward {
             in_sample: choice.score,
             out_of_sample,
         };
+        let flags = match self.recipes.is_empty() {
+            true => study.flags(&subject),
+            false => study.hindsight().cloned().into_iter().collect(),
+        };
         Ok(WalkForwardReport {
             configs: points.len(),
             refused,
             windows: legs.into_iter().zip(scores).map(window).collect(),
             overfitting_probability: (!chances.is_empty()).then(|| mean(&chances)),
             evaluation,
-            warnings: if self.recipes.is_empty() {
-                study.flags(&subject)
-            } else {
-                study.hindsight().cloned().into_iter().collect()
-            },
+            warnings: flags.into_iter().chain(idle_warnings(idle)).collect(),
         })
     }
 }

@@ -1,10 +1,13 @@
 //! Results for people. One sheet is both the text for a terminal and a page.
 
+mod ablation;
+mod challenge;
 mod comparison;
 mod findings;
 mod models;
 mod searches;
 mod shadow;
+mod verdict;
 
 use std::fmt;
 
@@ -13,9 +16,12 @@ use rickbrain_events::Timestamp;
 use rickbrain_report::html::{curve_chart, page};
 
 pub use comparison::RunSummary;
+pub use verdict::Verdict;
 
 pub struct Sheet {
     title: String,
+    /// It comes before all else.
+    verdict: Option<Verdict>,
     /// What the days after a choice may be called.
     test_days: &'static str,
     blocks: Vec<Block>,
@@ -35,9 +41,14 @@ impl Sheet {
     fn new(title: impl ToString) -> Self {
         Self {
             title: title.to_string(),
+            verdict: None,
             test_days: crate::study::OUT_OF_SAMPLE,
             blocks: Vec::new(),
         }
+    }
+
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
     }
 
     /// To begin a line with.
@@ -69,7 +80,13 @@ impl Sheet {
     }
 
     pub fn markup(&self) -> Markup {
-        html! { h1 { (self.title) } @for block in &self.blocks { (block.markup()) } }
+        html! {
+            @if let Some(Verdict { is_favourable, words, history }) = &self.verdict {
+                p #verdict .banner.bad[!is_favourable] { strong { (words) } " " (history) }
+            }
+            h1 { (self.title) }
+            @for block in &self.blocks { (block.markup()) }
+        }
     }
 }
 
@@ -106,6 +123,9 @@ impl Block {
 
 impl fmt::Display for Sheet {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Verdict { words, history, .. }) = &self.verdict {
+            write!(out, "{words}\n{history}\n\n")?;
+        }
         out.write_str(&self.title)?;
         self.blocks.iter().try_for_each(|block| match block {
             Block::Heading(text) => write!(out, "\n\n{text}"),

@@ -106,6 +106,27 @@ fn rounded(value: f64, decimals: u32) -> f64 {
 }
 
 impl Axis {
+    pub(crate) fn listed(key: String, values: Vec<Value>) -> Self {
+        Self { key, values: Values::Listed(values) }
+    }
+
+    pub(crate) fn renamed(&self, key: String) -> Self {
+        Self { key, values: self.values.clone() }
+    }
+
+    /// `base` at each of its values that is valid there, or at its two ends.
+    pub(crate) fn configs<'a>(&'a self, base: &'a Config) -> impl Iterator<Item = Config> + 'a {
+        let values = match &self.values {
+            Values::Listed(all) => all.clone(),
+            Values::Between(ends) => ends.map(Value::from).into(),
+        };
+        values.into_iter().filter_map(|value| base.with(&[(self.key.clone(), value)]).ok())
+    }
+
+    pub(crate) fn fits(&self, base: &Config) -> bool {
+        self.configs(base).next().is_some()
+    }
+
     fn draw(&self, random: &mut ChaCha8Rng) -> Change {
         let value = match &self.values {
             Values::Listed(all) => all[random.random_range(0..all.len() as u64) as usize].clone(),

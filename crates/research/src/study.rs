@@ -2,16 +2,24 @@
 
 use std::fmt;
 
-use rickbrain_config::{Config, Model};
-use rickbrain_events::{ConfigLoaded, Digest, Span, Symbol, Timestamp};
+use rickbrain_config::{Builtin, Config, Model, STRATEGY_KEYS};
+use rickbrain_events::{ConfigLoaded, Digest, SourceFile, Span, Symbol, Timestamp};
+use rickbrain_replay::Whereabouts;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::ablation::AblationReport;
 use crate::challenge::ChallengeReport;
 use crate::evaluation::Evaluation;
 use crate::lab::Session;
+use crate::markets::Scenario;
 use crate::search::{SweepReport, WalkForwardReport};
 use crate::train::TrainReport;
-use crate::{Challenge, Change, Prices, Result, SignalsFile, Sweep, Train, WalkForward};
+use crate::trial::Purpose;
+use crate::{
+    Ablation, Challenge, Change, Prices, Recipe, Result, SignalsFile, Sweep, Train, Trial,
+    WalkForward, require,
+};
 
 pub(crate) const OUT_OF_SAMPLE: &str = "out of sample";
 
@@ -65,6 +73,12 @@ pub struct Study {
     pub plan: Plan,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signals_file: Option<SignalsFile>,
+    /// The entries and programs that run in place of production's `strategies.yaml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strategies: Option<(Vec<Value>, Vec<SourceFile>)>,
+    /// Only where there are programs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whereabouts: Option<Whereabouts>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -75,6 +89,7 @@ pub enum Plan {
     WalkForward(WalkForward),
     Challenge(Challenge),
     Train(Train),
+    Ablate(Ablation),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -82,18 +97,61 @@ pub enum Plan {
 pub enum Report {
     Sweep(Box<SweepReport>),
     WalkForward(Box<WalkForwardReport>),
-    Challenge(ChallengeReport),
+    Challenge(Box<ChallengeReport>),
     Train(TrainReport),
+    Ablate(AblationReport),
 }
 
 impl Study {
     /// The config that trials start from.
     pub(crate) fn subject(&self) -> Result<Config> {
-        let changed = Config::recorded(&self.config)?.with(&self.changes)?;
+        let (of_strategies, others): (Vec<_>, Vec<_>) =
+            self.changes.iter().cloned().partition(|(key, _)| key.starts_with(STRATEGY_KEYS));
+        let mut changed = Config::recorded(&self.config)?.with(&others)?;
+        if let Some((entries, files)) = self.strategies.clone() {
+            changed = changed.with_strategies(entries, files)?;
+        }
+        let changed = changed.with(&of_strategies)?;
         Ok(self
             .models
             .iter()
             .try_fold(changed, |config, model| config.with_model(model, "the model"))?)
+    }
+
+    pub(crate) fn trial(&self, config: &Config, period: Period, purpose: Purpose) -> Trial {
+        Trial {
+            data: self.data,
+            version: self.version.clone(),
+            market: Scenario::History,
+            config: config.record(),
+            whereabouts: self.whereabouts.clone().unwrap_or_default(),
+            period,
+            running: period,
+            script: None,
+            withheld: None,
+            purpose,
+        }
+    }
+
+    pub(crate) fn runs_the_scientist(&self, config: &Config) -> bool {
+        runs_the_scientist(config, self.signals_file.is_some())
+    }
+
+    /// A model reaches only the scientist, or with an allocator any 0/1 signal.
+    pub(crate) fn require_use_for(&self, recipe: Recipe) -> Result<()> {
+        let subject = self.subject()?;
+        let is_used = self.strategies.is_none() && !subject.has_chart_readers()
+            || self.runs_the_scientist(&subject)
+            || self.signals_file.is_some();
+        let cause = format!(
+            "the {} model changes nothing for a strategy that gives its own instructions; \
+             `lab walk-forward` chooses such a strategy's parameters",
+            recipe.kind()
+        );
+        require(is_used, cause)?;
+        let cause =
+            "a model is trained on the scientist or on --signals alone; name one with --strategy";
+        require(!subject.has_chart_readers(), cause)
     }
 
     pub(crate) fn hindsight(&self) -> Option<&String> {
@@ -107,7 +165,9 @@ impl Study {
 
     /// Whatever flatters a run of this config on these days.
     pub(crate) fn flags(&self, config: &Config) -> Vec<String> {
-        self.hindsight().cloned().into_iter().chain(training_flags(config, self.period)).collect()
+        let caveats = config.caveats().filter(|_| config.has_seen(self.period.from));
+        let flags = self.hindsight().cloned().into_iter().chain(caveats);
+        flags.chain(training_flags(config, self.period)).collect()
     }
 
     /// Refuses what cannot work before anything is recorded.
@@ -117,7 +177,10 @@ impl Study {
             Plan::Sweep(sweep) => sweep.check(self, prices),
             Plan::WalkForward(walk) => walk.check(self, prices),
             Plan::Challenge(challenge) => challenge.check(self),
-            Plan::Train(train) => train.recipe.check(self.period),
+            Plan::Train(Train { recipe, .. }) => {
+                self.require_use_for(*recipe).and(recipe.check(self.period))
+            }
+            Plan::Ablate(_) => Ok(()),
         }
     }
 }
@@ -127,8 +190,9 @@ impl Plan {
         Ok(match self {
             Self::Sweep(sweep) => Report::Sweep(Box::new(sweep.conduct(session)?)),
             Self::WalkForward(walk) => Report::WalkForward(Box::new(walk.conduct(session)?)),
-            Self::Challenge(challenge) => Report::Challenge(challenge.conduct(session)?),
+            Self::Challenge(challenge) => Report::Challenge(Box::new(challenge.conduct(session)?)),
             Self::Train(train) => Report::Train(train.conduct(session)?),
+            Self::Ablate(ablation) => Report::Ablate(ablation.conduct(session)?),
         })
     }
 }
@@ -139,7 +203,7 @@ impl Report {
         match self {
             Self::Sweep(sweep) => sweep.evaluation.as_ref(),
             Self::WalkForward(walk) => Some(&walk.evaluation),
-            Self::Challenge(_) | Self::Train(_) => None,
+            Self::Challenge(_) | Self::Train(_) | Self::Ablate(_) => None,
         }
     }
 
@@ -147,6 +211,13 @@ impl Report {
     pub fn model(&self) -> Option<String> {
         if let Self::Train(train) = self { Some(train.model.text()) } else { None }
     }
+}
+
+/// Without `strategies.yaml`, a file of signals takes its place.
+pub(crate) fn runs_the_scientist(config: &Config, has_signals_file: bool) -> bool {
+    config.roster().map_or(!has_signals_file, |roster| {
+        roster.iter().any(|listed| listed.builtin == Some(Builtin::Scientist))
+    })
 }
 
 /// A warning for each of the config's models that was trained on days of `period`. The symbol does

@@ -3,6 +3,7 @@
 //! It imports no other projection, so what it says rests on the log alone.
 
 mod breaches;
+mod days;
 mod decisions;
 mod drawdown;
 mod funnel;

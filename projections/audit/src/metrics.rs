@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use daily::DailyReturns;
 pub use intervals::{Interval, Intervals};
-pub use overfitting::{Moments, overfitting_probability};
+pub use overfitting::{Moments, expected_maximum, overfitting_probability};
 pub use ranking::auc;
 use returns::Returns;
 

@@ -15,8 +15,10 @@ pub struct Evidence {
     pub symbols: Vec<Symbol>,
     pub period: Range<Timestamp>,
     pub sharpe: Option<f64>,
+    /// Less what choosing the best adds to it by luck.
     pub in_sample_sharpe: f64,
-    pub production_sharpe: f64,
+    /// Of what it would replace, if anything.
+    pub production_sharpe: Option<f64>,
     /// Of the simple rules in place of a learned model, if the run tested one.
     pub best_rival_sharpe: Option<f64>,
     /// Of the series whose Sharpe ratio is deflated.
@@ -27,7 +29,8 @@ pub struct Evidence {
     pub drawdown: f64,
     pub candidate_trades: u32,
     pub breaches_under_stress: u32,
-    pub signal_overlap: f64,
+    /// With production's version of the same strategy, if there is one.
+    pub signal_overlap: Option<f64>,
     pub saw_its_test_days: bool,
 }
 
@@ -82,17 +85,13 @@ pub fn appraise(
         // One that sits still passes every other check on the strength of earlier windows' choices.
         Check::new("Trades of the candidate itself", own_trades > 0, own_trades, "at least 1"),
         Check::count_at_most("Breaches under stress", found.breaches_under_stress as usize, 0),
-        Check::at_least("Sharpe against production's", found.sharpe, found.production_sharpe),
-        Check::at_least(
-            "Overlap with its signals",
-            Some(found.signal_overlap),
-            limits.signal_overlap_min,
-        ),
     ];
-
-    let name = "Sharpe against the best simple rule's";
-    checks
-        .extend(found.best_rival_sharpe.map(|theirs| Check::at_least(name, found.sharpe, theirs)));
+    let against = |name, theirs: Option<f64>| Some(Check::at_least(name, found.sharpe, theirs?));
+    let overlap =
+        |share| Check::at_least("Overlap with its signals", Some(share), limits.signal_overlap_min);
+    checks.extend(against("Sharpe against production's", found.production_sharpe));
+    checks.extend(found.signal_overlap.map(overlap));
+    checks.extend(against("Sharpe against the best simple rule's", found.best_rival_sharpe));
     let passed = checks.iter().all(Check::passes);
     Appraisal { passed, trials_counted, deflated_sharpe, checks }
 }

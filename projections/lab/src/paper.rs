@@ -111,6 +111,6 @@ impl Scorecard {
 
 impl fmt::Display for Scorecard {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Paper-trading scorecard\n{}\n{}", table(&self.checks), self.verdict())
+        write!(out, "{}\nPaper-trading scorecard\n{}", self.verdict(), table(&self.checks))
     }
 }

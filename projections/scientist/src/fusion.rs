@@ -61,7 +61,7 @@ pub(crate) fn objection(
     panel: &Panel,
     thresholds: &Thresholds,
 ) -> Option<Objection> {
-    if gate.regime != Regime::Bull {
+    if gate.regime != Regime::Bull && thresholds.gate.needs_bull != Some(false) {
         return Some(Objection::Regime(gate.regime));
     }
     let value = gate.entropy.value.unwrap_or(0.0);

@@ -12,8 +12,8 @@ pub const STAGING: &str = "staging";
 /// A crash may leave such a file behind. Nothing reads one.
 pub(crate) const DRAFT_PREFIX: &str = ".draft-";
 
-/// Writes the manifest's results in order, each from its namesake in `staging/`. What is in place
-/// already is left alone, so this may be run again.
+/// Writes the manifest's results in order, each from its namesake in `staging/`, or removes them.
+/// What is in place already is left alone, so this may be run again.
 pub fn install_staged(manifest: &Manifest) -> Result<(), EffectFailure> {
     let directory = Path::new(&manifest.directory);
     for (path, signed) in &manifest.results {
@@ -21,6 +21,10 @@ pub fn install_staged(manifest: &Manifest) -> Result<(), EffectFailure> {
             |cause: io::Error| EffectFailure::Passing(format!("cannot install {path}: {cause}"));
         let target = directory.join(path);
         if fs::read(&target).ok().map(Digest::of) == *signed {
+            continue;
+        }
+        if signed.is_none() {
+            fs::remove_file(&target).map_err(failed)?;
             continue;
         }
         let bytes = fs::read(directory.join(STAGING).join(path)).map_err(failed)?;

@@ -1,5 +1,6 @@
 //! `rickbrain lab`
 
+mod challenge;
 mod live;
 mod progress;
 mod promote;
@@ -21,12 +22,14 @@ use crate::site::{Site, now};
 
 #[derive(Subcommand)]
 pub(crate) enum LabCommand {
-    /// Search config keys on all cores, then test the best on days that were held out
+    /// Search parameters or config keys on all cores, then test the best on days that were held out
     Sweep(research::SweepOptions),
     /// Choose on rolling windows, and test each choice on the days that follow
     WalkForward(research::WalkForwardOptions),
-    /// The odds of passing the firm's challenge
-    Challenge(research::ChallengeOptions),
+    /// Whether to pay for the challenge: the odds of being funded and paid, beside luck's
+    Challenge(challenge::Options),
+    /// What each agent, gate and exit rule earns, by leaving it out
+    Ablate(research::Common),
     /// Fit a model: the regime, the agents' weights, the learned gate or the learned allocator
     Train(research::TrainOptions),
     /// List, show, compare, reproduce or export recorded runs
@@ -48,7 +51,8 @@ pub(crate) fn run(command: &LabCommand, out: &mut Output) -> Outcome {
     match command {
         LabCommand::Sweep(options) => research::sweep(options, out),
         LabCommand::WalkForward(options) => research::walk_forward(options, out),
-        LabCommand::Challenge(options) => research::challenge(options, out),
+        LabCommand::Challenge(options) => challenge::run(options, out),
+        LabCommand::Ablate(common) => research::ablate(common, out),
         LabCommand::Train(options) => research::train(options, out),
         LabCommand::Runs(options) => runs::run(options, out),
         LabCommand::Promote(options) => promote::run(options, out),
@@ -80,6 +84,7 @@ impl From<Error> for Failure {
             Error::Log(error) => error.into(),
             Error::Ledger(error) => error.into(),
             Error::Backtest(error) => error.into(),
+            Error::Statement(error) => error.into(),
             Error::Failed(_) | Error::Unreadable(_) | Error::Record(_) | Error::Training(_) => {
                 Self::run(error)
             }

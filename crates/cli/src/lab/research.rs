@@ -1,16 +1,18 @@
 //! The commands that start a run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rickbrain_audit::printable;
 use rickbrain_auth::approvals::Ledger;
+use rickbrain_config::Config;
 use rickbrain_events::Digest;
 use rickbrain_lab::Run;
 use rickbrain_lab::Standards;
+use rickbrain_replay::Whereabouts;
 use rickbrain_research::RunContents;
 use rickbrain_research::{
-    Axis, Challenge, Plan, Prices, SignalsFile, Space, Study, Sweep, Train, WalkForward,
+    Ablation, Axis, Params, Plan, Prices, SignalsFile, Space, Study, Sweep, Train, WalkForward,
 };
 
 use super::recipes::{Fitting, Kind};
@@ -23,22 +25,22 @@ use crate::run_data::DataOptions;
 use crate::variation::Variation;
 
 #[derive(Args)]
-struct Common {
+pub(crate) struct Common {
     #[command(flatten)]
-    data: DataOptions,
+    pub(super) data: DataOptions,
     #[command(flatten)]
-    config: ConfigOption,
+    pub(super) config: ConfigOption,
     #[command(flatten)]
-    variation: Variation,
+    pub(super) variation: Variation,
     /// Record the run here: to resume, reproduce and promote it, and to count its trials
     #[arg(long, value_name = "DIR")]
     log: Option<PathBuf>,
     /// Fixes everything that is drawn at random
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    pub(super) seed: u64,
     /// Write a self-contained HTML report
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    pub(super) report: Option<PathBuf>,
     #[command(flatten)]
     tracking: Tracking,
     /// Hand the trials to `lab worker`s, through these NATS servers
@@ -50,7 +52,7 @@ struct Common {
 #[derive(Args)]
 struct Search {
     /// KEY=A,B,C or KEY=LOW..HIGH:STEP or, with --trials, KEY=LOW..HIGH; may be repeated
-    /// [default: a grid of 27 over the entry thresholds, unless --set, --signals or a model is given]
+    /// [default: a program's own choices; for the scientist a grid of 27, unless --set or a model is given]
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<Axis>,
     /// Draw this many configs at random, instead of trying the whole grid
@@ -95,24 +97,6 @@ pub(crate) struct WalkForwardOptions {
 }
 
 #[derive(Args)]
-pub(crate) struct ChallengeOptions {
-    /// Risks per trade to try beside the config's, as fractions [default: half and twice it]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    risk: Vec<f64>,
-    /// How long an attempt may take [default: 365, or half the data]
-    #[arg(long, value_name = "DAYS")]
-    days: Option<u32>,
-    /// Days from one start date to the next
-    #[arg(long, value_name = "DAYS", default_value_t = 1)]
-    every: u32,
-    /// How many bootstrapped markets
-    #[arg(long, value_name = "N", default_value_t = 100)]
-    paths: u32,
-    #[command(flatten)]
-    common: Common,
-}
-
-#[derive(Args)]
 pub(crate) struct TrainOptions {
     #[arg(value_name = "MODEL")]
     kind: Kind,
@@ -125,55 +109,72 @@ pub(crate) struct TrainOptions {
     common: Common,
 }
 
-impl Common {
-    fn has_subject(&self) -> bool {
-        self.variation.is_given() || self.data.signals.is_some()
+/// What a run is of.
+pub(super) struct Subject<'a> {
+    config: &'a Config,
+    whereabouts: &'a Whereabouts,
+    days: f64,
+}
+
+impl Subject<'_> {
+    fn params(&self) -> Outcome<Params> {
+        Ok(Params::of(self.config, self.whereabouts)?)
     }
 }
 
 impl Search {
-    /// With something else to test, no search is implied.
-    fn space(&self, has_subject: bool) -> Space {
-        let is_implied = self.vary.is_empty() && !has_subject;
-        Space {
-            axes: if is_implied { Space::usual().axes } else { self.vary.clone() },
-            draws: self.trials,
-        }
+    /// With something else to test, no search of the scientist's keys is implied.
+    fn space(&self, common: &Common, subject: &Subject<'_>, trains: bool) -> Outcome<Space> {
+        let Common { variation, data, .. } = common;
+        let params = subject.params()?;
+        let axes = if !self.vary.is_empty() {
+            self.vary
+                .iter()
+                .map(|axis| params.resolve(axis, subject.config))
+                .collect::<Result<_, _>>()?
+        } else if subject.config.has_chart_readers() {
+            let fixed = variation.set.iter().chain(&data.strategies.param);
+            params.axes(&fixed.map(|(key, _)| key.as_str()).collect::<Vec<_>>())
+        } else if variation.is_given() || data.signals.is_some() || trains {
+            Vec::new()
+        } else {
+            Space::usual().axes
+        };
+        Ok(Space { axes, draws: self.trials })
     }
 }
 
 pub(super) fn sweep(options: &SweepOptions, out: &mut Output) -> Outcome {
     let SweepOptions { search, holdout, common } = options;
     let Search { gap_days, random_runs, .. } = *search;
-    let sweep = Sweep {
-        space: search.space(common.has_subject()),
-        holdout: *holdout,
-        gap_days,
-        random_runs,
+    let plan = |subject: &Subject<'_>| {
+        let space = search.space(common, subject, false)?;
+        Ok(Plan::Sweep(Sweep { space, holdout: *holdout, gap_days, random_runs }))
     };
-    conduct(common, |_| Plan::Sweep(sweep), |_| Ok(()), out)
+    conduct(common, plan, |_| Ok(()), out)
 }
 
 pub(super) fn walk_forward(options: &WalkForwardOptions, out: &mut Output) -> Outcome {
     let WalkForwardOptions { search, train, fitting, common, .. } = options;
-    let plan = |days: f64| {
-        let train_days = options.train_days.unwrap_or(((days / 2.0) as u32).clamp(14, 365));
-        Plan::WalkForward(WalkForward {
-            space: search.space(common.has_subject() || !train.is_empty()),
+    let plan = |subject: &Subject<'_>| {
+        let train_days = options.train_days.unwrap_or(((subject.days / 2.0) as u32).clamp(14, 365));
+        Ok(Plan::WalkForward(WalkForward {
+            space: search.space(common, subject, !train.is_empty())?,
             recipes: train.iter().map(|&kind| fitting.recipe(kind)).collect(),
             train_days,
             gap_days: search.gap_days,
             test_days: options.test_days.unwrap_or(train_days / 2),
             random_runs: search.random_runs,
-        })
+        }))
     };
     conduct(common, plan, |_| Ok(()), out)
 }
 
-pub(super) fn challenge(options: &ChallengeOptions, out: &mut Output) -> Outcome {
-    let ChallengeOptions { days, every, paths, .. } = *options;
-    let challenge = Challenge { risks: options.risk.clone(), days, every_days: every, paths };
-    conduct(&options.common, |_| Plan::Challenge(challenge), |_| Ok(()), out)
+pub(super) fn ablate(common: &Common, out: &mut Output) -> Outcome {
+    let plan = |subject: &Subject<'_>| {
+        Ok(Plan::Ablate(Ablation { switches: subject.params()?.switches() }))
+    };
+    conduct(common, plan, |_| Ok(()), out)
 }
 
 pub(super) fn train(options: &TrainOptions, out: &mut Output) -> Outcome {
@@ -190,13 +191,17 @@ pub(super) fn train(options: &TrainOptions, out: &mut Output) -> Outcome {
         eprintln!("Wrote {}; test it on later days with --model", path.display());
         Ok(())
     };
-    conduct(common, |_| Plan::Train(Train { recipe: fitting.recipe(*kind), recorded }), save, out)
+    conduct(
+        common,
+        |_| Ok(Plan::Train(Train { recipe: fitting.recipe(*kind), recorded })),
+        save,
+        out,
+    )
 }
 
-/// `plan` is told how many days there are.
-fn conduct(
+pub(super) fn conduct(
     common: &Common,
-    plan: impl FnOnce(f64) -> Plan,
+    plan: impl FnOnce(&Subject<'_>) -> Outcome<Plan>,
     then: impl FnOnce(&Run) -> Outcome,
     out: &mut Output,
 ) -> Outcome {
@@ -207,10 +212,10 @@ fn conduct(
     let subject = common.variation.apply(&production)?;
     let report = common.report.as_deref().map(ResultFile::claim).transpose()?;
     let (data, left_out) = common.data.read(subject.clone(), &common.config, &common.variation)?;
-    if production.has_programs() || data.config.has_programs() || data.orders.is_some() {
+    if data.orders.is_some() {
         return Err(Failure::input(
-            "the lab runs the scientist or --signals, on a config without programs; `backtest` \
-             runs programs and --orders",
+            "the lab runs strategies and --signals; a file of --orders is for `backtest`, whose \
+             --trades file `lab challenge --statement` reads",
         ));
     }
     left_out.iter().for_each(|one| eprintln!("warning: {}", printable(&one.message)));
@@ -220,6 +225,12 @@ fn conduct(
     if common.log.as_deref().is_some_and(|log| log.exists() && !log.is_dir()) {
         return Err(Failure::input("--log must be a directory"));
     }
+    let tested = &data.config;
+    let plan =
+        plan(&Subject { config: tested, whereabouts: &data.whereabouts, days: period.days() })?;
+    let strategies = (tested.text().strategies != production.text().strategies)
+        .then(|| tested.strategies_stated().map(|entries| (entries, tested.strategy_files())));
+    let has_programs = tested.has_programs() || production.has_programs();
     let mut lab = super::open(common.log.as_deref().map(Ledger::in_log))?;
     #[cfg(feature = "nats")]
     if let Some(servers) = &common.nats {
@@ -240,8 +251,10 @@ fn conduct(
             .collect(),
         version: lab.version().to_owned(),
         seed: common.seed,
-        plan: plan(period.days()),
+        plan,
         signals_file,
+        strategies: strategies.transpose()?,
+        whereabouts: has_programs.then(|| from_anywhere(data.whereabouts)),
     };
     let run = lab.conduct(&study, &prices)?;
     then(&run)?;
@@ -261,4 +274,13 @@ fn conduct(
         eprintln!("warning: {}. {next}.", printable(&cause));
     }
     Ok(())
+}
+
+/// A run may be resumed or reproduced from another directory.
+fn from_anywhere(mut whereabouts: Whereabouts) -> Whereabouts {
+    for folder in whereabouts.folders.values_mut().chain([&mut whereabouts.config_directory]) {
+        *folder =
+            std::path::absolute(Path::new(".").join(&folder)).unwrap_or_else(|_| folder.clone());
+    }
+    whereabouts
 }

@@ -128,7 +128,8 @@ pub(super) fn show(
     if let Some(file) = page {
         file.write(|file| file.write_all(sheet.html().as_bytes()))?;
     }
-    let parts = [identity(run), json!(run.report()?), json!({ "gate": appraisal })];
+    let judged = json!({ "gate": appraisal, "verdict": sheet.verdict() });
+    let parts = [identity(run), json!(run.report()?), judged];
     let whole: Map<_, _> = parts.iter().filter_map(Value::as_object).flat_map(Map::clone).collect();
     out.either(&whole, sheet)
 }

@@ -9,6 +9,7 @@ mod forensics;
 mod hindsight;
 mod layers;
 mod markets;
+mod odds;
 mod orders;
 mod rates;
 mod refusals;

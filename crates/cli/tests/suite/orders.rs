@@ -43,11 +43,17 @@ fn what_cannot_run_is_refused_before_it_starts() {
         ("backtest h1.csv --symbol BTCUSD --strategy regime --param timeframe=D1", "is H1 or H4"),
         ("backtest h1.csv --symbol BTCUSD --strategy regime --param stop=2", "is fixed"),
         ("backtest btc.csv --symbol BTCUSD --param lookback=3", "no program of this run has it"),
-        ("lab sweep h1.csv --symbol BTCUSD --strategy breakout", "`backtest` runs programs"),
     ] {
         let said = scratch.exits(2, arguments).err;
         assert!(said.contains(cause), "{said}");
     }
+}
+
+#[test]
+fn the_lab_takes_no_file_of_orders() {
+    let scratch = scratch("2025-03-04 09:00,BTCUSD,close,,,,\n");
+    let said = scratch.exits(2, &ORDERS.replace("backtest", "lab sweep")).err;
+    assert!(said.contains("is for `backtest`"), "{said}");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod errors;
 mod files;
 mod holidays;
 mod meaning;
+mod programmes;
 mod recorded;
 mod shared_data;
 mod strategies;

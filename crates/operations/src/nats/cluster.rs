@@ -29,6 +29,8 @@ pub struct Cluster {
     pub(crate) jetstream: Context,
     pub(crate) runtime: Rc<Runtime>,
     pub(crate) say: fn(&str),
+    /// The servers ask for a login, or are on this machine.
+    pub(crate) is_private: bool,
     patience: Patience,
 }
 
@@ -54,7 +56,12 @@ impl Cluster {
             Patience::Brief => runtime.block_on(connect()),
             Patience::Endless => runtime.block_on(endure(patience, say, connect)),
         };
-        Ok(Self { jetstream: jetstream?, runtime: Rc::new(runtime), say, patience })
+        let jetstream = jetstream?;
+        let is_here =
+            |server: &ServerAddr| matches!(server.host(), "localhost" | "127.0.0.1" | "::1");
+        let is_private =
+            jetstream.client().server_info().auth_required || servers.iter().all(is_here);
+        Ok(Self { jetstream, runtime: Rc::new(runtime), say, is_private, patience })
     }
 
     /// An attempt that timed out may still take effect, so each must be safe to repeat.

@@ -62,7 +62,15 @@ impl RunSummary for Run {
         match self.report() {
             Err(_) if self.finished.is_none() => "unfinished".to_owned(),
             Err(_) => "unreadable by this build".to_owned(),
-            Ok(Report::Challenge(odds)) => format!("{} pass", percent(odds.pass_rate)),
+            Ok(Report::Challenge(odds)) => {
+                let funded =
+                    odds.prospects.map(|one| format!(", {} funded", percent(one.funded_rate)));
+                format!("{} pass{}", percent(odds.pass_rate), funded.unwrap_or_default())
+            }
+            Ok(Report::Ablate(found)) => {
+                let earning = found.parts.iter().filter(|part| part.sign() > 0).count();
+                format!("{earning} of {} parts earn", found.parts.len())
+            }
             Ok(Report::Train(trained)) => {
                 format!("{} model {}", trained.model.kind(), trained.digest.short())
             }
@@ -77,7 +85,7 @@ impl RunSummary for Run {
     }
 }
 
-/// A list stays whole, unless it is the odds at each risk.
+/// A list stays whole, unless it is the odds at each risk or firm, or a strategy's parts.
 fn flatten(name: &str, value: &Value, into: &mut Vec<(String, Value)>) {
     let under = |part: &str| format!("{name}.{part}").trim_start_matches('.').to_owned();
     match value {
@@ -85,15 +93,21 @@ fn flatten(name: &str, value: &Value, into: &mut Vec<(String, Value)>) {
             let wanted = keys.iter().filter(|(key, _)| !BULKY.contains(&key.as_str()));
             wanted.for_each(|(key, value)| flatten(&under(key), value, into));
         }
-        Value::Array(all)
-            if all.first().is_some_and(|first| first.get("risk_per_trade").is_some()) =>
-        {
-            all.iter().for_each(|odds| {
-                flatten(&under(&format!("risk_{}", odds["risk_per_trade"])), odds, into)
-            });
+        Value::Array(all) if all.first().and_then(label).is_some() => {
+            all.iter().for_each(|row| flatten(&under(&label(row).unwrap_or_default()), row, into));
         }
         _ => into.push((name.to_owned(), value.clone())),
     }
+}
+
+/// What tells a row from the others of its list.
+fn label(row: &Value) -> Option<String> {
+    let named = |key: &str| Some(row.get(key)?.as_str()?.replace(' ', "_"));
+    let numbered = |word: &str, key: &str| Some(format!("{word}_{}", row.get(key)?.as_f64()?));
+    let part = || Some(format!("{}_{}", named("kind")?, named("name")?));
+    (named("preset").or_else(part))
+        .or_else(|| numbered("risk", "risk_per_trade"))
+        .or_else(|| numbered("size", "size"))
 }
 
 impl Sheet {

@@ -11,7 +11,7 @@ use crate::search::{Refused, SweepReport, WalkForwardReport};
 use crate::statistics::{Score, Statistics};
 
 const TRIALS_SHOWN: usize = 10;
-const SCORE_HEADS: [&str; 4] = ["Sharpe", "Return", "Drawdown", "Trades"];
+pub(super) const SCORE_HEADS: [&str; 4] = ["Sharpe", "Return", "Drawdown", "Trades"];
 
 pub(super) type Figure = fn(&Statistics) -> String;
 
@@ -41,7 +41,7 @@ pub(super) const FIGURES: [(&str, Figure); 17] = [
     ("Information ratio", |all| ratio(all.information_ratio)),
 ];
 
-fn between(interval: Option<Interval>, show: fn(f64) -> String) -> String {
+pub(super) fn between(interval: Option<Interval>, show: fn(f64) -> String) -> String {
     interval.map(|ends| format!(" ({} to {})", show(ends.low), show(ends.high))).unwrap_or_default()
 }
 
@@ -69,7 +69,7 @@ fn values(changes: &[Change]) -> Vec<String> {
     changes.iter().map(|(_, value)| plain(value)).collect()
 }
 
-fn cells(score: &Score) -> Vec<String> {
+pub(super) fn cells(score: &Score) -> Vec<String> {
     let mark = if score.breaches > 0 {
         " breach"
     } else if score.overall_halts > 0 {
@@ -169,11 +169,9 @@ impl Sheet {
             found.tested
         ));
         self.blocks.push(Block::Curve(found.curve.clone()));
-        let mut rows = vec![
-            ("The strategy", score),
-            ("The config in production", found.in_production),
-            ("Without the entropy gate", found.without_entropy_gate),
-        ];
+        let mut rows = vec![("The strategy", score)];
+        rows.extend(found.in_production.map(|theirs| ("The config in production", theirs)));
+        rows.extend(found.without_entropy_gate.map(|plain| ("Without the entropy gate", plain)));
         let rivals: Vec<_> = found.rivals.iter().map(|(one, of)| (one.to_string(), *of)).collect();
         rows.extend(rivals.iter().map(|(name, score)| (name.as_str(), *score)));
         rows.extend(
@@ -181,10 +179,11 @@ impl Sheet {
         );
         self.scores(&rows);
         self.text(format!(
-            "Its Sharpe ratio is {} {}, against {} in sample.",
+            "Its Sharpe ratio is {} {}, against {} in sample, of which choosing the best adds {} by luck.",
             ratio(score.sharpe),
             self.test_days,
-            ratio(found.in_sample_sharpe)
+            ratio(found.in_sample_sharpe),
+            ratio(found.in_sample_luck)
         ));
         if let Some(random) = &found.random_entries {
             let [low, high] = random.sharpe_range.map(ratio);

@@ -3,7 +3,7 @@
 use rickbrain_events::{AgentName, Fusion, Objection, Span, counted};
 use rickbrain_report::figures::{count, money, short_time, signed_money};
 
-use super::{Sheet, UNDEFINED, percent};
+use super::{Sheet, UNDEFINED, Verdict, percent};
 use crate::ShadowReport;
 use crate::shadow::{Calls, ChangedBar, Fate};
 
@@ -16,6 +16,7 @@ impl Sheet {
     pub fn of_shadow(report: &ShadowReport) -> Self {
         let ShadowReport { answers, changes, without, with, .. } = report;
         let mut sheet = Self::new("What the LLM's recorded answers would have changed");
+        sheet.verdict = Some(verdict(report));
         sheet.heading("Recorded calls");
         let heads = ["<For", "<Backend", "Valid", "Late", "Tokens", "Median time", "<Failed"];
         sheet.table(&heads, report.calls.iter().map(calls));
@@ -57,6 +58,16 @@ impl Sheet {
         }
         sheet
     }
+}
+
+fn verdict(ShadowReport { without, with, first_different_decision, .. }: &ShadowReport) -> Verdict {
+    let gain = with.final_equity - without.final_equity;
+    let words = match first_different_decision {
+        None => "The LLM would have changed no signal and no order.".to_owned(),
+        Some(_) => format!("The LLM would have changed the result by {}.", signed_money(gain)),
+    };
+    let history = format!("Behind that stand {} with it.", counted(with.trades, "trade"));
+    Verdict { is_favourable: gain.is_positive() && with.trades >= TRADES_TO_JUDGE, words, history }
 }
 
 fn calls(calls: &Calls) -> [String; 7] {

@@ -23,7 +23,13 @@ fn odds(price: fn(f64) -> f64) -> Value {
     let prices =
         Prices::new(vec![source], Vec::new(), Some((72..480).step_by(6).map(scripted).collect()))
             .unwrap();
-    let plan = Challenge { risks: vec![0.001], days: Some(15), every_days: 2, paths: 0 };
+    let plan = Challenge {
+        risks: vec![0.001],
+        days: Some(15),
+        every_days: Some(2),
+        paths: 0,
+        payouts: Payouts::default(),
+    };
     let mut study = study(&prices, Plan::Challenge(plan));
     study.changes =
         vec![("min_trading_days".into(), json!(1)), ("risk_per_trade_pct".into(), json!(0.02))];
@@ -39,6 +45,17 @@ fn a_rise_passes_a_slide_halts_and_a_gap_breaches() {
     assert_eq!(rates(&rise), [1.0, 0.0, 0.0]);
     assert_eq!(rates(&odds(|day| 120_000.0 - 4_000.0 * day)), [0.0, 1.0, 0.0]);
     assert_eq!(rates(&odds(|day| if day < 8.0 { 60_000.0 } else { 45_000.0 })), [0.0, 0.0, 1.0]);
+
+    // Each start goes on into the verification, and then lives on what the rest of the rise pays.
+    assert_eq!(
+        [&rise["funded_rate"], &rise["history"][0]["funded_rate"]],
+        [&json!(1.0), &json!(0.0)]
+    );
+    assert!(rise["days_to_funded"][1].as_f64() > rise["history"][1]["days_to_pass"][1].as_f64());
+    assert!(
+        rise["mean_net"].as_f64() > Some(0.0)
+            && rise["no_skill"]["funded_rate"].as_f64() < Some(0.3)
+    );
 
     let (timid, bold) = (&rise["history"][0], &rise["history"][1]);
     assert_eq!((&timid["undecided"]["rate"], &timid["attempts"]), (&json!(1.0), &json!(3)));

@@ -2,6 +2,7 @@
 
 mod challenges;
 mod models;
+mod parts;
 mod runs;
 mod support;
 mod trials;

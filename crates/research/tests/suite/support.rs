@@ -44,6 +44,8 @@ pub(crate) fn sweep(axes: &[&str], holdout: f64) -> Plan {
 pub(crate) fn study(prices: &Prices, plan: Plan) -> Study {
     Study {
         signals_file: None,
+        strategies: None,
+        whereabouts: None,
         data: prices.digest(),
         symbols: prices.symbols(),
         period: prices.period(None, None).unwrap(),

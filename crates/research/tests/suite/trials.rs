@@ -60,6 +60,18 @@ fn on_two_symbols_with_holes_whether_or_not_indicators_are_shared() {
 }
 
 #[test]
+fn with_the_scientist_listed_in_strategies_yaml() {
+    let (prices, axis) = (prices(bars(BTC, 8)), ["hysteresis.confirmation_bars_required=1,3"]);
+    let plain = study(&prices, sweep(&axis, 0.0));
+    let entry = json!({ "name": "brain", "builtin": "scientist" });
+    let listed = config().with_strategies(vec![entry], Vec::new()).unwrap().record();
+    let [listed, plain] = [Study { config: listed, ..plain.clone() }, plain]
+        .map(|study| report(&study, &prices)["trials"][0].take());
+    assert!(plain["score"]["trades"].as_u64() > Some(0));
+    assert_eq!(listed["decisions_hash"], plain["decisions_hash"]);
+}
+
+#[test]
 fn on_ticks() {
     let quotes = |bar: Bar| {
         [(1, bar.open), (90, bar.high), (180, bar.low), (290, bar.close)].map(|(second, bid)| {
@@ -106,6 +118,23 @@ fn held_out_days_have_no_say_in_the_choice_and_every_control_changes_something()
     );
     let earned = |name: &str| found[name]["total_return"].as_f64().unwrap();
     assert!(earned("doubled_costs").max(earned("injected_gaps")) < earned("unstressed"));
+}
+
+#[test]
+fn a_symbol_whose_prices_ended_long_before_the_test_stops_no_control() {
+    let hourly = |symbol, days| {
+        let spread_out = |(hour, bar): (u32, Bar)| Bar {
+            time: START + Span::hours(hour),
+            timeframe: Timeframe::H1,
+            ..bar
+        };
+        Source::of_bars((0..).zip(bars(symbol, days)).map(spread_out).collect()).unwrap()
+    };
+    let prices = Prices::new(vec![hourly(BTC, 10), hourly(ETH, 1)], Vec::new(), None).unwrap();
+    let regime = json!({ "name": "regime", "builtin": "regime", "symbols": [BTC, ETH] });
+    let strategies = Some((vec![regime], Vec::new()));
+    let found = report(&Study { strategies, ..study(&prices, sweep(&[], 0.3)) }, &prices);
+    assert_eq!(found["evaluation"]["random_entries"]["runs"], 1);
 }
 
 #[test]

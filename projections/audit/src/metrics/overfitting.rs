@@ -49,7 +49,7 @@ impl Moments {
 }
 
 /// Of `draws` standard normal variates.
-fn expected_maximum(draws: usize) -> f64 {
+pub fn expected_maximum(draws: usize) -> f64 {
     if draws < 2 {
         return 0.0;
     }
