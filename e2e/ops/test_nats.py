@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import shutil
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -256,3 +257,20 @@ def test_a_sweep_over_two_workers_survives_one(
     challenge = ("lab", "challenge", *data, "--days", 10, "--every", 20, "--paths", 1)
     remote = run(client.rickbrain.path, *challenge, "--nats", nats.url, env=login("lab"))
     assert report(remote.stdout) == report(client.rickbrain.run(*challenge).stdout)
+
+    program = shutil.copy(config / "strategies/breakout.py", tmp_path / "mine.py")
+    own = (
+        "lab",
+        "sweep",
+        *data,
+        "--strategy",
+        program,
+        "--vary",
+        "lookback=10,30",
+        "--gap-days",
+        2,
+    )
+    jobs = len(survivor.said("Running a job"))
+    remote = run(client.rickbrain.path, *own, "--nats", nats.url, env=login("lab"))
+    assert report(remote.stdout) == report(client.rickbrain.run(*own).stdout)
+    assert len(survivor.said("Running a job")) > jobs
