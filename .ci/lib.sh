@@ -62,12 +62,19 @@ require_shared() {
   [[ -d $RICKBRAIN_SHARED/data ]] || fail "no outside data in $RICKBRAIN_SHARED; set RICKBRAIN_SHARED"
 }
 
+# A copy, since the suites beside this one run cargo and maturin, which move the binary and link it anew.
+take_binary() {
+  local profile=$1
+  export RICKBRAIN_BIN=$TOOLS/${0##*/}/rickbrain
+  flock "target/$profile/.cargo-lock" install -D "target/$profile/rickbrain" "$RICKBRAIN_BIN"
+}
+
 # Sets RICKBRAIN_BIN to a release build, unless the caller has named a binary. Only the first
 # suite to ask pays for it.
 release_binary() {
   [[ -z ${RICKBRAIN_BIN:-} ]] || return 0
   step "release build" cargo build --release --locked --package rickbrain
-  export RICKBRAIN_BIN=$PWD/target/release/rickbrain
+  take_binary release
 }
 
 # As release_binary with --all. Otherwise it takes the binary that `cargo test` builds anyway.
@@ -75,9 +82,7 @@ any_binary() {
   [[ -z ${RICKBRAIN_RELEASE:-} ]] || release_binary
   [[ -z ${RICKBRAIN_BIN:-} ]] || return 0
   step "test build" cargo test --workspace --locked --no-run --quiet
-  # A copy, since the suites beside this one run cargo, which links the binary anew each time.
-  export RICKBRAIN_BIN=$TOOLS/${0##*/}/rickbrain
-  flock target/debug/.cargo-lock install -D target/debug/rickbrain "$RICKBRAIN_BIN"
+  take_binary debug
 }
 
 # Sets RICKBRAIN_TERMINAL to the folder of the test terminal, built with the Expert Advisor in it.
