@@ -49,9 +49,9 @@ pub struct Backtest {
     pub scientist_manages: bool,
     /// Spares the scientist its indicators. It must be of these prices and thresholds.
     pub indicator_cache: Option<IndicatorCache>,
-    /// While nothing is open or due, bars are not quoted until a price is wanted. No decision
-    /// changes, but there are fewer records.
-    pub skips_idle_quotes: bool,
+    /// For a run without a log. Verdicts are not made into records, nor most quotes of a bar that
+    /// nothing waits for. No decision or figure changes, but the records' numbers do.
+    pub spares_records: bool,
     pub stops_at_low: bool,
     /// For training: the seed from which the learned allocator draws its sizes.
     pub exploration: Option<u64>,
@@ -86,7 +86,7 @@ impl Backtest {
             withheld: None,
             scientist_manages: false,
             indicator_cache: None,
-            skips_idle_quotes: false,
+            spares_records: false,
             stops_at_low: false,
             exploration: None,
             mode: Mode::Backtest,
@@ -143,12 +143,11 @@ impl Backtest {
         if window.from >= window.to || !self.sources.iter().any(in_window) {
             return Err(Error::NoPrices);
         }
-        // With mixed rows, one symbol's signal could come in the middle of another's bar.
+        // With mixed rows, whether a quote stands depends on which symbol was quoted last.
         let mut lengths = self.sources.iter().map(|source| source.about.minutes);
         let first_length = lengths.next().flatten();
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
-        let skips_idle_quotes =
-            self.skips_idle_quotes && are_alike && !self.config.has_chart_readers();
+        let spares_quotes = self.spares_records && are_alike;
         let (finds_endings, is_retold) = (self.symbols().len() > 1, self.retold.is_some());
         let mut orders =
             in_turn(self.orders.as_deref().unwrap_or_default(), &self.sources, window.from);
@@ -181,7 +180,7 @@ impl Backtest {
             None => !is_scripted || self.scientist_manages,
         };
         let mut hosts = Hosts::new(muscle, (thinks && !is_retold).then_some(brain), sink);
-        hosts.programs = programs;
+        (hosts.programs, hosts.spares_records) = (programs, self.spares_records);
         hosts.programs.withheld = self.withheld;
         let (version, source) = (self.version, self.label);
         let started = Started {
@@ -211,13 +210,12 @@ impl Backtest {
             script: Script::new(self.signals.unwrap_or_default(), sender, window.from),
             orders: orders.into(),
             finds_endings,
-            skips_idle_quotes,
+            spares_quotes,
             ends_when_decided: self.ends_when_decided || self.mode == Mode::Challenge,
             ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
         };
         simulation.settle(start, None)?;
         simulation.play_until(Timestamp::NEVER)?;
-        simulation.hosts.release_quotes()?;
         simulation.close_out(simulation.hosts.muscle.now())
     }
 

@@ -16,7 +16,8 @@ impl Backtest {
         on_day: &mut dyn FnMut(Timestamp),
     ) -> Result<(History, Summary), Error> {
         let (mut said, mut next_day) = (Vec::new(), Timestamp::EPOCH);
-        let history = self.clone().trade(log, |step| {
+        let first = Self { spares_records: log.is_none(), ..self.clone() };
+        let history = first.trade(log, |step| {
             let Some(input) = step.first() else { return };
             if is_brains_wish(input) {
                 said.push((input.at, input.event.clone()));
@@ -29,7 +30,7 @@ impl Backtest {
         let mut summary = history.summary();
         summary.warnings.extend(warnings::of(self, &history, &summary));
         // A program may write files, and takes far longer than the rest, so none is run twice.
-        let again = Self { retold: Some(said), skips_idle_quotes: true, ..self.clone() };
+        let again = Self { retold: Some(said), spares_records: true, ..self.clone() };
         if !self.stops_at_low && self.sources.iter().any(|one| one.about.minutes.is_some()) {
             summary.stops_at_worst = Some(again.with_stops_at_worst(&history, &summary)?);
         }

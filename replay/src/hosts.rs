@@ -3,11 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rickbrain_brain::Brain;
+use rickbrain_brain::{Brain, Skimmed};
 use rickbrain_events::engine::{Engine, Outbox, StepError};
-use rickbrain_events::{
-    BySymbol, Cause, Event, HaltKind, Polled, Record, Strategy, Tick, Timestamp,
-};
+use rickbrain_events::{Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp};
 use rickbrain_market_data::Play;
 use rickbrain_muscle::{BrokerClient, BrokerRequest, Muscle};
 
@@ -17,6 +15,19 @@ use crate::programs::Programs;
 
 /// Not generic, so that the hot loop is compiled once, and in this crate, which is built for speed.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[Record]) -> Result<(), Error>;
+
+/// Why messages have stopped passing, though some are left.
+pub(crate) enum Interruption {
+    /// They may go on once the muscle has every symbol's quote.
+    LacksQuotes,
+    Failed(Error),
+}
+
+impl From<Error> for Interruption {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
 
 trait Step<P>: FnOnce(&mut Engine<P>) -> Result<&[Record], StepError> {}
 
@@ -39,8 +50,10 @@ pub(crate) struct Hosts<'a> {
     replies: VecDeque<Event>,
     pub(crate) programs: Programs,
     consulted: VecDeque<Strategy>,
-    /// The latest quote of each symbol, where the muscle has yet to see it.
-    held_back: BySymbol<Tick>,
+    /// See [`crate::Backtest::spares_records`].
+    pub(crate) spares_records: bool,
+    /// Some symbol's quotes are not being played, so the muscle must not be asked to trade.
+    pub(crate) lacks_quotes: bool,
     sink: Sink<'a>,
 }
 
@@ -48,10 +61,9 @@ impl<'a> Hosts<'a> {
     pub(crate) fn new(
         muscle: Engine<Muscle>,
         brain: Option<Engine<Brain>>,
-
         sink: Sink<'a>,
     ) -> Self {
-        let (to_brain, to_muscle, held_back, polls, answers, replies) = Default::default();
+        let (to_brain, to_muscle, polls, answers, replies) = Default::default();
         let brain_due = next_due(brain.as_ref(), &polls);
         Self {
             muscle,
@@ -66,7 +78,8 @@ impl<'a> Hosts<'a> {
             replies,
             programs: Programs::default(),
             consulted: VecDeque::new(),
-            held_back,
+            spares_records: false,
+            lacks_quotes: false,
             sink,
         }
     }
@@ -77,53 +90,56 @@ impl<'a> Hosts<'a> {
     }
 
     pub(crate) fn tell_muscle(&mut self, at: Timestamp, event: Event) -> Result<(), Error> {
-        self.release_quotes()?;
-        self.step_muscle(|muscle| muscle.input(at, event))
-    }
-
-    pub(crate) fn hold_back(&mut self, quote: Tick) {
-        *self.held_back.get_or_insert_with(quote.symbol, || quote) = quote;
-    }
-
-    /// With nothing open, a bar is the only input that needs no price before it.
-    #[inline]
-    pub(crate) fn release_quotes(&mut self) -> Result<(), Error> {
-        if self.held_back.is_empty() { Ok(()) } else { self.play_held_back() }
-    }
-
-    fn play_held_back(&mut self) -> Result<(), Error> {
-        let quotes: Vec<Tick> = self.held_back.values().copied().collect();
-        self.held_back.clear();
-        quotes.into_iter().try_for_each(|quote| self.play(&Play::PathQuote(quote)))
+        self.muscle.input(at, event)?;
+        self.pass_on()
     }
 
     #[inline(always)]
     pub(crate) fn play(&mut self, play: &Play) -> Result<(), Error> {
-        self.step_muscle(|muscle| muscle.input_with(play.at(), || play.event()))
+        match self.muscle.input_price(play.at(), || play.event())? {
+            alone @ [Record { event: Event::Tick(_) | Event::PathQuote(_), .. }] => {
+                (self.sink)(alone)
+            }
+            _ => self.pass_on(),
+        }
+    }
+
+    /// Shows quotes of one dormant bar, in order, to the muscle and the sink.
+    #[inline(always)]
+    pub(crate) fn show<const N: usize>(&mut self, quotes: &[Tick; N]) -> Result<(), Error> {
+        let (id, muscle) = (self.muscle.last(), self.muscle.off_the_record());
+        quotes.last().inspect(|last| muscle.glance_at(last));
+        (self.sink)(&quotes.map(|quote| Record::root(id, quote.time, Event::PathQuote(quote))))
     }
 
     pub(crate) fn tell_brain(&mut self, at: Timestamp, event: Event) -> Result<(), Error> {
         self.step_brain(|brain| brain.input(at, event))
     }
 
-    #[inline(always)]
-    fn step_muscle(&mut self, step: impl Step<Muscle>) -> Result<(), Error> {
-        let records = step(&mut self.muscle)?;
+    /// Gives the muscle's latest step to whoever it concerns.
+    #[inline(never)]
+    fn pass_on(&mut self) -> Result<(), Error> {
+        let Self { muscle, brain, to_brain, to_broker, sink, .. } = self;
+        let records = muscle.last_step();
+        sink(records)?;
         // A coarse bar is the one input that the brain takes as it is.
         let is_for_brain =
             matches!(&records[0].event, Event::Bar(bar) if bar.timeframe.is_coarse());
         for record in &records[usize::from(!is_for_brain)..] {
-            match &record.event {
-                Event::OrderRequested(_) | Event::BrokerQueried(_) => {
-                    self.to_broker.hold(record.id.seq, record.clone());
+            match (&record.event, &mut *brain) {
+                (Event::OrderRequested(_) | Event::BrokerQueried(_), _) => {
+                    to_broker.hold(record.id.seq, record.clone());
                 }
-                event if self.brain.is_some() && Brain::subscribes_to(record) => {
-                    self.to_brain.push_back((record.as_cause(), event.clone()));
+                (event, Some(brain)) if Brain::subscribes_to(record) => {
+                    let may_skim = self.spares_records && to_brain.is_empty();
+                    if !(may_skim && skim(brain, record, to_brain, sink)?) {
+                        to_brain.push_back((record.as_cause(), event.clone()));
+                    }
                 }
                 _ => {}
             }
         }
-        (self.sink)(records)
+        Ok(())
     }
 
     fn step_brain(&mut self, step: impl Step<Brain>) -> Result<(), Error> {
@@ -150,14 +166,7 @@ impl<'a> Hosts<'a> {
         self.to_brain.is_empty() && self.to_muscle.is_empty() && self.to_broker.is_empty()
     }
 
-    /// With nothing open or on its way, when either host next wants a timer.
-    pub(crate) fn idle_until(&self) -> Option<Timestamp> {
-        let bridge = self.muscle.state().bridge();
-        bridge
-            .is_idle()
-            .then(|| self.muscle.deadline().unwrap_or(Timestamp::NEVER).min(self.brain_due))
-    }
-
+    #[inline]
     pub(crate) fn is_challenge_over(&self) -> bool {
         let bridge = self.muscle.state().bridge();
         let is_final = |halt| matches!(halt, HaltKind::Target | HaltKind::Overall);
@@ -188,10 +197,13 @@ impl<'a> Hosts<'a> {
 }
 
 impl BrokerClient for Hosts<'_> {
-    type Error = Error;
+    type Error = Interruption;
 
-    fn hear(&mut self, reply: Event) -> Result<(), Error> {
-        if self.muscle.state().is_news(&reply) { self.tell_muscle(self.now, reply) } else { Ok(()) }
+    fn hear(&mut self, reply: Event) -> Result<(), Interruption> {
+        if self.muscle.state().is_news(&reply) {
+            self.tell_muscle(self.now, reply)?;
+        }
+        Ok(())
     }
 
     /// A simulation has no real effects, so a record counts as committed once the sink has had it.
@@ -201,7 +213,7 @@ impl BrokerClient for Hosts<'_> {
     }
 
     /// Delivers one message between the hosts.
-    fn work(&mut self) -> Result<bool, Error> {
+    fn work(&mut self) -> Result<bool, Interruption> {
         let now = self.now;
         if let Some((original, event)) = self.to_brain.pop_front() {
             self.step_brain(|brain| brain.receive(now, original, event))?;
@@ -211,14 +223,43 @@ impl BrokerClient for Hosts<'_> {
         {
             let answer = self.programs.ask(brain.state(), strategy)?;
             answer.into_iter().try_for_each(|answer| self.tell_brain(now, answer))?;
+        } else if self.lacks_quotes && !self.to_muscle.is_empty() {
+            return Err(Interruption::LacksQuotes);
         } else if let Some((original, event)) = self.to_muscle.pop_front() {
-            self.release_quotes()?;
-            self.step_muscle(|muscle| muscle.receive(now, original, event))?;
+            self.muscle.receive(now, original, event).map_err(Error::from)?;
+            self.pass_on()?;
         } else {
             return Ok(false);
         }
         Ok(true)
     }
+}
+
+/// Says whether the brain has taken the record. The sink has what it decided, but for the verdicts.
+#[inline(always)]
+fn skim(
+    brain: &mut Engine<Brain>,
+    record: &Record,
+    to_brain: &mut VecDeque<(Cause, Event)>,
+    sink: &mut Sink<'_>,
+) -> Result<bool, Error> {
+    let Event::BarClosed(closed) = &record.event else { return Ok(false) };
+    let (id, at, trace, mut sunk) = (brain.last(), record.at, record.trace, Ok(()));
+    let is_taken = brain.off_the_record().skim(closed, at, |skimmed| {
+        let event = match skimmed {
+            Skimmed::Gate(gate) => Event::GateEvaluated(*gate),
+            Skimmed::Fusion(fusion) => Event::Fusion(*fusion),
+            Skimmed::Confirmed(fusion) => {
+                to_brain.push_back((record.as_cause(), Event::Fusion(*fusion)));
+                Event::Fusion(*fusion)
+            }
+        };
+        let (origin, cause) = (Origin::Decided, Some(record.id));
+        if let failure @ Err(_) = sink(&[Record { id, at, origin, cause, trace, event }]) {
+            sunk = failure;
+        }
+    });
+    sunk.map(|()| is_taken)
 }
 
 fn next_due(brain: Option<&Engine<Brain>>, polls: &VecDeque<(Timestamp, Polled)>) -> Timestamp {

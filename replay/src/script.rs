@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use rickbrain_events::{BySymbol, ConfigHash, Regime, Signal, State, Strategy, Symbol, Timestamp};
+use rickbrain_events::{
+    BySymbol, ConfigHash, Regime, Signal, State, Strategy, Symbol, Timestamp, Tournament,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -31,28 +33,35 @@ impl From<&Signal> for ScriptedSignal {
 pub(crate) struct Script {
     sender: Strategy,
     waiting: BySymbol<VecDeque<ScriptedSignal>>,
+    /// The time of each symbol's first.
+    next_times: Tournament<Timestamp>,
     due: Vec<ScriptedSignal>,
 }
 
 impl Script {
     pub(crate) fn new(mut signals: Vec<ScriptedSignal>, sender: Strategy, from: Timestamp) -> Self {
         signals.sort_by_key(|one| one.time);
-        let mut script = Self { sender, waiting: BySymbol::default(), due: Vec::new() };
-        for one in signals.into_iter().filter(|one| one.time >= from) {
-            script.waiting.get_or_insert_with(one.symbol, VecDeque::new).push_back(one);
+        let (mut waiting, mut next_times) =
+            (BySymbol::default(), Tournament::new(Timestamp::NEVER));
+        for one in signals.into_iter().filter(|one| one.time >= from).rev() {
+            let index = waiting.index_or_insert_with(one.symbol, VecDeque::new);
+            waiting[index].push_front(one);
+            next_times.set(index, one.time);
         }
-        script
+        Self { sender, waiting, next_times, due: Vec::new() }
     }
 
     pub(crate) fn reach(&mut self, symbol: Symbol, time: Timestamp) {
-        if let Some(waiting) = self.waiting.get_mut(symbol) {
-            self.due.extend(waiting.drain(..waiting.partition_point(|one| one.time <= time)));
-        }
+        let Some(index) = self.waiting.index_of(symbol) else { return };
+        let waiting = &mut self.waiting[index];
+        self.due.extend(waiting.drain(..waiting.partition_point(|one| one.time <= time)));
+        self.next_times.update(index, waiting.front().map_or(Timestamp::NEVER, |one| one.time));
     }
 
+    /// None is to be sent before then.
+    #[inline]
     pub(crate) fn next_time(&self) -> Timestamp {
-        let next = self.waiting.values().filter_map(VecDeque::front).chain(&self.due);
-        next.map(|one| one.time).min().unwrap_or(Timestamp::NEVER)
+        if self.has_due() { Timestamp::EPOCH } else { self.next_times.least() }
     }
 
     pub(crate) fn has_due(&self) -> bool {

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use rickbrain_events::{Bar, Event, Span, Strategy, Symbol, Tick, Timestamp};
+use rickbrain_events::{Event, Span, Strategy, Symbol, Tick, Timestamp};
 use rickbrain_market_data::{Play, Tape};
 use rickbrain_muscle::{Simulated, exchange};
 use rickbrain_sim_broker::{Path, SimulatedBroker};
 
 use crate::Error;
-use crate::hosts::Hosts;
+use crate::hosts::{Hosts, Interruption};
 use crate::script::Script;
 
 pub(crate) struct Simulation<'a> {
@@ -22,8 +22,8 @@ pub(crate) struct Simulation<'a> {
     pub(crate) endings: VecDeque<(Timestamp, Symbol)>,
     /// Whether the tape is to add those, as they come.
     pub(crate) finds_endings: bool,
-    /// See [`crate::Backtest::skips_idle_quotes`].
-    pub(crate) skips_idle_quotes: bool,
+    /// Whether a bar that nothing waits for may lie dormant.
+    pub(crate) spares_quotes: bool,
     /// It stops as soon as the account has passed or is lost.
     pub(crate) ends_when_decided: bool,
 }
@@ -39,30 +39,60 @@ impl<'a> Simulation<'a> {
             orders: VecDeque::new(),
             endings: VecDeque::new(),
             finds_endings: false,
-            skips_idle_quotes: false,
+            spares_quotes: false,
             ends_when_decided: false,
         }
     }
 
     /// Plays the prices that come before `until`, with the timers and signals that fall between.
     pub(crate) fn play_until(&mut self, until: Timestamp) -> Result<(), Error> {
-        while let Some(next) = self.tape.next_time()?.filter(|&next| next < until) {
+        while let Some(next) = self.next_time()?.filter(|&next| next < until) {
             if !self.endings.is_empty() {
                 self.close_ended(next)?;
             }
             if self.orders.front().is_some_and(|&(due, _)| due <= next) {
                 self.send_orders(next)?;
             }
-            self.fire_timers(next)?;
-            let Some(now) = self.play_price()? else { break };
+            // What a timer brings about may wake a bar, whose quotes then come before `next`.
+            let timer = self.hosts.fire_timer(next)?;
+            match timer {
+                Some(now) => self.settle(now, None)?,
+                None => self.play_price(next)?,
+            }
             if self.ends_when_decided && self.hosts.is_challenge_over() {
                 break;
             }
-            if self.script.has_due() && self.tape.next_time()?.is_none_or(|next| next > now) {
-                self.send_signals(now)?;
+            if self.script.has_due()
+                && timer.is_none()
+                && self.tape.next_time()?.is_none_or(|later| later > next)
+            {
+                self.send_signals(next)?;
             }
         }
-        Ok(())
+        self.wake(self.hosts.muscle.now())
+    }
+
+    /// A bar lies dormant if its quotes could change nothing but what its symbol's last quote is.
+    #[inline(always)]
+    fn next_time(&mut self) -> Result<Option<Timestamp>, Error> {
+        let Self { hosts, broker, tape, script, orders, spares_quotes, .. } = self;
+        Ok(tape.next_time_sparing(|bar| {
+            *spares_quotes
+                && !hosts.muscle.state().bridge().heeds(bar.symbol)
+                && bar.end() <= broker.next_rollover()
+                && bar.end() <= script.next_time()
+                && orders.front().is_none_or(|&(due, _)| bar.end() <= due)
+        })?)
+    }
+
+    /// Brings every symbol's quotes up to date.
+    fn wake(&mut self, now: Timestamp) -> Result<(), Error> {
+        let mut missed = Vec::new();
+        self.tape.wake(now, |quote| missed.push(*quote));
+        missed.into_iter().try_for_each(|quote| {
+            self.broker.quote(&quote);
+            self.hosts.show(&[quote])
+        })
     }
 
     /// Plays what comes before an instruction of this time: the bars that end then, and no quote.
@@ -70,7 +100,7 @@ impl<'a> Simulation<'a> {
         self.play_until(time)?;
         while self.tape.is_closing_at(time) {
             self.fire_timers(time)?;
-            self.play_price()?;
+            self.play_price(time)?;
         }
         Ok(())
     }
@@ -121,45 +151,49 @@ impl<'a> Simulation<'a> {
         Ok(())
     }
 
-    /// Says when that was.
+    /// The one that is next, which is due `at` this time.
     #[inline(always)]
-    fn play_price(&mut self) -> Result<Option<Timestamp>, Error> {
-        let Self { hosts, broker, tape, script, orders, .. } = self;
-        if self.skips_idle_quotes
-            && let Some(until) = hosts.idle_until()
-        {
-            let next_order = orders.front().map_or(Timestamp::NEVER, |&(due, _)| due);
-            tape.skip_quotes(until.min(script.next_time()).min(next_order), |quote| {
-                broker.quote(&quote);
-                hosts.hold_back(quote);
-            });
+    fn play_price(&mut self, at: Timestamp) -> Result<(), Error> {
+        let Self { hosts, broker, tape, script, .. } = self;
+        if let Some(quotes) = tape.spared_quotes() {
+            broker.quote(&quotes[1]);
+            hosts.show(&quotes)?;
         }
-        let Some(play) = tape.next_play(hosts.muscle.state())? else {
-            return Ok(None);
-        };
-        let at = play.at();
-
-        if let Play::Tick(quote) | Play::PathQuote(quote) = &play {
-            let Tick { symbol, time, .. } = *quote;
-            hosts.release_quotes()?;
-            broker.quote_on(
-                quote,
-                tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close }),
-            );
-            // Inside a bar the next quote is its low, and a signal must not be handed that.
-            if tape.standing_since(at).is_none_or(|bar_start| bar_start == time) {
-                script.reach(symbol, time);
+        let (played, quote) = match tape.play_at(at, hosts.muscle.state())? {
+            Some(Play::Tick(tick)) => {
+                broker.quote(&tick);
+                hosts.play(&Play::Tick(tick))?;
+                (Some(tick.symbol), Some(tick))
             }
+            Some(Play::PathQuote(quote)) => {
+                let course = tape.course_of(&quote);
+                broker
+                    .quote_on(&quote, course.map(|(moves_from, close)| Path { moves_from, close }));
+                hosts.play(&Play::PathQuote(quote))?;
+                (None, Some(quote))
+            }
+            Some(Play::Bar(bar)) => {
+                hosts.play(&Play::Bar(bar))?;
+                (Some(bar.symbol), None)
+            }
+            Some(delivered) => {
+                hosts.tell_muscle(at, delivered.event())?;
+                (None, None)
+            }
+            None => (None, None),
+        };
+        // Inside a bar the next quote is its low, and a signal must not be handed that.
+        if let Some(Tick { symbol, time, .. }) = quote
+            && script.next_time() <= time
+            && tape.standing_since(at).is_none_or(|bar_start| bar_start == time)
+        {
+            script.reach(symbol, time);
         }
-        hosts.play(&play)?;
-        if self.finds_endings
-            && let Play::Tick(Tick { symbol, .. }) | Play::Bar(Bar { symbol, .. }) = play
-            && tape.has_ended(symbol)
+        if let Some(symbol) = played.filter(|&symbol| self.finds_endings && tape.has_ended(symbol))
         {
             self.endings.push_back((at, symbol));
         }
-        self.settle(at, None)?;
-        Ok(Some(at))
+        self.settle(at, None)
     }
 
     fn send_signals(&mut self, now: Timestamp) -> Result<(), Error> {
@@ -173,20 +207,35 @@ impl<'a> Simulation<'a> {
 
     /// Delivers messages until none is left. Orders fill at quotes from `standing_since` on or,
     /// without that, at those that stand on the tape.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn settle(
         &mut self,
         now: Timestamp,
         standing_since: Option<Timestamp>,
     ) -> Result<(), Error> {
-        if self.hosts.is_quiet() && self.broker.is_idle() {
-            return Ok(());
-        }
+        let is_settled = self.hosts.is_quiet() && self.broker.is_idle();
+        if is_settled { Ok(()) } else { self.pass_messages(now, standing_since) }
+    }
+
+    #[inline(never)]
+    fn pass_messages(
+        &mut self,
+        now: Timestamp,
+        standing_since: Option<Timestamp>,
+    ) -> Result<(), Error> {
         self.hosts.now = now;
-        let stands = &|quote: &Tick| {
-            standing_since.map_or_else(|| self.tape.stands(quote, now), |since| quote.time >= since)
-        };
-        exchange(&mut self.hosts, &mut Simulated { broker: &mut self.broker, stands })
+        loop {
+            self.hosts.lacks_quotes = self.tape.has_dormant();
+            let stands = &|quote: &Tick| match standing_since {
+                Some(since) => quote.time >= since,
+                None => self.tape.stands(quote, now),
+            };
+            match exchange(&mut self.hosts, &mut Simulated { broker: &mut self.broker, stands }) {
+                Ok(()) => return Ok(()),
+                Err(Interruption::LacksQuotes) => self.wake(now)?,
+                Err(Interruption::Failed(error)) => return Err(error),
+            }
+        }
     }
 
     /// Whatever is open closes at the last price.

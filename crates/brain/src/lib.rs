@@ -5,9 +5,9 @@ mod host;
 
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection, Strategist};
-use rickbrain_events::{Cause, Event, Heartbeat, Origin, Record, Timestamp};
-pub use rickbrain_scientist::IndicatorCache;
+use rickbrain_events::{BarClosed, Cause, Event, Heartbeat, Origin, Record, Timestamp};
 use rickbrain_scientist::Scientist;
+pub use rickbrain_scientist::{IndicatorCache, Skimmed};
 use rickbrain_strategies::Desks;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,12 @@ impl Brain {
             | Event::PositionClosed(_) => record.origin != Origin::Peer,
             _ => false,
         }
+    }
+
+    /// See [`Scientist::skim`]. A program's desk takes bars only as records.
+    #[inline]
+    pub fn skim(&mut self, bar: &BarClosed, now: Timestamp, tell: impl FnMut(Skimmed<'_>)) -> bool {
+        self.desks.iter().next().is_none() && self.scientist.skim(bar, now, tell)
     }
 
     pub fn heartbeat(&self) -> Heartbeat {

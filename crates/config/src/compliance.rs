@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Checked, currency, fraction, require, share, within};
 use crate::clock::{DailyHours, TimeOfDay, ZoneOrServer};
 use crate::releases::{FTMO_RELEASES, NamedReleases};
-use crate::symbols::{Specs, require_specs};
+use crate::specs::Specs;
+use crate::symbols::require_specs;
 
 /// The rules in force: the file's keys, with those of the current phase laid over them.
 /// Every `_pct` is a fraction.

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::parse::{Keys, parse_compliance, parse_thresholds, read_thresholds, yaml};
 use crate::recorded::{Resolved, json_of};
 use crate::sources::read_strategies;
-use crate::symbols::Specs;
+use crate::specs::Specs;
 use crate::{
     Compliance, ConfigError, Listed, Listing, Model, Roster, Schedule, SymbolSpec, Thresholds,
     Trained, Word, read_text, spec_text, symbol_blocks,
@@ -121,6 +121,7 @@ impl Config {
         })
     }
 
+    #[inline]
     pub fn hash(&self) -> ConfigHash {
         self.hash
     }

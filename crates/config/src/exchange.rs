@@ -3,6 +3,7 @@
 use rickbrain_events::{Currency, Factor, Price, Symbol};
 
 use crate::names::{pair_named, profit_currency_named};
+use crate::specs::Link;
 use crate::{COMPLIANCE_FILE, Config, ConfigError, Listing};
 
 const USD: Currency = Currency::literal("USD");
@@ -17,34 +18,53 @@ impl Config {
         from: Currency,
         bid_of: &dyn Fn(Symbol) -> Option<Price>,
     ) -> Option<Factor> {
-        let account = self.rules.account_currency;
+        let changed = |amount: Factor, link: &Link| {
+            let rate = Factor::from_raw(bid_of(link.pair)?.raw());
+            Some(if link.is_backward { amount.over(rate) } else { amount * rate })
+        };
         let quoted = |(currency, amount)| {
-            let mut links = self.links(amount, currency, bid_of);
-            links.find(|&(to, _)| to == account).map(|(_, amount)| amount)
+            self.links_to_account(currency).find_map(|link| changed(amount, link))
         };
         let known =
             |(currency, amount): (Currency, Factor)| Some(amount * self.known_rate(currency)?);
+        let thirds = || {
+            let links = self.specs.links_from(from).iter();
+            links.filter_map(|link| Some((link.to, changed(amount, link)?)))
+        };
         quoted((from, amount))
-            .or_else(|| self.links(amount, from, bid_of).find_map(quoted))
+            .or_else(|| thirds().find_map(quoted))
             .or_else(|| known((from, amount)))
-            .or_else(|| self.links(amount, from, bid_of).find_map(known))
+            .or_else(|| thirds().find_map(known))
     }
 
-    /// What each quoted pair would change `amount` into.
-    fn links(
+    fn links_to_account(&self, from: Currency) -> impl Iterator<Item = &Link> {
+        self.specs.links_from(from).iter().filter(|link| link.to == self.rules.account_currency)
+    }
+
+    /// Visits each pair whose quotes could change the symbol's [`Self::valuation`], some more than
+    /// once. As more pairs are quoted, none is added to these.
+    pub fn visit_rates_of(
         &self,
-        amount: Factor,
-        from: Currency,
-        bid_of: &dyn Fn(Symbol) -> Option<Price>,
-    ) -> impl Iterator<Item = (Currency, Factor)> {
-        self.specs.iter().filter_map(move |(symbol, pair)| {
-            let rate = || bid_of(symbol).map(|bid| Factor::from_raw(bid.raw()));
-            match (pair.base_currency?, pair.profit_currency) {
-                (base, profit) if base == from => Some((profit, amount * rate()?)),
-                (base, profit) if profit == from => Some((base, amount.over(rate()?))),
-                _ => None,
+        symbol: Symbol,
+        is_quoted: impl Fn(Symbol) -> bool,
+        mut visit: impl FnMut(Symbol),
+    ) {
+        let Some(spec) = self.spec(symbol) else { return };
+        let has_lot_value = self.word(symbol).is_some_and(|word| word.lot_value.is_some());
+        let of_profit = Some(spec.profit_currency).filter(|_| !has_lot_value);
+        let of_commission =
+            spec.commission_currency.filter(|_| spec.commission_per_lot.is_positive());
+        let currencies = of_profit.into_iter().chain(of_commission);
+        for from in currencies.filter(|&currency| currency != self.rules.account_currency) {
+            if self.links_to_account(from).any(|link| is_quoted(link.pair)) {
+                self.links_to_account(from).for_each(|link| visit(link.pair));
+                continue;
             }
-        })
+            for first in self.specs.links_from(from) {
+                visit(first.pair);
+                self.links_to_account(first.to).for_each(|second| visit(second.pair));
+            }
+        }
     }
 
     /// What the terminal's tick values imply, or else `exchange_rates`.

@@ -9,7 +9,7 @@ use std::ops::Deref;
 use rickbrain_events::{BySymbol, Event, Factor, Money, Record, Symbol, UnreadableConfig};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::symbols::Specs;
+use crate::specs::Specs;
 use crate::{
     AfterPayout, Compliance, Config, DailyAnchor, DailyBase, Drawdown, TrailingBasis, Word,
 };
@@ -91,7 +91,9 @@ impl InForce {
     pub fn restate(&mut self, stated: Config, held: impl Iterator<Item = Symbol>) {
         let former = std::mem::replace(self, stated.into()).applied;
         for (symbol, spec) in held.filter_map(|symbol| Some((symbol, former.spec(symbol)?))) {
-            self.applied.specs.get_or_insert_with(symbol, || spec.clone());
+            if self.applied.spec(symbol).is_none() {
+                self.applied.specs.insert(symbol, spec.clone());
+            }
         }
         former.words.iter().for_each(|(symbol, word)| self.take_word(symbol, word.clone()));
     }
@@ -103,7 +105,15 @@ impl InForce {
 
     /// Takes on what a terminal says of a symbol, until a start in another mode. That also lets a
     /// position be valued and closed on a symbol that only the broker knows.
+    #[inline]
     pub fn hear(&mut self, event: &Event) {
+        use Event::{ExecutionChosen, SymbolDescribed, SymbolSpecified};
+        if matches!(event, SymbolSpecified(_) | SymbolDescribed(_) | ExecutionChosen(_)) {
+            self.hear_of_terminal(event);
+        }
+    }
+
+    fn hear_of_terminal(&mut self, event: &Event) {
         let known = |symbol| self.applied.word(symbol).cloned().unwrap_or_default();
         match event {
             Event::SymbolSpecified(terms) => {

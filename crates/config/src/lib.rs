@@ -51,6 +51,7 @@ mod schedule;
 mod shares;
 mod sources;
 mod spec_text;
+mod specs;
 mod symbol_blocks;
 mod symbols;
 mod terminal_word;

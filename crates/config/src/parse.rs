@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::check::{Fault, require};
-use crate::symbols::Specs;
+use crate::specs::Specs;
 use crate::{COMPLIANCE_FILE, Compliance, ConfigError, SymbolSpec, THRESHOLDS_FILE, Thresholds};
 
 pub(crate) type Keys = Map<String, Value>;

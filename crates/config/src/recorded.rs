@@ -1,5 +1,7 @@
 //! A config as the log holds it. It means the same to every build, whatever that build's defaults.
 
+use std::cell::RefCell;
+
 use rickbrain_events::{ConfigLoaded, ConfigText, Event, Record, UnreadableConfig};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -45,6 +47,17 @@ impl Config {
     /// No default of this build's is used: a record that lacks a key is refused. So whoever adds a
     /// key fills it in here for older records, with the value that says what their builds did.
     pub fn recorded(loaded: &ConfigLoaded) -> Result<Self, ConfigError> {
+        thread_local! {
+            /// Each projection of a run reads the same record, and a copy costs far less.
+            static LAST_READ: RefCell<Option<(ConfigLoaded, Config)>> = const { RefCell::new(None) };
+        }
+        LAST_READ.with_borrow_mut(|last| match last {
+            Some((record, config)) if record == loaded => Ok(config.clone()),
+            _ => Ok(last.insert((loaded.clone(), Self::read(loaded)?)).1.clone()),
+        })
+    }
+
+    fn read(loaded: &ConfigLoaded) -> Result<Self, ConfigError> {
         let ConfigLoaded { compliance, thresholds, models, strategies, resolved } = loaded.clone();
         let text = ConfigText { compliance, thresholds, models, strategies };
         let stated = resolved.map_or_else(|| of_format_1(&text), |json| json_of(&json))?;

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 use crate::check::{Checked, Fault, fraction, require, within};
 use crate::exits::ExitChanges;
 use crate::parse::typed;
-use crate::symbols::{Specs, require_specs};
+use crate::specs::Specs;
+use crate::symbols::require_specs;
 use crate::{Config, ConfigError};
 
 pub const STRATEGIES_FILE: &str = "strategies.yaml";

@@ -143,9 +143,13 @@ impl Schedule<'_> {
             return Vec::new();
         }
         let zone = self.zone();
+        let steady = steady_offset(zone, from, until);
         let open = dates(zone, from, until).flat_map(|date| {
-            let at = move |minute| {
-                zone.reaches(date.and_time(NaiveTime::MIN) + TimeDelta::minutes(minute))
+            let midnight = date.and_time(NaiveTime::MIN);
+            let steadily = steady.map(|offset| Timestamp::from(midnight.and_utc()) - offset);
+            let at = move |minute| match steadily {
+                Some(start) => start + Span::minutes(1).times(minute),
+                None => zone.reaches(midnight + TimeDelta::minutes(minute)),
             };
             let today = self.spec.sessions.iter().filter(move |one| one.runs_on(date.weekday()));
             today
@@ -154,6 +158,16 @@ impl Schedule<'_> {
         let open = joined(open.collect());
         open.windows(2).map(|pair| Period { from: pair[0].until, until: pair[1].from }).collect()
     }
+}
+
+/// How far the zone is ahead of UTC, if its clocks do not change within days of that time. No zone
+/// changes them twice in a week. Looking up each session's start and end costs ten times as much.
+fn steady_offset(zone: Zone, from: Timestamp, until: Timestamp) -> Option<Span> {
+    let offset = |time: Timestamp| Timestamp::from(zone.wall_clock(time).and_utc()) - time;
+    let (first, last) = (from - Span::days(2), until + Span::days(3));
+    let weekly = std::iter::successors(Some(first), |&time| Some(time + WEEK));
+    let steady = offset(last);
+    weekly.take_while(|&time| time < last).all(|time| offset(time) == steady).then_some(steady)
 }
 
 fn dates(zone: Zone, from: Timestamp, until: Timestamp) -> impl Iterator<Item = NaiveDate> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{NaiveDate, Weekday};
 use rickbrain_events::{
-    BySymbol, Currency, Factor, LeverageTier, Lots, Money, Price, Refusal, Side, Symbol, Tick,
+    Currency, Factor, LeverageTier, Lots, Money, Price, Refusal, Side, Symbol, Tick,
 };
 use serde::{Deserialize, Serialize};
 
@@ -12,13 +12,11 @@ use crate::check::{Checked, currency, require, within};
 use crate::clock::{Session, ZoneOrServer};
 use crate::holidays::Holidays;
 use crate::names::is_oil;
+use crate::specs::Specs;
 
 const BASIS_POINT: Factor = Factor::new(1, 4);
 pub const SWAP_YEAR_DAYS: Factor = Factor::new(360, 0);
 const SHARE_DAY_MINUTES_MAX: i64 = 9 * 60;
-
-/// In the order of their names.
-pub(crate) type Specs = BySymbol<SymbolSpec>;
 
 /// A rule for a misspelt symbol would silently apply to nothing.
 pub(crate) fn require_specs(key: &str, symbols: &[Symbol], specs: &Specs) -> Checked {
@@ -165,10 +163,12 @@ impl SymbolSpec {
         (1..=SHARE_DAY_MINUTES_MAX).contains(&minutes)
     }
 
+    #[inline]
     pub fn point(&self) -> Price {
         Price::new(1, self.digits)
     }
 
+    #[inline]
     pub fn tick_size(&self) -> Price {
         self.tick_size.unwrap_or(self.point())
     }

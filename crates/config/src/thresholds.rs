@@ -9,7 +9,8 @@ use crate::agents::{Agents, Panel, PhaseOverride, SymbolOverride};
 use crate::check::{Checked, require, within};
 use crate::models::{ModelKind, Trained};
 use crate::outside::{ContextRules, LlmRules};
-use crate::symbols::{Specs, require_specs};
+use crate::specs::Specs;
+use crate::symbols::require_specs;
 
 sections! {
     Thresholds {

@@ -20,7 +20,7 @@ pub struct Valuation<'a> {
 
 impl Config {
     /// A terminal's tick value comes first, and then the exchange rates.
-    #[inline]
+    #[inline(always)]
     pub fn valuation(
         &self,
         symbol: Symbol,

@@ -1,91 +1,144 @@
 //! State for each symbol, at a dense index.
 
-use std::hash::{Hash, Hasher};
+use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Symbol;
 
+/// So many slots for each symbol, at least, that a search seldom looks at a second.
+const SLOTS_A_SYMBOL: usize = 4;
+const EMPTY: u32 = u32::MAX;
+
 /// A name is resolved to its index by one hash, however many symbols there are. Indices count from
 /// 0 in the order of first use, and iteration follows them, so no decision depends on a hash.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct BySymbol<T>(IndexMap<Symbol, T, FxBuildHasher>);
+///
+/// Every tick asks several of these, and a general hash map takes three times the instructions.
+#[derive(Clone)]
+pub struct BySymbol<T> {
+    symbols: Vec<Symbol>,
+    states: Vec<T>,
+    /// Indices, each at the first free slot from its symbol's hash on. There are 0 or 2ⁿ.
+    slots: Vec<u32>,
+}
 
 impl<T> BySymbol<T> {
     #[inline(always)]
     pub fn index_of(&self, symbol: Symbol) -> Option<usize> {
-        match self.0.first() {
-            // The first symbol is often the only one, and needs no hash.
-            Some((first, _)) if *first == symbol => Some(0),
-            _ => self.0.get_index_of(&symbol),
+        if let [only] = self.symbols.as_slice() {
+            return (*only == symbol).then_some(0);
+        }
+        let (mut slot, mask) = (symbol.hash(), self.slots.len().checked_sub(1)?);
+        loop {
+            let index = self.slots[slot & mask] as usize;
+            if *self.symbols.get(index)? == symbol {
+                return Some(index);
+            }
+            slot += 1;
         }
     }
 
     #[inline(always)]
     pub fn get(&self, symbol: Symbol) -> Option<&T> {
-        self.index_of(symbol).map(|index| &self.0[index])
+        self.states.get(self.index_of(symbol)?)
     }
 
     #[inline(always)]
     pub fn get_mut(&mut self, symbol: Symbol) -> Option<&mut T> {
-        self.index_of(symbol).map(|index| &mut self.0[index])
+        self.index_of(symbol).and_then(|index| self.states.get_mut(index))
+    }
+
+    #[inline(always)]
+    pub fn index_or_insert_with(&mut self, symbol: Symbol, new: impl FnOnce() -> T) -> usize {
+        match self.index_of(symbol) {
+            Some(index) => index,
+            None => self.push(symbol, new),
+        }
     }
 
     #[inline(always)]
     pub fn get_or_insert_with(&mut self, symbol: Symbol, new: impl FnOnce() -> T) -> &mut T {
-        let index = self.index_of(symbol).unwrap_or_else(|| self.insert(symbol, new()));
-        &mut self.0[index]
+        let index = self.index_or_insert_with(symbol, new);
+        &mut self.states[index]
     }
 
     /// Gives its index. A symbol that is there already keeps that.
-    #[cold]
     pub fn insert(&mut self, symbol: Symbol, state: T) -> usize {
-        self.0.insert_full(symbol, state).0
+        let Some(index) = self.index_of(symbol) else { return self.push(symbol, || state) };
+        self.states[index] = state;
+        index
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push(&mut self, symbol: Symbol, new: impl FnOnce() -> T) -> usize {
+        let index = self.symbols.len();
+        self.symbols.push(symbol);
+        self.states.push(new());
+        let slots_wanted = self.symbols.len() * SLOTS_A_SYMBOL;
+        let is_full = self.slots.len() < slots_wanted;
+        if is_full {
+            self.slots = vec![EMPTY; slots_wanted.next_power_of_two()];
+        }
+        let (first, mask) = (if is_full { 0 } else { index }, self.slots.len() - 1);
+        for (index, symbol) in self.symbols.iter().enumerate().skip(first) {
+            let mut slot = symbol.hash();
+            while self.slots[slot & mask] != EMPTY {
+                slot += 1;
+            }
+            self.slots[slot & mask] = index as u32;
+        }
+        index
     }
 
     #[inline(always)]
     pub fn at_mut(&mut self, index: usize) -> Option<(Symbol, &mut T)> {
-        self.0.get_index_mut(index).map(|(&symbol, state)| (symbol, state))
+        Some((*self.symbols.get(index)?, self.states.get_mut(index)?))
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.symbols.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.symbols.is_empty()
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        if !self.is_empty() {
+            self.symbols.clear();
+            self.states.clear();
+            self.slots.fill(EMPTY);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, &T)> {
-        self.0.iter().map(|(&symbol, state)| (symbol, state))
+        self.symbols.iter().copied().zip(&self.states)
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &T> + Clone {
-        self.0.values()
+    pub fn values(&self) -> std::slice::Iter<'_, T> {
+        self.states.iter()
     }
 
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.values_mut()
+    pub fn values_mut(&mut self) -> std::slice::IterMut<'_, T> {
+        self.states.iter_mut()
     }
 }
 
 impl<T> Default for BySymbol<T> {
     fn default() -> Self {
-        Self(IndexMap::default())
+        Self { symbols: Vec::new(), states: Vec::new(), slots: Vec::new() }
     }
 }
 
 impl<T> FromIterator<(Symbol, T)> for BySymbol<T> {
     fn from_iter<I: IntoIterator<Item = (Symbol, T)>>(states: I) -> Self {
-        Self(states.into_iter().collect())
+        let mut all = Self::default();
+        states.into_iter().for_each(|(symbol, state)| _ = all.insert(symbol, state));
+        all
     }
 }
 
@@ -93,21 +146,48 @@ impl<T> Index<usize> for BySymbol<T> {
     type Output = T;
 
     fn index(&self, index: usize) -> &T {
-        &self.0[index]
+        &self.states[index]
     }
 }
 
 impl<T> IndexMut<usize> for BySymbol<T> {
     fn index_mut(&mut self, index: usize) -> &mut T {
-        &mut self.0[index]
+        &mut self.states[index]
     }
 }
 
-impl Hash for Symbol {
-    #[inline]
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let (first, second) = self.halves();
-        hasher.write_u128(first ^ second);
+/// In any order.
+impl<T: PartialEq> PartialEq for BySymbol<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().all(|(symbol, one)| other.get(symbol) == Some(one))
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for BySymbol<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl<T: Serialize> Serialize for BySymbol<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for BySymbol<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Entries<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
+            type Value = BySymbol<T>;
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a map of symbols")
+            }
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect()
+            }
+        }
+        deserializer.deserialize_map(Entries(PhantomData))
     }
 }
 

@@ -36,6 +36,12 @@ impl Context {
         self.trace = None;
         self.bids.clear();
     }
+
+    #[cold]
+    fn add_symbol(&mut self, name: &[u8]) -> Result<usize, DecodeError> {
+        let symbol = str::from_utf8(name).ok().and_then(|name| name.parse().ok());
+        Ok(self.bids.insert(symbol.ok_or(DecodeError::Malformed)?, 0))
+    }
 }
 
 /// Builds one commit's payload. Its buffers are reused, so a tick allocates nothing.
@@ -178,17 +184,24 @@ impl Decoder {
         count_max: usize,
         mut take: impl FnMut(Tick),
     ) -> Result<(), DecodeError> {
-        let mut cursor = Cursor(&self.payload[self.offset..]);
-        for _ in 0..count_max {
-            let [INPUT_TICK, rest @ ..] = cursor.0 else { break };
-            cursor.0 = rest;
-            self.context.at_ms = self.context.at_ms.wrapping_add(cursor.signed()?);
-            self.context.trace = Some(TraceId::rooted_at(self.next));
-            take(read_tick(&mut cursor, &mut self.context)?);
-            self.offset = self.payload.len() - cursor.0.len();
-            self.next.seq = self.next.seq.wrapping_add(1);
+        let (mut rest, mut count) = (&self.payload[self.offset..], 0);
+        let mut read = || {
+            while let (true, [INPUT_TICK, tick @ ..]) = (count < count_max, rest) {
+                let mut cursor = Cursor(tick);
+                self.context.at_ms = self.context.at_ms.wrapping_add(cursor.signed()?);
+                take(read_tick(&mut cursor, &mut self.context)?);
+                (rest, count) = (cursor.0, count + 1);
+            }
+            Ok(())
+        };
+        let outcome = read();
+        self.offset = self.payload.len() - rest.len();
+        self.next.seq = self.next.seq.wrapping_add(count as u64);
+        if count > 0 {
+            let last = RecordId { seq: self.next.seq.wrapping_sub(1), ..self.next };
+            self.context.trace = Some(TraceId::rooted_at(last));
         }
-        Ok(())
+        outcome
     }
 }
 
@@ -228,8 +241,7 @@ fn read_reference(cursor: &mut Cursor<'_>, from: RecordId) -> Result<RecordId, D
 fn read_tick(cursor: &mut Cursor<'_>, context: &mut Context) -> Result<Tick, DecodeError> {
     let slot = usize::try_from(cursor.unsigned()?).map_err(|_| DecodeError::Malformed)?;
     if slot == context.bids.len() {
-        let name = str::from_utf8(cursor.counted()?).ok().and_then(|name| name.parse().ok());
-        context.bids.insert(name.ok_or(DecodeError::Malformed)?, 0);
+        context.add_symbol(cursor.counted()?)?;
     }
     let (symbol, bid) = context.bids.at_mut(slot).ok_or(DecodeError::Malformed)?;
     let time = Timestamp::from_millis(context.at_ms.wrapping_sub(cursor.signed()?));

@@ -158,6 +158,7 @@ impl Event {
     pub const TIMER: Self = Self::Timer(Timer {});
 
     /// A real tick, or a price on a bar's assumed path.
+    #[inline]
     pub fn quote(&self) -> Option<&Tick> {
         match self {
             Self::Tick(tick) | Self::PathQuote(tick) => Some(tick),

@@ -52,7 +52,7 @@ impl Timeframe {
     /// Whether M5 bars cannot be made of it.
     #[inline]
     pub const fn is_coarse(self) -> bool {
-        !Self::M5.0.is_multiple_of(self.0)
+        !matches!(self, Self::M1 | Self::M5)
     }
 
     /// The start and the end of the bar that holds `time`, on a chart that keeps `zone`.
@@ -111,6 +111,7 @@ pub struct Bar {
 }
 
 impl Bar {
+    #[inline]
     pub fn end(&self) -> Timestamp {
         self.time + self.timeframe.span()
     }

@@ -150,9 +150,13 @@ short_name!(
 );
 
 impl Symbol {
-    #[inline]
-    pub(crate) fn halves(&self) -> (u128, u128) {
-        halves(&self.0)
+    #[inline(always)]
+    pub(crate) fn hash(&self) -> usize {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let (words, _) = self.0.as_chunks();
+        let [a, b, c, d] = std::array::from_fn(|index| u64::from_le_bytes(words[index]));
+        let product = u128::from(a ^ c ^ ODD) * u128::from(b ^ d ^ ODD.rotate_left(31));
+        ((product as u64 ^ (product >> 64) as u64) >> 33) as usize
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Record {
 
 impl Record {
     /// An input that answers nothing, and so starts a trace.
+    #[inline(always)]
     pub fn root(id: RecordId, at: Timestamp, event: Event) -> Self {
         Self { id, at, origin: Origin::Input, cause: None, trace: TraceId::rooted_at(id), event }
     }

@@ -13,6 +13,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 const DIGITS: u32 = 8;
 const SCALE: i64 = 10_i64.pow(DIGITS);
+pub(crate) const POWERS: [i64; DIGITS as usize + 1] =
+    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, SCALE];
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is not a number between -92 billion and 92 billion")]
@@ -32,6 +34,7 @@ fn narrow(wide: i128) -> i64 {
 }
 
 /// `left × right ÷ divisor`, toward zero. Dividing by zero gives zero, which opens nothing.
+#[inline]
 fn mul_div(left: i64, right: i64, divisor: i64) -> i64 {
     let product = i128::from(left) * i128::from(right);
     product.checked_div(i128::from(divisor)).map_or(0, narrow)
@@ -41,6 +44,9 @@ fn mul_div(left: i64, right: i64, divisor: i64) -> i64 {
 /// The parts all have one sign, so rounding the last toward zero rounds the sum.
 #[inline]
 fn product(left: i64, right: i64) -> i64 {
+    if let Some(small) = left.checked_mul(right) {
+        return small / SCALE;
+    }
     let (whole, fraction) = (left / SCALE, left % SCALE);
     let of_fraction = fraction * (right / SCALE) + fraction * (right % SCALE) / SCALE;
     narrow(i128::from(whole) * i128::from(right) + i128::from(of_fraction))
@@ -57,8 +63,9 @@ macro_rules! fixed_point {
             pub const MAX: Self = Self(i64::MAX);
 
             /// `digits` with the point moved `decimals` places left: `new(125, 2)` is 1.25.
+            #[inline]
             pub const fn new(digits: i64, decimals: u32) -> Self {
-                Self(digits.saturating_mul(10_i64.pow(DIGITS.saturating_sub(decimals))))
+                Self(digits.saturating_mul(POWERS[DIGITS.saturating_sub(decimals) as usize]))
             }
 
             pub const fn from_raw(hundred_millionths: i64) -> Self {
@@ -74,6 +81,7 @@ macro_rules! fixed_point {
                 Self((value * SCALE as f64).round() as i64)
             }
 
+            #[inline]
             pub fn to_f64(self) -> f64 {
                 self.0 as f64 / SCALE as f64
             }
@@ -87,15 +95,18 @@ macro_rules! fixed_point {
             }
 
             /// The greatest multiple of `step` that is not above this value.
+            #[inline]
             pub fn floor_to(self, step: Self) -> Self {
                 Self(self.0.saturating_sub(self.0.rem_euclid(step.0.max(1))))
             }
 
+            #[inline]
             pub fn ceil_to(self, step: Self) -> Self {
                 -(-self).floor_to(step)
             }
 
             /// This value as a multiple of `whole`; zero if `whole` is.
+            #[inline]
             pub fn ratio(self, whole: Self) -> Factor {
                 Factor(mul_div(self.0, SCALE, whole.0))
             }
@@ -106,6 +117,7 @@ macro_rules! fixed_point {
             }
 
             /// Division toward zero; zero if `factor` is.
+            #[inline]
             pub fn over(self, factor: Factor) -> Self {
                 Self(mul_div(self.0, SCALE, factor.0))
             }
@@ -269,6 +281,7 @@ impl Money {
     }
 
     /// Rounded as a broker books it: to the cent, halves away from zero.
+    #[inline]
     pub fn to_cents(self) -> Self {
         const CENT: i64 = SCALE / 100;
         Self(self.0.saturating_add(self.0.signum() * CENT / 2) / CENT * CENT)

@@ -1,6 +1,7 @@
 //! Small numbers in few bytes.
 
 use crate::DecodeError;
+use crate::units::POWERS;
 
 #[inline]
 pub(crate) fn put(into: &mut Vec<u8>, mut value: u64) {
@@ -46,32 +47,34 @@ impl<'a> Cursor<'a> {
         self.0.split_off_first().copied().ok_or(DecodeError::Malformed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unsigned(&mut self) -> Result<u64, DecodeError> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
+        let mut byte = self.byte()?;
+        let (mut value, mut shift) = (u64::from(byte & 0x7f), 7);
+        while byte >= 0x80 {
+            if shift >= u64::BITS {
+                return Err(DecodeError::Malformed);
             }
+            byte = self.byte()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            shift += 7;
         }
-        Err(DecodeError::Malformed)
+        Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn signed(&mut self) -> Result<i64, DecodeError> {
         self.unsigned().map(unzigzag)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn round(&mut self) -> Result<i64, DecodeError> {
-        const POWERS: [i64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
         let packed = self.unsigned()?;
         Ok(unzigzag(packed >> 3).wrapping_mul(POWERS[packed as usize & 7]))
     }
 
     /// A length, then that many bytes.
+    #[inline(always)]
     pub(crate) fn counted(&mut self) -> Result<&'a [u8], DecodeError> {
         let length = usize::try_from(self.unsigned()?).map_err(|_| DecodeError::Malformed)?;
         self.0.split_off(..length).ok_or(DecodeError::Malformed)

@@ -14,6 +14,7 @@ mod splits;
 mod stored;
 mod synthetic;
 mod tape;
+mod track;
 mod zone_fit;
 
 pub use import::import;

@@ -2,7 +2,9 @@
 //!
 //! Where sources of one symbol overlap, the finest tells the story: ticks, then M1, then M5.
 
-use rickbrain_events::{Span, Symbol, Timeframe, Timestamp};
+use std::ops::Range;
+
+use rickbrain_events::{Span, Symbol, Timeframe, Timestamp, Tournament};
 use rickbrain_journal::Error;
 
 use crate::rows::Rows;
@@ -22,13 +24,18 @@ pub fn walk(sources: &[Source], symbol: Symbol, mut visit: impl FnMut(&Row)) -> 
 }
 
 pub(crate) struct Merge {
+    /// In the order of their symbols.
     lanes: Vec<Lane>,
-    /// The lane whose row is next.
-    earliest: Option<usize>,
+    /// Each symbol, with its lanes.
+    symbols: Vec<(Symbol, Range<usize>)>,
+    /// Of each lane that has a row left: that row's [`turn`].
+    turns: Tournament<u128>,
 }
 
 struct Lane {
-    symbol: Symbol,
+    /// Its index in `symbols`.
+    symbol: usize,
+    is_alone: bool,
     /// None for ticks, which so sort as the finest.
     minutes: Option<Timeframe>,
     rows: Rows,
@@ -36,87 +43,117 @@ struct Lane {
     covered_until: Timestamp,
 }
 
+/// Sorts by time, and then by what the lower half holds.
+#[inline(always)]
+pub(crate) fn turn(time: Timestamp, lower: u64) -> u128 {
+    u128::from(time.millis().cast_unsigned() ^ 1 << 63) << 64 | u128::from(lower)
+}
+
+#[inline(always)]
+pub(crate) fn time_of(turn: u128) -> Timestamp {
+    Timestamp::from_millis(((turn >> 64) as u64 ^ 1 << 63).cast_signed())
+}
+
 impl Merge {
     pub(crate) fn new(mut sources: Vec<Source>) -> Result<Self, Error> {
         // The order in which sources were named must not decide a tie.
         sources
             .sort_by_key(|one| (one.about.symbol, one.about.first, one.about.minutes, one.digest));
-        let lane = |source: Source| {
-            let mut rows = source.rows()?;
-            rows.step()?;
-            let (symbol, minutes) = (source.about.symbol, source.about.minutes);
-            Ok(Lane { symbol, minutes, rows, covered_until: Timestamp::EPOCH })
-        };
-        let lanes = sources.into_iter().map(lane).collect::<Result<_, Error>>()?;
-        let mut merge = Self { lanes, earliest: None };
-        merge.choose()?;
+        let turns = Tournament::new(u128::MAX);
+        let mut merge = Self { lanes: Vec::new(), symbols: Vec::new(), turns };
+        for own in sources.chunk_by(|one, next| one.about.symbol == next.about.symbol) {
+            let (symbol, first, is_alone) =
+                (merge.symbols.len(), merge.lanes.len(), own.len() == 1);
+            merge.symbols.push((own[0].about.symbol, first..first + own.len()));
+            for source in own {
+                let (minutes, rows) = (source.about.minutes, source.rows()?);
+                let covered_until = Timestamp::EPOCH;
+                merge.lanes.push(Lane { symbol, is_alone, minutes, rows, covered_until });
+                merge.step(merge.lanes.len() - 1)?;
+            }
+        }
+        merge.pass_what_is_told_finer()?;
         Ok(merge)
     }
 
-    #[inline]
+    /// In the order of their names. A symbol's index is its place here.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.symbols.iter().map(|&(symbol, _)| symbol)
+    }
+
+    /// The lane whose row is next. At the end there is no such lane.
+    #[inline(always)]
+    fn earliest(&self) -> usize {
+        self.turns.least() as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn peek(&self) -> Option<&Row> {
-        self.lanes[self.earliest?].rows.current()
+        self.lanes.get(self.earliest())?.rows.current()
     }
 
-    pub(crate) fn next_time_of(&self, symbol: Symbol) -> Option<Timestamp> {
-        self.next_rows_of(symbol).map(Row::time).min()
-    }
-
-    pub(crate) fn next_end_of(&self, symbol: Symbol) -> Option<Timestamp> {
-        self.next_rows_of(symbol).map(Row::end).min()
-    }
-
-    fn next_rows_of(&self, symbol: Symbol) -> impl Iterator<Item = &Row> {
-        let lanes = self.lanes.iter().filter(move |lane| lane.symbol == symbol);
-        lanes.filter_map(|lane| lane.rows.current())
+    /// The index of the next row's symbol.
+    #[inline(always)]
+    pub(crate) fn next_symbol(&self) -> Option<usize> {
+        Some(self.lanes.get(self.earliest())?.symbol)
     }
 
     #[inline]
-    pub(crate) fn advance(&mut self) -> Result<(), Error> {
-        match self.lanes.as_mut_slice() {
-            // Ticks alone overlap nothing.
-            [Lane { minutes: None, rows, .. }] => rows.step(),
-            _ => self.advance_past_overlaps(),
-        }
+    pub(crate) fn next_rows_of(&self, symbol: usize) -> impl Iterator<Item = &Row> {
+        self.lanes[self.symbols[symbol].1.clone()].iter().filter_map(|lane| lane.rows.current())
     }
 
-    fn advance_past_overlaps(&mut self) -> Result<(), Error> {
-        let Some((taken, row)) = self.earliest.zip(self.peek()) else { return Ok(()) };
-        let (symbol, start, end) = (row.symbol(), row.time(), row.end());
-        self.lanes[taken].rows.step()?;
-        for (index, lane) in self.lanes.iter_mut().enumerate() {
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) -> Result<(), Error> {
+        let taken = self.earliest();
+        match self.lanes.get(taken) {
+            // Ticks alone overlap nothing.
+            Some(Lane { minutes: None, is_alone: true, .. }) => self.step(taken)?,
+            _ => self.step_past_overlaps(taken)?,
+        }
+        if self.lanes.len() > self.symbols.len() { self.pass_what_is_told_finer() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, lane: usize) -> Result<(), Error> {
+        let rows = &mut self.lanes[lane].rows;
+        rows.step()?;
+        self.turns.set(lane, rows.current().map_or(u128::MAX, |row| turn(row.time(), lane as u64)));
+        Ok(())
+    }
+
+    fn step_past_overlaps(&mut self, taken: usize) -> Result<(), Error> {
+        let Some((row, symbol)) = self.peek().zip(self.next_symbol()) else { return Ok(()) };
+        let (start, end) = (row.time(), row.end());
+        self.step(taken)?;
+        for index in self.symbols[symbol].1.clone() {
+            let lane = &mut self.lanes[index];
             // Ticks of one source may share a millisecond. A host's log may hold a bar twice.
-            if lane.symbol == symbol && (index != taken || lane.minutes.is_some()) {
+            if index != taken || lane.minutes.is_some() {
                 // Summer time may start a coarse bar before the last has run its length.
                 let is_own = index == taken && lane.minutes.is_some_and(Timeframe::is_coarse);
                 let until = if is_own { start + Span::from_millis(1) } else { end };
                 lane.covered_until = lane.covered_until.max(until);
             }
-            while lane.rows.current().is_some_and(|next| next.time() < lane.covered_until) {
-                lane.rows.step()?;
+            let covered_until = lane.covered_until;
+            while self.lanes[index].rows.current().is_some_and(|next| next.time() < covered_until) {
+                self.step(index)?;
             }
         }
-        self.choose()
+        Ok(())
     }
 
-    fn choose(&mut self) -> Result<(), Error> {
-        loop {
-            let lanes = self.lanes.iter().enumerate();
-            let times =
-                lanes.filter_map(|(index, lane)| Some((lane.rows.current()?.time(), index)));
-            self.earliest = times.min().map(|(_, index)| index);
-            match self.earliest {
-                Some(index) if self.is_told_finer(&self.lanes[index]) => {
-                    self.lanes[index].rows.step()?
-                }
-                _ => return Ok(()),
-            }
+    fn pass_what_is_told_finer(&mut self) -> Result<(), Error> {
+        while self.lanes.get(self.earliest()).is_some_and(|lane| self.is_told_finer(lane)) {
+            self.step(self.earliest())?;
         }
+        Ok(())
     }
 
     fn is_told_finer(&self, coarse: &Lane) -> bool {
-        let finer = |lane: &&Lane| lane.minutes < coarse.minutes && lane.symbol == coarse.symbol;
-        let mut rows = self.lanes.iter().filter(finer).filter_map(|lane| lane.rows.current());
+        let own = self.lanes[self.symbols[coarse.symbol].1.clone()].iter();
+        let mut rows =
+            own.filter(|lane| lane.minutes < coarse.minutes).filter_map(|lane| lane.rows.current());
         rows.any(|row| coarse.rows.current().is_some_and(|bar| row.time() < bar.end()))
     }
 }

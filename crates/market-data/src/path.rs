@@ -1,6 +1,6 @@
 //! The quotes that a bar is taken to have had. Price goes first against whatever is at stake.
 
-use rickbrain_config::{Period, Schedule};
+use rickbrain_config::Period;
 use rickbrain_events::{Bar, Price, Side, Span, Symbol, Tick, Timestamp};
 
 const INSTANT: Span = Span::from_millis(1);
@@ -14,6 +14,23 @@ pub trait Guide {
     fn side_at_stake(&self, symbol: Symbol) -> Option<Side>;
 
     fn side_held(&self, symbol: Symbol) -> Option<Side>;
+}
+
+/// The account has no stake in the symbol.
+pub(crate) struct Unguided;
+
+impl Guide for Unguided {
+    fn next_level(&self, _: Symbol, _: Price) -> Option<Price> {
+        None
+    }
+
+    fn side_at_stake(&self, _: Symbol) -> Option<Side> {
+        None
+    }
+
+    fn side_held(&self, _: Symbol) -> Option<Side> {
+        None
+    }
 }
 
 /// A bar being played.
@@ -42,6 +59,7 @@ pub(crate) enum Leg {
 }
 
 impl Path {
+    #[inline(always)]
     pub(crate) fn fine(bar: Bar, spread: Price) -> Self {
         let length_ms = bar.timeframe.span().millis();
         let offsets = [0, length_ms / 3, length_ms * 2 / 3, length_ms - 1, length_ms - 1];
@@ -49,9 +67,8 @@ impl Path {
     }
 
     /// Inside its session. The open stands until the middle, and the close from there.
-    pub(crate) fn coarse(bar: Bar, spread: Price, schedule: Option<Schedule<'_>>) -> Self {
+    pub(crate) fn coarse(bar: Bar, spread: Price, breaks: &[Period]) -> Self {
         let whole = Period { from: bar.time, until: bar.end() };
-        let breaks = schedule.map_or_else(Vec::new, |schedule| schedule.breaks(whole));
         let around = |time| breaks.iter().find(|closed| closed.contains(time));
         let reopening = |time| around(time).map_or(time, |closed| closed.until);
         let open = reopening(whole.from);
@@ -70,6 +87,7 @@ impl Path {
         Self { bar, spread, leg: Leg::Open, due: times[0], times, against: Side::Long }
     }
 
+    #[inline(always)]
     pub(crate) fn head_for(&mut self, leg: Leg) {
         let time = (leg as usize).checked_sub(Leg::Open as usize).map(|index| self.times[index]);
         (self.leg, self.due) = (leg, time.unwrap_or(self.bar.end()));
@@ -84,8 +102,9 @@ impl Path {
         self.leg != Leg::Open && (self.times[0]..=self.times[4]).contains(&now)
     }
 
-    pub(crate) fn last_quote(&self) -> Tick {
-        self.quote(self.times[4], self.bar.close)
+    #[inline]
+    pub(crate) fn first_and_last_quotes(&self) -> [Tick; 2] {
+        [self.quote(self.times[0], self.bar.open), self.quote(self.times[4], self.bar.close)]
     }
 
     fn quote(&self, time: Timestamp, bid: Price) -> Tick {

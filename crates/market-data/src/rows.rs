@@ -6,8 +6,8 @@ use rickbrain_journal::Error;
 
 use crate::Row;
 
-/// Few enough to stay in the processor's nearest cache.
-pub(crate) const BATCH_ROWS: usize = 128;
+/// Few enough that those of a few hundred symbols stay in the processor's own caches.
+pub(crate) const BATCH_ROWS: usize = 32;
 
 /// Adds about [`BATCH_ROWS`] rows, and none at the end.
 type Refill = Box<dyn FnMut(&mut Vec<Row>) -> Result<(), Error> + Send>;
@@ -58,12 +58,14 @@ impl Rows {
         self.batch.get(self.index)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&mut self) -> Result<(), Error> {
         self.index += 1;
-        if self.index < self.batch.len() {
-            return Ok(());
-        }
+        if self.index < self.batch.len() { Ok(()) } else { self.read_ahead() }
+    }
+
+    #[inline(never)]
+    fn read_ahead(&mut self) -> Result<(), Error> {
         self.index = 0;
         self.batch.clear();
         (self.refill)(&mut self.batch)

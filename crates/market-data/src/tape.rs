@@ -1,13 +1,15 @@
 //! Rows as a sequence of quotes and bars, each at the moment when it could first be known.
 
-use rickbrain_config::{Config, Period};
+use rickbrain_config::Config;
 use rickbrain_events::{
     Bar, BarsDelivered, BySymbol, Event, Price, Span, Symbol, Tick, Timeframe, Timestamp,
+    Tournament,
 };
 use rickbrain_journal::Error;
 
-use crate::merge::Merge;
-use crate::path::{Leg, Path};
+use crate::merge::{Merge, time_of, turn};
+use crate::path::{Leg, Path, Unguided};
+use crate::track::{Track, is_closing, track_of, turn_of};
 use crate::{Guide, Row, Source};
 
 /// History before the first trade. With less, the regime model has not yet forgotten its start.
@@ -31,6 +33,7 @@ pub enum Play {
 }
 
 impl Play {
+    #[inline(always)]
     pub fn at(&self) -> Timestamp {
         match self {
             Self::Tick(tick) | Self::PathQuote(tick) => tick.time,
@@ -50,13 +53,19 @@ impl Play {
     }
 }
 
+const NO_TURN: u128 = u128::MAX;
+
 pub struct Tape {
     rows: Merge,
     window: Window,
     config: Config,
-    paths: Vec<Path>,
-    /// Each symbol's present or next break.
-    breaks: BySymbol<Period>,
+    /// At the indices that `rows` gives their symbols.
+    tracks: BySymbol<Track>,
+    /// Of each track that is playing a bar.
+    turns: Tournament<u128>,
+    /// That of the latest move.
+    played: u128,
+    dormant_count: usize,
     /// The length of the latest M1 or M5 bar; none after a real tick.
     bar_span: Option<Span>,
     /// Only programs are waiting to hear that a period's bars are all in.
@@ -68,14 +77,16 @@ pub struct Tape {
 impl Tape {
     pub fn new(sources: Vec<Source>, window: Window, config: &Config) -> Result<Self, Error> {
         let (rows, config) = (Merge::new(sources)?, config.clone());
-        let (paths, breaks) = Default::default();
+        let tracks = rows.symbols().map(|symbol| (symbol, Track::new(symbol, &config))).collect();
         let tells_of_delivery = config.has_chart_readers();
         let mut tape = Self {
             rows,
             window,
             config,
-            paths,
-            breaks,
+            tracks,
+            turns: Tournament::new(NO_TURN),
+            played: 0,
+            dormant_count: 0,
             bar_span: None,
             tells_of_delivery,
             delivered_at: None,
@@ -109,7 +120,7 @@ impl Tape {
 
     /// Whether an order at `now` fills at this quote, and need not wait for the next.
     pub fn stands(&self, quote: &Tick, now: Timestamp) -> bool {
-        match self.path_of(quote).filter(|path| path.bar.timeframe.is_coarse()) {
+        match self.path_of(quote.symbol).filter(|path| path.bar.timeframe.is_coarse()) {
             Some(path) => path.is_standing(now),
             None => self.standing_since(now).is_some_and(|since| quote.time >= since),
         }
@@ -118,36 +129,39 @@ impl Tape {
     /// Of the bar whose quote has just been played: when it left its open, and its close.
     #[inline]
     pub fn course_of(&self, quote: &Tick) -> Option<(Timestamp, Price)> {
-        self.path_of(quote).map(|path| (path.moves_from(), path.bar.close))
+        self.path_of(quote.symbol).map(|path| (path.moves_from(), path.bar.close))
     }
 
     /// The bar whose quote has just been played.
     pub fn bar_of(&self, quote: &Tick) -> Option<Bar> {
-        self.path_of(quote).map(|path| path.bar)
+        self.path_of(quote.symbol).map(|path| path.bar)
     }
 
-    /// The earlier of the two, while one bar is about to close and the next to open.
-    fn path_of(&self, quote: &Tick) -> Option<&Path> {
-        self.paths.iter().find(|path| path.bar.symbol == quote.symbol)
+    #[inline]
+    fn path_of(&self, symbol: Symbol) -> Option<&Path> {
+        self.tracks.get(symbol)?.path.as_ref()
     }
 
     /// When the symbol's coarse bar ends, if it has opened.
     pub fn coarse_bar_end(&self, symbol: Symbol) -> Option<Timestamp> {
-        let path =
-            self.paths.iter().find(|path| path.bar.symbol == symbol && path.leg != Leg::Open)?;
+        let path = self.path_of(symbol).filter(|path| path.leg != Leg::Open)?;
         path.bar.timeframe.is_coarse().then(|| path.bar.end())
     }
 
     /// Whether the next move ends a bar at `time`, and so comes before anything decided then.
+    #[inline]
     pub fn is_closing_at(&self, time: Timestamp) -> bool {
-        self.delivered_at == Some(time)
-            || self.paths.iter().any(|path| (path.leg, path.due) == (Leg::Closed, time))
+        let next = self.turns.least();
+        self.delivered_at == Some(time) || (is_closing(next) && time_of(next) == time)
     }
 
     /// Whether the symbol's rows in the window have all been played.
+    #[inline]
     pub fn has_ended(&self, symbol: Symbol) -> bool {
-        self.paths.iter().all(|path| path.bar.symbol != symbol)
-            && self.rows.next_end_of(symbol).is_none_or(|end| end > self.window.to)
+        self.tracks.index_of(symbol).is_none_or(|index| {
+            self.rows.next_rows_of(index).all(|row| row.end() > self.window.to)
+                && self.tracks[index].path.is_none()
+        })
     }
 
     /// When the next row that has not been taken up begins. One in a break moves only as it ends.
@@ -156,27 +170,46 @@ impl Tape {
     }
 
     /// When the next move is due.
-    #[inline]
     pub fn next_time(&mut self) -> Result<Option<Timestamp>, Error> {
+        self.next_time_sparing(|_| false)
+    }
+
+    /// As [`Self::next_time`]. A bar that is taken up on the way, and that `may_sleep`, lies dormant:
+    /// its quotes are not played, unless it is [woken](Self::wake).
+    #[inline(always)]
+    pub fn next_time_sparing(
+        &mut self,
+        may_sleep: impl Fn(&Bar) -> bool,
+    ) -> Result<Option<Timestamp>, Error> {
+        if self.delivered_at.is_some() {
+            return Ok(self.delivered_at);
+        }
         loop {
-            let playing =
-                self.delivered_at.or_else(|| self.paths.iter().map(|path| path.due).min());
+            let next = self.turns.least();
+            let playing = (next != NO_TURN).then(|| time_of(next));
             let Some(row) = self.rows.peek().filter(|row| row.time() < self.window.to) else {
                 return Ok(playing);
             };
+            // A bar closes before the next is taken up, so a symbol never has two.
+            let is_first = |time| time < row.time() || (time == row.time() && is_closing(next));
             match row {
-                _ if playing.is_some_and(|time| time < row.time()) => return Ok(playing),
+                _ if playing.is_some_and(is_first) => return Ok(playing),
                 Row::Tick(tick) => return Ok(Some(tick.time)),
-                &Row::Bar(bar) => self.take_up(bar)?,
+                Row::Bar(bar) => self.take_up(may_sleep(bar))?,
             }
         }
     }
 
-    fn take_up(&mut self, mut bar: Bar) -> Result<(), Error> {
+    fn take_up(&mut self, may_sleep: bool) -> Result<(), Error> {
+        let (Some(&Row::Bar(mut bar)), Some(index)) = (self.rows.peek(), self.rows.next_symbol())
+        else {
+            return Ok(());
+        };
         self.rows.advance()?;
         // Summer time cuts a coarse bar short.
         if bar.timeframe.is_coarse()
-            && let Some(next) = self.rows.next_time_of(bar.symbol).filter(|&next| next < bar.end())
+            && let Some(next) = self.rows.next_rows_of(index).map(Row::time).min()
+            && next < bar.end()
         {
             let minutes = u16::try_from((next - bar.time).millis() / 60_000);
             bar.timeframe = minutes.map_or(bar.timeframe, Timeframe);
@@ -184,59 +217,66 @@ impl Tape {
         if bar.end() > self.window.to {
             return Ok(());
         }
-        // A file's spread is the least that was seen, so it may only raise the cost.
-        let usual =
-            self.config.spec(bar.symbol).map_or(Price::ZERO, |spec| spec.spread_at(bar.open));
-        let (spread, is_quoted) =
-            (bar.spread.max(usual), bar.end() > self.window.from && !self.is_in_break(&bar));
-        let mut path = match bar.timeframe.is_coarse() && is_quoted {
-            true => Path::coarse(bar, spread, self.config.schedule(bar.symbol)),
-            false => Path::fine(bar, spread),
-        };
-        if !is_quoted {
+        let track = &mut self.tracks[index];
+        let path = track.begin(bar, bar.end() <= self.window.from, &self.config);
+        let sleeps = may_sleep && path.leg == Leg::Open;
+        if sleeps {
             path.head_for(Leg::Closed);
         }
-        self.paths.push(path);
+        self.turns.set(index, turn_of(path, index));
+        track.is_dormant = sleeps;
+        self.dormant_count += usize::from(sleeps);
         Ok(())
     }
 
-    /// An exchange's file has bars while the broker is closed. Their prices could neither fill an
-    /// order nor breach a floor.
-    fn is_in_break(&mut self, bar: &Bar) -> bool {
-        let next = self
-            .breaks
-            .get_or_insert_with(bar.symbol, || Period { from: bar.time, until: bar.time });
-        if next.until <= bar.time {
-            let ahead = Period { from: bar.time, until: bar.time + Span::days(1) };
-            let found =
-                self.config.schedule(bar.symbol).and_then(|on| on.breaks(ahead).first().copied());
-            *next = found.unwrap_or(Period { from: ahead.until, ..ahead });
-        }
-        next.from <= bar.time && bar.end() <= next.until
+    #[inline]
+    pub fn has_dormant(&self) -> bool {
+        self.dormant_count > 0
     }
 
-    /// Bars that are about to open, and that end before `quiet_until`, are not quoted. Their last
-    /// quotes go to `keep`, for whoever may yet want a price.
-    pub fn skip_quotes(&mut self, quiet_until: Timestamp, mut keep: impl FnMut(Tick)) {
-        if self.paths.iter().all(|path| path.leg == Leg::Open && path.bar.end() < quiet_until) {
-            for path in &mut self.paths {
-                keep(path.last_quote());
-                path.head_for(Leg::Closed);
+    /// Gives `catch_up` each dormant bar's quotes that came before `now`, or before the latest move.
+    /// The rest will be played.
+    pub fn wake(&mut self, now: Timestamp, mut catch_up: impl FnMut(&Tick)) {
+        let present = self.played.max(turn(now, 0));
+        for (index, track) in self.tracks.values_mut().enumerate() {
+            if let Some(path) = &mut track.path
+                && std::mem::take(&mut track.is_dormant)
+            {
+                path.head_for(Leg::Open);
+                while path.leg != Leg::Closed && turn_of(path, index) < present {
+                    catch_up(&path.advance(&Unguided, false));
+                }
+                self.turns.set(index, turn_of(path, index));
             }
         }
+        self.dormant_count = 0;
+    }
+
+    /// If the next move closes a dormant bar, the first and the last of the quotes that it had.
+    #[inline(always)]
+    pub fn spared_quotes(&self) -> Option<[Tick; 2]> {
+        let next = Some(self.turns.least()).filter(|_| self.has_dormant())?;
+        let track = Some(&self.tracks[track_of(next)]).filter(|track| track.is_dormant)?;
+        let path = track.path.as_ref().filter(|_| self.delivered_at.is_none())?;
+        Some(path.first_and_last_quotes())
     }
 
     /// Call it once timers up to [`Self::next_time`] have run, since they may move the levels.
-    #[inline(always)]
     pub fn next_play(&mut self, guide: &impl Guide) -> Result<Option<Play>, Error> {
         let Some(at) = self.next_time()? else { return Ok(None) };
+        self.play_at(at, guide)
+    }
+
+    /// As [`Self::next_play`], for a caller that has just asked for the time.
+    #[inline(always)]
+    pub fn play_at(&mut self, at: Timestamp, guide: &impl Guide) -> Result<Option<Play>, Error> {
         if self.delivered_at.take_if(|delivered| *delivered == at).is_some() {
             return Ok(Some(Play::Delivered(at)));
         }
-        let paths = self.paths.iter().enumerate();
-        let first = paths.map(|(index, path)| (path.due, path.leg, index)).min();
-        if let Some((.., index)) = first.filter(|&(due, ..)| due == at) {
-            return Ok(Some(self.play(index, at, guide)));
+        let next = self.turns.least();
+        if next != NO_TURN && time_of(next) == at {
+            self.played = next;
+            return Ok(self.play_path(track_of(next), at, guide));
         }
         let Some(&Row::Tick(tick)) = self.rows.peek() else { return Ok(None) };
         self.rows.advance()?;
@@ -245,16 +285,22 @@ impl Tape {
     }
 
     #[inline(always)]
-    fn play(&mut self, index: usize, time: Timestamp, guide: &impl Guide) -> Play {
-        let path = &mut self.paths[index];
+    fn play_path(&mut self, index: usize, time: Timestamp, guide: &impl Guide) -> Option<Play> {
+        let track = &mut self.tracks[index];
+        let path = track.path.as_mut()?;
         let timeframe = path.bar.timeframe;
         if !timeframe.is_coarse() {
             self.bar_span = Some(timeframe.span());
         }
         if path.leg != Leg::Closed {
-            return Play::PathQuote(path.advance(guide, self.stops_at_low));
+            let quote = path.advance(guide, self.stops_at_low);
+            self.turns.set(index, turn_of(path, index));
+            return Some(Play::PathQuote(quote));
         }
-        let bar = self.paths.remove(index).bar;
+        let bar = path.bar;
+        self.dormant_count -= usize::from(std::mem::take(&mut track.is_dormant));
+        track.path = None;
+        self.turns.set(index, NO_TURN);
         let ends_a_period = || timeframe.is_coarse() || time.floor_to(Timeframe::M5.span()) == time;
         if self.tells_of_delivery
             && time > self.window.from
@@ -263,6 +309,6 @@ impl Tape {
         {
             self.delivered_at = Some(time);
         }
-        Play::Bar(bar)
+        Some(Play::Bar(bar))
     }
 }

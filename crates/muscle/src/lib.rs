@@ -17,7 +17,9 @@ use rickbrain_bridge::Bridge;
 use rickbrain_data::Data;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{Cause, Event, Origin, Price, Record, Setback, Side, Symbol, Timestamp};
+use rickbrain_events::{
+    Cause, Event, Origin, Price, Record, Setback, Side, Symbol, Tick, Timestamp,
+};
 use rickbrain_market_data::Guide;
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +81,13 @@ impl Muscle {
         }
     }
 
+    /// Takes a quote on a bar's path, of a symbol that the bridge does not [heed](Bridge::heeds).
+    /// That decides nothing, so a run without a log needs no record of it.
+    #[inline]
+    pub fn glance_at(&mut self, quote: &Tick) {
+        self.bridge.take_path_quote(quote, quote.time);
+    }
+
     #[cold]
     fn evolve_set_back(&mut self, record: &Record) {
         let record = self.setback.at_true_time(record);
@@ -105,6 +114,7 @@ impl Guide for Muscle {
         self.bridge.side_at_stake(symbol)
     }
 
+    #[inline]
     fn side_held(&self, symbol: Symbol) -> Option<Side> {
         self.bridge.side_held(symbol)
     }
@@ -117,7 +127,7 @@ impl Projection for Muscle {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn evolve(&mut self, record: &Record) {
         self.setback.follow(record);
         if !self.setback.is_over_by(record.at) {
@@ -127,7 +137,7 @@ impl Projection for Muscle {
         self.bridge.evolve(record);
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide(&self, record: &Record, out: &mut Decisions) {
         if !self.setback.is_over_by(record.at) {
             return self.decide_set_back(record, out);
@@ -136,7 +146,7 @@ impl Projection for Muscle {
         self.bridge.decide(record, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
         let after = self.setback.time_of(after);
         let deadline = match (self.data.deadline(after), self.bridge.deadline(after)) {

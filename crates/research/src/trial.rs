@@ -155,7 +155,7 @@ pub(crate) fn backtest(prices: &Prices, config: Config, period: Period) -> Backt
     (backtest.from, backtest.to) = (Some(period.from), Some(period.to));
     (backtest.calendars, backtest.signals) = (prices.calendars.clone(), prices.signals.clone());
     backtest.vix.clone_from(&prices.vix);
-    backtest.skips_idle_quotes = true;
+    backtest.spares_records = true;
     backtest
 }
 

@@ -8,9 +8,22 @@ use rickbrain_events::{
 use crate::SimulatedBroker;
 
 /// A symbol that has a spec, a price and an exchange rate, and so can be traded.
+#[derive(Clone, Copy)]
 pub(crate) struct Priced<'a> {
     pub(crate) valuation: Valuation<'a>,
     pub(crate) quote: Tick,
+}
+
+impl Priced<'_> {
+    #[inline]
+    pub(crate) fn profit(&self, open: &Position) -> Money {
+        let exit = open.side.exit_price(&self.quote);
+        self.valuation.profit(open.side, open.open_price, exit, open.volume)
+    }
+
+    pub(crate) fn margin(&self, open: &Position) -> Money {
+        self.valuation.margin(open.open_price, open.volume)
+    }
 }
 
 impl SimulatedBroker {
@@ -18,6 +31,7 @@ impl SimulatedBroker {
         Account { login: self.login, server: "simulated".to_owned() }
     }
 
+    #[inline(always)]
     pub(crate) fn priced(&self, symbol: Symbol) -> Option<Priced<'_>> {
         let bid_of = |pair: Symbol| self.quotes.get(pair).map(|quote| quote.bid);
         let valuation = self.config.valuation(symbol, bid_of).ok()?;
@@ -25,9 +39,7 @@ impl SimulatedBroker {
     }
 
     fn profit(&self, open: &Position) -> Money {
-        self.priced(open.symbol).map_or(Money::ZERO, |Priced { valuation, quote }| {
-            valuation.profit(open.side, open.open_price, open.side.exit_price(&quote), open.volume)
-        })
+        self.priced(open.symbol).map_or(Money::ZERO, |priced| priced.profit(open))
     }
 
     pub(crate) fn equity(&self) -> Money {
@@ -35,9 +47,7 @@ impl SimulatedBroker {
     }
 
     pub(crate) fn margin(&self) -> Money {
-        let margin = |open: &Position| {
-            Some(self.priced(open.symbol)?.valuation.margin(open.open_price, open.volume))
-        };
+        let margin = |open: &Position| Some(self.priced(open.symbol)?.margin(open));
         self.positions.iter().filter_map(margin).sum()
     }
 
@@ -47,18 +57,20 @@ impl SimulatedBroker {
 
     pub(crate) fn snapshot(&self) -> BrokerSnapshot {
         let valued = |open: &Position| Position { profit: self.profit(open), ..*open };
+        let positions: Vec<_> = self.positions.iter().map(valued).collect();
         BrokerSnapshot {
             account: self.account(),
             trading_allowed: true,
             balance: self.balance,
-            equity: self.equity(),
-            positions: self.positions.iter().map(valued).collect(),
+            equity: self.balance + positions.iter().map(|open| open.profit + open.swap).sum(),
+            positions,
             pending_orders: Vec::new(),
         }
     }
 
     /// `opening` is the order of a position which the deal opens.
     pub(crate) fn book(&mut self, deal: Deal, opening: Option<Opening>) {
+        self.marks.are_current = false;
         self.balance += deal.net();
         self.next_ticket = self.next_ticket.max(deal.ticket.0 + 1);
         self.deals.push(deal);

@@ -10,6 +10,8 @@ use rickbrain_events::{
 use rickbrain_events::{BySymbol, Price};
 use serde::{Deserialize, Serialize};
 
+use crate::marks::Marks;
+
 const FIRST_TICKET: u64 = 100_001;
 
 /// A bar says nothing of the order of its high and low. So a position that opened inside it takes
@@ -42,6 +44,8 @@ pub struct SimulatedBroker {
     pub(crate) next_rollover: Timestamp,
     #[serde(skip)]
     pub(crate) replies: VecDeque<Event>,
+    #[serde(skip)]
+    pub(crate) marks: Marks,
 }
 
 impl SimulatedBroker {
@@ -60,6 +64,7 @@ impl SimulatedBroker {
             next_ticket: FIRST_TICKET,
             next_rollover: Timestamp::EPOCH,
             replies: VecDeque::new(),
+            marks: Marks::default(),
             config: config.into(),
         }
     }
@@ -69,6 +74,7 @@ impl SimulatedBroker {
     }
 
     /// No reply is waiting, and no order.
+    #[inline]
     pub fn is_idle(&self) -> bool {
         self.replies.is_empty() && self.queue.is_empty()
     }
@@ -84,24 +90,52 @@ impl SimulatedBroker {
     }
 
     /// As [`Self::quote`], with the bar on whose assumed path the quote lies.
+    #[inline(always)]
     pub fn quote_on(&mut self, tick: &Tick, path: Option<Path>) {
-        if !self.is_price(tick) {
+        if !tick.is_usable() {
+            return;
+        }
+        let last = self.quotes.get_or_insert_with(tick.symbol, || *tick);
+        if last.time > tick.time {
             return;
         }
         self.now = self.now.max(tick.time);
-        let charged = self.next_rollover <= self.now && self.roll_over();
+        if self.next_rollover <= self.now {
+            return self.quote_after_midnight(tick, path);
+        }
+        *last = *tick;
+        if !self.positions.is_empty() || !self.queue.is_empty() {
+            self.act_on(tick, path);
+        }
+    }
+
+    #[cold]
+    fn quote_after_midnight(&mut self, tick: &Tick, path: Option<Path>) {
+        let charged = self.roll_over();
         self.note_quote(tick);
         if charged {
             // Swap comes with no deal, so only a snapshot tells of it.
             self.replies.push_back(Event::BrokerSnapshot(self.snapshot()));
         }
+        self.act_on(tick, path);
+    }
+
+    fn act_on(&mut self, tick: &Tick, path: Option<Path>) {
         if self.has_positions() {
-            self.fire_levels(tick, path);
+            if self.mark_on(tick.symbol) {
+                self.fire_levels(tick, path);
+            }
             self.stop_out();
         }
-        if !self.queue.is_empty() {
+        if self.queue.iter().any(|order| order.symbol == tick.symbol) {
             self.fill_queue(|quote| quote.symbol == tick.symbol);
         }
+    }
+
+    /// Its first quote from then on charges swap, whatever its symbol.
+    #[inline]
+    pub fn next_rollover(&self) -> Timestamp {
+        self.next_rollover
     }
 
     /// A terminal's quote. One that is dated ahead must not move this broker's clock.
@@ -146,6 +180,7 @@ impl SimulatedBroker {
     /// What a terminal says of a symbol holds here too.
     pub fn hear(&mut self, event: &Event) {
         self.config.hear(event);
+        self.marks.are_current = false;
     }
 
     /// The clock that this broker went by was ahead.
@@ -244,6 +279,7 @@ impl SimulatedBroker {
 
     pub(crate) fn note_quote(&mut self, tick: &Tick) {
         *self.quotes.get_or_insert_with(tick.symbol, || *tick) = *tick;
+        self.marks.are_current = false;
     }
 
     pub(crate) fn is_open(&self, symbol: Symbol) -> bool {

@@ -167,15 +167,21 @@ impl SimulatedBroker {
             });
             (!is_in_doubt).then_some((*open, DealReason::TakeProfit))
         };
-        let held = self.positions.iter().filter(|open| open.symbol == tick.symbol);
-        let hit: Vec<_> = held.filter_map(hit).collect();
-        if !hit.is_empty() && self.is_open(tick.symbol) {
+        if self.positions_on(tick.symbol).any(|open| hit(open).is_some())
+            && self.is_open(tick.symbol)
+        {
+            let hit: Vec<_> = self.positions_on(tick.symbol).filter_map(hit).collect();
             hit.iter().for_each(|(position, reason)| self.close_by_server(position, *reason));
         }
     }
 
     pub(crate) fn stop_out(&mut self) {
-        if self.equity() < self.margin() * STOP_OUT_LEVEL
+        if !self.marks.are_current {
+            self.mark_all();
+        }
+        let (equity, margin) = (self.balance + self.marks.floating, self.marks.margin);
+        debug_assert_eq!((equity, margin), (self.equity(), self.margin()));
+        if equity < margin * STOP_OUT_LEVEL
             && let Some(worst) = self.worst_position()
         {
             self.close_by_server(&worst, DealReason::StopOut);

@@ -6,6 +6,7 @@
 mod account;
 mod broker;
 mod execution;
+mod marks;
 mod restore;
 mod swap;
 mod take_over;

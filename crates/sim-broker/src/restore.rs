@@ -12,6 +12,7 @@ impl SimulatedBroker {
     /// Folds in a stored record. What the broker did but the log never held is forgotten, which to
     /// the bridge looks like an order that never arrived. No order from the log is executed anew.
     pub fn restore(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        self.marks.are_current = false;
         match &record.event {
             Event::ConfigLoaded(_) => {
                 self.config.follow(record, self.positions.iter().map(|open| open.symbol))?;

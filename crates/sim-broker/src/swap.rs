@@ -16,6 +16,7 @@ impl SimulatedBroker {
                 let swap = self.night(&self.positions[index], date).unwrap_or_default();
                 self.positions[index].swap += swap;
             }
+            self.marks.are_current = false;
             self.next_rollover = zone.next_midnight(self.next_rollover);
         }
         if self.next_rollover <= self.now {

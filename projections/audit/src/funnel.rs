@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_events::{Change, Event, Objection, Phase, State, Timeframe, Wakefulness};
+use rickbrain_events::{Change, Event, GateEvaluated, Objection, Phase, State, Wakefulness};
 use serde::Serialize;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -40,22 +40,23 @@ pub struct Funnel {
 }
 
 impl Funnel {
+    #[inline]
+    pub(crate) fn count_gate(&mut self, gate: &GateEvaluated) {
+        if gate.agents == Wakefulness::Managing {
+            return;
+        }
+        let readings = [&gate.entropy, &gate.swing_distance, &gate.expansion];
+        self.scouted += 1;
+        self.warming_up += u64::from(readings.iter().any(|reading| reading.value.is_none()));
+        self.entropy_passed += u64::from(gate.entropy.passed);
+        self.swing_passed += u64::from(gate.swing_distance.passed);
+        self.expansion_passed += u64::from(gate.expansion.passed);
+        self.gate_passed += u64::from(gate.agents == Wakefulness::Woken);
+    }
+
+    /// What follows a bar and its gate.
     pub(crate) fn observe(&mut self, event: &Event) {
         match event {
-            Event::BarClosed(closed) => {
-                self.bars += u64::from(closed.bar.timeframe == Timeframe::M5 && !closed.backfill);
-            }
-            Event::GateEvaluated(gate) => {
-                let is_scouting = gate.agents != Wakefulness::Managing;
-                let readings = [gate.entropy, gate.swing_distance, gate.expansion];
-                let count = |holds: bool| u64::from(is_scouting && holds);
-                self.scouted += count(true);
-                self.warming_up += count(readings.iter().any(|reading| reading.value.is_none()));
-                self.entropy_passed += count(gate.entropy.passed);
-                self.swing_passed += count(gate.swing_distance.passed);
-                self.expansion_passed += count(gate.expansion.passed);
-                self.gate_passed += count(gate.agents == Wakefulness::Woken);
-            }
             Event::Forecast(forecast) => {
                 self.shut_by_forecast += u64::from(!forecast.danger.passed)
             }

@@ -10,7 +10,7 @@ use rickbrain_events::{
     Polled, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
 use rickbrain_events::{
-    Bar, BarClosed, BySymbol, CalendarAdded, Declared, Price, Strategy, Timeframe,
+    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Timeframe,
 };
 use serde::Serialize;
 
@@ -82,21 +82,54 @@ impl History {
     }
 
     /// Each stream's records must come in order. How the streams interleave changes no figure.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         match &record.event {
             Event::Tick(tick) | Event::PathQuote(tick) => self.observe_quote(record, tick),
-            Event::ConfigLoaded(_) if record.id.stream.role() == Role::Muscle => {
-                let before = self.bans();
-                self.config.follow(record, [].into_iter())?;
-                if self.bans() != before {
-                    self.bans_since = record.at;
-                }
-                self.observe_other(record);
-            }
+            Event::Verdict(_) => {}
+            Event::Bar(_) | Event::BarClosed(_) => self.observe_bar(record),
+            Event::GateEvaluated(gate) if record.origin != Origin::Peer => self.read_gate(gate),
+            Event::ConfigLoaded(_) => return self.observe_config(record),
             _ => self.observe_other(record),
         }
         Ok(())
+    }
+
+    fn observe_config(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
+        if record.id.stream.role() == Role::Muscle {
+            let before = self.bans();
+            self.config.follow(record, [].into_iter())?;
+            if self.bans() != before {
+                self.bans_since = record.at;
+            }
+        }
+        self.observe_other(record);
+        Ok(())
+    }
+
+    fn read_gate(&mut self, gate: &GateEvaluated) {
+        self.funnel.count_gate(gate);
+        self.symbol(gate.symbol).read_gate(gate);
+    }
+
+    fn observe_bar(&mut self, record: &Record) {
+        if record.origin == Origin::Peer || record.id.stream.role() != Role::Muscle {
+            return;
+        }
+        self.until = record.at;
+        match &record.event {
+            Event::BarClosed(closed) if closed.bar.timeframe == Timeframe::M5 => {
+                self.funnel.bars += u64::from(!closed.backfill);
+                self.symbol(closed.bar.symbol).close_bar(closed);
+                self.trades.take_closed_bar(&closed.bar);
+            }
+            Event::BarClosed(BarClosed { bar, .. }) => {
+                let neutral_hours = self.config.thresholds.regime.neutral_hours;
+                self.symbol(bar.symbol).close_longer_bar(bar, neutral_hours);
+            }
+            Event::Bar(bar) => self.take_bar(bar),
+            _ => {}
+        }
     }
 
     /// For a caller that keeps the prices to itself: the breaks in them may be banned ones.
@@ -116,7 +149,7 @@ impl History {
         (rules.close_on_friday_eod, rules.close_before_long_break, rules.long_break_min)
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe_quote(&mut self, record: &Record, tick: &Tick) {
         self.until = record.at;
         self.ticks += u64::from(matches!(record.event, Event::Tick(_)));
@@ -149,7 +182,6 @@ impl History {
             self.observe_muscle(record);
         } else {
             match &record.event {
-                Event::GateEvaluated(gate) => self.symbol(gate.symbol).read_gate(gate),
                 Event::Declared(declared) => {
                     _ = self.declared.insert(declared.strategy, declared.clone())
                 }
@@ -167,15 +199,6 @@ impl History {
         }
         self.config.hear(&record.event);
         match &record.event {
-            Event::BarClosed(closed) if closed.bar.timeframe == Timeframe::M5 => {
-                self.symbol(closed.bar.symbol).close_bar(closed);
-                self.trades.take_closed_bar(&closed.bar);
-            }
-            Event::BarClosed(BarClosed { bar, .. }) => {
-                let neutral_hours = self.config.thresholds.regime.neutral_hours;
-                self.symbol(bar.symbol).close_longer_bar(bar, neutral_hours);
-            }
-            Event::Bar(bar) => self.take_bar(bar),
             Event::Started(started) => {
                 if self
                     .started

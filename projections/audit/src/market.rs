@@ -97,7 +97,7 @@ impl SymbolHistory {
     }
 
     /// A gap ends at a bar's first quote, where a position may close before the bar is known.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_quote(&mut self, quote: &Tick, is_on_path: bool) {
         if !is_on_path || self.path.is_none() {
             self.cover(quote.time, quote.time);
@@ -111,7 +111,7 @@ impl SymbolHistory {
         self.path.take()
     }
 
-    #[inline]
+    #[inline(always)]
     fn cover(&mut self, from: Timestamp, until: Timestamp) {
         let covered = self.covered_until.unwrap_or(from);
         if from - covered >= HOUR {
@@ -144,11 +144,14 @@ impl SymbolHistory {
             return;
         }
         self.unsound_bars += u64::from(closed.quality != Quality::Ok);
-        let mut point = PricePoint::from(&closed.bar);
-        if let Some(hour) = self.prices.pop_if(|last| same_hour(last.end, point.end)) {
-            (point.low, point.high) = (point.low.min(hour.low), point.high.max(hour.high));
+        let point = PricePoint::from(&closed.bar);
+        match self.prices.last_mut().filter(|last| same_hour(last.end, point.end)) {
+            Some(hour) => {
+                let (low, high) = (point.low.min(hour.low), point.high.max(hour.high));
+                *hour = PricePoint { low, high, ..point };
+            }
+            None => self.prices.push(point),
         }
-        self.prices.push(point);
     }
 
     pub(crate) fn read_gate(&mut self, gate: &GateEvaluated) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use rickbrain_events::{
-    Bar, Deal, DealKind, DropReason, EntryDropped, ExitPlanned, ExitReason, Instruction, Level,
-    Lots, Money, PositionClosed, PositionOpened, Price, RiskApproved, Side, Span, Strategy, Symbol,
-    Tag, Tick, Ticket, Timestamp, TraceId,
+    Bar, BySymbol, Deal, DealKind, Dependents, DropReason, EntryDropped, ExitPlanned, ExitReason,
+    Instruction, Level, Lots, Money, Place, PositionClosed, PositionOpened, Price, RiskApproved,
+    Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
 
@@ -84,9 +84,11 @@ pub(crate) struct Trades {
     pub(crate) ambiguous_bars: u64,
     dealt: BTreeMap<Ticket, Dealt>,
     open: Vec<Open>,
+    /// Indices into `open`.
+    open_on: Dependents<usize>,
     tags: BTreeMap<(Strategy, Symbol), Tag>,
     /// Each one's latest entry with a trigger, and when price passed its stop first.
-    triggers: BTreeMap<(Strategy, Symbol), (Side, Price, Option<Timestamp>)>,
+    triggers: BySymbol<BTreeMap<Strategy, (Side, Price, Option<Timestamp>)>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -134,14 +136,16 @@ impl Trades {
 
     pub(crate) fn instruct(&mut self, told: &Instruction) {
         let Some((side, plan)) = told.directive.entry() else { return };
-        self.triggers.remove(&(told.strategy, told.symbol));
+        let triggers = self.triggers.get_or_insert_with(told.symbol, BTreeMap::new);
+        triggers.remove(&told.strategy);
         if let Some(Level::Trigger(price)) = plan.level {
-            self.triggers.insert((told.strategy, told.symbol), (side, price, None));
+            triggers.insert(told.strategy, (side, price, None));
         }
     }
 
     pub(crate) fn drop_entry(&mut self, dropped: &EntryDropped, at: Timestamp) {
-        if let Some((.., passed)) = self.triggers.get_mut(&(dropped.strategy, dropped.symbol)) {
+        let triggers = self.triggers.get_mut(dropped.symbol);
+        if let Some((.., passed)) = triggers.and_then(|all| all.get_mut(&dropped.strategy)) {
             *passed = (dropped.reason == DropReason::StopPassed).then_some(at);
         }
     }
@@ -155,6 +159,7 @@ impl Trades {
     pub(crate) fn open(&mut self, opened: &PositionOpened, lot_value: Option<f64>) {
         let (tag, price) =
             (self.tags.remove(&(opened.strategy, opened.symbol)), opened.entry_price);
+        self.open_on.add(opened.symbol, self.open.len());
         self.open.push(Open { opened: *opened, tag, lot_value, worst: price, best: price });
     }
 
@@ -163,24 +168,30 @@ impl Trades {
         planned.for_each(|open| open.opened.target = plan.target);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_quote(&mut self, quote: &Tick) {
-        for open in &mut self.open {
-            if open.opened.symbol == quote.symbol && open.opened.time <= quote.time {
-                open.reach(open.opened.side.exit_price(quote));
-            }
+        if let Some(first) = self.open_on.first(quote.symbol) {
+            self.reach(first, quote.time, |side| side.exit_price(quote));
         }
     }
 
     /// A log whose ticks are pruned still has its bars.
+    #[inline]
     pub(crate) fn take_closed_bar(&mut self, bar: &Bar) {
-        let inside = self
-            .open
-            .iter_mut()
-            .filter(|open| open.opened.symbol == bar.symbol && open.opened.time <= bar.time);
-        for open in inside {
-            let spread = if open.opened.side == Side::Short { bar.spread } else { Price::ZERO };
-            [bar.low, bar.high].into_iter().for_each(|bid| open.reach(bid + spread));
+        let Some(first) = self.open_on.first(bar.symbol) else { return };
+        for bid in [bar.low, bar.high] {
+            let price = |side| if side == Side::Short { bid + bar.spread } else { bid };
+            self.reach(first, bar.time, price);
+        }
+    }
+
+    /// For each of one symbol's positions that was open at that time.
+    fn reach(&mut self, mut place: Place, time: Timestamp, price: impl Fn(Side) -> Price) {
+        while let Some(index) = self.open_on.next(&mut place) {
+            let open = &mut self.open[index];
+            if open.opened.time <= time {
+                open.reach(price(open.opened.side));
+            }
         }
     }
 
@@ -199,19 +210,19 @@ impl Trades {
         let was_triggered = |trade: &Trade| {
             trade.opened_at > opened_at && trade.side.is_beyond(trade.entry_price, bar.open)
         };
-        let is_withheld = |Open { opened, .. }: &Open| {
-            opened.symbol == bar.symbol
-                && opened.time > opened_at
-                && reaches(opened.side, opened.target)
+        let is_withheld = |index: usize| {
+            let opened = &self.open[index].opened;
+            opened.time > opened_at && reaches(opened.side, opened.target)
         };
         let decided =
             stopped.any(|trade| reaches(trade.side, trade.target) || was_triggered(trade));
-        let was_forestalled =
-            self.triggers.iter().any(|(&(_, symbol), &(side, trigger, passed))| {
-                symbol == bar.symbol && passed > Some(opened_at) && reaches(side, Some(trigger))
-            });
+        let was_forestalled = self.triggers.get(bar.symbol).is_some_and(|triggers| {
+            triggers.values().any(|&(side, trigger, passed)| {
+                passed > Some(opened_at) && reaches(side, Some(trigger))
+            })
+        });
         self.ambiguous_bars +=
-            u64::from(decided || was_forestalled || self.open.iter().any(is_withheld));
+            u64::from(decided || was_forestalled || self.open_on.of(bar.symbol).any(is_withheld));
     }
 
     pub(crate) fn close(&mut self, closed: &PositionClosed) {
@@ -219,6 +230,10 @@ impl Trades {
             self.dealt.remove(&closed.position).unwrap_or_default();
         let is_it = |open: &mut Open| open.opened.position == closed.position;
         let Some(mut open) = self.open.extract_if(.., is_it).next() else { return };
+        self.open_on.clear();
+        for (index, other) in self.open.iter().enumerate() {
+            self.open_on.add(other.opened.symbol, index);
+        }
         open.reach(closed.exit_price);
         self.costs.spread_and_slippage =
             costs.spread_and_slippage.and(self.costs.spread_and_slippage);

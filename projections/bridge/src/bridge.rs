@@ -6,6 +6,7 @@ mod evolve_broker;
 mod evolve_trades;
 mod hindsight;
 mod inactive;
+mod marking;
 mod senders;
 mod valuation;
 
@@ -22,7 +23,9 @@ use serde::{Deserialize, Serialize};
 
 use self::inactive::InactiveAccount;
 pub use self::senders::StrategyStatus;
+use crate::rules::gap::Leeway;
 use crate::rules::{self, Caused, Ruling};
+use crate::state::Alongside;
 use crate::state::alerts::Alerts;
 use crate::state::book::Book;
 use crate::state::calendar::{News, Timetable};
@@ -31,6 +34,7 @@ use crate::state::holding::Holding;
 use crate::state::inquiry::Inquiry;
 use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
+use crate::state::marks::Marks;
 use crate::state::orders::Orders;
 use crate::state::strategies::Strategies;
 use crate::state::track_record::TrackRecord;
@@ -76,6 +80,10 @@ pub struct Bridge {
     deadline: Option<Timestamp>,
     /// From when the gap rule applies to something that is held.
     pub(crate) trims_from: Option<Timestamp>,
+    pub(crate) marks: Marks,
+    /// With none, the gap rule is worked out in full. So no snapshot need hold it.
+    #[serde(skip)]
+    pub(crate) leeway: Leeway,
     /// Only training sets it, so no snapshot holds it.
     #[serde(skip)]
     pub(crate) exploration: Option<u64>,
@@ -273,23 +281,20 @@ impl Bridge {
 
     /// The first bid strictly between the present one and `toward` at which something happens: a
     /// stop, a target, a waiting entry, the kill level or the profit target. A bar's path pauses there.
+    #[inline]
     pub fn next_level(&self, symbol: Symbol, toward: Price) -> Option<Price> {
-        rules::levels::next(self, symbol, toward)
+        self.heeds(symbol).then(|| rules::levels::next(self, symbol, toward))?
     }
 
     /// The side against which a bar's path should go first, if anything is at stake.
+    #[inline]
     pub fn side_at_stake(&self, symbol: Symbol) -> Option<Side> {
-        rules::levels::side_at_stake(self, symbol)
+        self.heeds(symbol).then(|| rules::levels::side_at_stake(self, symbol))?
     }
 
     /// The side of what the account holds in the symbol.
     pub fn side_held(&self, symbol: Symbol) -> Option<Side> {
-        self.book.open_holdings().find(|open| open.symbol == symbol).map(|open| open.side)
-    }
-
-    /// No price can make anything happen.
-    pub fn is_idle(&self) -> bool {
-        self.is_flat() && !self.has_orders_in_flight() && self.trades.waiting.is_empty()
+        self.holdings_on(symbol).find(|(one, _)| one.is_open()).map(|(open, _)| open.side)
     }
 
     /// The account whose loss rules [`Self::config`] has.
@@ -302,6 +307,7 @@ impl Bridge {
         self.book.account.as_ref().or(self.guard.inherited_account.as_ref())
     }
 
+    #[inline(always)]
     pub(crate) fn terms(&self, symbol: Symbol) -> Result<Terms<'_>, Refusal> {
         self.instruments.terms(symbol, &self.config)
     }
@@ -311,8 +317,22 @@ impl Bridge {
     }
 
     pub(crate) fn held_trades(&self) -> impl Iterator<Item = (&Trade, &Holding)> {
-        let held = |trade| Some((trade, self.book.holding(Trade::position(trade))?));
-        self.trades.open.iter().filter_map(held)
+        let (holdings, mut alongside) = (&self.book.holdings, Alongside::default());
+        self.trades.open.iter().filter_map(move |trade| {
+            let index = alongside.find(holdings, |holding| holding.ticket == trade.position())?;
+            Some((trade, &holdings[index]))
+        })
+    }
+
+    #[inline(never)]
+    fn rule_on(&self, record: &Record, out: &mut Decisions) {
+        let Some(Ruling { cause, grounds, event }) = rules::decide(self, record) else { return };
+        let mut emit = |Caused { cause, event }| match cause {
+            Some(cause) => out.emit_for(cause, event),
+            None => out.emit(event),
+        };
+        grounds.into_iter().for_each(|grounds| emit(*grounds));
+        emit(Caused { cause, event });
     }
 
     /// Nothing is open or on its way, ours or not.
@@ -327,43 +347,26 @@ impl Projection for Bridge {
         self.config.follow(record, held.chain(self.inactive.symbols()))
     }
 
+    #[inline(always)]
     fn evolve(&mut self, record: &Record) {
         match &record.event {
-            Event::Tick(tick) if tick.is_usable_at(record.at) => {
-                self.trades.withdraw_stopped(tick);
-                self.take_quote(tick, false, record.at);
-            }
-            Event::PathQuote(tick) if tick.is_usable_at(record.at) => {
-                self.take_quote(tick, true, record.at);
-            }
-            Event::Bar(bar) => self.take_bar(bar),
-            Event::BarClosed(closed) => {
-                self.instruments.open(closed.bar.symbol).close_bar(closed, &self.config);
-            }
-            Event::Tick(_)
-            | Event::PathQuote(_)
-            | Event::BarsDelivered(_)
-            | Event::PeriodEnded(_) => {}
-            _ => {
-                self.evolve_account(record);
-                self.deadline =
-                    rules::deadlines(self, record.at).filter(|&at| at > record.at).min();
-            }
+            Event::Tick(tick) if tick.is_usable_at(record.at) => self.take_tick(tick, record.at),
+            Event::PathQuote(quote) => self.take_path_quote(quote, record.at),
+            Event::Bar(bar) => self.take_bar(bar, record.at),
+            Event::BarClosed(closed) => self.close_bar(closed, record.at),
+            Event::Tick(_) | Event::BarsDelivered(_) | Event::PeriodEnded(_) => {}
+            _ => self.evolve_account(record),
         }
     }
 
+    #[inline(always)]
     fn decide(&self, record: &Record, out: &mut Decisions) {
-        let Some(Ruling { cause, grounds, event }) = rules::decide(self, record) else { return };
-        for Caused { cause, event } in
-            grounds.map(|grounds| *grounds).into_iter().chain([Caused { cause, event }])
-        {
-            match cause {
-                Some(cause) => out.emit_for(cause, event),
-                None => out.emit(event),
-            }
+        if rules::may_answer(self, record) {
+            self.rule_on(record, out);
         }
     }
 
+    #[inline]
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
         self.deadline.filter(|&deadline| deadline > after)
     }

@@ -1,6 +1,6 @@
 //! A bar that is still open.
 
-use rickbrain_events::{Bar, Price, Quality, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Price, Quality, Span, Tick, Timeframe, Timestamp, Volume};
 use serde::{Deserialize, Serialize};
 
 const ONE_TICK: Volume = Volume::new(1, 0);
@@ -37,12 +37,14 @@ impl Forming {
     }
 
     /// A bar of `timeframe` that so far holds only `piece`.
+    #[inline(always)]
     pub(crate) fn of_bar(piece: &Bar, timeframe: Timeframe) -> Self {
         let typical = Price::from_raw((piece.high + piece.low + piece.close).raw() / 3);
         let bar = Bar { timeframe, time: piece.time.floor_to(timeframe.span()), ..*piece };
         Self::new(bar, piece.end(), typical)
     }
 
+    #[inline(always)]
     fn new(bar: Bar, seen_until: Timestamp, price: Price) -> Self {
         // Without volume, every piece weighs the same.
         let weight = i128::from(bar.volume.raw().max(1));
@@ -57,9 +59,10 @@ impl Forming {
         }
     }
 
-    pub(crate) fn widened(&self, timeframe: Timeframe) -> Self {
+    #[inline(always)]
+    pub(crate) fn widened(&self, timeframe: Timeframe, quality: Quality) -> Self {
         let bar = Bar { timeframe, time: self.bar.time.floor_to(timeframe.span()), ..self.bar };
-        Self { bar, seen_until: self.bar.end(), closes_at: Timestamp::NEVER, ..*self }
+        Self { bar, seen_until: self.bar.end(), closes_at: Timestamp::NEVER, quality, ..*self }
     }
 
     #[inline(always)]
@@ -73,6 +76,12 @@ impl Forming {
         self.quality = self.quality.max(later.quality);
         self.turnover = self.turnover.saturating_add(later.turnover);
         self.weight = self.weight.saturating_add(later.weight);
+    }
+
+    /// `timeframe` is its own, which a caller knows as a constant.
+    #[inline(always)]
+    pub(crate) fn holds(&self, time: Timestamp, timeframe: Timeframe) -> bool {
+        (Span::ZERO..timeframe.span()).contains(&(time - self.bar.time))
     }
 
     pub(crate) fn is_complete(&self) -> bool {

@@ -29,8 +29,11 @@ impl Grader {
         Self { previous: None, atr: Atr::default(), slot: 0, missing_slots, mismatched: false }
     }
 
+    #[inline]
     pub(crate) fn compare_with_broker(&mut self, theirs: &Bar, config: &Config) {
-        let Some(ours) = self.previous.filter(|ours| ours.time == theirs.time) else { return };
+        let Some(ours) = self.previous.as_ref().filter(|ours| ours.time == theirs.time) else {
+            return;
+        };
         let apart = [ours.high - theirs.high, ours.low - theirs.low, ours.close - theirs.close];
         let tolerance = self.atr.value().unwrap_or(0.0) * config.thresholds.data.mismatch_atr;
         self.mismatched = apart.iter().any(|distance| distance.abs().to_f64() > tolerance);
@@ -60,7 +63,7 @@ impl Grader {
 
     fn count_slots(&mut self, bar: &Bar, config: &Config) {
         let window = config.thresholds.data.gap_window_bars;
-        if let Some(from) = self.previous.map(|bar| bar.end()).filter(|&end| end < bar.time) {
+        if let Some(from) = self.previous.as_ref().map(Bar::end).filter(|&end| end < bar.time) {
             let hole = Period { from: from.max(bar.time - HOLE_MAX), until: bar.time };
             let breaks = config.schedule(bar.symbol).map_or_else(Vec::new, |one| one.breaks(hole));
             let length = Timeframe::M5.span();

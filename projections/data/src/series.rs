@@ -1,7 +1,7 @@
 //! One symbol's bars, from the first price to the close.
 
 use rickbrain_config::Config;
-use rickbrain_events::{Bar, BarClosed, Span, Symbol, Tick, Timeframe, Timestamp};
+use rickbrain_events::{Bar, BarClosed, Quality, Span, Tick, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::forming::Forming;
@@ -19,7 +19,6 @@ pub(crate) struct Context<'a> {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Series {
-    pub(crate) symbol: Symbol,
     m5: Lane,
     longer: [Lane; 2],
     grader: Grader,
@@ -35,19 +34,20 @@ struct Lane {
 }
 
 impl Series {
-    pub(crate) fn new(symbol: Symbol) -> Self {
-        Self { symbol, m5: Lane::default(), longer: Default::default(), grader: Grader::new() }
+    pub(crate) fn new() -> Self {
+        Self { m5: Lane::default(), longer: Default::default(), grader: Grader::new() }
+    }
+
+    /// Takes in a tick that neither opens a bar nor completes one, and says whether it was such.
+    #[inline(always)]
+    pub(crate) fn absorbs(&mut self, tick: &Tick) -> bool {
+        let holds = |forming: &&mut Forming| forming.holds(tick.time, Timeframe::M5);
+        let forming = self.m5.forming.as_mut().filter(holds);
+        forming.map(|forming| forming.absorb(&Forming::of_tick(tick))).is_some()
     }
 
     pub(crate) fn add_tick(&mut self, tick: &Tick, context: &mut Context<'_>) {
-        let piece = Forming::of_tick(tick);
-        match &mut self.m5.forming {
-            // Nearly every tick: it neither opens a bar nor completes one.
-            Some(forming) if forming.bar.time == piece.bar.time && !context.is_ahead(&piece) => {
-                forming.absorb(&piece);
-            }
-            _ => self.add(&Forming::of_tick(tick), context),
-        }
+        self.add(&Forming::of_tick(tick), context);
     }
 
     pub(crate) fn add_bar(&mut self, bar: &Bar, context: &mut Context<'_>) {
@@ -59,21 +59,24 @@ impl Series {
         self.add(&Forming::of_bar(bar, Timeframe::M5), context);
     }
 
+    #[inline(always)]
     fn add(&mut self, piece: &Forming, context: &mut Context<'_>) {
         if context.is_ahead(piece) {
             return;
         }
         if let Some(ended) = self.m5.close_before(piece) {
-            self.close_m5(ended, context);
+            self.close_m5(&ended, context);
         }
-        if let Some(complete) = self.m5.extend(piece, context) {
-            self.close_m5(complete, context);
+        if self.m5.passes_whole(piece) {
+            self.close_m5(piece, context);
+        } else if let Some(complete) = self.m5.extend(piece, context) {
+            self.close_m5(&complete, context);
         }
     }
 
     pub(crate) fn close_overdue(&mut self, context: &mut Context<'_>) {
         if let Some(overdue) = self.m5.close_overdue(context.now) {
-            self.close_m5(overdue, context);
+            self.close_m5(&overdue, context);
         }
         for lane in &mut self.longer {
             let overdue = lane.close_overdue(context.now);
@@ -100,24 +103,31 @@ impl Series {
         }
     }
 
-    fn close_m5(&mut self, mut m5: Forming, context: &mut Context<'_>) {
-        m5.quality = self.grader.grade(&m5, context.now, context.config);
+    fn close_m5(&mut self, m5: &Forming, context: &mut Context<'_>) {
+        let quality = self.grader.grade(m5, context.now, context.config);
         for (lane, timeframe) in self.longer.iter_mut().zip(LONGER) {
-            let piece = m5.widened(timeframe);
-            context.announce(lane.close_before(&piece));
-            let complete = lane.extend(&piece, context);
-            context.announce(complete);
+            match &mut lane.forming {
+                // Most M5 bars neither open a longer one nor complete it.
+                Some(forming)
+                    if forming.holds(m5.bar.time, timeframe)
+                        && forming.holds(m5.bar.end(), timeframe) =>
+                {
+                    forming.absorb(&m5.widened(timeframe, quality));
+                }
+                _ => lane.turn(&m5.widened(timeframe, quality), context),
+            }
         }
-        context.announce(Some(m5));
+        context.announce_as(m5, quality);
     }
 
-    /// Whether an M5 bar that ends by then is still open, and a timer will close it.
-    pub(crate) fn is_closing_by(&self, end: Timestamp) -> bool {
-        let forming = self.m5.forming.as_ref();
-        forming.is_some_and(|open| open.bar.end() <= end && open.closes_at < Timestamp::NEVER)
+    /// The end of the open M5 bar if a timer will close it, and otherwise `NEVER`.
+    #[inline]
+    pub(crate) fn timed_m5_end(&self) -> Timestamp {
+        let timed = self.m5.forming.as_ref().filter(|open| open.closes_at < Timestamp::NEVER);
+        timed.map_or(Timestamp::NEVER, |open| open.bar.end())
     }
 
-    /// `NEVER` if there is none. A backtest asks before every tick.
+    /// `NEVER` if there is none.
     #[inline]
     pub(crate) fn deadline(&self, after: Timestamp) -> Timestamp {
         let of = |lane: &Lane| match &lane.forming {
@@ -143,6 +153,24 @@ impl Lane {
         self.close_if(|forming| forming.closes_at <= now)
     }
 
+    /// Whether the piece is a whole bar by itself, and the next. If so, that counts as closed.
+    #[inline(always)]
+    fn passes_whole(&mut self, piece: &Forming) -> bool {
+        let is_next = self.forming.is_none() && piece.bar.time >= self.closed_until;
+        let passes = is_next && piece.is_complete();
+        if passes {
+            self.closed_until = piece.bar.end();
+        }
+        passes
+    }
+
+    #[inline(never)]
+    fn turn(&mut self, piece: &Forming, context: &mut Context<'_>) {
+        context.announce(self.close_before(piece));
+        let complete = self.extend(piece, context);
+        context.announce(complete);
+    }
+
     /// Takes in a piece unless it is late, and returns the bar if that completes it.
     fn extend(&mut self, piece: &Forming, context: &Context<'_>) -> Option<Forming> {
         match &mut self.forming {
@@ -164,8 +192,12 @@ impl Context<'_> {
     }
 
     fn announce(&mut self, closed: Option<Forming>) {
-        let Some(forming @ Forming { bar, quality, .. }) = closed else { return };
-        let backfill = bar.end() <= self.trade_from;
+        closed.inspect(|forming| self.announce_as(forming, forming.quality));
+    }
+
+    #[inline(always)]
+    fn announce_as(&mut self, forming: &Forming, quality: Quality) {
+        let (bar, backfill) = (forming.bar, forming.bar.end() <= self.trade_from);
         self.closed.push(BarClosed { bar, vwap: forming.vwap(), quality, backfill });
     }
 }

@@ -147,8 +147,12 @@ impl Deliberation<'_> {
         self.round.tally.score(self.thresholds.fusion.quorum)
     }
 
-    /// Level 2 replaces only a score: a veto leaves none, and the matrix comes after it.
     fn fuse(&self, second: Option<Result<f64, ServiceError>>, out: &mut Decisions) {
+        out.emit(Event::Fusion(self.fusion(second)));
+    }
+
+    /// Level 2 replaces only a score: a veto leaves none, and the matrix comes after it.
+    pub(crate) fn fusion(&self, second: Option<Result<f64, ServiceError>>) -> Fusion {
         let first = self.first_score();
         let (score, first_score) = match (first, second) {
             (Ok(first), Some(second)) => (second.map_err(Objection::Unanswered), Some(first)),
@@ -156,6 +160,6 @@ impl Deliberation<'_> {
         };
         let fusion = self.tracked.fuse(self.round, score, self.is_frozen, self.thresholds);
         let context_expired = self.known.any_expired();
-        out.emit(Event::Fusion(Fusion { first_score, context_expired, ..fusion }));
+        Fusion { first_score, context_expired, ..fusion }
     }
 }

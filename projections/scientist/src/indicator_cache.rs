@@ -64,24 +64,26 @@ impl Gauge {
         }
     }
 
-    /// Gives readings for a bar that can be decided on.
-    pub(crate) fn close_bar(&mut self, closed: &BarClosed) -> Option<Readings> {
+    /// Sets the readings, if the bar can be decided on.
+    #[inline(always)]
+    pub(crate) fn close_bar(&mut self, closed: &BarClosed, readings: &mut Readings) {
         let bar = &closed.bar;
         let is_wanted = bar.timeframe == Timeframe::M5 && !closed.backfill;
         match self {
             Self::Own(indicators) => {
                 indicators.update(bar);
-                is_wanted.then(|| indicators.read(bar))
+                if is_wanted {
+                    *readings = indicators.read(bar);
+                }
             }
-            Self::Shared { .. } if !is_wanted => None,
+            Self::Shared { .. } if !is_wanted => {}
             Self::Shared { pages, next } => {
                 let page = |index: usize| pages.get(index).filter(|(time, _)| *time == bar.time);
                 if page(*next).is_none() {
                     *next = pages.partition_point(|(time, _)| *time < bar.time);
                 }
-                let readings = page(*next).map(|(_, readings)| *readings);
+                *readings = page(*next).map_or_else(Readings::default, |&(_, read)| read);
                 *next += 1;
-                Some(readings.unwrap_or_default())
             }
         }
     }

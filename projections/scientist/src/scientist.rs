@@ -1,5 +1,7 @@
 //! The projection: routes records to each symbol's state, and sends their signals.
 
+mod skim;
+
 use rickbrain_config::Config;
 use rickbrain_events::BySymbol;
 use rickbrain_events::UnreadableConfig;
@@ -12,6 +14,7 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use self::skim::Skimmed;
 use crate::context::{Context, Known};
 use crate::deliberation::Deliberation;
 use crate::indicator_cache::{Gauge, IndicatorCache};
@@ -23,6 +26,8 @@ use crate::{fusion, gate};
 pub struct Scientist {
     config: Config,
     symbols: BySymbol<SymbolState>,
+    /// The indices of those with a change that has yet to go out as a signal, in order.
+    confirmed: Vec<usize>,
     /// False in a cold start: until the bridge reports, nobody knows what is open.
     positions_known: bool,
     halted: bool,
@@ -115,15 +120,19 @@ impl Scientist {
         self.symbols.get(symbol)
     }
 
+    #[inline(always)]
     fn track(&mut self, symbol: Symbol) -> usize {
-        self.symbols.index_of(symbol).unwrap_or_else(|| {
-            let thresholds = &self.config.thresholds;
-            let shared =
-                self.indicator_cache.as_ref().map(|indicator_cache| indicator_cache.gauge(symbol));
-            let gauge = shared.unwrap_or_else(|| Gauge::own(thresholds));
-            let state = SymbolState::new(symbol, gauge, thresholds, self.sources());
-            self.symbols.insert(symbol, state)
-        })
+        self.symbols.index_of(symbol).unwrap_or_else(|| self.begin_tracking(symbol))
+    }
+
+    #[cold]
+    fn begin_tracking(&mut self, symbol: Symbol) -> usize {
+        let thresholds = &self.config.thresholds;
+        let shared =
+            self.indicator_cache.as_ref().map(|indicator_cache| indicator_cache.gauge(symbol));
+        let gauge = shared.unwrap_or_else(|| Gauge::own(thresholds));
+        let state = SymbolState::new(symbol, gauge, thresholds, self.sources());
+        self.symbols.insert(symbol, state)
     }
 
     fn evolve_desk(&mut self, symbol: Symbol, record: &Record) {
@@ -167,6 +176,15 @@ impl Scientist {
             let freeze = Span::minutes(thresholds.hysteresis.rate_limit_freeze_minutes);
             self.frozen_until = tracked.bar_end.max(self.muscle_clock) + freeze;
         }
+        match (tracked.confirmed.is_some(), self.confirmed.binary_search(&index)) {
+            (true, Err(place)) => self.confirmed.insert(place, index),
+            (false, Ok(place)) => _ = self.confirmed.remove(place),
+            _ => {}
+        }
+    }
+
+    fn confirmed(&self) -> impl Iterator<Item = &Confirmed> + Clone {
+        self.confirmed.iter().filter_map(|&index| self.symbols[index].confirmed.as_ref())
     }
 
     fn take_report(&mut self, report: &PositionsReported) {
@@ -177,20 +195,24 @@ impl Scientist {
             self.symbols.values_mut().for_each(|tracked| tracked.round = None);
             return;
         }
-        for &(symbol, _) in &report.positions {
-            self.track(symbol);
+        let mut states = Vec::new();
+        for &(symbol, state) in &report.positions {
+            let index = self.track(symbol);
+            states.resize(self.symbols.len(), None);
+            states[index].get_or_insert(state);
         }
-        for tracked in self.symbols.values_mut() {
-            let open = report.positions.iter().find(|(symbol, _)| *symbol == tracked.symbol);
+        states.resize(self.symbols.len(), None);
+        for (tracked, open) in self.symbols.values_mut().zip(states) {
             // While nothing changes, a signal may be on its way that the report does not know of.
             if tracked.managing != open.is_some() || !knew {
-                let state = open.map_or(State::Flat, |&(_, state)| state);
+                let state = open.unwrap_or(State::Flat);
                 if state != tracked.held {
                     tracked.change_to(state, &self.config.thresholds);
                 }
                 tracked.managing = open.is_some();
             }
         }
+        self.confirmed.retain(|&index| self.symbols[index].confirmed.is_some());
     }
 
     fn may_decide_on(&self, closed: &BarClosed) -> bool {
@@ -271,15 +293,20 @@ impl Scientist {
     /// Entries of one bar go out together, the most confident first, so that the bridge gives a
     /// contested position to the right one. An exit waits for nobody.
     fn send_signals(&self, now: Timestamp, out: &mut Decisions) {
+        if self.confirmed.is_empty() {
+            return;
+        }
         let thresholds = &self.config.thresholds;
         let sibling_is_due = |Confirmed { gate, .. }: &Confirmed| {
             let previous = gate.bar_end - Timeframe::M5.span();
             let is_rival = |tracked: &SymbolState| {
                 tracked.bar_end == gate.bar_end && tracked.may_yet_enter(thresholds)
             };
-            self.symbols.values().any(|tracked| tracked.bar_end == previous || is_rival(tracked))
+            // Bars mostly close in the symbols' order, so one that is due is found soonest from the end.
+            let mut all = self.symbols.values().rev();
+            all.any(|tracked| tracked.bar_end == previous || is_rival(tracked))
         };
-        let all = self.symbols.values().filter_map(|tracked| tracked.confirmed.as_ref());
+        let all = self.confirmed();
         let patient = all.clone().all(|confirmed| now < confirmed.wait_until);
         let mut ready: Vec<&Confirmed> = all
             .filter(|one| one.fusion.wanted == State::Flat || !(patient && sibling_is_due(one)))
@@ -337,6 +364,7 @@ impl Projection for Scientist {
                 self.symbols
                     .values_mut()
                     .for_each(|tracked| (tracked.round, tracked.confirmed) = (None, None));
+                self.confirmed.clear();
                 self.router.restart();
             }
             Event::PeerNoted(note) => self.muscle_clock = note.peer_clock,
@@ -370,8 +398,8 @@ impl Projection for Scientist {
     }
 
     fn deadline(&self, after: Timestamp) -> Option<Timestamp> {
-        let waiting = self.symbols.values().filter_map(|tracked| tracked.confirmed.as_ref());
-        let waits = waiting.map(|confirmed| confirmed.wait_until).filter(|&until| until > after);
+        let waits =
+            self.confirmed().map(|confirmed| confirmed.wait_until).filter(|&until| until > after);
         waits.chain(self.context.deadline(after, &self.config.thresholds.context)).min()
     }
 

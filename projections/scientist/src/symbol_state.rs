@@ -11,6 +11,7 @@ use rickbrain_events::{
 use rickbrain_indicators::{MODEL_HISTORY_BARS, Ohlcv};
 use serde::{Deserialize, Serialize};
 
+use crate::agents::{self, Seat};
 use crate::fusion::{self, Tally};
 use crate::indicator_cache::Gauge;
 use crate::readings::Readings;
@@ -25,6 +26,7 @@ pub(crate) struct SymbolState {
     panels: [Panel; 4],
     /// Whether each phase has a place for sentiment, seated or in shadow.
     hears_news: [bool; 4],
+    pub(crate) has_only_built_in_agents: bool,
     pub(crate) held: State,
     /// A position is open or on its way.
     pub(crate) managing: bool,
@@ -83,6 +85,7 @@ impl SymbolState {
             gauge,
             readings: Readings::default(),
             recent: VecDeque::with_capacity(MODEL_HISTORY_BARS),
+            has_only_built_in_agents: are_built_in(&panels),
             panels,
             hears_news,
             held: State::Flat,
@@ -106,6 +109,7 @@ impl SymbolState {
 
     pub(crate) fn seat(&mut self, thresholds: &Thresholds, sources: Sources) {
         (self.panels, self.hears_news) = panels(self.symbol, thresholds, sources);
+        self.has_only_built_in_agents = are_built_in(&self.panels);
     }
 
     pub(crate) fn hears_news(&self, phase: Phase) -> bool {
@@ -144,9 +148,7 @@ impl SymbolState {
     }
 
     pub(crate) fn close_bar(&mut self, closed: &BarClosed) {
-        if let Some(readings) = self.gauge.close_bar(closed) {
-            self.readings = readings;
-        }
+        self.gauge.close_bar(closed, &mut self.readings);
         let bar = &closed.bar;
         if bar.timeframe == Timeframe::M5 {
             self.bar += 1;
@@ -159,6 +161,7 @@ impl SymbolState {
         }
     }
 
+    #[inline]
     pub(crate) fn pass_gate(&mut self, gate: &GateEvaluated, thresholds: &Thresholds) {
         if gate.agents == Wakefulness::Woken {
             self.awake_through_bar = self.bar + u64::from(thresholds.gate.awake_bars) - 1;
@@ -169,7 +172,10 @@ impl SymbolState {
             tally: Tally::default(),
             own_verdicts: Vec::new(),
         };
-        self.round = (gate.agents != Wakefulness::Asleep).then(round);
+        match gate.agents {
+            Wakefulness::Asleep => self.round = None,
+            _ => self.round = Some(round()),
+        }
     }
 
     pub(crate) fn count(&mut self, verdict: &Verdict) {
@@ -179,6 +185,20 @@ impl SymbolState {
         if is_outside && verdict.agent != Agents::SENTIMENT {
             round.own_verdicts.push((verdict.agent, verdict.decision, verdict.confidence));
         }
+    }
+
+    /// Counts each seat's verdict. None if there is no seat, and so no fusion.
+    #[inline]
+    pub(crate) fn count_all(
+        &mut self,
+        judge: impl Fn(Seat, &Readings) -> Option<Verdict>,
+    ) -> Option<()> {
+        let round = self.round.as_mut()?;
+        let seats = &self.panels[round.phase as usize].weights;
+        for &seat in seats {
+            round.tally.count(&judge(seat, &self.readings)?);
+        }
+        (!seats.is_empty()).then_some(())
     }
 
     pub(crate) fn note_question(&mut self, asked: &Asked) {
@@ -247,15 +267,20 @@ impl SymbolState {
     }
 
     pub(crate) fn end_round(&mut self, fusion: &Fusion, cause: Cause, wait_until: Timestamp) {
+        let round = self.round.as_ref().filter(|_| fusion.change == Change::Confirmed);
+        self.confirmed =
+            round.map(|&Round { gate, .. }| Confirmed { fusion: *fusion, gate, cause, wait_until });
+        self.close_round(fusion);
+    }
+
+    pub(crate) fn close_round(&mut self, fusion: &Fusion) {
         let bars = if fusion.change == Change::None { 0 } else { self.streak().saturating_add(1) };
         self.streak = (bars, self.bar);
         // With no backend to ask it costs one bar of the interval, not each of them.
         if let Some(Objection::Unanswered(_)) = fusion.objection {
             self.level_two = Some((self.bar_end, None));
         }
-        let round = self.round.take().filter(|_| fusion.change == Change::Confirmed);
-        self.confirmed =
-            round.map(|Round { gate, .. }| Confirmed { fusion: *fusion, gate, cause, wait_until });
+        self.round = None;
     }
 
     pub(crate) fn change_to(&mut self, state: State, thresholds: &Thresholds) {
@@ -265,6 +290,10 @@ impl SymbolState {
         self.cooling_through_bar = self.bar + cooldown;
         self.confirmed = None;
     }
+}
+
+fn are_built_in(panels: &[Panel]) -> bool {
+    panels.iter().flat_map(|panel| &panel.weights).all(|&(agent, _)| agents::is_built_in(agent))
 }
 
 /// An agent without a source has no seat, so it does not count against the quorum.

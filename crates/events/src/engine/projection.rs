@@ -38,6 +38,12 @@ impl Decisions {
         self.0.push(Record::root(NOWHERE, Timestamp::EPOCH, event));
     }
 
+    /// As [`Self::emit`], but the event is built where it is to stay, and not copied there.
+    #[inline(always)]
+    pub fn emit_with(&mut self, event: impl FnOnce() -> Event) {
+        self.0.extend(std::iter::once_with(|| Record::root(NOWHERE, Timestamp::EPOCH, event())));
+    }
+
     /// As [`Self::emit`], for an answer that begins a trace of its own.
     pub fn emit_anew(&mut self, event: Event) {
         self.0.push(Record::root(ANEW, Timestamp::EPOCH, event));

@@ -51,11 +51,25 @@ impl<P: Projection> Engine<P> {
         self.now
     }
 
+    /// The latest input, with all that it caused.
+    #[inline]
+    pub fn last_step(&self) -> &[Record] {
+        &self.step
+    }
+
+    /// For a run that keeps no log, and so may spare itself the records of what decides nothing.
+    #[inline]
+    pub fn off_the_record(&mut self) -> &mut P {
+        &mut self.state
+    }
+
+    #[inline]
     pub fn deadline(&self) -> Option<Timestamp> {
         self.state.deadline(self.now)
     }
 
     /// The timer that must be recorded before an input at `at`, if there is one.
+    #[inline(always)]
     pub fn due(&self, at: Timestamp) -> Option<Timestamp> {
         self.deadline().filter(|&deadline| deadline <= at)
     }
@@ -84,6 +98,27 @@ impl<P: Projection> Engine<P> {
             link(&mut self.step[0], cause);
         }
         self.run()
+    }
+
+    /// As [`Engine::input_with`], for a price. That answers nothing, and is seldom answered.
+    #[inline(always)]
+    pub fn input_price(
+        &mut self,
+        at: Timestamp,
+        event: impl FnOnce() -> Event,
+    ) -> Result<&[Record], StepError> {
+        self.begin(at, event);
+        let input = &self.step[0];
+        self.state.evolve(input);
+        self.state.decide(input, &mut self.decisions);
+        if self.decisions.0.is_empty() { Ok(&self.step) } else { self.finish_step() }
+    }
+
+    #[inline(never)]
+    fn finish_step(&mut self) -> Result<&[Record], StepError> {
+        self.place_decisions(self.step[0].as_cause());
+        self.accept_decisions()?;
+        self.decide_from(1)
     }
 
     /// As [`Engine::input`], for a record of the other host's.

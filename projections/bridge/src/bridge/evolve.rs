@@ -6,21 +6,26 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
+use crate::rules::{self, gap::Leeway};
 
 /// An order that has left no trace for this long never reached the broker.
 const LATE_FILL_MAX: Span = Span::minutes(5);
 
 impl Bridge {
+    #[inline(never)]
     pub(super) fn evolve_account(&mut self, record: &Record) {
         self.evolve_host(record);
         self.evolve_broker(record);
         self.evolve_trades(record);
         self.evolve_guard(record);
         self.guard.inherited_entries.retain(|order| record.at < order.expires + LATE_FILL_MAX);
+        self.link_interests();
         self.look_ahead(record.at);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
-        self.revalue();
+        self.mark_all();
         self.judge_edit(record.at);
+        self.leeway = Leeway::of(self, record.at);
+        self.deadline = rules::deadlines(self, record.at).filter(|&at| at > record.at).min();
     }
 
     fn evolve_host(&mut self, record: &Record) {

@@ -1,8 +1,8 @@
 //! How wishes, orders and positions change the bridge's state.
 
 use rickbrain_events::{
-    Action, Bar, Directive, Event, Factor, IntentId, OrderResult, Outcome, PositionOpened, Record,
-    Refusal, Retarget, State,
+    Action, Bar, BarClosed, Directive, Event, Factor, IntentId, OrderResult, Outcome,
+    PositionOpened, Record, Refusal, Retarget, State, Timeframe, Timestamp,
 };
 
 use crate::Bridge;
@@ -102,15 +102,24 @@ impl Bridge {
         }
     }
 
-    pub(super) fn take_bar(&mut self, bar: &Bar) {
+    pub(super) fn close_bar(&mut self, closed: &BarClosed, now: Timestamp) {
+        let Bar { symbol, timeframe, .. } = closed.bar;
+        self.instruments.open(symbol).close_bar(closed, &self.config);
+        self.follow_bar(symbol, timeframe == Timeframe::H1, now);
+    }
+
+    pub(super) fn take_bar(&mut self, bar: &Bar, now: Timestamp) {
         self.recall(|spell| spell.take_bar(bar));
         let instrument = self.instruments.open(bar.symbol);
         instrument.take_bar(bar, &self.config);
         // A bar that was played as quotes has had its say.
         if instrument.path.is_none() {
-            let waiting = self.trades.waiting.iter_mut();
-            (waiting.filter(|one| one.instruction.symbol == bar.symbol))
-                .for_each(|one| one.take_bar(bar, &self.config));
+            for index in self.marks.waiting_on(bar.symbol) {
+                self.trades.waiting[index].take_bar(bar, &self.config);
+            }
+        }
+        if bar.timeframe.is_coarse() {
+            self.follow_bar(bar.symbol, true, now);
         }
     }
 

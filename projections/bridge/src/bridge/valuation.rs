@@ -17,7 +17,7 @@ use crate::state::trades::{Entry, EntryStage};
 
 /// A quote is fresh if it came within this of its own time, and the broker has not spoken more than
 /// this after it.
-const FRESH: Span = Span::seconds(5);
+pub(super) const FRESH: Span = Span::seconds(5);
 /// Our figure and the broker's may be apart by this share of the initial balance, for a tick that
 /// falls between the two,
 const TOLERANCE_OF_ACCOUNT: Factor = Factor::new(5, 4);
@@ -26,62 +26,10 @@ const TOLERANCE_OF_PROFIT: Factor = Factor::new(2, 2);
 
 impl Bridge {
     #[inline]
-    pub(super) fn take_quote(&mut self, tick: &Tick, is_on_path: bool, now: Timestamp) {
-        let is_late = tick.time + FRESH < now;
-        if is_late {
-            self.hold_values(tick);
-        }
-        // The server's midnight may come a moment before ours, and its last prices must be kept.
-        if let Some(day) = self.guard.day.filter(|day| day.ends <= tick.time && now < day.ends)
-            && self.guard.blind_spell.is_none()
-        {
-            self.guard.floating_when_lost = self.guard.equity - self.book.balance;
-            self.lose_sight(day.ends);
-        }
-        let instrument = self.instruments.open(tick.symbol);
-        instrument.take_quote(tick, now);
-        if is_on_path {
-            instrument.follow_path(tick)
-        } else {
-            instrument.path = None
-        }
-        for waiting in &mut self.trades.waiting {
-            if waiting.instruction.symbol == tick.symbol
-                && !instrument.awaits_open(waiting.instruction.time)
-            {
-                waiting.take_quote(tick, &self.config);
-            }
-        }
-        self.recall(|spell| spell.take_quote(tick));
-        if self.book.holdings.is_empty() {
-            return;
-        }
-        // History that is still coming in may be from before the stop stood there.
-        let held =
-            self.book.holdings.iter_mut().filter(|one| one.symbol == tick.symbol && !is_late);
-        let mut is_stopped = false;
-        held.for_each(|holding| is_stopped |= holding.take_quote(tick));
-        if is_stopped && self.book.connection().is_some() {
-            self.inquiry.prompt(now);
-        }
-        self.revalue();
-    }
-
-    /// A late tick values nothing. What was last believed stands until there is something current.
-    #[cold]
-    fn hold_values(&mut self, late: &Tick) {
-        for index in 0..self.book.holdings.len() {
-            let holding = &self.book.holdings[index];
-            if holding.symbol == late.symbol {
-                self.book.holdings[index].last_quoted = Some(self.floating(holding) - holding.swap);
-                self.lose_sight(late.time);
-            }
-        }
-    }
-
-    pub(super) fn revalue(&mut self) {
+    pub(super) fn take_equity(&mut self) {
         let book = &self.book;
-        let mut equity = self.computed_equity() - book.comparison.shortfall;
+        debug_assert_eq!(book.balance + self.marks.total.floating, self.computed_equity());
+        let mut equity = book.balance + self.marks.total.floating - book.comparison.shortfall;
         // Deals are missing. The book may count a loss twice, and the broker's figure may hold a payout.
         if let Some(shown) = book.snapshot.as_ref().filter(|_| book.is_ahead_of_deals) {
             let moves = book.holdings.iter().filter_map(|holding| self.move_since_listed(holding));
@@ -131,7 +79,7 @@ impl Bridge {
     }
 
     /// With the quote that values the position, if one does.
-    #[inline]
+    #[inline(always)]
     fn fresh_terms(&self, holding: &Holding) -> Option<Terms<'_>> {
         let terms = self.terms(holding.symbol).ok().filter(|_| !holding.is_disputed)?;
         let brokers_word = match holding.listed {
@@ -165,8 +113,8 @@ impl Bridge {
     /// With swap.
     pub(crate) fn floating(&self, holding: &Holding) -> Money {
         // History after downtime shows positions that its next deal closes, at other prices.
-        let unseen = holding.listed.is_none() && self.trade(holding.ticket).is_none();
-        if unseen && self.book.connection().is_none() {
+        let is_away = self.book.connection().is_none();
+        if is_away && holding.listed.is_none() && self.trade(holding.ticket).is_none() {
             return Money::ZERO;
         }
         let Some(terms) = self.fresh_terms(holding) else {
@@ -174,7 +122,7 @@ impl Bridge {
         };
         let mut exit = holding.side.exit_price(&terms.quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.
-        if self.book.connection().is_none() || holding.closable() < holding.volume() {
+        if is_away || holding.closable() < holding.volume() {
             let is_passed = |&stop: &Price| holding.gain_at(stop) > holding.gain_at(exit);
             exit = holding.stop.filter(is_passed).unwrap_or(exit);
         }
@@ -207,8 +155,8 @@ impl Bridge {
     pub(super) fn look_ahead(&mut self, now: Timestamp) {
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
-            let is_instructed = (self.trades.open.iter())
-                .any(|one| one.policy.is_none() && one.opened.symbol == symbol);
+            let is_instructed = (self.holdings_on(symbol))
+                .any(|(_, trade)| trade.is_some_and(|trade| trade.policy.is_none()));
             let outlook = &mut self.instruments.open(symbol).outlook;
             if outlook
                 .is_none_or(|known| known.expires() <= now || known.minds_pauses != is_instructed)
@@ -261,19 +209,19 @@ impl Bridge {
         known.filter_map(margin).sum()
     }
 
-    /// What closing our own positions would add to the balance, allowing one more spread for
-    /// slippage. Other people's losses count against it, but their profit is not ours to take.
+    /// What closing our own positions would add to the balance.
+    #[inline]
     pub(crate) fn profit_if_closed(&self) -> Money {
-        let net = |holding: &Holding| {
-            let cost = self.terms(holding.symbol).map_or(Money::ZERO, |terms| {
-                let (spread, volume) = (terms.quote.ask - terms.quote.bid, holding.volume());
-                terms.valuation.commission(terms.quote.bid, volume)
-                    + terms.valuation.amount(spread, volume)
-            });
-            let most = if self.trade(holding.ticket).is_some() { Money::MAX } else { Money::ZERO };
-            (self.floating(holding) - cost).min(most)
-        };
-        self.book.open_holdings().map(net).sum::<Money>() - self.book.comparison.shortfall
+        self.marks.total.if_closed - self.book.comparison.shortfall
+    }
+
+    /// With one more spread for slippage.
+    pub(super) fn closing_cost(&self, holding: &Holding) -> Money {
+        self.terms(holding.symbol).map_or(Money::ZERO, |terms| {
+            let (spread, volume) = (terms.quote.ask - terms.quote.bid, holding.volume());
+            terms.valuation.commission(terms.quote.bid, volume)
+                + terms.valuation.amount(spread, volume)
+        })
     }
 
     /// Entries that may yet become positions without passing the checks again.

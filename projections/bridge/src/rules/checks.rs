@@ -206,10 +206,7 @@ pub(super) fn budgets(bridge: &Bridge) -> Check {
     let (used, limit) = (bridge.orders.requests_today, bridge.config.rules.max_requests_per_day);
     refuse_if(only_exits_left(bridge), Refusal::RequestBudget { used, limit })?;
     // It would be closed as soon as it had opened.
-    refuse_if(
-        standing::short_of_target(bridge).is_some_and(|short| !short.is_positive()),
-        Refusal::TargetInReach,
-    )?;
+    refuse_if(standing::is_target_in_reach(bridge), Refusal::TargetInReach)?;
     standing::best_day_reached(bridge).map_or(Ok(()), Err)
 }
 

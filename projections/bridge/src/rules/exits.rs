@@ -30,11 +30,19 @@ pub(super) fn planned(trade: &Trade, keep: Option<Lots>, stop: Price, reason: Ex
 }
 
 pub(super) fn plan(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
-    let mut trades = bridge.held_trades().filter(|(trade, _)| trade.close_reason.is_none());
+    let mut trades = bridge.held_trades();
     trades.find_map(|(trade, holding)| plan_for(bridge, trade, holding, now)).map(Ruling::from)
 }
 
-fn plan_for(bridge: &Bridge, trade: &Trade, holding: &Holding, now: Timestamp) -> Option<Event> {
+pub(super) fn plan_for(
+    bridge: &Bridge,
+    trade: &Trade,
+    holding: &Holding,
+    now: Timestamp,
+) -> Option<Event> {
+    if trade.close_reason.is_some() {
+        return None;
+    }
     let side = trade.side();
     let close = |reason| Some(planned(trade, Some(Lots::ZERO), trade.stop, reason));
     if let Some(reason) = reason_to_close(bridge, trade, now) {
@@ -80,7 +88,7 @@ fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<Exi
         None
     } else if abandoned_since(bridge, trade).is_some_and(|since| now - since >= panic_after) {
         Some(ExitReason::PanicClose)
-    } else if standing::short_of_target(bridge).is_some_and(|short| !short.is_positive()) {
+    } else if standing::is_target_in_reach(bridge) {
         Some(ExitReason::ProfitTarget)
     } else {
         trade.cutoffs.close.filter(|&(at, _)| at <= now).map(|(_, reason)| reason)

@@ -8,13 +8,14 @@ mod day;
 pub(crate) mod doubts;
 mod entries;
 mod exits;
-mod gap;
+pub(crate) mod gap;
 pub(crate) mod instructions;
 mod kill_switch;
 pub(crate) mod levels;
 mod near_floor;
 mod positions;
 pub(crate) mod pursuit;
+mod quotes;
 mod reconcile;
 pub(crate) mod reports;
 mod self_check;
@@ -110,6 +111,22 @@ const ON_ANYTHING: [Rule; 30] = [
     reconcile::query,
 ];
 
+/// False for nearly every price, and quick to say so.
+#[inline(always)]
+pub(crate) fn may_answer(bridge: &Bridge, record: &Record) -> bool {
+    match &record.event {
+        Event::Tick(quote) | Event::PathQuote(quote) => {
+            let may = bridge.marks.interests.first(quote.symbol);
+            let may = may.is_some_and(|first| quotes::may_stir(bridge, first, record.at));
+            debug_assert!(may || !quotes::leaves_an_exit(bridge, quote.symbol, record.at));
+            may
+        }
+        Event::BarClosed(closed) => bridge.heeds(closed.bar.symbol),
+        Event::Bar(_) | Event::BarsDelivered(_) | Event::PeriodEnded(_) => false,
+        _ => true,
+    }
+}
+
 pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
     let now = record.at;
     let first_of = |rules: &[Rule]| rules.iter().find_map(|rule| rule(bridge, now));
@@ -118,7 +135,6 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
             return first_of(&ON_PRICE);
         }
         Event::Tick(_) | Event::PathQuote(_) => return waiting::follow(bridge, now),
-        Event::Bar(_) | Event::BarsDelivered(_) | Event::PeriodEnded(_) => return None,
         // Nothing is decided between these and the start that follows them.
         Event::ConfigLoaded(_) | Event::ExecutionChosen(_) => return None,
         Event::BarClosed(closed) => return signals::trail(bridge, closed),

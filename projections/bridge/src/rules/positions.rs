@@ -12,10 +12,8 @@ use crate::state::trades::{Entry, EntryStage};
 
 pub(super) fn open(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
     let mut unclaimed =
-        bridge.book.holdings.iter().filter(|holding| {
-            holding.opened().is_positive() && bridge.trade(holding.ticket).is_none()
-        });
-    unclaimed.find_map(|holding| {
+        bridge.holdings().filter(|(one, trade)| one.opened().is_positive() && trade.is_none());
+    unclaimed.find_map(|(holding, _)| {
         match bridge.trades.entries.iter().find(|entry| came_of(bridge, holding, entry)) {
             // The rest of the order's deals come before the next snapshot does.
             Some(entry)

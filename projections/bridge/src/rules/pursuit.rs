@@ -38,10 +38,8 @@ fn is_paced(bridge: &Bridge, holding: &Holding, request_kind: RequestKind, now: 
 pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     // Requests that cannot arrive would only use up the firm's daily count.
     let shown = bridge.book.connection().filter(|shown| shown.trading_allowed)?;
-    let on_position = bridge.book.open_holdings().find_map(|holding| {
-        let trade = bridge.trade(holding.ticket);
-        let action = close(bridge, holding, trade, now)
-            .or_else(|| move_stop(bridge, holding, trade?, now))?;
+    let on_position = bridge.holdings().find_map(|(holding, trade)| {
+        let action = action_on(bridge, holding, trade, now)?;
         let event =
             request(bridge, holding.symbol, action, trade.map(|ours| ours.opening.trace), now);
         Some(Ruling { cause: trade.map(|ours| ours.plan), grounds: None, event })
@@ -54,6 +52,19 @@ pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
                 .into(),
         )
     })
+}
+
+#[inline]
+pub(super) fn action_on(
+    bridge: &Bridge,
+    holding: &Holding,
+    trade: Option<&Trade>,
+    now: Timestamp,
+) -> Option<Action> {
+    if !holding.is_open() {
+        return None;
+    }
+    close(bridge, holding, trade, now).or_else(|| move_stop(bridge, holding, trade?, now))
 }
 
 fn close(

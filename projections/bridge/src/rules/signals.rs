@@ -160,11 +160,9 @@ pub(super) fn trail(bridge: &Bridge, closed: &BarClosed) -> Option<Ruling> {
     if bar.timeframe != Timeframe::M5 || closed.backfill || closed.quality == Quality::Stale {
         return None;
     }
-    let mut due = bridge.trades.open.iter().filter(|trade| {
-        trade.opened.symbol == bar.symbol
-            && trade.opened.time < bar.end()
-            && trade.close_reason.is_none()
-    });
+    let trades = bridge.holdings_on(bar.symbol).filter_map(|(_, trade)| trade);
+    let mut due =
+        trades.filter(|trade| trade.opened.time < bar.end() && trade.close_reason.is_none());
     due.find_map(|trade| {
         let (exits, atrs) = (trade.policy.as_ref()?, bridge.instruments.get(bar.symbol)?.atrs()?);
         let Trade { stop, tight: is_tight, past_first_target: is_past_first_target, .. } = *trade;

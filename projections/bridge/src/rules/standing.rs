@@ -50,13 +50,19 @@ pub(super) fn halt_at_target(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
 }
 
 /// How much more open profit would make closing everything worthwhile, if any amount would.
+#[inline]
 pub(super) fn short_of_target(bridge: &Bridge) -> Option<Money> {
-    let target = target(bridge).filter(|_| bridge.mode.acts_on_targets())?;
+    let target = bridge.mode.acts_on_targets().then(|| target(bridge))??;
     // With the profit in the bank, closing helps only once the other conditions are met too.
     if profit_met(bridge) && !bridge.ledger.totals.passes(&bridge.config.rules) {
         return None;
     }
     Some(target - bridge.ledger.totals.profit - bridge.profit_if_closed())
+}
+
+#[inline]
+pub(super) fn is_target_in_reach(bridge: &Bridge) -> bool {
+    short_of_target(bridge).is_some_and(|short| !short.is_positive())
 }
 
 /// The smallest lot then earns a trading day without risking the pass. Where a day counts only by

@@ -15,14 +15,16 @@ const SPREAD_PATIENCE: Span = Span::hours(2);
 
 #[inline]
 pub(super) fn follow(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
-    bridge.trades.waiting.iter().find_map(|waiting| {
-        let Instruction { strategy, symbol, .. } = waiting.instruction;
-        let event = match reason_to_drop(bridge, waiting, now) {
-            Some(reason) => Event::EntryDropped(EntryDropped { strategy, symbol, reason }),
-            None => attempt(bridge, waiting, now)?,
-        };
-        Some(Ruling::answering(waiting.cause, event))
-    })
+    bridge.trades.waiting.iter().find_map(|waiting| follow_one(bridge, waiting, now))
+}
+
+pub(super) fn follow_one(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Ruling> {
+    let Instruction { strategy, symbol, .. } = waiting.instruction;
+    let event = match reason_to_drop(bridge, waiting, now) {
+        Some(reason) => Event::EntryDropped(EntryDropped { strategy, symbol, reason }),
+        None => attempt(bridge, waiting, now)?,
+    };
+    Some(Ruling::answering(waiting.cause, event))
 }
 
 /// The end of what the sender has waiting on the symbol, if it has anything.

@@ -10,6 +10,7 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::state::Alongside;
 use crate::state::comparison::Comparison;
 use crate::state::holding::Holding;
 
@@ -28,6 +29,7 @@ pub(crate) struct Book {
     /// The latest since the terminal was last lost or this host started.
     pub(crate) snapshot: Option<BrokerSnapshot>,
     pub(crate) snapshot_at: Timestamp,
+    is_snapshot_ours: bool,
     /// The time of the latest deal or snapshot that was believed.
     pub(crate) known_until: Timestamp,
     pub(crate) disagrees_since: Option<Timestamp>,
@@ -55,8 +57,9 @@ impl Book {
     }
 
     /// The latest snapshot, if the terminal is there and on our account.
+    #[inline]
     pub(crate) fn connection(&self) -> Option<&BrokerSnapshot> {
-        self.snapshot.as_ref().filter(|snapshot| Some(&snapshot.account) == self.account.as_ref())
+        self.snapshot.as_ref().filter(|_| self.is_snapshot_ours)
     }
 
     pub(crate) fn is_reconciled(&self) -> bool {
@@ -113,6 +116,7 @@ impl Book {
     pub(crate) fn take_snapshot(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
         let nights = ((now - self.snapshot_at).millis() / Span::days(1).millis()).max(1);
         (self.snapshot, self.snapshot_at) = (Some(snapshot.clone()), now);
+        self.is_snapshot_ours = Some(&snapshot.account) == self.account.as_ref();
         self.comparison.shortfall = Money::ZERO;
         if self.connection().is_none() {
             self.has_whole_history |= self.account.is_none()
@@ -122,16 +126,17 @@ impl Book {
         }
         let mut agrees = self.balance == snapshot.balance;
         let has_booked = !agrees && snapshot.balance.is_positive();
+        let mut alongside = Alongside::default();
         for listed in &snapshot.positions {
             if self.retired.contains(&listed.ticket) {
                 agrees = false;
-            } else {
-                self.holding_or(listed.ticket, || Holding::of_listed(listed));
+            } else if alongside.find(&self.holdings, |one| one.ticket == listed.ticket).is_none() {
+                self.holdings.push(Holding::of_listed(listed));
             }
         }
         for holding in &mut self.holdings {
-            let listed = snapshot.positions.iter().find(|listed| listed.ticket == holding.ticket);
-            agrees &= holding.take_listing(listed.copied(), nights);
+            let index = alongside.find(&snapshot.positions, |one| one.ticket == holding.ticket);
+            agrees &= holding.take_listing(index.map(|index| snapshot.positions[index]), nights);
         }
         self.is_ahead_of_deals = has_booked && self.holdings.iter().any(Holding::awaits_a_deal);
         if !agrees {

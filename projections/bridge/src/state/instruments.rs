@@ -1,25 +1,25 @@
 //! Each symbol's last quote, volatility, returns and contract terms.
 
-use std::collections::VecDeque;
-
 use rickbrain_config::{Config, Valuation};
 use rickbrain_events::{
     Bar, BarClosed, BySymbol, Factor, Lots, Price, Quality, Refusal, Side, Span, Symbol, Tick,
     Timeframe, Timestamp,
 };
-use rickbrain_indicators::{Atr, Candle, correlation};
+use rickbrain_indicators::{Atr, Candle};
 use rickbrain_signals::Atrs;
 use serde::{Deserialize, Serialize};
 
+use crate::state::correlations::{Correlations, Returns};
 use crate::state::daily_range::DailyRange;
 use crate::state::outlook::Outlook;
 use crate::state::volatility::Volatility;
 
-/// A correlation over fewer shared hours than this is noise.
-const SHARED_HOURS_MIN: usize = 24;
-
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Instruments(BySymbol<Instrument>);
+pub(crate) struct Instruments {
+    all: BySymbol<Instrument>,
+    #[serde(skip)]
+    correlations: Correlations,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Instrument {
@@ -39,7 +39,7 @@ pub(crate) struct Instrument {
     atr_h1: Atr,
     atr_h4: Atr,
     last_hour: Option<(Timestamp, Price)>,
-    hourly_returns: VecDeque<(Timestamp, f64)>,
+    hourly_returns: Returns,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -64,21 +64,22 @@ pub(crate) struct Terms<'a> {
 }
 
 impl Instruments {
+    #[inline(always)]
     pub(crate) fn get(&self, symbol: Symbol) -> Option<&Instrument> {
-        self.0.get(symbol)
+        self.all.get(symbol)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Instrument> {
-        self.0.values()
+        self.all.values()
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Instrument> {
-        self.0.values_mut()
+        self.all.values_mut()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn open(&mut self, symbol: Symbol) -> &mut Instrument {
-        self.0.get_or_insert_with(symbol, || Instrument {
+        self.all.get_or_insert_with(symbol, || Instrument {
             symbol,
             quote: None,
             quoted_at: Timestamp::EPOCH,
@@ -91,10 +92,11 @@ impl Instruments {
             atr_h1: Atr::default(),
             atr_h4: Atr::default(),
             last_hour: None,
-            hourly_returns: VecDeque::new(),
+            hourly_returns: Returns::default(),
         })
     }
 
+    #[inline(always)]
     pub(crate) fn terms<'a>(
         &self,
         symbol: Symbol,
@@ -137,19 +139,15 @@ impl Instruments {
 
     /// Of hourly returns, over the hours that both symbols traded.
     pub(crate) fn correlation(&self, left: Symbol, right: Symbol) -> Option<f64> {
-        let (left, right) = (&self.get(left)?.hourly_returns, &self.get(right)?.hourly_returns);
-        let shared = left.iter().filter_map(|&(hour, ours)| {
-            let index = right.binary_search_by_key(&hour, |&(hour, _)| hour).ok()?;
-            Some((ours, right[index].1))
-        });
-        let shared: Vec<(f64, f64)> = shared.collect();
-        correlation(shared.iter().copied()).filter(|_| shared.len() >= SHARED_HOURS_MIN)
+        let indices = [self.all.index_of(left)?, self.all.index_of(right)?];
+        self.correlations.of(indices.map(|index| (index, &self.all[index].hourly_returns)))
     }
 }
 
 impl Instrument {
     /// A tick that arrives out of order must not take the price back in time. Nor must one with
     /// a wrong date freeze it, and blind the kill switch, until that date comes.
+    #[inline(always)]
     pub(crate) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
         if self.quote.is_none_or(|last| last.time <= tick.time || last.time > now) {
             (self.quote, self.quoted_at) = (Some(*tick), now);
@@ -179,6 +177,7 @@ impl Instrument {
     }
 
     /// A coarse bar makes no M5 bars, so it stands in for them.
+    #[inline(always)]
     pub(crate) fn take_bar(&mut self, bar: &Bar, config: &Config) {
         let is_coarse = bar.timeframe.is_coarse();
         self.path = self.path.map(|_| Path { opened_at: None, is_coarse });
@@ -197,13 +196,9 @@ impl Instrument {
         self.volatility.take(last);
         let before = self.last_hour.replace((last.end(), last.close));
         // A return across a break covers other hours than another symbol's would.
-        if let Some((_, close)) = before.filter(|&(end, _)| end == from) {
-            self.hourly_returns.push_back((from, libm::log(last.close.to_f64() / close.to_f64())));
-        }
-        let horizon = last.end() - Span::days(config.rules.correlation_days);
-        while self.hourly_returns.front().is_some_and(|&(hour, _)| hour < horizon) {
-            self.hourly_returns.pop_front();
-        }
+        let hour = (before.filter(|&(end, _)| end == from))
+            .map(|(_, close)| (from, libm::log(last.close.to_f64() / close.to_f64())));
+        self.hourly_returns.take(hour, last.end() - Span::days(config.rules.correlation_days));
     }
 
     /// Whether what was decided at `time` must wait for the next bar's open. Inside a coarse bar the

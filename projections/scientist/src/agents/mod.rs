@@ -35,7 +35,12 @@ enum Opinion {
 const WARMING_UP: Opinion = Opinion::Abstain(Reasoning::WarmingUp);
 const UNDECIDED: f64 = 0.5;
 
+pub(crate) fn is_built_in(agent: AgentName) -> bool {
+    AGENTS.iter().any(|(name, _)| *name == agent)
+}
+
 /// None for an agent that has to be asked outside.
+#[inline(always)]
 pub(crate) fn verdict(
     symbol: Symbol,
     seat: Seat,
@@ -61,6 +66,7 @@ pub(crate) fn relayed(symbol: Symbol, seat: Seat, said: &Judgement) -> Verdict {
     of_opinion(symbol, seat, opinion)
 }
 
+#[inline(always)]
 fn of_opinion(symbol: Symbol, (agent, weight): Seat, opinion: Opinion) -> Verdict {
     let (decision, confidence, veto, reasoning) = match opinion {
         Opinion::Support(level, why) if level > UNDECIDED => (Decision::Long, level, false, why),

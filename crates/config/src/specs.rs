@@ -1,0 +1,86 @@
+//! Every symbol's spec, and which of them are exchange rates.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use rickbrain_events::{BySymbol, Currency, Symbol};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::SymbolSpec;
+
+/// In the order of their names.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Specs {
+    all: BySymbol<SymbolSpec>,
+    /// From each currency, in the order of `all`.
+    links: BTreeMap<Currency, Vec<Link>>,
+}
+
+/// A pair that changes one currency into another.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Link {
+    pub(crate) pair: Symbol,
+    pub(crate) to: Currency,
+    /// It goes from the pair's profit currency to its base.
+    pub(crate) is_backward: bool,
+}
+
+impl Specs {
+    pub(crate) fn insert(&mut self, symbol: Symbol, spec: SymbolSpec) {
+        let currencies = |spec: &SymbolSpec| (spec.base_currency, spec.profit_currency);
+        let (former, present) = (self.all.get(symbol).map(currencies), currencies(&spec));
+        let index = self.all.insert(symbol, spec);
+        match former {
+            None => self.link(index),
+            Some(former) if former == present => {}
+            Some(_) => {
+                self.links.clear();
+                (0..self.all.len()).for_each(|index| self.link(index));
+            }
+        }
+    }
+
+    fn link(&mut self, index: usize) {
+        let Some((pair, spec)) = self.all.at_mut(index) else { return };
+        let (Some(base), profit) = (spec.base_currency, spec.profit_currency) else { return };
+        self.links.entry(base).or_default().push(Link { pair, to: profit, is_backward: false });
+        if profit != base {
+            self.links.entry(profit).or_default().push(Link { pair, to: base, is_backward: true });
+        }
+    }
+
+    pub(crate) fn links_from(&self, currency: Currency) -> &[Link] {
+        self.links.get(&currency).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Deref for Specs {
+    type Target = BySymbol<SymbolSpec>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.all
+    }
+}
+
+impl FromIterator<(Symbol, SymbolSpec)> for Specs {
+    fn from_iter<I: IntoIterator<Item = (Symbol, SymbolSpec)>>(specs: I) -> Self {
+        let mut all = Self::default();
+        specs.into_iter().for_each(|(symbol, spec)| all.insert(symbol, spec));
+        all
+    }
+}
+
+impl Serialize for Specs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Specs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut specs = Self { all: BySymbol::deserialize(deserializer)?, links: BTreeMap::new() };
+        (0..specs.all.len()).for_each(|index| specs.link(index));
+        Ok(specs)
+    }
+}

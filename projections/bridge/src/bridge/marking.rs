@@ -1,0 +1,210 @@
+//! Taking a quote in, at a cost that does not grow with what else the account holds.
+
+use rickbrain_events::{Money, Place, Symbol, Tick, Timestamp};
+
+use super::valuation::FRESH;
+use crate::Bridge;
+use crate::rules::gap;
+use crate::state::Alongside;
+use crate::state::holding::Holding;
+use crate::state::marks::{Interest, Worth};
+use crate::state::trades::Trade;
+use crate::state::waiting::Waiting;
+
+impl Bridge {
+    /// Whether anything open, waiting or on its way depends on the symbol's price. A quote of any
+    /// other symbol decides nothing.
+    #[inline]
+    pub fn heeds(&self, symbol: Symbol) -> bool {
+        self.marks.interests.first(symbol).is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn take_tick(&mut self, tick: &Tick, now: Timestamp) {
+        if !self.trades.entries.is_empty() {
+            self.trades.withdraw_stopped(tick);
+        }
+        self.take_quote(tick, false, now);
+    }
+
+    /// One on the assumed path of a bar.
+    #[inline(always)]
+    pub fn take_path_quote(&mut self, quote: &Tick, now: Timestamp) {
+        if quote.is_usable_at(now) {
+            self.take_quote(quote, true, now);
+        }
+    }
+
+    #[inline(always)]
+    fn take_quote(&mut self, tick: &Tick, is_on_path: bool, now: Timestamp) {
+        let is_late = tick.time + FRESH < now;
+        if is_late || now < tick.time {
+            self.mind_the_clock(tick, is_late, now);
+        }
+        let instrument = self.instruments.open(tick.symbol);
+        instrument.take_quote(tick, now);
+        if is_on_path {
+            instrument.follow_path(tick)
+        } else {
+            instrument.path = None
+        }
+        self.recall(|spell| spell.take_quote(tick));
+        if let Some(first) = self.marks.interests.first(tick.symbol) {
+            self.follow_quote(first, tick, is_late, now);
+        }
+    }
+
+    #[inline(never)]
+    fn mind_the_clock(&mut self, tick: &Tick, is_late: bool, now: Timestamp) {
+        if is_late {
+            self.hold_values(tick);
+        }
+        // The server's midnight may come a moment before ours, and its last prices must be kept.
+        if let Some(day) = self.guard.day.filter(|day| day.ends <= tick.time && now < day.ends)
+            && self.guard.blind_spell.is_none()
+        {
+            self.guard.floating_when_lost = self.guard.equity - self.book.balance;
+            self.lose_sight(day.ends);
+        }
+    }
+
+    /// A late tick values nothing. What was last believed stands until there is something current.
+    fn hold_values(&mut self, late: &Tick) {
+        for index in Vec::from_iter(self.marks.holdings_on(late.symbol)) {
+            let holding = &self.book.holdings[index];
+            self.book.holdings[index].last_quoted = Some(self.floating(holding) - holding.swap);
+            self.lose_sight(late.time);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_quote(&mut self, first: Place, tick: &Tick, is_late: bool, now: Timestamp) {
+        let (mut place, mut is_valued) = (first, false);
+        while let Some(interest) = self.marks.interests.next(&mut place) {
+            match interest {
+                // History that is still coming in may be from before the stop stood there.
+                Interest::Holding(index) if !is_late => {
+                    let is_stopped = self.book.holdings[index].take_quote(tick);
+                    if is_stopped && self.book.connection().is_some() {
+                        self.inquiry.prompt(now);
+                    }
+                }
+                Interest::Waiting(index) => {
+                    let waiting = &mut self.trades.waiting[index];
+                    let instrument = self.instruments.get(tick.symbol);
+                    if instrument.is_some_and(|one| !one.awaits_open(waiting.instruction.time)) {
+                        waiting.take_quote(tick, &self.config);
+                    }
+                }
+                _ => {}
+            }
+            if let Some(index) = interest.holding() {
+                self.mark(index);
+                is_valued = true;
+            }
+        }
+        if is_valued {
+            self.take_equity();
+        }
+        if gap::is_due(self, now) {
+            self.follow_gap_rule(first, now);
+        }
+    }
+
+    /// A bar moves the daily ATR by which a gap is measured, and an hour's the correlations.
+    #[inline(always)]
+    pub(super) fn follow_bar(&mut self, symbol: Symbol, has_return: bool, now: Timestamp) {
+        if let Some(first) = self.marks.interests.first(symbol)
+            && gap::is_due(self, now)
+        {
+            let mut leeway = std::mem::take(&mut self.leeway);
+            leeway.follow(self, first);
+            self.leeway = if has_return { leeway.after_new_return() } else { leeway };
+        }
+    }
+
+    #[inline(never)]
+    fn follow_gap_rule(&mut self, first: Place, now: Timestamp) {
+        let mut leeway = std::mem::take(&mut self.leeway);
+        leeway.follow(self, first);
+        self.leeway = if leeway.is_left() { leeway } else { gap::Leeway::of(self, now) };
+    }
+
+    /// Finds what each price bears on, and which trade each holding is.
+    pub(super) fn link_interests(&mut self) {
+        let Self { marks, book, trades, orders, instruments, config, .. } = self;
+        marks.clear();
+        let mut alongside = Alongside::default();
+        for holding in &book.holdings {
+            marks.push(alongside.find(&trades.open, |trade| trade.position() == holding.ticket));
+        }
+        let is_quoted = |pair| instruments.get(pair).is_some_and(|one| one.quote.is_some());
+        let mut add = |symbol, own, of_rate| {
+            marks.interests.add(symbol, own);
+            config.visit_rates_of(symbol, is_quoted, |pair| {
+                if pair != symbol {
+                    marks.interests.add(pair, of_rate);
+                }
+            });
+        };
+        for (index, holding) in book.holdings.iter().enumerate() {
+            add(holding.symbol, Interest::Holding(index), Interest::RateOfHolding(index));
+        }
+        for (index, waiting) in trades.waiting.iter().enumerate() {
+            add(waiting.instruction.symbol, Interest::Waiting(index), Interest::Later);
+        }
+        for entry in &trades.entries {
+            add(entry.approved.symbol, Interest::Entry, Interest::Entry);
+        }
+        for intent in &orders.intents {
+            add(intent.order.symbol, Interest::Later, Interest::Later);
+        }
+        for pending in book.connection().into_iter().flat_map(|shown| &shown.pending_orders) {
+            add(pending.symbol, Interest::Pending, Interest::Later);
+        }
+    }
+
+    pub(super) fn mark_all(&mut self) {
+        (0..self.book.holdings.len()).for_each(|index| self.mark(index));
+        self.take_equity();
+    }
+
+    #[inline]
+    fn mark(&mut self, index: usize) {
+        let (holding, mut worth) = (&self.book.holdings[index], Worth::default());
+        if holding.is_open() {
+            worth.floating = self.floating(holding);
+            if self.mode.acts_on_targets() {
+                // Other people's losses count against the target, but their profit is not ours to take.
+                let most = self.marks.trade_of(index).map_or(Money::ZERO, |_| Money::MAX);
+                worth.if_closed = (worth.floating - self.closing_cost(holding)).min(most);
+            }
+        }
+        self.marks.set(index, worth);
+    }
+
+    /// With its trade, if it is ours.
+    #[inline]
+    pub(crate) fn holding_at(&self, index: usize) -> (&Holding, Option<&Trade>) {
+        let trade = self.marks.trade_of(index).map(|trade| &self.trades.open[trade]);
+        (&self.book.holdings[index], trade)
+    }
+
+    pub(crate) fn holdings(&self) -> impl Iterator<Item = (&Holding, Option<&Trade>)> {
+        (0..self.book.holdings.len()).map(|index| self.holding_at(index))
+    }
+
+    /// With those that have closed, and that the book has yet to forget.
+    #[inline]
+    pub(crate) fn holdings_on(
+        &self,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = (&Holding, Option<&Trade>)> + Clone {
+        self.marks.holdings_on(symbol).map(|index| self.holding_at(index))
+    }
+
+    #[inline]
+    pub(crate) fn waiting_on(&self, symbol: Symbol) -> impl Iterator<Item = &Waiting> + Clone {
+        self.marks.waiting_on(symbol).map(|index| &self.trades.waiting[index])
+    }
+}

@@ -1,0 +1,75 @@
+//! How alike two symbols' hourly returns have been.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Mutex, PoisonError};
+
+use rickbrain_events::Timestamp;
+use rickbrain_indicators::correlation;
+use serde::{Deserialize, Serialize};
+
+/// A correlation over fewer shared hours than this is noise.
+const SHARED_HOURS_MIN: usize = 24;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Returns {
+    hours: VecDeque<(Timestamp, f64)>,
+    /// How often they have changed.
+    edition: u64,
+}
+
+impl Returns {
+    /// Forgets the hours before `horizon`.
+    pub(crate) fn take(&mut self, hour: Option<(Timestamp, f64)>, horizon: Timestamp) {
+        self.hours.extend(hour);
+        while self.hours.front().is_some_and(|&(hour, _)| hour < horizon) {
+            self.hours.pop_front();
+        }
+        self.edition += 1;
+    }
+
+    /// Over the hours that both symbols traded.
+    fn correlation(&self, other: &Self) -> Option<f64> {
+        let (mut ours, mut theirs) = (self.hours.iter().peekable(), other.hours.iter().peekable());
+        let mut shared = Vec::with_capacity(self.hours.len());
+        while let Some((left, right)) = ours.peek().zip(theirs.peek()) {
+            match left.0.cmp(&right.0) {
+                Ordering::Less => _ = ours.next(),
+                Ordering::Greater => _ = theirs.next(),
+                Ordering::Equal => {
+                    shared.extend(ours.next().zip(theirs.next()).map(|(x, y)| (x.1, y.1)))
+                }
+            }
+        }
+        correlation(shared.iter().copied()).filter(|_| shared.len() >= SHARED_HOURS_MIN)
+    }
+}
+
+/// Those that a decision has asked for, each until either symbol has another hour. It is no state:
+/// an empty one gives the same answers.
+#[derive(Debug, Default)]
+pub(crate) struct Correlations(Mutex<BTreeMap<[usize; 2], Known>>);
+
+type Known = ([u64; 2], Option<f64>);
+
+impl Correlations {
+    /// Each symbol's returns come with its index.
+    pub(crate) fn of(&self, mut pair: [(usize, &Returns); 2]) -> Option<f64> {
+        pair.sort_by_key(|&(index, _)| index);
+        let (indices, [left, right]) = (pair.map(|one| one.0), pair.map(|one| one.1));
+        let editions = [left.edition, right.edition];
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&(_, value)) = known.get(&indices).filter(|(of, _)| *of == editions) {
+            return value;
+        }
+        let value = left.correlation(right);
+        known.insert(indices, (editions, value));
+        value
+    }
+}
+
+impl Clone for Correlations {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}

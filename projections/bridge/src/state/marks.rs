@@ -1,0 +1,94 @@
+//! What each position is worth, kept so that a quote need value only what it bears on.
+
+use rickbrain_events::{Dependents, Money, Symbol};
+use serde::{Deserialize, Serialize};
+
+/// Built afresh after every record but a price, since only those add or remove anything.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Marks {
+    pub(crate) interests: Dependents<Interest>,
+    /// In the order of the book's holdings.
+    each: Vec<Mark>,
+    /// The sum of those.
+    pub(crate) total: Worth,
+}
+
+/// Why a symbol's price matters. An index is into the book's holdings, or the entries that wait.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Interest {
+    Holding(usize),
+    RateOfHolding(usize),
+    Waiting(usize),
+    /// It is an approved entry's symbol or rate.
+    Entry,
+    /// The broker holds a pending order on it, whose cancelling may wait for a quote.
+    Pending,
+    /// It will be read when something else happens.
+    Later,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Mark {
+    /// The holding's index among the open trades, if it is one.
+    trade: Option<usize>,
+    worth: Worth,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Worth {
+    /// With swap.
+    pub(crate) floating: Money,
+    /// What closing would add to the balance. It is kept only where a profit target is acted on.
+    pub(crate) if_closed: Money,
+}
+
+impl Interest {
+    #[inline]
+    pub(crate) fn holding(self) -> Option<usize> {
+        match self {
+            Self::Holding(index) | Self::RateOfHolding(index) => Some(index),
+            Self::Waiting(_) | Self::Entry | Self::Pending | Self::Later => None,
+        }
+    }
+}
+
+impl Marks {
+    pub(crate) fn clear(&mut self) {
+        self.interests.clear();
+        self.each.clear();
+        self.total = Worth::default();
+    }
+
+    /// For the book's next holding.
+    pub(crate) fn push(&mut self, trade: Option<usize>) {
+        self.each.push(Mark { trade, worth: Worth::default() });
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, holding: usize, worth: Worth) {
+        let was = std::mem::replace(&mut self.each[holding].worth, worth);
+        self.total.floating += worth.floating - was.floating;
+        self.total.if_closed += worth.if_closed - was.if_closed;
+    }
+
+    #[inline]
+    pub(crate) fn trade_of(&self, holding: usize) -> Option<usize> {
+        self.each.get(holding)?.trade
+    }
+
+    #[inline]
+    pub(crate) fn holdings_on(&self, symbol: Symbol) -> impl Iterator<Item = usize> + Clone {
+        self.interests.of(symbol).filter_map(|interest| match interest {
+            Interest::Holding(index) => Some(index),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn waiting_on(&self, symbol: Symbol) -> impl Iterator<Item = usize> + Clone {
+        self.interests.of(symbol).filter_map(|interest| match interest {
+            Interest::Waiting(index) => Some(index),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! A bar's whole chain in one call, for a run that keeps no records.
+//!
+//! It calls what the records would, in their order. Tests hold the two equal.
+
+use rickbrain_events::{BarClosed, Change, Fusion, GateEvaluated, LlmMode, Timestamp};
+
+use super::Scientist;
+use crate::{agents, gate};
+
+/// What has been decided on a bar, as it is decided.
+pub enum Skimmed<'a> {
+    Gate(&'a GateEvaluated),
+    Fusion(&'a Fusion),
+    /// A change of state. The scientist has yet to be given this, as a record that its signal answers.
+    Confirmed(&'a Fusion),
+}
+
+impl Scientist {
+    /// Takes the bar and says so, unless something outside has a say or a signal is waiting.
+    #[inline]
+    pub fn skim(
+        &mut self,
+        closed: &BarClosed,
+        now: Timestamp,
+        mut tell: impl FnMut(Skimmed<'_>),
+    ) -> bool {
+        let symbol = closed.bar.symbol;
+        if !self.config.scientist_trades(symbol) {
+            return true;
+        }
+        let (index, may_decide) = (self.track(symbol), self.may_decide_on(closed));
+        let (tracked, thresholds) = (&mut self.symbols[index], &self.config.thresholds);
+        let is_alone = tracked.has_only_built_in_agents
+            && self.llm_mode == LlmMode::Off
+            && thresholds.trained.gate().is_none();
+        if !is_alone || !self.confirmed.is_empty() {
+            return false;
+        }
+        tracked.close_bar(closed);
+        if may_decide {
+            let gate = gate::evaluate(tracked, &closed.bar, thresholds);
+            tracked.pass_gate(&gate, thresholds);
+            tell(Skimmed::Gate(&gate));
+            if tracked.round.is_some()
+                && let Some(fusion) = self.skim_round(index, now)
+            {
+                let is_confirmed = fusion.change == Change::Confirmed;
+                tell(if is_confirmed {
+                    Skimmed::Confirmed(&fusion)
+                } else {
+                    Skimmed::Fusion(&fusion)
+                });
+            }
+        }
+        true
+    }
+
+    fn skim_round(&mut self, index: usize, now: Timestamp) -> Option<Fusion> {
+        let thresholds = &self.config.thresholds;
+        let known = self.context.at(now, &thresholds.context);
+        let tracked = &mut self.symbols[index];
+        let (symbol, settings) = (tracked.symbol, &thresholds.agents);
+        tracked
+            .count_all(|seat, readings| agents::verdict(symbol, seat, readings, known, settings))?;
+        let fusion = self.deliberation(&self.symbols[index], now)?.fusion(None);
+        if fusion.change != Change::Confirmed {
+            self.symbols[index].close_round(&fusion);
+        }
+        Some(fusion)
+    }
+}
