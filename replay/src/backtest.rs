@@ -25,6 +25,19 @@ use crate::{Error, Recorder, ScriptedSignal, Whereabouts, Withheld};
 /// A file's value stands over a long weekend, as a live poll would go on giving it.
 const VIX_PERIOD: Span = Span::days(5);
 
+/// How much of a run its caller is shown. What nobody is shown need not be made into records. No
+/// decision depends on this, but the records' numbers do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// What a log holds.
+    Records,
+    /// What a summary is made of. It lacks verdicts, and the middle quotes of a bar that nothing
+    /// waits for.
+    Figures,
+    /// What happens to the account. Prices, bars and the scientist's steps may be missing.
+    Account,
+}
+
 /// Build one with [`Backtest::new`], then set what differs.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -49,9 +62,7 @@ pub struct Backtest {
     pub scientist_manages: bool,
     /// Spares the scientist its indicators. It must be of these prices and thresholds.
     pub indicator_cache: Option<IndicatorCache>,
-    /// For a run without a log. Verdicts are not made into records, nor most quotes of a bar that
-    /// nothing waits for. No decision or figure changes, but the records' numbers do.
-    pub spares_records: bool,
+    pub detail: Detail,
     pub stops_at_low: bool,
     /// For training: the seed from which the learned allocator draws its sizes.
     pub exploration: Option<u64>,
@@ -86,7 +97,7 @@ impl Backtest {
             withheld: None,
             scientist_manages: false,
             indicator_cache: None,
-            spares_records: false,
+            detail: Detail::Records,
             stops_at_low: false,
             exploration: None,
             mode: Mode::Backtest,
@@ -147,7 +158,11 @@ impl Backtest {
         let mut lengths = self.sources.iter().map(|source| source.about.minutes);
         let first_length = lengths.next().flatten();
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
-        let spares_quotes = self.spares_records && are_alike;
+        let spares_quotes = self.detail != Detail::Records && are_alike;
+        // Only the prices show a long break that a position was held over.
+        let minds_breaks = self.detail == Detail::Account && self.config.rules.close_before_long_break;
+        let detail = if minds_breaks { Detail::Figures } else { self.detail };
+        let passes_bars = detail == Detail::Account && !self.config.has_chart_readers();
         let (finds_endings, is_retold) = (self.symbols().len() > 1, self.retold.is_some());
         let mut orders =
             in_turn(self.orders.as_deref().unwrap_or_default(), &self.sources, window.from);
@@ -180,7 +195,7 @@ impl Backtest {
             None => !is_scripted || self.scientist_manages,
         };
         let mut hosts = Hosts::new(muscle, (thinks && !is_retold).then_some(brain), sink);
-        (hosts.programs, hosts.spares_records) = (programs, self.spares_records);
+        (hosts.programs, hosts.detail, hosts.passes_bars) = (programs, detail, passes_bars);
         hosts.programs.withheld = self.withheld;
         let (version, source) = (self.version, self.label);
         let started = Started {
@@ -216,7 +231,8 @@ impl Backtest {
         };
         simulation.settle(start, None)?;
         simulation.play_until(Timestamp::NEVER)?;
-        simulation.close_out(simulation.hosts.muscle.now())
+        simulation.close_out(simulation.hosts.muscle.now())?;
+        simulation.hosts.show_the_time()
     }
 
     /// Names the run's streams, so that the same backtest has the same trace ids every time.

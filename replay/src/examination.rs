@@ -6,7 +6,7 @@ use rickbrain_audit::{History, SecondRun, StepLater, Summary};
 use rickbrain_events::{Event, HaltKind, Origin, Record, Role, Span, Symbol, Timestamp};
 use rickbrain_journal::Log;
 
-use crate::{Backtest, Error, hindsight, warnings};
+use crate::{Backtest, Detail, Error, hindsight, warnings};
 
 impl Backtest {
     /// Only the first run is recorded. `on_day` hears each of its days begin.
@@ -16,7 +16,8 @@ impl Backtest {
         on_day: &mut dyn FnMut(Timestamp),
     ) -> Result<(History, Summary), Error> {
         let (mut said, mut next_day) = (Vec::new(), Timestamp::EPOCH);
-        let first = Self { spares_records: log.is_none(), ..self.clone() };
+        let detail = if log.is_some() { Detail::Records } else { Detail::Figures };
+        let first = Self { detail, ..self.clone() };
         let history = first.trade(log, |step| {
             let Some(input) = step.first() else { return };
             if is_brains_wish(input) {
@@ -30,7 +31,7 @@ impl Backtest {
         let mut summary = history.summary();
         summary.warnings.extend(warnings::of(self, &history, &summary));
         // A program may write files, and takes far longer than the rest, so none is run twice.
-        let again = Self { retold: Some(said), spares_records: true, ..self.clone() };
+        let again = Self { retold: Some(said), detail: Detail::Figures, ..self.clone() };
         if !self.stops_at_low && self.sources.iter().any(|one| one.about.minutes.is_some()) {
             summary.stops_at_worst = Some(again.with_stops_at_worst(&history, &summary)?);
         }
@@ -49,7 +50,7 @@ impl Backtest {
         if summary.trades == 0 {
             return Ok(summary.into());
         }
-        let stressed = Self { stops_at_low: true, ends_when_decided: true, ..self.clone() };
+        let stressed = Self { stops_at_low: true, ends_when_decided: true, detail: Detail::Account, ..self.clone() };
         let history = stressed.clone().trade(None, |_| {})?;
         let summary = history.summary();
         // The scientist's signals depend on which positions it has had, and on nothing else of the

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use rickbrain_brain::{Brain, Skimmed};
 use rickbrain_events::engine::{Engine, Outbox, StepError};
-use rickbrain_events::{Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp};
-use rickbrain_market_data::Play;
+use rickbrain_events::{Bar, BarClosed, Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp};
 use rickbrain_muscle::{BrokerClient, BrokerRequest, Muscle};
 
-use crate::Error;
+use crate::{Detail, Error};
 use crate::answers::Answers;
 use crate::programs::Programs;
 
@@ -50,8 +49,9 @@ pub(crate) struct Hosts<'a> {
     replies: VecDeque<Event>,
     pub(crate) programs: Programs,
     consulted: VecDeque<Strategy>,
-    /// See [`crate::Backtest::spares_records`].
-    pub(crate) spares_records: bool,
+    pub(crate) detail: Detail,
+    /// Whether a dormant M1 or M5 bar needs no record, nor the bars that it closes.
+    pub(crate) passes_bars: bool,
     /// Some symbol's quotes are not being played, so the muscle must not be asked to trade.
     pub(crate) lacks_quotes: bool,
     sink: Sink<'a>,
@@ -78,7 +78,8 @@ impl<'a> Hosts<'a> {
             replies,
             programs: Programs::default(),
             consulted: VecDeque::new(),
-            spares_records: false,
+            detail: Detail::Records,
+            passes_bars: false,
             lacks_quotes: false,
             sink,
         }
@@ -94,22 +95,55 @@ impl<'a> Hosts<'a> {
         self.pass_on()
     }
 
+    /// Says whether anything was decided on it.
     #[inline(always)]
-    pub(crate) fn play(&mut self, play: &Play) -> Result<(), Error> {
-        match self.muscle.input_price(play.at(), || play.event())? {
-            alone @ [Record { event: Event::Tick(_) | Event::PathQuote(_), .. }] => {
-                (self.sink)(alone)
-            }
-            _ => self.pass_on(),
+    pub(crate) fn play_quote(&mut self, at: Timestamp, quote: impl FnOnce() -> Event) -> Result<bool, Error> {
+        match self.muscle.input_price(at, quote)? {
+            [_] if self.detail == Detail::Account => Ok(false),
+            alone @ [_] => (self.sink)(alone).map(|()| false),
+            _ => self.pass_on().map(|()| true),
         }
+    }
+
+    #[inline(never)]
+    pub(crate) fn play_bar(&mut self, bar: &Bar) -> Result<(), Error> {
+        self.muscle.input_price(bar.end(), || Event::Bar(*bar))?;
+        self.pass_on()
     }
 
     /// Shows quotes of one dormant bar, in order, to the muscle and the sink.
     #[inline(always)]
     pub(crate) fn show<const N: usize>(&mut self, quotes: &[Tick; N]) -> Result<(), Error> {
         let (id, muscle) = (self.muscle.last(), self.muscle.off_the_record());
-        quotes.last().inspect(|last| muscle.glance_at(last));
-        (self.sink)(&quotes.map(|quote| Record::root(id, quote.time, Event::PathQuote(quote))))
+        if let Some(last) = quotes.last() {
+            muscle.glance_at(last);
+        }
+        if self.detail == Detail::Account {
+            return Ok(());
+        }
+        let record = |index: usize| Record::root(id, quotes[index].time, Event::PathQuote(quotes[index]));
+        (self.sink)(&std::array::from_fn::<_, N, _>(record))
+    }
+
+    /// As [`Self::play_bar`], for one that the bridge does not heed.
+    #[inline(always)]
+    pub(crate) fn pass_bar(&mut self, bar: &Bar) -> Result<(), Error> {
+        if !self.passes_bars || bar.timeframe.is_coarse() {
+            return self.play_bar(bar);
+        }
+        let (muscle, cause) = self.muscle.input_off_the_record(bar.end());
+        let all_closed = muscle.pass_bar(bar);
+        let Some(brain) = &mut self.brain else { return Ok(()) };
+        for closed in all_closed {
+            hand_bar(brain, (cause, bar.end(), closed), &mut self.to_brain, |_| {});
+        }
+        Ok(())
+    }
+
+    /// For a sink that has been spared the last prices, and so does not know when the run ended.
+    pub(crate) fn show_the_time(&mut self) -> Result<(), Error> {
+        let end = Record::root(self.muscle.last(), self.muscle.now(), Event::TIMER);
+        if self.detail == Detail::Account { (self.sink)(&[end]) } else { Ok(()) }
     }
 
     pub(crate) fn tell_brain(&mut self, at: Timestamp, event: Event) -> Result<(), Error> {
@@ -130,11 +164,18 @@ impl<'a> Hosts<'a> {
                 (Event::OrderRequested(_) | Event::BrokerQueried(_), _) => {
                     to_broker.hold(record.id.seq, record.clone());
                 }
-                (event, Some(brain)) if Brain::subscribes_to(record) => {
-                    let may_skim = self.spares_records && to_brain.is_empty();
-                    if !(may_skim && skim(brain, record, to_brain, sink)?) {
-                        to_brain.push_back((record.as_cause(), event.clone()));
-                    }
+                (Event::BarClosed(closed), Some(brain)) if self.detail != Detail::Records => {
+                    let (id, Record { at, trace, .. }, mut sunk) = (brain.last(), record, Ok(()));
+                    let (origin, cause) = (Origin::Decided, Some(record.id));
+                    hand_bar(brain, (record.as_cause(), *at, closed), to_brain, |event| {
+                        if self.detail == Detail::Figures && sunk.is_ok() {
+                            sunk = sink(&[Record { id, at: *at, origin, cause, trace: *trace, event }]);
+                        }
+                    });
+                    sunk?;
+                }
+                (event, Some(_)) if Brain::subscribes_to(record) => {
+                    to_brain.push_back((record.as_cause(), event.clone()));
                 }
                 _ => {}
             }
@@ -173,11 +214,16 @@ impl<'a> Hosts<'a> {
         bridge.halts().any(is_final) && bridge.is_flat()
     }
 
+    /// When either host next wants a timer.
+    #[inline(always)]
+    pub(crate) fn next_timer(&self) -> Timestamp {
+        self.muscle.deadline().map_or(self.brain_due, |muscles| muscles.min(self.brain_due))
+    }
+
     /// Records the earliest timer or poll that is due by `until` on both hosts, and says when it was.
     #[inline(always)]
     pub(crate) fn fire_timer(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
-        let is_due = self.brain_due <= until || self.muscle.due(until).is_some();
-        if is_due { self.fire_earliest(until) } else { Ok(None) }
+        if self.next_timer() <= until { self.fire_earliest(until) } else { Ok(None) }
     }
 
     fn fire_earliest(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
@@ -235,31 +281,26 @@ impl BrokerClient for Hosts<'_> {
     }
 }
 
-/// Says whether the brain has taken the record. The sink has what it decided, but for the verdicts.
+/// The brain skims a bar at once if it can, and `show` then hears what it decides.
 #[inline(always)]
-fn skim(
+fn hand_bar(
     brain: &mut Engine<Brain>,
-    record: &Record,
+    (cause, at, closed): (Cause, Timestamp, &BarClosed),
     to_brain: &mut VecDeque<(Cause, Event)>,
-    sink: &mut Sink<'_>,
-) -> Result<bool, Error> {
-    let Event::BarClosed(closed) = &record.event else { return Ok(false) };
-    let (id, at, trace, mut sunk) = (brain.last(), record.at, record.trace, Ok(()));
-    let is_taken = brain.off_the_record().skim(closed, at, |skimmed| {
-        let event = match skimmed {
-            Skimmed::Gate(gate) => Event::GateEvaluated(*gate),
-            Skimmed::Fusion(fusion) => Event::Fusion(*fusion),
+    mut show: impl FnMut(Event),
+) {
+    let is_taken = to_brain.is_empty()
+        && brain.off_the_record().skim(closed, at, |skimmed| match skimmed {
+            Skimmed::Gate(gate) => show(Event::GateEvaluated(*gate)),
+            Skimmed::Fusion(fusion) => show(Event::Fusion(*fusion)),
             Skimmed::Confirmed(fusion) => {
-                to_brain.push_back((record.as_cause(), Event::Fusion(*fusion)));
-                Event::Fusion(*fusion)
+                show(Event::Fusion(*fusion));
+                to_brain.push_back((cause, Event::Fusion(*fusion)));
             }
-        };
-        let (origin, cause) = (Origin::Decided, Some(record.id));
-        if let failure @ Err(_) = sink(&[Record { id, at, origin, cause, trace, event }]) {
-            sunk = failure;
-        }
-    });
-    sunk.map(|()| is_taken)
+        });
+    if !is_taken {
+        to_brain.push_back((cause, Event::BarClosed(*closed)));
+    }
 }
 
 fn next_due(brain: Option<&Engine<Brain>>, polls: &VecDeque<(Timestamp, Polled)>) -> Timestamp {

@@ -30,7 +30,7 @@ mod warnings;
 #[cfg(feature = "brain")]
 pub use answers::Reuse;
 #[cfg(feature = "brain")]
-pub use backtest::Backtest;
+pub use backtest::{Backtest, Detail};
 pub use beliefs::{Beliefs, BrainView, MuscleView, OpenPosition, Statement, Watched};
 #[cfg(feature = "brain")]
 pub use compare::{Blame, Comparison, Gap};

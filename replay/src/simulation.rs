@@ -1,8 +1,10 @@
 //! The hosts and the simulated broker on a tape. Backtests, challenges and what-ifs share this loop.
 
+mod hurry;
+
 use std::collections::VecDeque;
 
-use rickbrain_events::{Event, Span, Strategy, Symbol, Tick, Timestamp};
+use rickbrain_events::{Bar, Event, Span, Strategy, Symbol, Tick, Timestamp};
 use rickbrain_market_data::{Play, Tape};
 use rickbrain_muscle::{Simulated, exchange};
 use rickbrain_sim_broker::{Path, SimulatedBroker};
@@ -46,7 +48,14 @@ impl<'a> Simulation<'a> {
 
     /// Plays the prices that come before `until`, with the timers and signals that fall between.
     pub(crate) fn play_until(&mut self, until: Timestamp) -> Result<(), Error> {
-        while let Some(next) = self.next_time()?.filter(|&next| next < until) {
+        loop {
+            if self.tape.is_between_bars() && self.endings.is_empty() {
+                self.hurry(until)?;
+                if self.ends_when_decided && self.hosts.is_challenge_over() {
+                    break;
+                }
+            }
+            let Some(next) = self.next_time()?.filter(|&next| next < until) else { break };
             if !self.endings.is_empty() {
                 self.close_ended(next)?;
             }
@@ -154,46 +163,70 @@ impl<'a> Simulation<'a> {
     /// The one that is next, which is due `at` this time.
     #[inline(always)]
     fn play_price(&mut self, at: Timestamp) -> Result<(), Error> {
-        let Self { hosts, broker, tape, script, .. } = self;
-        if let Some(quotes) = tape.spared_quotes() {
-            broker.quote(&quotes[1]);
-            hosts.show(&quotes)?;
-        }
-        let (played, quote) = match tape.play_at(at, hosts.muscle.state())? {
+        let spared = self.tape.spared_quotes();
+        match self.tape.play_at(at, self.hosts.muscle.state())? {
             Some(Play::Tick(tick)) => {
-                broker.quote(&tick);
-                hosts.play(&Play::Tick(tick))?;
-                (Some(tick.symbol), Some(tick))
+                self.play_tick(&tick)?;
+                self.reach_script(&tick);
             }
-            Some(Play::PathQuote(quote)) => {
-                let course = tape.course_of(&quote);
-                broker
-                    .quote_on(&quote, course.map(|(moves_from, close)| Path { moves_from, close }));
-                hosts.play(&Play::PathQuote(quote))?;
-                (None, Some(quote))
-            }
+            Some(Play::PathQuote(quote)) => self.play_path_quote(&quote)?,
             Some(Play::Bar(bar)) => {
-                hosts.play(&Play::Bar(bar))?;
-                (Some(bar.symbol), None)
+                match spared {
+                    Some(quotes) => self.pass_bar(&bar, Some(&quotes))?,
+                    None => self.hosts.play_bar(&bar)?,
+                }
+                self.note_ending(bar.symbol, at);
             }
-            Some(delivered) => {
-                hosts.tell_muscle(at, delivered.event())?;
-                (None, None)
-            }
-            None => (None, None),
-        };
-        // Inside a bar the next quote is its low, and a signal must not be handed that.
-        if let Some(Tick { symbol, time, .. }) = quote
-            && script.next_time() <= time
-            && tape.standing_since(at).is_none_or(|bar_start| bar_start == time)
-        {
-            script.reach(symbol, time);
-        }
-        if let Some(symbol) = played.filter(|&symbol| self.finds_endings && tape.has_ended(symbol))
-        {
-            self.endings.push_back((at, symbol));
+            Some(delivered) => self.hosts.tell_muscle(at, delivered.event())?,
+            None => {}
         }
         self.settle(at, None)
+    }
+
+    /// Says whether anything has come of it.
+    #[inline(always)]
+    fn play_tick(&mut self, tick: &Tick) -> Result<bool, Error> {
+        self.broker.quote(tick);
+        let has_decided = self.hosts.play_quote(tick.time, || Event::Tick(*tick))?;
+        Ok(self.note_ending(tick.symbol, tick.time) || has_decided || !self.broker.is_idle())
+    }
+
+    #[inline(never)]
+    fn play_path_quote(&mut self, quote: &Tick) -> Result<(), Error> {
+        let path = self.tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close });
+        self.broker.quote_on(quote, path);
+        self.hosts.play_quote(quote.time, || Event::PathQuote(*quote))?;
+        self.reach_script(quote);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pass_bar(&mut self, bar: &Bar, spared: Option<&[Tick; 2]>) -> Result<(), Error> {
+        if let Some(quotes @ [_, last]) = spared {
+            self.broker.quote(last);
+            self.hosts.show(quotes)?;
+        }
+        self.hosts.pass_bar(bar)
+    }
+
+    #[inline(always)]
+    fn reach_script(&mut self, &Tick { symbol, time, .. }: &Tick) {
+        // Inside a bar the next quote is its low, and a signal must not be handed that.
+        if self.script.next_time() <= time
+            && self.tape.standing_since(time).is_none_or(|bar_start| bar_start == time)
+        {
+            self.script.reach(symbol, time);
+        }
+    }
+
+    /// Says whether that was the symbol's last price.
+    #[inline(always)]
+    fn note_ending(&mut self, symbol: Symbol, at: Timestamp) -> bool {
+        let has_ended = self.finds_endings && self.tape.has_ended(symbol);
+        if has_ended {
+            self.endings.push_back((at, symbol));
+        }
+        has_ended
     }
 
     fn send_signals(&mut self, now: Timestamp) -> Result<(), Error> {
@@ -213,8 +246,12 @@ impl<'a> Simulation<'a> {
         now: Timestamp,
         standing_since: Option<Timestamp>,
     ) -> Result<(), Error> {
-        let is_settled = self.hosts.is_quiet() && self.broker.is_idle();
-        if is_settled { Ok(()) } else { self.pass_messages(now, standing_since) }
+        if self.is_settled() { Ok(()) } else { self.pass_messages(now, standing_since) }
+    }
+
+    #[inline(always)]
+    fn is_settled(&self) -> bool {
+        self.hosts.is_quiet() && self.broker.is_idle()
     }
 
     #[inline(never)]

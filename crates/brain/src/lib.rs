@@ -46,7 +46,7 @@ impl Brain {
     }
 
     /// See [`Scientist::skim`]. A program's desk takes bars only as records.
-    #[inline]
+    #[inline(always)]
     pub fn skim(&mut self, bar: &BarClosed, now: Timestamp, tell: impl FnMut(Skimmed<'_>)) -> bool {
         self.desks.iter().next().is_none() && self.scientist.skim(bar, now, tell)
     }

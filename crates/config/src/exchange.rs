@@ -16,7 +16,7 @@ impl Config {
         &self,
         amount: Factor,
         from: Currency,
-        bid_of: &dyn Fn(Symbol) -> Option<Price>,
+        bid_of: &impl Fn(Symbol) -> Option<Price>,
     ) -> Option<Factor> {
         let changed = |amount: Factor, link: &Link| {
             let rate = Factor::from_raw(bid_of(link.pair)?.raw());
@@ -37,6 +37,7 @@ impl Config {
             .or_else(|| thirds().find_map(known))
     }
 
+    #[inline]
     fn links_to_account(&self, from: Currency) -> impl Iterator<Item = &Link> {
         self.specs.links_from(from).iter().filter(|link| link.to == self.rules.account_currency)
     }

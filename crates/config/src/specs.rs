@@ -1,6 +1,5 @@
 //! Every symbol's spec, and which of them are exchange rates.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use rickbrain_events::{BySymbol, Currency, Symbol};
@@ -13,7 +12,7 @@ use crate::SymbolSpec;
 pub(crate) struct Specs {
     all: BySymbol<SymbolSpec>,
     /// From each currency, in the order of `all`.
-    links: BTreeMap<Currency, Vec<Link>>,
+    links: BySymbol<Vec<Link>>,
 }
 
 /// A pair that changes one currency into another.
@@ -43,14 +42,15 @@ impl Specs {
     fn link(&mut self, index: usize) {
         let Some((pair, spec)) = self.all.at_mut(index) else { return };
         let (Some(base), profit) = (spec.base_currency, spec.profit_currency) else { return };
-        self.links.entry(base).or_default().push(Link { pair, to: profit, is_backward: false });
+        self.links.get_or_insert_with(base.as_key(), Vec::new).push(Link { pair, to: profit, is_backward: false });
         if profit != base {
-            self.links.entry(profit).or_default().push(Link { pair, to: base, is_backward: true });
+            self.links.get_or_insert_with(profit.as_key(), Vec::new).push(Link { pair, to: base, is_backward: true });
         }
     }
 
+    #[inline]
     pub(crate) fn links_from(&self, currency: Currency) -> &[Link] {
-        self.links.get(&currency).map_or(&[], Vec::as_slice)
+        self.links.get(currency.as_key()).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -79,7 +79,7 @@ impl Serialize for Specs {
 
 impl<'de> Deserialize<'de> for Specs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut specs = Self { all: BySymbol::deserialize(deserializer)?, links: BTreeMap::new() };
+        let mut specs = Self { all: BySymbol::deserialize(deserializer)?, links: BySymbol::default() };
         (0..specs.all.len()).for_each(|index| specs.link(index));
         Ok(specs)
     }

@@ -180,6 +180,7 @@ impl SymbolSpec {
         self.spread + scaled.map_or(Price::ZERO, |bp| self.in_ticks(bp, bid).max(self.tick_size()))
     }
 
+    #[inline]
     pub fn slippage_at(&self, price: Price) -> Price {
         self.slippage + self.slippage_bp.map_or(Price::ZERO, |bp| self.in_ticks(bp, price))
     }
@@ -196,6 +197,7 @@ impl SymbolSpec {
         exceeded.map_or(Ok(()), |limit| Err(Refusal::Spread { spread, limit }))
     }
 
+    #[inline]
     #[inline]
     fn in_ticks(&self, basis_points: Factor, price: Price) -> Price {
         let tick = self.tick_size();

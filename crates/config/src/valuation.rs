@@ -53,6 +53,7 @@ impl Valuation<'_> {
     }
 
     /// The move that comes to `amount` on `volume`.
+    #[inline]
     pub fn distance(self, amount: Money, volume: Lots) -> Price {
         amount.as_move(volume, self.lot_value)
     }
@@ -64,6 +65,7 @@ impl Valuation<'_> {
     }
 
     /// For one side of a trade, unrounded.
+    #[inline]
     pub fn commission(self, price: Price, volume: Lots) -> Money {
         self.amount(price, volume) * self.spec.commission_pct
             + self.commission_per_lot.unwrap_or_default().times(volume)
@@ -84,10 +86,14 @@ impl Valuation<'_> {
     }
 
     /// For the night that follows `day` on the server's clock, to the cent. A cost is negative.
+    #[inline]
     pub fn swap(self, side: Side, price: Price, volume: Lots, day: Weekday) -> Money {
         let (spec, nights) = (self.spec, Factor::new(self.spec.nights_after(day).into(), 0));
         let at = |yearly: Factor, points: Option<Factor>| {
-            let by_value = (self.amount(price, volume) * yearly * nights).over(SWAP_YEAR_DAYS);
+            let by_value = match yearly {
+                Factor::ZERO => Money::ZERO,
+                _ => (self.amount(price, volume) * yearly * nights).over(SWAP_YEAR_DAYS),
+            };
             let of_points = |points| self.amount(spec.point(), volume * (points * nights));
             (by_value + points.map_or(Money::ZERO, of_points)).to_cents()
         };

@@ -22,6 +22,11 @@ impl Place {
 }
 
 impl<T: Copy> Dependents<T> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.ends.clear();
         self.links.clear();
@@ -39,6 +44,9 @@ impl<T: Copy> Dependents<T> {
     /// None if nothing depends on the symbol.
     #[inline(always)]
     pub fn first(&self, symbol: Symbol) -> Option<Place> {
+        if self.is_empty() {
+            return None;
+        }
         self.ends.get(symbol).map(|&(first, _)| Place(first))
     }
 

@@ -160,6 +160,14 @@ impl Symbol {
     }
 }
 
+impl Currency {
+    /// To keep state for each currency as it is kept for each symbol.
+    #[inline(always)]
+    pub fn as_key(self) -> Symbol {
+        Symbol(self.0)
+    }
+}
+
 impl AgentName {
     /// Who asks at level 2. No agent may have this name.
     pub const FUSION: Self = Self::literal("fusion");

@@ -112,7 +112,11 @@ macro_rules! fixed_point {
             }
 
             /// The share of this value that `part` is of `whole`.
+            #[inline]
             pub fn pro_rata(self, part: Lots, whole: Lots) -> Self {
+                if part == whole && whole.is_positive() && self.0 != i64::MIN {
+                    return self;
+                }
                 Self(mul_div(self.0, part.0, whole.0))
             }
 

@@ -71,6 +71,7 @@ impl Atr {
         Self { previous_close: None, range: Average::new(period) }
     }
 
+    #[inline]
     pub fn update(&mut self, candle: &Candle) {
         if let Some(previous_close) = self.previous_close.replace(candle.close) {
             self.range.update(true_range(candle, previous_close));

@@ -43,6 +43,15 @@ struct Lane {
     covered_until: Timestamp,
 }
 
+impl Lane {
+    /// Where its row ends, if that is an M1 or M5 bar.
+    #[inline(always)]
+    fn fine_end(&self) -> Option<Timestamp> {
+        let row = self.rows.current()?;
+        Some(row.time() + self.minutes.filter(|minutes| !minutes.is_coarse())?.span())
+    }
+}
+
 /// Sorts by time, and then by what the lower half holds.
 #[inline(always)]
 pub(crate) fn turn(time: Timestamp, lower: u64) -> u128 {
@@ -109,7 +118,13 @@ impl Merge {
         match self.lanes.get(taken) {
             // Ticks alone overlap nothing.
             Some(Lane { minutes: None, is_alone: true, .. }) => self.step(taken)?,
-            _ => self.step_past_overlaps(taken)?,
+            _ => {
+                let lone_end = self.lanes.get(taken).filter(|lane| lane.is_alone).and_then(Lane::fine_end);
+                match lone_end {
+                    Some(end) => self.step_to(taken, end)?,
+                    None => self.step_past_overlaps(taken)?,
+                }
+            }
         }
         if self.lanes.len() > self.symbols.len() { self.pass_what_is_told_finer() } else { Ok(()) }
     }
@@ -120,6 +135,17 @@ impl Merge {
         rows.step()?;
         self.turns.set(lane, rows.current().map_or(u128::MAX, |row| turn(row.time(), lane as u64)));
         Ok(())
+    }
+
+    /// Past this row, and any that starts before `time`.
+    #[inline(always)]
+    fn step_to(&mut self, lane: usize, time: Timestamp) -> Result<(), Error> {
+        loop {
+            self.step(lane)?;
+            if self.lanes[lane].rows.current().is_none_or(|next| next.time() >= time) {
+                return Ok(());
+            }
+        }
     }
 
     fn step_past_overlaps(&mut self, taken: usize) -> Result<(), Error> {

@@ -102,7 +102,7 @@ impl Path {
         self.leg != Leg::Open && (self.times[0]..=self.times[4]).contains(&now)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first_and_last_quotes(&self) -> [Tick; 2] {
         [self.quote(self.times[0], self.bar.open), self.quote(self.times[4], self.bar.close)]
     }

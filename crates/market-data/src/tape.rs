@@ -229,6 +229,49 @@ impl Tape {
         Ok(())
     }
 
+    /// Plays the next row if it is a tick from before `until`. Call it only between bars.
+    #[inline(always)]
+    pub fn take_tick(&mut self, until: Timestamp) -> Result<Option<Tick>, Error> {
+        match self.rows.peek() {
+            Some(&Row::Tick(tick)) if tick.time < until.min(self.window.to) => {
+                self.rows.advance()?;
+                Ok(Some(tick))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether no M1 or M5 bar has been played since the last tick, and the next row is a tick.
+    #[inline]
+    pub fn is_on_ticks(&self) -> bool {
+        self.bar_span.is_none() && matches!(self.rows.peek(), Some(Row::Tick(_)))
+    }
+
+    /// Whether the next move is a row's, with no bar being played or told of.
+    #[inline]
+    pub fn is_between_bars(&self) -> bool {
+        self.turns.least() == NO_TURN && self.delivered_at.is_none()
+    }
+
+    /// Plays a lone symbol's next M1 or M5 bar at once, as if it had lain dormant, if it ends by
+    /// `until`. Gives it with [`Self::spared_quotes`].
+    #[inline(always)]
+    pub fn take_whole_bar(&mut self, until: Timestamp) -> Result<Option<(Bar, Option<[Tick; 2]>)>, Error> {
+        let bar = match self.rows.peek() {
+            Some(Row::Bar(bar)) if bar.end() <= until.min(self.window.to) && !bar.timeframe.is_coarse() => *bar,
+            _ => return Ok(None),
+        };
+        self.rows.advance()?;
+        self.bar_span = Some(bar.timeframe.span());
+        let is_backfill = bar.end() <= self.window.from;
+        Ok(Some((bar, self.tracks[0].first_and_last_quotes(&bar, is_backfill, &self.config))))
+    }
+
+    /// Whether it has a lone symbol, and nobody waits to hear that a period's bars are all in.
+    pub fn can_take_whole_bars(&self) -> bool {
+        self.tracks.len() == 1 && !self.tells_of_delivery
+    }
+
     #[inline]
     pub fn has_dormant(&self) -> bool {
         self.dormant_count > 0

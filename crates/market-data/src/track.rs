@@ -1,7 +1,7 @@
 //! One symbol on a tape: its hours, its spread, and the bar that is being played.
 
 use rickbrain_config::{Config, Period, SymbolSpec};
-use rickbrain_events::{Bar, Price, Span, Symbol, Timestamp};
+use rickbrain_events::{Bar, Price, Span, Symbol, Tick, Timestamp};
 
 use crate::merge::turn;
 use crate::path::{Leg, Path};
@@ -32,16 +32,9 @@ impl Track {
 
     #[inline(always)]
     pub(crate) fn begin(&mut self, bar: Bar, is_backfill: bool, config: &Config) -> &mut Path {
-        // A file's spread is the least that was seen, so it may only raise the cost.
-        let usual = self.spec.as_ref().map_or(Price::ZERO, |spec| spec.spread_at(bar.open));
-        let spread = bar.spread.max(usual);
+        let spread = self.spread_of(&bar);
         let breaks = if is_backfill { &[] } else { self.breaks_during(&bar, config) };
-        // An exchange's file has bars while the broker is closed. Their prices could neither fill an
-        // order nor breach a floor.
-        let is_in_break = breaks
-            .first()
-            .is_some_and(|closed| closed.from <= bar.time && bar.end() <= closed.until);
-        let is_quoted = !is_backfill && !is_in_break;
+        let is_quoted = !is_backfill && !is_inside(&bar, breaks);
         let path = match bar.timeframe.is_coarse() && is_quoted {
             true => Path::coarse(bar, spread, breaks),
             false => Path::fine(bar, spread),
@@ -51,6 +44,19 @@ impl Track {
             path.head_for(Leg::Closed);
         }
         path
+    }
+
+    /// Of an M1 or M5 bar, if it is quoted.
+    #[inline(always)]
+    pub(crate) fn first_and_last_quotes(&mut self, bar: &Bar, is_backfill: bool, config: &Config) -> Option<[Tick; 2]> {
+        let is_quoted = !is_backfill && !is_inside(bar, self.breaks_during(bar, config));
+        is_quoted.then(|| Path::fine(*bar, self.spread_of(bar)).first_and_last_quotes())
+    }
+
+    /// A file's spread is the least that was seen, so it may only raise the cost.
+    #[inline(always)]
+    fn spread_of(&self, bar: &Bar) -> Price {
+        bar.spread.max(self.spec.as_ref().map_or(Price::ZERO, |spec| spec.spread_at(bar.open)))
     }
 
     #[inline(always)]
@@ -65,6 +71,13 @@ impl Track {
         }
         &self.breaks[..self.breaks.iter().take_while(|closed| closed.from < bar.end()).count()]
     }
+}
+
+/// An exchange's file has bars while the broker is closed. Their prices could neither fill an order
+/// nor breach a floor.
+#[inline(always)]
+fn is_inside(bar: &Bar, breaks: &[Period]) -> bool {
+    breaks.first().is_some_and(|closed| closed.from <= bar.time && bar.end() <= closed.until)
 }
 
 /// A track's index has these bits of a turn.

@@ -18,7 +18,7 @@ use rickbrain_data::Data;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
 use rickbrain_events::{
-    Cause, Event, Origin, Price, Record, Setback, Side, Symbol, Tick, Timestamp,
+    Bar, BarClosed, Cause, Event, Origin, Price, Record, Setback, Side, Symbol, Tick, Timestamp,
 };
 use rickbrain_market_data::Guide;
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,15 @@ impl Muscle {
     #[inline]
     pub fn glance_at(&mut self, quote: &Tick) {
         self.bridge.take_path_quote(quote, quote.time);
+    }
+
+    /// The same for its M1 or M5 bar, where no strategy reads charts. Gives the bars that it closes.
+    #[inline(always)]
+    pub fn pass_bar(&mut self, bar: &Bar) -> &[BarClosed] {
+        self.bridge.take_bar(bar, bar.end());
+        let closed = self.data.pass_bar(bar);
+        closed.iter().for_each(|closed| self.bridge.close_bar(closed, bar.end()));
+        closed
     }
 
     #[cold]

@@ -5,7 +5,7 @@ use rickbrain_events::{
     Bar, ConfigLoaded, Digest, Event, Instruction, Mode, Timestamp, TrialOutcome,
 };
 use rickbrain_market_data::BACKFILL;
-use rickbrain_replay::{Backtest, IndicatorCache, ScriptedSignal, Whereabouts, Withheld};
+use rickbrain_replay::{Backtest, Detail, IndicatorCache, ScriptedSignal, Whereabouts, Withheld};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -123,7 +123,9 @@ impl Trial {
         let params =
             backtest.config.programs().map(|one| format!("{}: {}", one.name, json!(one.params)));
         let params = params.collect::<Vec<_>>().join(", ");
-        let mut observer = Observer::new(self.purpose == Purpose::Test);
+        let notes_features = self.purpose == Purpose::Test;
+        backtest.detail = if notes_features { Detail::Figures } else { Detail::Account };
+        let mut observer = Observer::new(notes_features);
         let ran = backtest.run(|step| {
             step.iter().try_for_each(|record| observer.observe(record))?;
             Ok(())
@@ -155,7 +157,7 @@ pub(crate) fn backtest(prices: &Prices, config: Config, period: Period) -> Backt
     (backtest.from, backtest.to) = (Some(period.from), Some(period.to));
     (backtest.calendars, backtest.signals) = (prices.calendars.clone(), prices.signals.clone());
     backtest.vix.clone_from(&prices.vix);
-    backtest.spares_records = true;
+    backtest.detail = Detail::Figures;
     backtest
 }
 

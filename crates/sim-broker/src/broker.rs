@@ -122,7 +122,7 @@ impl SimulatedBroker {
 
     fn act_on(&mut self, tick: &Tick, path: Option<Path>) {
         if self.has_positions() {
-            if self.mark_on(tick.symbol) {
+            if self.mark_on(tick) {
                 self.fire_levels(tick, path);
             }
             self.stop_out();

@@ -155,6 +155,7 @@ impl SimulatedBroker {
     }
 
     /// A stop or a target fills at the price that reaches it, which after a gap lies well beyond.
+    #[inline(never)]
     pub(crate) fn fire_levels(&mut self, tick: &Tick, path: Option<Path>) {
         let hit = |open: &Position| {
             let (side, price) = (open.side, open.side.exit_price(tick));
@@ -167,21 +168,22 @@ impl SimulatedBroker {
             });
             (!is_in_doubt).then_some((*open, DealReason::TakeProfit))
         };
-        if self.positions_on(tick.symbol).any(|open| hit(open).is_some())
-            && self.is_open(tick.symbol)
-        {
-            let hit: Vec<_> = self.positions_on(tick.symbol).filter_map(hit).collect();
+        let held = self.positions.iter().filter(|open| open.symbol == tick.symbol);
+        let hit: Vec<_> = held.filter_map(hit).collect();
+        if !hit.is_empty() && self.is_open(tick.symbol) {
             hit.iter().for_each(|(position, reason)| self.close_by_server(position, *reason));
         }
     }
 
+    #[inline]
     pub(crate) fn stop_out(&mut self) {
         if !self.marks.are_current {
             self.mark_all();
         }
-        let (equity, margin) = (self.balance + self.marks.floating, self.marks.margin);
-        debug_assert_eq!((equity, margin), (self.equity(), self.margin()));
-        if equity < margin * STOP_OUT_LEVEL
+        let (least_equity, margin) = (self.balance + self.marks.least_floating, self.marks.margin);
+        debug_assert!(least_equity <= self.equity() && margin == self.margin());
+        if least_equity < margin
+            && self.equity() < margin * STOP_OUT_LEVEL
             && let Some(worst) = self.worst_position()
         {
             self.close_by_server(&worst, DealReason::StopOut);

@@ -1,28 +1,34 @@
-//! Each position's profit and margin, kept so that a quote values only what it bears on.
+//! Enough about each position to rule a stop-out out, so that a quote need not value them all.
 
-use rickbrain_events::{Dependents, Factor, Money, Position, Symbol};
+use rickbrain_events::{Dependents, Money, Position, Price, Tick};
 
 use crate::SimulatedBroker;
-use crate::account::Priced;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Marks {
     /// Whatever else than a quote changes a position, a price or a spec must clear this.
     pub(crate) are_current: bool,
-    /// Indices of positions, by their own symbols and by their exchange rates.
-    pub(crate) dependents: Dependents<usize>,
+    dependents: Dependents<Dependent>,
     each: Vec<Mark>,
-    pub(crate) floating: Money,
+    /// The sums of those.
+    pub(crate) least_floating: Money,
     pub(crate) margin: Money,
+}
+
+/// A position's index.
+#[derive(Debug, Clone, Copy)]
+enum Dependent {
+    OnItsPrice(usize),
+    OnARate(usize),
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Mark {
-    /// With swap.
-    floating: Money,
+    /// The mark stands while the position would close at this price or a better one.
+    worst_exit: Option<Price>,
+    /// At that price, with swap.
+    least_floating: Money,
     margin: Money,
-    /// Margin changes only with this.
-    lot_value: Option<Factor>,
 }
 
 impl SimulatedBroker {
@@ -30,49 +36,55 @@ impl SimulatedBroker {
         let Self { marks, config, quotes, positions, .. } = self;
         marks.dependents.clear();
         for (index, open) in positions.iter().enumerate() {
-            marks.dependents.add(open.symbol, index);
-            let add = |pair| _ = (pair != open.symbol).then(|| marks.dependents.add(pair, index));
+            marks.dependents.add(open.symbol, Dependent::OnItsPrice(index));
+            let add = |pair| marks.dependents.add(pair, Dependent::OnARate(index));
             config.visit_rates_of(open.symbol, |pair| quotes.get(pair).is_some(), add);
         }
         marks.each.clear();
         marks.each.resize(positions.len(), Mark::default());
-        (marks.floating, marks.margin, marks.are_current) = (Money::ZERO, Money::ZERO, true);
+        (marks.least_floating, marks.margin, marks.are_current) = (Money::ZERO, Money::ZERO, true);
         (0..self.positions.len()).for_each(|index| self.mark(index));
     }
 
-    /// After a quote of the symbol. Says whether that bears on any position.
+    /// Says whether the quote may have reached a stop or a target.
     #[inline]
-    pub(crate) fn mark_on(&mut self, symbol: Symbol) -> bool {
+    pub(crate) fn mark_on(&mut self, tick: &Tick) -> bool {
         if !self.marks.are_current {
             self.mark_all();
         }
-        let Some(mut place) = self.marks.dependents.first(symbol) else { return false };
-        while let Some(index) = self.marks.dependents.next(&mut place) {
-            self.mark(index);
+        let Some(mut place) = self.marks.dependents.first(tick.symbol) else { return false };
+        let mut may_have_reached = false;
+        while let Some(dependent) = self.marks.dependents.next(&mut place) {
+            match dependent {
+                Dependent::OnItsPrice(index) => {
+                    let Position { side, stop, target, .. } = self.positions[index];
+                    let exit = side.exit_price(tick);
+                    may_have_reached |= stop.is_some_and(|stop| !side.is_beyond(exit, stop))
+                        || target.is_some_and(|target| !side.is_beyond(target, exit));
+                    let worst = self.marks.each[index].worst_exit;
+                    if worst.is_none_or(|worst| side.is_beyond(worst, exit)) {
+                        self.mark(index);
+                    }
+                }
+                Dependent::OnARate(index) => self.mark(index),
+            }
         }
-        true
+        may_have_reached
     }
 
+    #[inline(never)]
     fn mark(&mut self, index: usize) {
         let (open, was) = (&self.positions[index], self.marks.each[index]);
-        let mark = match self.priced(open.symbol) {
-            Some(priced @ Priced { valuation, .. }) => Mark {
-                floating: priced.profit(open) + open.swap,
-                margin: match was.lot_value == Some(valuation.lot_value) {
-                    true => was.margin,
-                    false => priced.margin(open),
-                },
-                lot_value: Some(valuation.lot_value),
-            },
-            None => Mark { floating: open.swap, ..Mark::default() },
-        };
-        self.marks.floating += mark.floating - was.floating;
+        let mut mark = Mark { least_floating: open.swap, ..Mark::default() };
+        if let Some(priced) = self.priced(open.symbol) {
+            let Position { side, open_price, volume, .. } = *open;
+            let exit = side.exit_price(&priced.quote);
+            let worst = open.stop.map_or(exit, |stop| side.looser(stop, exit));
+            mark.least_floating += priced.valuation.profit(side, open_price, worst, volume);
+            (mark.worst_exit, mark.margin) = (Some(worst), priced.margin(open));
+        }
+        self.marks.least_floating += mark.least_floating - was.least_floating;
         self.marks.margin += mark.margin - was.margin;
         self.marks.each[index] = mark;
-    }
-
-    pub(crate) fn positions_on(&self, symbol: Symbol) -> impl Iterator<Item = &Position> {
-        let dependents = self.marks.dependents.of(symbol).map(|index| &self.positions[index]);
-        dependents.filter(move |open| open.symbol == symbol)
     }
 }

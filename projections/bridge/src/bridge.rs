@@ -78,6 +78,10 @@ pub struct Bridge {
     pub(crate) stances: Option<StancesReported>,
     /// Worked out when state changes, so that a tick need not.
     deadline: Option<Timestamp>,
+    /// The part of that which takes every position to work out.
+    trades_deadline: Option<Timestamp>,
+    /// Whether any strategy is suspended, as seldom one is.
+    pub(crate) is_any_away: bool,
     /// From when the gap rule applies to something that is held.
     pub(crate) trims_from: Option<Timestamp>,
     pub(crate) marks: Marks,

@@ -61,9 +61,20 @@ impl Grader {
         quality
     }
 
+    #[inline(always)]
     fn count_slots(&mut self, bar: &Bar, config: &Config) {
         let window = config.thresholds.data.gap_window_bars;
         if let Some(from) = self.previous.as_ref().map(Bar::end).filter(|&end| end < bar.time) {
+            self.count_hole(from, bar, config);
+        }
+        self.slot += 1;
+        while self.missing_slots.front().is_some_and(|&slot| slot + window <= self.slot) {
+            self.missing_slots.pop_front();
+        }
+    }
+
+    #[cold]
+    fn count_hole(&mut self, from: Timestamp, bar: &Bar, config: &Config) {
             let hole = Period { from: from.max(bar.time - HOLE_MAX), until: bar.time };
             let breaks = config.schedule(bar.symbol).map_or_else(Vec::new, |one| one.breaks(hole));
             let length = Timeframe::M5.span();
@@ -72,14 +83,9 @@ impl Grader {
                 .take_while(|&start| start < hole.until)
                 .map(|from| Period { from, until: from + length })
                 .filter(|&slot| !breaks.iter().any(|closed| closed.overlaps(slot)));
-            for _ in missing.take(window) {
-                self.slot += 1;
-                self.missing_slots.push_back(self.slot);
-            }
-        }
-        self.slot += 1;
-        while self.missing_slots.front().is_some_and(|&slot| slot + window <= self.slot) {
-            self.missing_slots.pop_front();
+        for _ in missing.take(config.thresholds.data.gap_window_bars) {
+            self.slot += 1;
+            self.missing_slots.push_back(self.slot);
         }
     }
 }

@@ -10,7 +10,7 @@ mod series;
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{BarClosed, Event, Origin, PeriodEnded, Record, Tick, Timeframe, Timestamp};
+use rickbrain_events::{Bar, BarClosed, Event, Origin, PeriodEnded, Record, Tick, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::all_series::AllSeries;
@@ -35,6 +35,16 @@ impl Data {
     /// In place of [`Projection::configure`], for a host that has read the config already.
     pub fn set_config(&mut self, config: Config) {
         self.config.restate(config, [].into_iter());
+    }
+
+    /// Takes an M1 or M5 bar as its record would, where no strategy reads charts. Gives what it closes.
+    #[inline]
+    pub fn pass_bar(&mut self, bar: &Bar) -> &[BarClosed] {
+        let Self { config, trade_from, series, closed, .. } = self;
+        closed.clear();
+        let mut context = Context { config, trade_from: *trade_from, now: bar.end(), closed };
+        series.change(bar.symbol, |one| one.add_bar(bar, &mut context));
+        &self.closed
     }
 
     /// Says whether that was all there was to do, as it is with nearly every tick.

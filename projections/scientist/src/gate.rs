@@ -7,7 +7,7 @@ use rickbrain_indicators::graphs;
 use crate::readings::Readings;
 use crate::symbol_state::SymbolState;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn evaluate(tracked: &SymbolState, bar: &Bar, thresholds: &Thresholds) -> GateEvaluated {
     let readings = &tracked.readings;
     let entropy = above(readings.entropy, thresholds.entropy.entropy_min_fold);

@@ -142,6 +142,7 @@ impl Scientist {
             Event::BarClosed(closed) => {
                 tracked.close_bar(closed);
                 if closed.bar.timeframe == Timeframe::M5 {
+                    tracked.keep_for_models(&closed.bar);
                     self.router.give_up_on(symbol);
                 }
             }
@@ -215,6 +216,7 @@ impl Scientist {
         self.confirmed.retain(|&index| self.symbols[index].confirmed.is_some());
     }
 
+    #[inline]
     fn may_decide_on(&self, closed: &BarClosed) -> bool {
         let age = self.muscle_clock - closed.bar.end();
         let fresh = age <= Span::minutes(self.config.rules.max_signal_age_min);

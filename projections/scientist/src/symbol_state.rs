@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rickbrain_config::{Agents, Panel, Thresholds};
 use rickbrain_events::{
-    AgentName, Asked, BarClosed, Cause, Change, Decision, Fusion, GateEvaluated, Heard, Judgement,
+    AgentName, Asked, Bar, BarClosed, Cause, Change, Decision, Fusion, GateEvaluated, Heard, Judgement,
     Objection, Phase, Price, Reasoning, ServiceError, State, Symbol, Timeframe, Timestamp, Verdict,
     Wakefulness,
 };
@@ -147,6 +147,7 @@ impl SymbolState {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn close_bar(&mut self, closed: &BarClosed) {
         self.gauge.close_bar(closed, &mut self.readings);
         let bar = &closed.bar;
@@ -154,11 +155,14 @@ impl SymbolState {
             self.bar += 1;
             (self.bar_end, self.close) = (bar.end(), bar.close);
             self.round = None;
-            if self.recent.len() == MODEL_HISTORY_BARS {
-                self.recent.pop_front();
-            }
-            self.recent.push_back(bar.into());
         }
+    }
+
+    pub(crate) fn keep_for_models(&mut self, m5: &Bar) {
+        if self.recent.len() == MODEL_HISTORY_BARS {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(m5.into());
     }
 
     #[inline]

@@ -63,7 +63,15 @@ impl<P: Projection> Engine<P> {
         &mut self.state
     }
 
-    #[inline]
+    /// As [`Self::off_the_record`], for an input that still takes its time and its place.
+    #[inline(always)]
+    pub fn input_off_the_record(&mut self, at: Timestamp) -> (&mut P, Cause) {
+        self.now = self.now.max(at);
+        self.last.seq += 1;
+        (&mut self.state, Cause { record: self.last, trace: TraceId::rooted_at(self.last) })
+    }
+
+    #[inline(always)]
     pub fn deadline(&self) -> Option<Timestamp> {
         self.state.deadline(self.now)
     }

@@ -1,11 +1,12 @@
 //! How the records of the host and the guard change the bridge's state.
 
 use rickbrain_events::{
-    Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, Mode, Record, RulesRevision,
+    Action, Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, Mode, Record, RulesRevision,
     Span, Started, State, Strategy, Timestamp,
 };
 
 use crate::Bridge;
+use crate::state::reach::Reach;
 use crate::rules::{self, gap::Leeway};
 
 /// An order that has left no trace for this long never reached the broker.
@@ -14,18 +15,43 @@ const LATE_FILL_MAX: Span = Span::minutes(5);
 impl Bridge {
     #[inline(never)]
     pub(super) fn evolve_account(&mut self, record: &Record) {
+        let now = record.at;
+        // Past a deadline, time itself may have changed anything.
+        let is_on_time = self.deadline.is_none_or(|deadline| now < deadline);
+        let reach = if is_on_time { Reach::of(&record.event) } else { Reach::Everything };
         self.evolve_host(record);
         self.evolve_broker(record);
         self.evolve_trades(record);
         self.evolve_guard(record);
-        self.guard.inherited_entries.retain(|order| record.at < order.expires + LATE_FILL_MAX);
+        self.guard.inherited_entries.retain(|order| now < order.expires + LATE_FILL_MAX);
+        self.is_any_away = self.strategies.values().any(|one| one.suspended_since().is_some());
+        if reach == Reach::Everything || self.guard.edit_is_due {
+            self.revalue(record);
+        } else {
+            self.take_equity();
+        }
+        if reach != Reach::Reports {
+            self.trades_deadline = rules::trades_deadline(self, now);
+        }
+        let all = rules::deadlines(self).chain(self.trades_deadline);
+        self.deadline = all.filter(|&at| at > now).min();
+    }
+
+    fn revalue(&mut self, record: &Record) {
+        let (now, was) = (record.at, (self.guard.equity, self.guard.limits()));
         self.link_interests();
-        self.look_ahead(record.at);
+        self.look_ahead(now);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
-        self.judge_edit(record.at);
-        self.leeway = Leeway::of(self, record.at);
-        self.deadline = rules::deadlines(self, record.at).filter(|&at| at > record.at).min();
+        self.judge_edit(now);
+        // A stop only ever tightens, which takes no leeway.
+        let has_moved_a_stop = matches!(record.event, Event::OrderResult(_))
+            && self.settled.is_some_and(|(order, _)| matches!(order.action, Action::MoveStop { .. }))
+            && self.deadline.is_none_or(|deadline| now < deadline)
+            && was == (self.guard.equity, self.guard.limits());
+        if !has_moved_a_stop {
+            self.leeway = Leeway::of(self, now);
+        }
     }
 
     fn evolve_host(&mut self, record: &Record) {

@@ -102,13 +102,15 @@ impl Bridge {
         }
     }
 
-    pub(super) fn close_bar(&mut self, closed: &BarClosed, now: Timestamp) {
+    #[inline]
+    pub fn close_bar(&mut self, closed: &BarClosed, now: Timestamp) {
         let Bar { symbol, timeframe, .. } = closed.bar;
         self.instruments.open(symbol).close_bar(closed, &self.config);
         self.follow_bar(symbol, timeframe == Timeframe::H1, now);
     }
 
-    pub(super) fn take_bar(&mut self, bar: &Bar, now: Timestamp) {
+    #[inline]
+    pub fn take_bar(&mut self, bar: &Bar, now: Timestamp) {
         self.recall(|spell| spell.take_bar(bar));
         let instrument = self.instruments.open(bar.symbol);
         instrument.take_bar(bar, &self.config);

@@ -50,7 +50,7 @@ impl Bridge {
     }
 
     /// Nothing is gathered for an account that will not be shown.
-    #[inline]
+    #[inline(always)]
     pub(super) fn recall(&mut self, note: impl FnOnce(&mut BlindSpell)) {
         if let Some(spell) = &mut self.guard.blind_spell
             && self.terminal != Some(ExecutionMode::Off)

@@ -19,6 +19,11 @@ impl Bridge {
         self.marks.interests.first(symbol).is_some()
     }
 
+    #[inline]
+    pub fn heeds_any(&self) -> bool {
+        !self.marks.interests.is_empty()
+    }
+
     #[inline(always)]
     pub(super) fn take_tick(&mut self, tick: &Tick, now: Timestamp) {
         if !self.trades.entries.is_empty() {
@@ -153,8 +158,8 @@ impl Bridge {
         for (index, waiting) in trades.waiting.iter().enumerate() {
             add(waiting.instruction.symbol, Interest::Waiting(index), Interest::Later);
         }
-        for entry in &trades.entries {
-            add(entry.approved.symbol, Interest::Entry, Interest::Entry);
+        for (index, entry) in trades.entries.iter().enumerate() {
+            add(entry.approved.symbol, Interest::Entry(index), Interest::RateOfEntry);
         }
         for intent in &orders.intents {
             add(intent.order.symbol, Interest::Later, Interest::Later);

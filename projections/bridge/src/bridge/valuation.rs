@@ -65,16 +65,20 @@ impl Bridge {
     /// For a snapshot that the deals explain.
     pub(super) fn compare_equity(&mut self, snapshot: &BrokerSnapshot, now: Timestamp) {
         let tolerance = self.config.rules.initial_balance * TOLERANCE_OF_ACCOUNT;
-        self.book.holdings.iter_mut().for_each(|holding| holding.is_disputed = false);
-        let by_quotes = self.computed_equity();
+        let (mut by_quotes, mut believed) = (self.book.balance, self.book.balance);
         for index in 0..self.book.holdings.len() {
+            self.book.holdings[index].is_disputed = false;
             let holding = &self.book.holdings[index];
-            let theirs = holding.profit_by_broker();
-            let apart = (self.floating(holding) - holding.swap - theirs).abs();
-            self.book.holdings[index].is_disputed =
-                apart > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
+            let (ours, theirs) = (self.floating(holding), holding.profit_by_broker());
+            let is_disputed =
+                (ours - holding.swap - theirs).abs() > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
+            self.book.holdings[index].is_disputed = is_disputed;
+            let holding = &self.book.holdings[index];
+            if holding.is_open() {
+                by_quotes += ours;
+                believed += if is_disputed { self.floating(holding) } else { ours };
+            }
         }
-        let believed = self.computed_equity();
         self.book.comparison.take(snapshot, (by_quotes, believed), tolerance, now);
     }
 
@@ -134,12 +138,16 @@ impl Bridge {
 
     /// What a night costs the position, as a positive amount. Where no rate is known for its side,
     /// the broker's last charge stands in, and before any the rate of a long.
-    pub(crate) fn night_cost(&self, holding: &Holding, day: chrono::Weekday) -> Money {
-        let is_known = |terms: &Terms<'_>| {
+    pub(crate) fn night_cost(
+        holding: &Holding,
+        terms: Option<&Terms<'_>>,
+        day: chrono::Weekday,
+    ) -> Money {
+        let is_known = |terms: &&Terms<'_>| {
             holding.last_swap == Money::ZERO || terms.valuation.spec.states_swap(holding.side)
         };
-        let known = self.terms(holding.symbol).ok().filter(is_known);
-        let by_config = |Terms { valuation, quote, .. }: Terms<'_>| {
+        let known = terms.filter(is_known);
+        let by_config = |Terms { valuation, quote, .. }: &Terms<'_>| {
             valuation.swap(holding.side, quote.bid, holding.volume(), day)
         };
         let cost = (-known.map_or(holding.last_swap, by_config)).max(Money::ZERO);
@@ -147,49 +155,49 @@ impl Bridge {
         cost.pro_rata(holding.closable(), holding.volume())
     }
 
-    pub(crate) fn outlook(&self, symbol: Symbol) -> Option<Outlook> {
-        self.instruments.get(symbol)?.outlook
+    #[inline]
+    pub(crate) fn outlook(&self, symbol: Symbol) -> Option<&Outlook> {
+        self.instruments.get(symbol)?.outlook.as_ref()
     }
 
-    /// Keeps each held symbol's outlook current, with what follows from it.
+    /// Keeps the outlook of each symbol that is held or being entered current, with what follows from it.
     pub(super) fn look_ahead(&mut self, now: Timestamp) {
+        for entry in &self.trades.entries {
+            let RiskApproved { symbol, atr_h1, .. } = entry.approved;
+            self.instruments.open(symbol).look_ahead(now, atr_h1.is_none(), &self.config);
+        }
+        let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
                 .any(|(_, trade)| trade.is_some_and(|trade| trade.policy.is_none()));
-            let outlook = &mut self.instruments.open(symbol).outlook;
-            if outlook
-                .is_none_or(|known| known.expires() <= now || known.minds_pauses != is_instructed)
-            {
-                *outlook = Some(Outlook::of(symbol, now, is_instructed, &self.config));
+            let outlook = self.instruments.open(symbol).look_ahead(now, is_instructed, &self.config);
+            trims_from = trims_from.min(outlook.trims_from());
+            if let Some(day) = outlook.night_due(now) {
+                due_swap += Self::night_cost(holding, self.terms(symbol).ok().as_ref(), day);
             }
         }
-        let held = || {
-            self.book.open_holdings().filter_map(|open| Some((open, self.outlook(open.symbol)?)))
-        };
-        let due = held()
-            .filter_map(|(open, outlook)| Some(self.night_cost(open, outlook.night_due(now)?)));
-        (self.guard.due_swap, self.trims_from) =
-            (due.sum(), held().map(|(_, outlook)| outlook.trims_from()).min());
+        (self.guard.due_swap, self.trims_from) = (due_swap, Some(trims_from));
     }
 
     /// How far equity would fall from here if every stop were hit, entries in flight included.
     pub(crate) fn open_risk(&self) -> Result<Money, Refusal> {
         let mut risk: Money = self.reserved_entries().map(|entry| entry.risk).sum();
-        for holding in self.book.open_holdings() {
+        for (index, holding) in self.book.holdings.iter().enumerate().filter(|(_, one)| one.is_open()) {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
-            risk += self.fall_to(stop, holding, &terms)
+            risk += self.fall_to(stop, index, &terms)
                 + terms.valuation.commission(stop, holding.volume());
         }
         Ok(risk)
     }
 
-    /// What the position would lose from here to `price`, if it would lose.
-    pub(crate) fn fall_to(&self, price: Price, holding: &Holding, terms: &Terms<'_>) -> Money {
+    /// What the holding at this index would lose from here to `price`, if it would lose.
+    pub(crate) fn fall_to(&self, price: Price, index: usize, terms: &Terms<'_>) -> Money {
+        let (holding, floating) = (&self.book.holdings[index], self.marks.floating_of(index));
         let there = terms.valuation.amount(holding.gain_at(price), holding.volume()) + holding.swap;
-        (self.floating(holding) - there).max(Money::ZERO)
+        (floating - there).max(Money::ZERO)
     }
 
     pub(crate) fn margin_in_use(&self) -> Money {

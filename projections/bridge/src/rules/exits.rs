@@ -1,6 +1,6 @@
 //! Where each of our positions ought to be: how much of it open, and behind what stop.
 
-use rickbrain_events::{Event, ExitPlanned, ExitReason, Lots, Price, Span, Timestamp};
+use rickbrain_events::{Event, ExitPlanned, ExitReason, Lots, Price, Span, Tick, Timestamp};
 
 use super::{Ruling, signals, standing};
 use crate::Bridge;
@@ -34,7 +34,7 @@ pub(super) fn plan(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     trades.find_map(|(trade, holding)| plan_for(bridge, trade, holding, now)).map(Ruling::from)
 }
 
-pub(super) fn plan_for(
+fn plan_for(
     bridge: &Bridge,
     trade: &Trade,
     holding: &Holding,
@@ -51,28 +51,53 @@ pub(super) fn plan_for(
     if let Some(tighter) = holding.stop.filter(|&stop| side.is_beyond(stop, trade.stop)) {
         return Some(planned(trade, None, tighter, ExitReason::ManualStop));
     }
+    let quote = bridge.instruments.get(holding.symbol)?.quote.as_ref()?;
+    if !may_act_at(trade, holding, quote, now) {
+        return None;
+    }
     let terms = bridge.terms(holding.symbol).ok()?;
-    if bridge.is_current(&terms.quote, terms.quoted_at, now) {
-        // A level that does not rest at the broker is honoured from here.
-        let price = side.exit_price(&terms.quote);
-        let is_reached = |level| !side.is_beyond(level, price);
-        if !side.is_beyond(price, trade.stop) && !side.is_covered(holding.stop, trade.stop) {
-            return close(trade.stop_reason);
+    match level_reached(trade, holding, quote).filter(|_| bridge.is_current(quote, terms.quoted_at, now)) {
+        Some(Reached::Stop) => close(trade.stop_reason),
+        Some(Reached::Target) => close(ExitReason::Target),
+        Some(Reached::FirstTarget) => signals::take_partial(trade, holding, &terms),
+        None if trade.released => signals::let_go(bridge, trade),
+        None if is_news_near(trade, now) && bridge.book.connection().is_some() => {
+            signals::tighten(bridge, trade)
         }
-        if trade.target.is_some_and(is_reached) && holding.target != trade.target {
-            return close(ExitReason::Target);
-        }
-        if signals::first_target(trade).is_some_and(is_reached) {
-            return signals::take_partial(trade, holding, &terms);
-        }
+        None => None,
     }
-    let news_is_near =
-        trade.cutoffs.tighten.is_some_and(|at| at <= now) && bridge.book.connection().is_some();
-    if trade.released {
-        signals::let_go(bridge, trade)
+}
+
+enum Reached {
+    Stop,
+    Target,
+    FirstTarget,
+}
+
+/// A level that does not rest at the broker is honoured from here.
+#[inline(always)]
+fn level_reached(trade: &Trade, holding: &Holding, quote: &Tick) -> Option<Reached> {
+    let (side, price) = (trade.side(), trade.side().exit_price(quote));
+    let is_reached = |level| !side.is_beyond(level, price);
+    if !side.is_beyond(price, trade.stop) && !side.is_covered(holding.stop, trade.stop) {
+        Some(Reached::Stop)
+    } else if trade.target.is_some_and(is_reached) && holding.target != trade.target {
+        Some(Reached::Target)
     } else {
-        news_is_near.then(|| signals::tighten(bridge, trade)).flatten()
+        signals::first_target(trade).is_some_and(is_reached).then_some(Reached::FirstTarget)
     }
+}
+
+fn is_news_near(trade: &Trade, now: Timestamp) -> bool {
+    trade.cutoffs.tighten.is_some_and(|at| at <= now)
+}
+
+/// Whether any plan that needs a price may be due at this one.
+#[inline(always)]
+pub(super) fn may_act_at(trade: &Trade, holding: &Holding, quote: &Tick, now: Timestamp) -> bool {
+    let stays_tight = trade.tight && trade.policy.as_ref().is_some_and(|exits| exits.tight_trailing);
+    level_reached(trade, holding, quote).is_some()
+        || (!stays_tight && (trade.released || is_news_near(trade, now)))
 }
 
 fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<ExitReason> {
@@ -97,6 +122,9 @@ fn reason_to_close(bridge: &Bridge, trade: &Trade, now: Timestamp) -> Option<Exi
 
 /// An adopted position may be anybody's, so it is abandoned only once every strategy is away.
 fn abandoned_since(bridge: &Bridge, trade: &Trade) -> Option<Timestamp> {
+    if !bridge.is_any_away {
+        return None;
+    }
     if !trade.opened.adopted {
         return bridge.suspended_since(trade.opened.strategy);
     }

@@ -11,7 +11,7 @@ mod stake;
 use rickbrain_events::{Alert, Event, ExitReason, LossLimit, Lots, Price, Side, Timestamp};
 
 pub(crate) use self::leeway::Leeway;
-use self::scenario::Scenario;
+use self::scenario::{Scenario, last_reopening};
 use self::stake::{Stake, stakes};
 use super::{Ruling, exits};
 use crate::Bridge;
@@ -112,6 +112,11 @@ pub(super) fn most_to_open(
     let (is_near, entry) =
         (|stake: &Stake<'_>| stake.outlook.sizes_from() <= now, stakes.len() - 1);
     let whole = volume.floor_to(terms.volume_step);
+    let reopens = last_reopening(&stakes, is_near)?;
+    let swaps = stakes.iter().map(|stake| stake.swap_until(reopens));
+    if Scenario::worst_room(&stakes, swaps, bridge)[1].is_positive() {
+        return Some(whole);
+    }
     let most = |all: Scenario| match all.room(&stakes, (entry, whole), bridge).is_positive() {
         // No group does worse, so none need be found.
         true => Some(whole),

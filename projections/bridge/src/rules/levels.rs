@@ -21,7 +21,11 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
     let mut net = Lots::ZERO;
     for (holding, trade) in bridge.holdings_on(symbol) {
         let planned = trade.map(|trade| match trade.side() == heading {
-            true => [signals::first_target(trade).map(|level| level.ceil_to(tick)), trade.target],
+            true => {
+                let is_passed = |&level: &Price| heading == Side::Short || level < toward + tick;
+                let first_target = signals::first_target(trade).filter(is_passed);
+                [first_target.map(|level| level.ceil_to(tick)), trade.target]
+            }
             false => [Some(trade.stop), None],
         });
         let is_ahead = holding.side == heading;
@@ -40,7 +44,10 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
         lots if (-lots).is_positive() => Some(bridge.guard.equity - bridge.guard.kill_level()),
         _ => None,
     };
-    if let Some(change) = change.filter(|change| change.is_positive()) {
+    // Most moves are far too short for that, which a product shows sooner than a quotient.
+    let furthest = || terms.valuation.amount((toward - quote.bid).abs() + tick + tick, net.abs());
+    let is_near = |&change: &Money| change.is_positive() && change <= furthest() + Money::new(1, 0);
+    if let Some(change) = change.filter(is_near) {
         let distance = terms.valuation.distance(change, net.abs()).max(tick);
         meet(heading.opposite().round_back(quote.bid + heading.signed(distance), tick));
     }

@@ -30,6 +30,7 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
+use crate::state::reach::Reach;
 use crate::state::strategies::Watch;
 use crate::state::trades::EntryStage;
 
@@ -74,7 +75,7 @@ const ON_PRICE: [Rule; 9] = [
     near_floor::alert,
 ];
 
-const ON_ANYTHING: [Rule; 30] = [
+const ON_ANYTHING: [Rule; 21] = [
     // First make the books true, since every limit is read from them.
     reconcile::inherit_halt,
     reconcile::open_account,
@@ -99,7 +100,10 @@ const ON_ANYTHING: [Rule; 30] = [
     standing::halt_at_target,
     entries::follow,
     waiting::follow,
-    // Last, tell others.
+];
+
+/// Last, tell others.
+const REPORTS: [Rule; 9] = [
     standing::record,
     day::checkpoint,
     alerts::long_suspend,
@@ -137,6 +141,9 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
         Event::Tick(_) | Event::PathQuote(_) => return waiting::follow(bridge, now),
         // Nothing is decided between these and the start that follows them.
         Event::ConfigLoaded(_) | Event::ExecutionChosen(_) => return None,
+        event if Reach::of(event) == Reach::Reports => {
+            return first_of(&REPORTS);
+        }
         Event::BarClosed(closed) => return signals::trail(bridge, closed),
         Event::Signal(signal) => Some(signals::answer(bridge, signal, now)),
         Event::Instruction(instruction) => Some(instructions::answer(bridge, instruction, now)),
@@ -155,11 +162,11 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
             kill_switch::out_of_room(bridge, event).or_else(|| alerts::about(bridge, event, now))
         }
     };
-    answer.or_else(|| first_of(&ON_ANYTHING))
+    answer.or_else(|| first_of(&ON_ANYTHING)).or_else(|| first_of(&REPORTS))
 }
 
-/// Every moment at which a rule may fall due with no record to prompt it.
-pub(crate) fn deadlines(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item = Timestamp> {
+/// With [`trades_deadline`], every moment at which a rule may fall due with no record to prompt it.
+pub(crate) fn deadlines(bridge: &Bridge) -> impl Iterator<Item = Timestamp> {
     let rules = &bridge.config.rules;
     let single =
         [bridge.guard.day.map(|day| day.ends), bridge.guard.standing_due, bridge.inquiry.due];
@@ -168,30 +175,30 @@ pub(crate) fn deadlines(bridge: &Bridge, now: Timestamp) -> impl Iterator<Item =
             [rules.suspend_alert_minutes, rules.suspend_panic_close_minutes]
                 .map(|minutes| since + Span::minutes(minutes))
         });
-    let reprices = bridge.trades.entries.iter().filter_map(|entry| match entry.stage {
-        EntryStage::Repricing(at) => Some(at),
-        _ => None,
-    });
-    let cutoffs = bridge
-        .trades
-        .open
-        .iter()
-        .flat_map(|trade| [trade.cutoffs.close.map(|(at, _)| at), trade.cutoffs.tighten]);
-    let expiries = bridge.trades.waiting.iter().map(|waiting| waiting.plan.expires);
-    let lifts =
-        bridge.trades.open.iter().map(move |trade| pursuit::lifts_target_from(bridge, trade, now));
-    let held = || bridge.book.open_holdings().map(|open| open.symbol);
-    let ban_ends = held().map(move |symbol| pursuit::closing_banned_until(bridge, symbol, now));
-    let outlooks =
-        held().filter_map(|symbol| bridge.outlook(symbol)).flat_map(|outlook| outlook.deadlines());
-    let outlooks = outlooks.filter(|&at| at < Timestamp::NEVER);
-    let optional = single
-        .into_iter()
-        .chain(cutoffs)
-        .chain(ban_ends)
-        .chain(expiries)
-        .chain(lifts)
-        .flatten()
-        .chain(outlooks);
-    optional.chain(suspends).chain(reprices).chain(bridge.orders.deadlines())
+    single.into_iter().flatten().chain(suspends)
+}
+
+/// The first such moment after `now` of any entry, order or position.
+pub(crate) fn trades_deadline(bridge: &Bridge, now: Timestamp) -> Option<Timestamp> {
+    let mut first = Timestamp::NEVER;
+    let mut mind = |time: Option<Timestamp>| first = first.min(time.filter(|&at| at > now).unwrap_or(first));
+    for entry in &bridge.trades.entries {
+        if let EntryStage::Repricing(at) = entry.stage {
+            mind(Some(at));
+        }
+    }
+    bridge.trades.waiting.iter().for_each(|waiting| mind(waiting.plan.expires));
+    bridge.orders.deadlines().for_each(|at| mind(Some(at)));
+    for trade in &bridge.trades.open {
+        mind(trade.cutoffs.close.map(|(at, _)| at));
+        mind(trade.cutoffs.tighten);
+        mind(pursuit::lifts_target_from(bridge, trade, now));
+    }
+    for holding in bridge.book.open_holdings() {
+        mind(pursuit::closing_banned_until(bridge, holding.symbol, now));
+        if let Some(outlook) = bridge.outlook(holding.symbol) {
+            outlook.deadlines().into_iter().for_each(|at| mind(Some(at)));
+        }
+    }
+    Some(first).filter(|&at| at < Timestamp::NEVER)
 }

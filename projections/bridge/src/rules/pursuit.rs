@@ -54,14 +54,18 @@ pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn action_on(
     bridge: &Bridge,
     holding: &Holding,
     trade: Option<&Trade>,
     now: Timestamp,
 ) -> Option<Action> {
-    if !holding.is_open() {
+    // Most positions are whole, have no target, and have their stop where it should be.
+    let is_as_planned = trade.is_some_and(|trade| {
+        trade.keep.is_none_or(|keep| keep >= holding.closable()) && trade.target.is_none() && trade.side().is_covered(holding.stop, trade.stop)
+    });
+    if (is_as_planned && !bridge.guard.liquidating) || !holding.is_open() {
         return None;
     }
     close(bridge, holding, trade, now).or_else(|| move_stop(bridge, holding, trade?, now))
@@ -107,6 +111,7 @@ fn close(
 }
 
 /// Where closing in a blackout is itself a breach, a position caught in one waits behind its stop.
+#[inline]
 pub(crate) fn closing_banned_until(
     bridge: &Bridge,
     symbol: Symbol,
@@ -120,6 +125,7 @@ pub(crate) fn closing_banned_until(
 }
 
 /// A target that fills in a ban on closing is a breach, so it is lifted from this time until the ban ends.
+#[inline]
 pub(crate) fn lifts_target_from(
     bridge: &Bridge,
     trade: &Trade,

@@ -16,14 +16,16 @@ pub(super) fn may_stir(bridge: &Bridge, mut place: Place, now: Timestamp) -> boo
         let stirs = match interest {
             Interest::Holding(index) | Interest::RateOfHolding(index) => {
                 let (holding, trade) = bridge.holding_at(index);
-                trade.is_some_and(|ours| exits::plan_for(bridge, ours, holding, now).is_some())
+                let quote = bridge.instruments.get(holding.symbol).and_then(|one| one.quote.as_ref());
+                let planned = trade.filter(|ours| ours.close_reason.is_none()).zip(quote);
+                planned.is_some_and(|(ours, quote)| exits::may_act_at(ours, holding, quote, now))
                     || pursuit::action_on(bridge, holding, trade, now).is_some()
             }
             Interest::Waiting(index) => {
                 waiting::follow_one(bridge, &bridge.trades.waiting[index], now).is_some()
             }
             Interest::Pending => true,
-            Interest::Entry | Interest::Later => false,
+            Interest::Entry(_) | Interest::RateOfEntry | Interest::Later => false,
         };
         if stirs {
             return true;

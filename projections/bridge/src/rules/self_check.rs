@@ -1,9 +1,12 @@
 //! The bridge's invariants. They are checked in every step but that of a price which changes nothing.
 
-use rickbrain_events::{RiskApproved, SelfCheck};
+use std::ptr;
+
+use rickbrain_events::{RiskApproved, SelfCheck, Symbol};
 
 use crate::Bridge;
-use crate::state::trades::EntryStage;
+use crate::state::Alongside;
+use crate::state::trades::{EntryStage, Trade};
 
 type Holds = fn(&Bridge) -> bool;
 
@@ -37,16 +40,19 @@ fn approvals(bridge: &Bridge) -> impl Iterator<Item = &RiskApproved> + Clone {
     open.chain(bridge.trades.entries.iter().map(|entry| &entry.approved))
 }
 
+fn approvals_on(bridge: &Bridge, symbol: Symbol) -> impl Iterator<Item = &RiskApproved> {
+    let open = bridge.holdings_on(symbol).filter_map(|(_, trade)| trade?.approved.as_ref());
+    open.chain(bridge.marks.entries_on(symbol).map(|index| &bridge.trades.entries[index].approved))
+}
+
 fn one_entry(bridge: &Bridge) -> bool {
-    let place = |one: &RiskApproved| (one.symbol, one.strategy);
-    approvals(bridge)
-        .all(|one| approvals(bridge).filter(|other| place(other) == place(one)).count() == 1)
+    approvals(bridge).all(|one| {
+        approvals_on(bridge, one.symbol).all(|other| ptr::eq(one, other) || other.strategy != one.strategy)
+    })
 }
 
 fn one_side(bridge: &Bridge) -> bool {
-    approvals(bridge).all(|one| {
-        approvals(bridge).all(|other| other.symbol != one.symbol || other.side == one.side)
-    })
+    approvals(bridge).all(|one| approvals_on(bridge, one.symbol).all(|other| other.side == one.side))
 }
 
 fn entry_has_order(bridge: &Bridge) -> bool {
@@ -55,8 +61,9 @@ fn entry_has_order(bridge: &Bridge) -> bool {
         _ => None,
     });
     let orders = bridge.orders.intents.iter().filter(|one| one.order.action.opens());
+    let (intents, mut alongside) = (&bridge.orders.intents, Alongside::default());
     sent.clone().count() == orders.count()
-        && sent.into_iter().all(|intent| bridge.orders.get(intent).is_some())
+        && sent.into_iter().all(|id| alongside.find(intents, |one| one.order.intent == id).is_some())
 }
 
 fn risk_within_headroom(bridge: &Bridge) -> bool {
@@ -70,8 +77,6 @@ fn size_as_approved(bridge: &Bridge) -> bool {
 }
 
 fn trade_is_guarded(bridge: &Bridge) -> bool {
-    bridge.trades.open.iter().all(|trade| {
-        bridge.book.holding(trade.position()).is_some()
-            && !trade.side().is_beyond(trade.opened.initial_stop, trade.stop)
-    })
+    let is_tight_enough = |trade: &Trade| !trade.side().is_beyond(trade.opened.initial_stop, trade.stop);
+    bridge.held_trades().filter(|(trade, _)| is_tight_enough(trade)).count() == bridge.trades.open.len()
 }

@@ -23,13 +23,22 @@ struct Day {
 }
 
 impl DailyRange {
+    #[inline]
     pub(crate) fn take(&mut self, bar: &Bar, server: Zone) {
-        if let Some(ended) = self.today.filter(|day| day.ends <= bar.time) {
-            (self.atr, self.days) = (self.with(ended), (self.days + 1).min(DAYS));
-            self.today = Some(Day::from(ended.close, bar, server));
-        }
-        let day = self.today.get_or_insert_with(|| Day::from(bar.open, bar, server));
+        let day = match &mut self.today {
+            Some(day) if bar.time < day.ends => day,
+            _ => self.begin_day(bar, server),
+        };
         (day.high, day.low, day.close) = (day.high.max(bar.high), day.low.min(bar.low), bar.close);
+    }
+
+    #[cold]
+    fn begin_day(&mut self, first: &Bar, server: Zone) -> &mut Day {
+        if let Some(ended) = self.today {
+            (self.atr, self.days) = (self.with(ended), (self.days + 1).min(DAYS));
+        }
+        let price = self.today.map_or(first.open, |ended| ended.close);
+        self.today.insert(Day::from(price, first, server))
     }
 
     /// Today is complete by the time of a gap, so it counts already if it raises the ATR.

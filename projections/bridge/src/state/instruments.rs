@@ -1,6 +1,6 @@
 //! Each symbol's last quote, volatility, returns and contract terms.
 
-use rickbrain_config::{Config, Valuation};
+use rickbrain_config::{Config, InForce, Valuation};
 use rickbrain_events::{
     Bar, BarClosed, BySymbol, Factor, Lots, Price, Quality, Refusal, Side, Span, Symbol, Tick,
     Timeframe, Timestamp,
@@ -30,7 +30,7 @@ pub(crate) struct Instrument {
     /// Where its quotes are made up from bars.
     pub(crate) path: Option<Path>,
 
-    /// Kept up only while the symbol is held.
+    /// Kept up only while the symbol is held or being entered.
     pub(crate) outlook: Option<Outlook>,
     /// It is watched because it is held, and is not to be opened.
     pub(crate) is_added: bool,
@@ -149,18 +149,27 @@ impl Instrument {
     /// a wrong date freeze it, and blind the kill switch, until that date comes.
     #[inline(always)]
     pub(crate) fn take_quote(&mut self, tick: &Tick, now: Timestamp) {
-        if self.quote.is_none_or(|last| last.time <= tick.time || last.time > now) {
+        if self.quote.as_ref().is_none_or(|last| last.time <= tick.time || last.time > now) {
             (self.quote, self.quoted_at) = (Some(*tick), now);
         }
     }
 
+    pub(crate) fn look_ahead(&mut self, now: Timestamp, minds_pauses: bool, config: &InForce) -> Outlook {
+        let known = self.outlook.filter(|known| known.holds(now, minds_pauses));
+        *self.outlook.insert(known.unwrap_or_else(|| Outlook::of(self.symbol, now, minds_pauses, config)))
+    }
+
+    #[inline]
     pub(crate) fn close_bar(&mut self, closed: &BarClosed, config: &Config) {
-        let bar = &closed.bar;
+        if closed.bar.timeframe != Timeframe::M5 {
+            return self.close_longer_bar(&closed.bar, config);
+        }
+        self.quality = Some(closed.quality);
+        self.daily.take(&closed.bar, config.rules.server_zone);
+    }
+
+    fn close_longer_bar(&mut self, bar: &Bar, config: &Config) {
         match bar.timeframe {
-            Timeframe::M5 => {
-                self.quality = Some(closed.quality);
-                self.daily.take(bar, config.rules.server_zone);
-            }
             Timeframe::H4 => self.atr_h4.update(&Candle::from(bar)),
             _ => {
                 self.atr_h1.update(&Candle::from(bar));

@@ -13,14 +13,15 @@ pub(crate) struct Marks {
     pub(crate) total: Worth,
 }
 
-/// Why a symbol's price matters. An index is into the book's holdings, or the entries that wait.
+/// Why a symbol's price matters. An index is into the book's holdings, the waiting entries, or the
+/// approved ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Interest {
     Holding(usize),
     RateOfHolding(usize),
     Waiting(usize),
-    /// It is an approved entry's symbol or rate.
-    Entry,
+    Entry(usize),
+    RateOfEntry,
     /// The broker holds a pending order on it, whose cancelling may wait for a quote.
     Pending,
     /// It will be read when something else happens.
@@ -47,7 +48,7 @@ impl Interest {
     pub(crate) fn holding(self) -> Option<usize> {
         match self {
             Self::Holding(index) | Self::RateOfHolding(index) => Some(index),
-            Self::Waiting(_) | Self::Entry | Self::Pending | Self::Later => None,
+            _ => None,
         }
     }
 }
@@ -71,6 +72,10 @@ impl Marks {
         self.total.if_closed += worth.if_closed - was.if_closed;
     }
 
+    pub(crate) fn floating_of(&self, holding: usize) -> Money {
+        self.each[holding].worth.floating
+    }
+
     #[inline]
     pub(crate) fn trade_of(&self, holding: usize) -> Option<usize> {
         self.each.get(holding)?.trade
@@ -80,6 +85,13 @@ impl Marks {
     pub(crate) fn holdings_on(&self, symbol: Symbol) -> impl Iterator<Item = usize> + Clone {
         self.interests.of(symbol).filter_map(|interest| match interest {
             Interest::Holding(index) => Some(index),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn entries_on(&self, symbol: Symbol) -> impl Iterator<Item = usize> + Clone {
+        self.interests.of(symbol).filter_map(|interest| match interest {
+            Interest::Entry(index) => Some(index),
             _ => None,
         })
     }

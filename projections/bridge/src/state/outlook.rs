@@ -25,7 +25,7 @@ pub(crate) struct Outlook {
     day: Weekday,
     swap_due_from: Timestamp,
     pub(crate) gap: Option<Period>,
-    pub(crate) minds_pauses: bool,
+    minds_pauses: bool,
 }
 
 impl Outlook {
@@ -52,6 +52,10 @@ impl Outlook {
             gap: pause.filter(is_first).or(long),
             minds_pauses,
         }
+    }
+
+    pub(crate) fn holds(&self, now: Timestamp, minds_pauses: bool) -> bool {
+        now < self.expires() && self.minds_pauses == minds_pauses
     }
 
     fn is_pause(&self) -> bool {

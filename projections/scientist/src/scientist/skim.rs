@@ -17,7 +17,7 @@ pub enum Skimmed<'a> {
 
 impl Scientist {
     /// Takes the bar and says so, unless something outside has a say or a signal is waiting.
-    #[inline]
+    #[inline(always)]
     pub fn skim(
         &mut self,
         closed: &BarClosed,

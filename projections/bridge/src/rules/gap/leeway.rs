@@ -5,7 +5,7 @@
 
 use rickbrain_events::{Money, Place, Timestamp};
 
-use super::scenario::Scenario;
+use super::scenario::{Scenario, last_reopening};
 use super::stake::{Stake, stakes};
 use crate::Bridge;
 use crate::state::marks::Interest;
@@ -34,9 +34,8 @@ struct Measured {
 type Amounts = [Money; 6];
 
 /// Open profit counts twice: in equity, and in tomorrow's floor.
-fn amounts(stake: &Stake<'_>, last_reopening: Timestamp, bridge: &Bridge) -> Amounts {
-    let Stake { floating, to_stop, by_gap, costs, .. } = *stake;
-    [floating, floating, to_stop, by_gap, costs, stake.swap_until(last_reopening, bridge)]
+fn amounts(stake: &Stake<'_>, swap: Money) -> Amounts {
+    [stake.floating, stake.floating, stake.to_stop, stake.by_gap, stake.costs, swap]
 }
 
 impl Leeway {
@@ -46,22 +45,29 @@ impl Leeway {
         }
         let stakes = stakes(bridge, now);
         let is_due = |stake: &Stake<'_>| stake.outlook.trims_from() <= now;
-        let mut leeway = Self { left: Money::MAX, ..Self::default() };
-        for all in Scenario::of_each_break(&stakes, is_due) {
-            let mut room = all.above_floor(&stakes, bridge);
-            if !room.is_positive() {
-                let groups = all.groups(&stakes, is_due, bridge).into_iter();
-                room = groups.map(|group| group.above_floor(&stakes, bridge)).min().unwrap_or(room);
-                leeway.rests_on_correlations = true;
+        let last_reopening = last_reopening(&stakes, is_due).unwrap_or(now);
+        let swaps: Vec<_> = stakes.iter().map(|stake| stake.swap_until(last_reopening)).collect();
+        let [left, _] = Scenario::worst_room(&stakes, swaps.iter().copied(), bridge);
+        let measured = vec![None; bridge.book.holdings.len()];
+        let mut leeway = Self { left, measured, last_reopening, rests_on_correlations: false };
+        if !leeway.is_left() {
+            leeway.left = Money::MAX;
+            for all in Scenario::of_each_break(&stakes, is_due) {
+                let mut room = all.above_floor(&stakes, bridge);
+                if !room.is_positive() {
+                    let groups = all.groups(&stakes, is_due, bridge).into_iter();
+                    room = groups.map(|one| one.above_floor(&stakes, bridge)).min().unwrap_or(room);
+                    leeway.rests_on_correlations = true;
+                }
+                leeway.left = leeway.left.min(room);
             }
-            leeway.left = leeway.left.min(room);
-            leeway.last_reopening = leeway.last_reopening.max(all.pause.until);
         }
-        leeway.measured.resize(bridge.book.holdings.len(), None);
-        for (stake, (index, _)) in stakes.iter().filter_map(|one| Some((one, one.holding?))) {
-            let amounts = amounts(stake, leeway.last_reopening, bridge);
-            leeway.measured[index] = Some(Measured { amounts, drift: Money::ZERO });
-            leeway.left -= ROUNDING;
+        for (stake, swap) in stakes.iter().zip(swaps) {
+            if let Some((index, _)) = stake.holding {
+                let amounts = amounts(stake, swap);
+                leeway.measured[index] = Some(Measured { amounts, drift: Money::ZERO });
+                leeway.left -= ROUNDING;
+            }
         }
         leeway
     }
@@ -78,7 +84,7 @@ impl Leeway {
             && self.is_left()
         {
             let drift = match interest {
-                Interest::Entry => None,
+                Interest::Entry(_) | Interest::RateOfEntry => None,
                 _ => {
                     interest.holding().map_or(Some(Money::ZERO), |index| self.drift(index, bridge))
                 }
@@ -95,7 +101,7 @@ impl Leeway {
                 (None, None) => return Some(Money::ZERO),
                 _ => return None,
             };
-        let present = amounts(&stake, self.last_reopening, bridge).into_iter();
+        let present = amounts(&stake, stake.swap_until(self.last_reopening)).into_iter();
         let drift = present.zip(measured.amounts).map(|(now, then)| (now - then).abs()).sum();
         Some(drift - std::mem::replace(&mut measured.drift, drift))
     }

@@ -1,7 +1,7 @@
 //! What a gap in some of the stakes would leave of the account.
 
 use rickbrain_config::Period;
-use rickbrain_events::{BySymbol, LossLimit, Lots, Money, Side, Symbol};
+use rickbrain_events::{BySymbol, LossLimit, Lots, Money, Side, Symbol, Timestamp};
 
 use super::stake::Stake;
 use crate::Bridge;
@@ -29,6 +29,20 @@ impl Scenario {
     fn new((symbol, side): (Symbol, Side), pause: Period, gapped: Vec<(Symbol, Side)>) -> Self {
         let symbols = gapped.iter().map(|&(symbol, _)| (symbol, ())).collect();
         Self { symbol, side, pause, gapped, symbols }
+    }
+
+    /// Above the floor and above the kill level, today's or tomorrow's, with every stake gapped and
+    /// paying its swap until the last reopening. No scenario does worse.
+    pub(super) fn worst_room(
+        stakes: &[Stake<'_>],
+        swaps: impl Iterator<Item = Money>,
+        bridge: &Bridge,
+    ) -> [Money; 2] {
+        let (equity, balance, floating) = after(stakes, swaps, |_| true, bridge);
+        let guard = &bridge.guard;
+        let tomorrow = guard.limit_tomorrow(balance, floating, &bridge.config.rules.loss_rules());
+        let today = guard.limit_today();
+        [equity - today.floor.max(tomorrow.floor), equity - today.kill.max(tomorrow.kill)]
     }
 
     /// One for each break that the chosen stakes are closed during.
@@ -90,17 +104,8 @@ impl Scenario {
     /// Equity at the reopening, and the limit that holds then.
     pub(super) fn outcome(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> (Money, LossLimit) {
         let (guard, reopens) = (&bridge.guard, self.pause.until);
-        let (mut equity, mut balance, mut floating) =
-            (guard.equity, bridge.book.balance, Money::ZERO);
-        for stake in stakes {
-            let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
-            let is_gapped = self.gaps(stake);
-            let loss = if is_gapped { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
-            let costs = if stake.holding.is_some() { stake.costs } else { kept(stake.costs) };
-            equity -= kept(loss + stake.swap_until(reopens, bridge)) + costs;
-            balance += stake.floating - kept(stake.floating);
-            floating += kept(stake.floating);
-        }
+        let swaps = stakes.iter().map(|stake| stake.swap_until(reopens));
+        let (equity, balance, floating) = after(stakes, swaps, |stake| self.gaps(stake), bridge);
         let tomorrow =
             || guard.limit_tomorrow(balance, floating, &bridge.config.rules.loss_rules());
         (equity, if guard.is_current(reopens) { guard.limit_today() } else { tomorrow() })
@@ -147,4 +152,32 @@ impl Scenario {
         }
         Lots::from_raw(fits * step)
     }
+}
+
+/// Equity at the reopening, and the balance and open profit that the account takes into the break.
+fn after(
+    stakes: &[Stake<'_>],
+    swaps: impl Iterator<Item = Money>,
+    is_gapped: impl Fn(&Stake<'_>) -> bool,
+    bridge: &Bridge,
+) -> (Money, Money, Money) {
+    let (mut equity, mut balance, mut floating) =
+        (bridge.guard.equity, bridge.book.balance, Money::ZERO);
+    for (stake, swap) in stakes.iter().zip(swaps) {
+        let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
+        let loss = if is_gapped(stake) { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
+        let costs = if stake.holding.is_some() { stake.costs } else { kept(stake.costs) };
+        equity -= kept(loss + swap) + costs;
+        balance += stake.floating - kept(stake.floating);
+        floating += kept(stake.floating);
+    }
+    (equity, balance, floating)
+}
+
+/// When the last of the chosen stakes' breaks ends.
+pub(super) fn last_reopening(
+    stakes: &[Stake<'_>],
+    is_chosen: impl Fn(&Stake<'_>) -> bool,
+) -> Option<Timestamp> {
+    stakes.iter().filter(|stake| is_chosen(stake)).filter_map(|one| Some(one.outlook.gap?.until)).max()
 }

@@ -33,15 +33,15 @@ impl<'a> Stake<'a> {
         let (holding, trade) = Some(bridge.holding_at(index)).filter(|(one, _)| one.is_open())?;
         let (terms, volume) = (bridge.terms(holding.symbol).ok()?, holding.volume());
         let mut stake =
-            Self::new(bridge, terms, bridge.outlook(holding.symbol)?, holding.side, volume);
+            Self::new(bridge, terms, *bridge.outlook(holding.symbol)?, holding.side, volume);
         // Without a stop, a position may run as far as a gap would take it.
         stake.to_stop =
-            holding.stop.map_or(stake.by_gap, |stop| bridge.fall_to(stop, holding, &terms));
+            holding.stop.map_or(stake.by_gap, |stop| bridge.fall_to(stop, index, &terms));
         stake.kept = trade.and_then(|trade| trade.keep).map_or(volume, |keep| keep.min(volume));
         Some(Self {
             holding: Some((index, holding)),
             trade,
-            floating: bridge.floating(holding),
+            floating: bridge.marks.floating_of(index),
             ..stake
         })
     }
@@ -53,7 +53,9 @@ impl<'a> Stake<'a> {
         volume: Lots,
         now: Timestamp,
     ) -> Self {
-        let outlook = Outlook::of(terms.quote.symbol, now, is_instructed, &bridge.config);
+        let symbol = terms.quote.symbol;
+        let known = bridge.outlook(symbol).copied().filter(|one| one.holds(now, is_instructed));
+        let outlook = known.unwrap_or_else(|| Outlook::of(symbol, now, is_instructed, &bridge.config));
         let stake = Self::new(bridge, terms, outlook, side, volume);
         let to_stop =
             terms.valuation.amount(side.gain(stop, side.exit_price(&terms.quote)), volume);
@@ -86,7 +88,7 @@ impl<'a> Stake<'a> {
         self.terms.quote.symbol
     }
 
-    pub(super) fn swap_until(&self, end: Timestamp, bridge: &Bridge) -> Money {
+    pub(super) fn swap_until(&self, end: Timestamp) -> Money {
         let of_entry = |day| {
             -self
                 .terms
@@ -95,7 +97,7 @@ impl<'a> Stake<'a> {
                 .min(Money::ZERO)
         };
         let night = |day| {
-            self.holding.map_or_else(|| of_entry(day), |(_, held)| bridge.night_cost(held, day))
+            self.holding.map_or_else(|| of_entry(day), |(_, held)| Bridge::night_cost(held, Some(&self.terms), day))
         };
         self.outlook.nights_until(end).map(night).sum()
     }
@@ -109,5 +111,7 @@ pub(super) fn stakes(bridge: &Bridge, now: Timestamp) -> Vec<Stake<'_>> {
             Planned { side: entry.side, stop: entry.stop, is_instructed: entry.atr_h1.is_none() };
         Some(Stake::of_entry(bridge, bridge.terms(entry.symbol).ok()?, planned, entry.volume, now))
     });
-    held.chain(coming).collect()
+    let mut all = Vec::with_capacity(bridge.book.holdings.len() + bridge.trades.entries.len() + 1);
+    all.extend(held.chain(coming));
+    all
 }
