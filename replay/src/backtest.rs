@@ -160,7 +160,8 @@ impl Backtest {
         let are_alike = first_length.is_some() && lengths.all(|length| length == first_length);
         let spares_quotes = self.detail != Detail::Records && are_alike;
         // Only the prices show a long break that a position was held over.
-        let minds_breaks = self.detail == Detail::Account && self.config.rules.close_before_long_break;
+        let minds_breaks =
+            self.detail == Detail::Account && self.config.rules.close_before_long_break;
         let detail = if minds_breaks { Detail::Figures } else { self.detail };
         let passes_bars = detail == Detail::Account && !self.config.has_chart_readers();
         let (finds_endings, is_retold) = (self.symbols().len() > 1, self.retold.is_some());

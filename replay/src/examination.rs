@@ -50,7 +50,12 @@ impl Backtest {
         if summary.trades == 0 {
             return Ok(summary.into());
         }
-        let stressed = Self { stops_at_low: true, ends_when_decided: true, detail: Detail::Account, ..self.clone() };
+        let stressed = Self {
+            stops_at_low: true,
+            ends_when_decided: true,
+            detail: Detail::Account,
+            ..self.clone()
+        };
         let history = stressed.clone().trade(None, |_| {})?;
         let summary = history.summary();
         // The scientist's signals depend on which positions it has had, and on nothing else of the

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use rickbrain_brain::{Brain, Skimmed};
 use rickbrain_events::engine::{Engine, Outbox, StepError};
-use rickbrain_events::{Bar, BarClosed, Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp};
+use rickbrain_events::{
+    Bar, BarClosed, Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp,
+};
 use rickbrain_muscle::{BrokerClient, BrokerRequest, Muscle};
 
-use crate::{Detail, Error};
 use crate::answers::Answers;
 use crate::programs::Programs;
+use crate::{Detail, Error};
 
 /// Not generic, so that the hot loop is compiled once, and in this crate, which is built for speed.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[Record]) -> Result<(), Error>;
@@ -97,7 +99,11 @@ impl<'a> Hosts<'a> {
 
     /// Says whether anything was decided on it.
     #[inline(always)]
-    pub(crate) fn play_quote(&mut self, at: Timestamp, quote: impl FnOnce() -> Event) -> Result<bool, Error> {
+    pub(crate) fn play_quote(
+        &mut self,
+        at: Timestamp,
+        quote: impl FnOnce() -> Event,
+    ) -> Result<bool, Error> {
         match self.muscle.input_price(at, quote)? {
             [_] if self.detail == Detail::Account => Ok(false),
             alone @ [_] => (self.sink)(alone).map(|()| false),
@@ -121,7 +127,8 @@ impl<'a> Hosts<'a> {
         if self.detail == Detail::Account {
             return Ok(());
         }
-        let record = |index: usize| Record::root(id, quotes[index].time, Event::PathQuote(quotes[index]));
+        let record =
+            |index: usize| Record::root(id, quotes[index].time, Event::PathQuote(quotes[index]));
         (self.sink)(&std::array::from_fn::<_, N, _>(record))
     }
 
@@ -169,7 +176,14 @@ impl<'a> Hosts<'a> {
                     let (origin, cause) = (Origin::Decided, Some(record.id));
                     hand_bar(brain, (record.as_cause(), *at, closed), to_brain, |event| {
                         if self.detail == Detail::Figures && sunk.is_ok() {
-                            sunk = sink(&[Record { id, at: *at, origin, cause, trace: *trace, event }]);
+                            sunk = sink(&[Record {
+                                id,
+                                at: *at,
+                                origin,
+                                cause,
+                                trace: *trace,
+                                event,
+                            }]);
                         }
                     });
                     sunk?;

@@ -4,7 +4,7 @@ mod hurry;
 
 use std::collections::VecDeque;
 
-use rickbrain_events::{Bar, Event, Span, Strategy, Symbol, Tick, Timestamp};
+use rickbrain_events::{Event, Span, Strategy, Symbol, Tick, Timestamp};
 use rickbrain_market_data::{Play, Tape};
 use rickbrain_muscle::{Simulated, exchange};
 use rickbrain_sim_broker::{Path, SimulatedBroker};
@@ -49,7 +49,7 @@ impl<'a> Simulation<'a> {
     /// Plays the prices that come before `until`, with the timers and signals that fall between.
     pub(crate) fn play_until(&mut self, until: Timestamp) -> Result<(), Error> {
         loop {
-            if self.tape.is_between_bars() && self.endings.is_empty() {
+            if self.endings.is_empty() {
                 self.hurry(until)?;
                 if self.ends_when_decided && self.hosts.is_challenge_over() {
                     break;
@@ -172,7 +172,9 @@ impl<'a> Simulation<'a> {
             Some(Play::PathQuote(quote)) => self.play_path_quote(&quote)?,
             Some(Play::Bar(bar)) => {
                 match spared {
-                    Some(quotes) => self.pass_bar(&bar, Some(&quotes))?,
+                    Some(quotes) => {
+                        self.show_spared(&quotes).and_then(|()| self.hosts.pass_bar(&bar))?
+                    }
                     None => self.hosts.play_bar(&bar)?,
                 }
                 self.note_ending(bar.symbol, at);
@@ -201,12 +203,9 @@ impl<'a> Simulation<'a> {
     }
 
     #[inline(always)]
-    fn pass_bar(&mut self, bar: &Bar, spared: Option<&[Tick; 2]>) -> Result<(), Error> {
-        if let Some(quotes @ [_, last]) = spared {
-            self.broker.quote(last);
-            self.hosts.show(quotes)?;
-        }
-        self.hosts.pass_bar(bar)
+    fn show_spared(&mut self, quotes @ [_, last]: &[Tick; 2]) -> Result<(), Error> {
+        self.broker.quote(last);
+        self.hosts.show(quotes)
     }
 
     #[inline(always)]

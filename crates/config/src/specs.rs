@@ -42,9 +42,17 @@ impl Specs {
     fn link(&mut self, index: usize) {
         let Some((pair, spec)) = self.all.at_mut(index) else { return };
         let (Some(base), profit) = (spec.base_currency, spec.profit_currency) else { return };
-        self.links.get_or_insert_with(base.as_key(), Vec::new).push(Link { pair, to: profit, is_backward: false });
+        self.links.get_or_insert_with(base.as_key(), Vec::new).push(Link {
+            pair,
+            to: profit,
+            is_backward: false,
+        });
         if profit != base {
-            self.links.get_or_insert_with(profit.as_key(), Vec::new).push(Link { pair, to: base, is_backward: true });
+            self.links.get_or_insert_with(profit.as_key(), Vec::new).push(Link {
+                pair,
+                to: base,
+                is_backward: true,
+            });
         }
     }
 
@@ -79,7 +87,8 @@ impl Serialize for Specs {
 
 impl<'de> Deserialize<'de> for Specs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut specs = Self { all: BySymbol::deserialize(deserializer)?, links: BySymbol::default() };
+        let mut specs =
+            Self { all: BySymbol::deserialize(deserializer)?, links: BySymbol::default() };
         (0..specs.all.len()).for_each(|index| specs.link(index));
         Ok(specs)
     }

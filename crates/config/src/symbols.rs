@@ -198,7 +198,6 @@ impl SymbolSpec {
     }
 
     #[inline]
-    #[inline]
     fn in_ticks(&self, basis_points: Factor, price: Price) -> Price {
         let tick = self.tick_size();
         (price * (basis_points * BASIS_POINT) + tick * Factor::HALF).floor_to(tick)

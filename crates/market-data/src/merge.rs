@@ -78,9 +78,9 @@ impl Merge {
                 let (minutes, rows) = (source.about.minutes, source.rows()?);
                 let covered_until = Timestamp::EPOCH;
                 merge.lanes.push(Lane { symbol, is_alone, minutes, rows, covered_until });
-                merge.step(merge.lanes.len() - 1)?;
             }
         }
+        (0..merge.lanes.len()).try_for_each(|lane| merge.step(lane))?;
         merge.pass_what_is_told_finer()?;
         Ok(merge)
     }
@@ -90,10 +90,10 @@ impl Merge {
         self.symbols.iter().map(|&(symbol, _)| symbol)
     }
 
-    /// The lane whose row is next. At the end there is no such lane.
+    /// The lane whose row is next. At the end it has none, or there is no such lane.
     #[inline(always)]
     fn earliest(&self) -> usize {
-        self.turns.least() as usize
+        if self.lanes.len() == 1 { 0 } else { self.turns.least() as usize }
     }
 
     #[inline(always)]
@@ -119,7 +119,8 @@ impl Merge {
             // Ticks alone overlap nothing.
             Some(Lane { minutes: None, is_alone: true, .. }) => self.step(taken)?,
             _ => {
-                let lone_end = self.lanes.get(taken).filter(|lane| lane.is_alone).and_then(Lane::fine_end);
+                let lone_end =
+                    self.lanes.get(taken).filter(|lane| lane.is_alone).and_then(Lane::fine_end);
                 match lone_end {
                     Some(end) => self.step_to(taken, end)?,
                     None => self.step_past_overlaps(taken)?,
@@ -131,9 +132,13 @@ impl Merge {
 
     #[inline(always)]
     fn step(&mut self, lane: usize) -> Result<(), Error> {
+        let has_rivals = self.lanes.len() > 1;
         let rows = &mut self.lanes[lane].rows;
         rows.step()?;
-        self.turns.set(lane, rows.current().map_or(u128::MAX, |row| turn(row.time(), lane as u64)));
+        if has_rivals {
+            let next = rows.current().map_or(u128::MAX, |row| turn(row.time(), lane as u64));
+            self.turns.set(lane, next);
+        }
         Ok(())
     }
 

@@ -165,6 +165,7 @@ impl Tape {
     }
 
     /// When the next row that has not been taken up begins. One in a break moves only as it ends.
+    #[inline(always)]
     pub fn next_row_time(&self) -> Option<Timestamp> {
         self.rows.peek().map(Row::time)
     }
@@ -254,17 +255,55 @@ impl Tape {
     }
 
     /// Plays a lone symbol's next M1 or M5 bar at once, as if it had lain dormant, if it ends by
-    /// `until`. Gives it with [`Self::spared_quotes`].
+    /// `until`. Says whether it had quotes.
     #[inline(always)]
-    pub fn take_whole_bar(&mut self, until: Timestamp) -> Result<Option<(Bar, Option<[Tick; 2]>)>, Error> {
+    pub fn take_whole_bar(&mut self, until: Timestamp) -> Result<Option<(Bar, bool)>, Error> {
         let bar = match self.rows.peek() {
-            Some(Row::Bar(bar)) if bar.end() <= until.min(self.window.to) && !bar.timeframe.is_coarse() => *bar,
+            Some(Row::Bar(bar))
+                if bar.end() <= until.min(self.window.to) && !bar.timeframe.is_coarse() =>
+            {
+                *bar
+            }
             _ => return Ok(None),
         };
         self.rows.advance()?;
         self.bar_span = Some(bar.timeframe.span());
-        let is_backfill = bar.end() <= self.window.from;
-        Ok(Some((bar, self.tracks[0].first_and_last_quotes(&bar, is_backfill, &self.config))))
+        Ok(Some((
+            bar,
+            bar.end() > self.window.from && !self.tracks[0].is_in_break(&bar, &self.config),
+        )))
+    }
+
+    /// As [`Self::spared_quotes`], of such a bar.
+    #[inline(always)]
+    pub fn quotes_of_whole(&self, bar: &Bar) -> [Tick; 2] {
+        Path::fine(*bar, self.tracks[0].spread_of(bar)).first_and_last_quotes()
+    }
+
+    /// Plays the next move if it is a quote on a bar's path, from before `until` and before the next
+    /// row. Gives it with [`Self::course_of`].
+    #[inline(always)]
+    pub fn take_path_quote(
+        &mut self,
+        until: Timestamp,
+        guide: &impl Guide,
+    ) -> Option<(Tick, (Timestamp, Price))> {
+        let (next, next_row) = (self.turns.least(), self.next_row_time());
+        if next == NO_TURN
+            || is_closing(next)
+            || time_of(next) >= until.min(next_row.unwrap_or(until))
+        {
+            return None;
+        }
+        let path =
+            self.tracks[track_of(next)].path.as_mut().filter(|_| self.delivered_at.is_none())?;
+        if !path.bar.timeframe.is_coarse() {
+            self.bar_span = Some(path.bar.timeframe.span());
+        }
+        let quote = path.advance(guide, self.stops_at_low);
+        self.turns.set(track_of(next), turn_of(path, track_of(next)));
+        self.played = next;
+        Some((quote, (path.moves_from(), path.bar.close)))
     }
 
     /// Whether it has a lone symbol, and nobody waits to hear that a period's bars are all in.

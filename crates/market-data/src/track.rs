@@ -1,7 +1,7 @@
 //! One symbol on a tape: its hours, its spread, and the bar that is being played.
 
 use rickbrain_config::{Config, Period, SymbolSpec};
-use rickbrain_events::{Bar, Price, Span, Symbol, Tick, Timestamp};
+use rickbrain_events::{Bar, Price, Span, Symbol, Timestamp};
 
 use crate::merge::turn;
 use crate::path::{Leg, Path};
@@ -46,16 +46,14 @@ impl Track {
         path
     }
 
-    /// Of an M1 or M5 bar, if it is quoted.
     #[inline(always)]
-    pub(crate) fn first_and_last_quotes(&mut self, bar: &Bar, is_backfill: bool, config: &Config) -> Option<[Tick; 2]> {
-        let is_quoted = !is_backfill && !is_inside(bar, self.breaks_during(bar, config));
-        is_quoted.then(|| Path::fine(*bar, self.spread_of(bar)).first_and_last_quotes())
+    pub(crate) fn is_in_break(&mut self, bar: &Bar, config: &Config) -> bool {
+        is_inside(bar, self.breaks_during(bar, config))
     }
 
     /// A file's spread is the least that was seen, so it may only raise the cost.
     #[inline(always)]
-    fn spread_of(&self, bar: &Bar) -> Price {
+    pub(crate) fn spread_of(&self, bar: &Bar) -> Price {
         bar.spread.max(self.spec.as_ref().map_or(Price::ZERO, |spec| spec.spread_at(bar.open)))
     }
 

@@ -88,10 +88,16 @@ impl Muscle {
         self.bridge.take_path_quote(quote, quote.time);
     }
 
-    /// The same for its M1 or M5 bar, where no strategy reads charts. Gives the bars that it closes.
+    /// The quotes of this M1 or M5 bar are over.
+    #[inline(always)]
+    pub fn end_path(&mut self, bar: &Bar) {
+        self.bridge.take_bar(bar, bar.end());
+    }
+
+    /// Takes such a symbol's M1 or M5 bar, where no strategy reads charts. Gives the bars that it closes.
     #[inline(always)]
     pub fn pass_bar(&mut self, bar: &Bar) -> &[BarClosed] {
-        self.bridge.take_bar(bar, bar.end());
+        self.end_path(bar);
         let closed = self.data.pass_bar(bar);
         closed.iter().for_each(|closed| self.bridge.close_bar(closed, bar.end()));
         closed

@@ -72,7 +72,6 @@ pub fn initial_stop(
 
 /// R is the mean fill less the initial stop. None where nothing would happen there.
 #[inline]
-#[inline]
 pub fn first_target(exits: &Exits, opened: &PositionOpened) -> Option<Price> {
     let r = opened.entry_price - opened.initial_stop;
     (exits.partial_close || exits.break_even || exits.trailing)

@@ -80,6 +80,12 @@ pub struct Bridge {
     deadline: Option<Timestamp>,
     /// The part of that which takes every position to work out.
     trades_deadline: Option<Timestamp>,
+    /// When a held symbol next comes near a rollover or a break, or past one.
+    pub(crate) outlooks_deadline: Timestamp,
+    /// Until then, time alone changes no limit and no stake.
+    valued_until: Timestamp,
+    /// Two approvals are at odds.
+    pub(crate) clash: Option<SelfCheck>,
     /// Whether any strategy is suspended, as seldom one is.
     pub(crate) is_any_away: bool,
     /// From when the gap rule applies to something that is held.

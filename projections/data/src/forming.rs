@@ -39,9 +39,14 @@ impl Forming {
     /// A bar of `timeframe` that so far holds only `piece`.
     #[inline(always)]
     pub(crate) fn of_bar(piece: &Bar, timeframe: Timeframe) -> Self {
-        let typical = Price::from_raw((piece.high + piece.low + piece.close).raw() / 3);
         let bar = Bar { timeframe, time: piece.time.floor_to(timeframe.span()), ..*piece };
-        Self::new(bar, piece.end(), typical)
+        Self::new(bar, piece.end(), Self::typical_price(piece))
+    }
+
+    /// What a piece's volume is taken to have traded at.
+    #[inline(always)]
+    pub(crate) fn typical_price(piece: &Bar) -> Price {
+        Price::from_raw((piece.high + piece.low + piece.close).raw() / 3)
     }
 
     #[inline(always)]

@@ -39,19 +39,20 @@ impl Grader {
         self.mismatched = apart.iter().any(|distance| distance.abs().to_f64() > tolerance);
     }
 
+    #[inline(always)]
     pub(crate) fn grade(&mut self, m5: &Forming, now: Timestamp, config: &Config) -> Quality {
         let limits = &config.thresholds.data;
         self.count_slots(&m5.bar, config);
         let candle = Candle::from(&m5.bar);
         let usual = self.atr.value().filter(|&atr| atr > 0.0);
-        let missing = self.missing_slots.len() as f64 / limits.gap_window_bars as f64;
+        let missing = || self.missing_slots.len() as f64 / limits.gap_window_bars as f64;
         let quality = if std::mem::take(&mut self.mismatched) {
             Quality::Mismatch
         } else if usual.is_some_and(|atr| candle.high - candle.low > limits.outlier_atr * atr) {
             Quality::Outlier
         } else if now - m5.seen_until > Span::seconds(limits.stale_after_seconds) {
             Quality::Stale
-        } else if missing > limits.gap_max_fraction {
+        } else if missing() > limits.gap_max_fraction {
             Quality::Gap
         } else {
             Quality::Ok
@@ -75,14 +76,14 @@ impl Grader {
 
     #[cold]
     fn count_hole(&mut self, from: Timestamp, bar: &Bar, config: &Config) {
-            let hole = Period { from: from.max(bar.time - HOLE_MAX), until: bar.time };
-            let breaks = config.schedule(bar.symbol).map_or_else(Vec::new, |one| one.breaks(hole));
-            let length = Timeframe::M5.span();
-            let starts = std::iter::successors(Some(hole.from), |&start| Some(start + length));
-            let missing = starts
-                .take_while(|&start| start < hole.until)
-                .map(|from| Period { from, until: from + length })
-                .filter(|&slot| !breaks.iter().any(|closed| closed.overlaps(slot)));
+        let hole = Period { from: from.max(bar.time - HOLE_MAX), until: bar.time };
+        let breaks = config.schedule(bar.symbol).map_or_else(Vec::new, |one| one.breaks(hole));
+        let length = Timeframe::M5.span();
+        let starts = std::iter::successors(Some(hole.from), |&start| Some(start + length));
+        let missing = starts
+            .take_while(|&start| start < hole.until)
+            .map(|from| Period { from, until: from + length })
+            .filter(|&slot| !breaks.iter().any(|closed| closed.overlaps(slot)));
         for _ in missing.take(config.thresholds.data.gap_window_bars) {
             self.slot += 1;
             self.missing_slots.push_back(self.slot);

@@ -10,7 +10,9 @@ mod series;
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection};
-use rickbrain_events::{Bar, BarClosed, Event, Origin, PeriodEnded, Record, Tick, Timeframe, Timestamp};
+use rickbrain_events::{
+    Bar, BarClosed, Event, Origin, PeriodEnded, Record, Tick, Timeframe, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::all_series::AllSeries;

@@ -1,7 +1,7 @@
 //! One symbol's bars, from the first price to the close.
 
 use rickbrain_config::Config;
-use rickbrain_events::{Bar, BarClosed, Quality, Span, Tick, Timeframe, Timestamp};
+use rickbrain_events::{Bar, BarClosed, Price, Quality, Span, Tick, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::forming::Forming;
@@ -56,10 +56,15 @@ impl Series {
             // The broker's whole bar replaces the part of it that was seen before an outage.
             self.m5.forming.take_if(|forming| forming.bar.time == bar.time);
         }
-        self.add(&Forming::of_bar(bar, Timeframe::M5), context);
+        let piece = Forming::of_bar(bar, Timeframe::M5);
+        if !context.is_ahead(&piece) && self.m5.passes_whole(&piece) {
+            self.close_m5_at(&piece, Forming::typical_price(bar), context);
+        } else {
+            self.add(&Forming::of_bar(bar, Timeframe::M5), context);
+        }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn add(&mut self, piece: &Forming, context: &mut Context<'_>) {
         if context.is_ahead(piece) {
             return;
@@ -67,9 +72,7 @@ impl Series {
         if let Some(ended) = self.m5.close_before(piece) {
             self.close_m5(&ended, context);
         }
-        if self.m5.passes_whole(piece) {
-            self.close_m5(piece, context);
-        } else if let Some(complete) = self.m5.extend(piece, context) {
+        if let Some(complete) = self.m5.extend(piece, context) {
             self.close_m5(&complete, context);
         }
     }
@@ -103,7 +106,13 @@ impl Series {
         }
     }
 
+    #[inline(never)]
     fn close_m5(&mut self, m5: &Forming, context: &mut Context<'_>) {
+        self.close_m5_at(m5, m5.vwap(), context);
+    }
+
+    #[inline(always)]
+    fn close_m5_at(&mut self, m5: &Forming, vwap: Price, context: &mut Context<'_>) {
         let quality = self.grader.grade(m5, context.now, context.config);
         for (lane, timeframe) in self.longer.iter_mut().zip(LONGER) {
             match &mut lane.forming {
@@ -117,7 +126,7 @@ impl Series {
                 _ => lane.turn(&m5.widened(timeframe, quality), context),
             }
         }
-        context.announce_as(m5, quality);
+        context.announce_as(m5, vwap, quality);
     }
 
     /// The end of the open M5 bar if a timer will close it, and otherwise `NEVER`.
@@ -192,12 +201,12 @@ impl Context<'_> {
     }
 
     fn announce(&mut self, closed: Option<Forming>) {
-        closed.inspect(|forming| self.announce_as(forming, forming.quality));
+        closed.inspect(|forming| self.announce_as(forming, forming.vwap(), forming.quality));
     }
 
     #[inline(always)]
-    fn announce_as(&mut self, forming: &Forming, quality: Quality) {
+    fn announce_as(&mut self, forming: &Forming, vwap: Price, quality: Quality) {
         let (bar, backfill) = (forming.bar, forming.bar.end() <= self.trade_from);
-        self.closed.push(BarClosed { bar, vwap: forming.vwap(), quality, backfill });
+        self.closed.push(BarClosed { bar, vwap, quality, backfill });
     }
 }

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use rickbrain_config::{Agents, Panel, Thresholds};
 use rickbrain_events::{
-    AgentName, Asked, Bar, BarClosed, Cause, Change, Decision, Fusion, GateEvaluated, Heard, Judgement,
-    Objection, Phase, Price, Reasoning, ServiceError, State, Symbol, Timeframe, Timestamp, Verdict,
-    Wakefulness,
+    AgentName, Asked, Bar, BarClosed, Cause, Change, Decision, Fusion, GateEvaluated, Heard,
+    Judgement, Objection, Phase, Price, Reasoning, ServiceError, State, Symbol, Timeframe,
+    Timestamp, Verdict, Wakefulness,
 };
 use rickbrain_indicators::{MODEL_HISTORY_BARS, Ohlcv};
 use serde::{Deserialize, Serialize};

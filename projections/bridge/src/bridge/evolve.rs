@@ -1,13 +1,14 @@
 //! How the records of the host and the guard change the bridge's state.
 
 use rickbrain_events::{
-    Action, Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, Mode, Record, RulesRevision,
+    Alert, Command, Doubt, Event, HaltKind, Heartbeat, Inherited, Mode, Record, RulesRevision,
     Span, Started, State, Strategy, Timestamp,
 };
 
 use crate::Bridge;
-use crate::state::reach::Reach;
 use crate::rules::{self, gap::Leeway};
+use crate::state::reach::Reach;
+use crate::state::trades::Trades;
 
 /// An order that has left no trace for this long never reached the broker.
 const LATE_FILL_MAX: Span = Span::minutes(5);
@@ -15,43 +16,42 @@ const LATE_FILL_MAX: Span = Span::minutes(5);
 impl Bridge {
     #[inline(never)]
     pub(super) fn evolve_account(&mut self, record: &Record) {
-        let now = record.at;
-        // Past a deadline, time itself may have changed anything.
-        let is_on_time = self.deadline.is_none_or(|deadline| now < deadline);
-        let reach = if is_on_time { Reach::of(&record.event) } else { Reach::Everything };
+        let (now, reach) = (record.at, Reach::of(&record.event));
+        let counts = |trades: &Trades| (trades.waiting.len(), trades.entries.len());
+        let counts_before = counts(&self.trades);
         self.evolve_host(record);
         self.evolve_broker(record);
         self.evolve_trades(record);
         self.evolve_guard(record);
         self.guard.inherited_entries.retain(|order| now < order.expires + LATE_FILL_MAX);
         self.is_any_away = self.strategies.values().any(|one| one.suspended_since().is_some());
-        if reach == Reach::Everything || self.guard.edit_is_due {
-            self.revalue(record);
-        } else {
+        let is_valued = reach != Reach::Everything
+            && now < self.valued_until
+            && counts(&self.trades) == counts_before
+            && !self.guard.edit_is_due;
+        if is_valued {
             self.take_equity();
+        } else {
+            self.revalue(now);
         }
-        if reach != Reach::Reports {
+        let is_on_time = self.trades_deadline.is_none_or(|deadline| now < deadline);
+        if !(is_valued && is_on_time && reach == Reach::Reports) {
             self.trades_deadline = rules::trades_deadline(self, now);
         }
         let all = rules::deadlines(self).chain(self.trades_deadline);
         self.deadline = all.filter(|&at| at > now).min();
     }
 
-    fn revalue(&mut self, record: &Record) {
-        let (now, was) = (record.at, (self.guard.equity, self.guard.limits()));
+    fn revalue(&mut self, now: Timestamp) {
         self.link_interests();
         self.look_ahead(now);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
         self.judge_edit(now);
-        // A stop only ever tightens, which takes no leeway.
-        let has_moved_a_stop = matches!(record.event, Event::OrderResult(_))
-            && self.settled.is_some_and(|(order, _)| matches!(order.action, Action::MoveStop { .. }))
-            && self.deadline.is_none_or(|deadline| now < deadline)
-            && was == (self.guard.equity, self.guard.limits());
-        if !has_moved_a_stop {
-            self.leeway = Leeway::of(self, now);
-        }
+        self.leeway = Leeway::of(self, now);
+        self.clash = rules::self_check::clash(self);
+        let day_ends = self.guard.day.map_or(now, |day| day.ends);
+        self.valued_until = self.outlooks_deadline.min(day_ends);
     }
 
     fn evolve_host(&mut self, record: &Record) {

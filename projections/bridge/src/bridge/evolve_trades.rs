@@ -102,15 +102,24 @@ impl Bridge {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn close_bar(&mut self, closed: &BarClosed, now: Timestamp) {
         let Bar { symbol, timeframe, .. } = closed.bar;
         self.instruments.open(symbol).close_bar(closed, &self.config);
         self.follow_bar(symbol, timeframe == Timeframe::H1, now);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take_bar(&mut self, bar: &Bar, now: Timestamp) {
+        let instrument = self.instruments.open(bar.symbol);
+        let is_played = instrument.end_path(bar);
+        if !is_played || bar.timeframe.is_coarse() || self.guard.blind_spell.is_some() {
+            self.take_bar_as_news(bar, now);
+        }
+    }
+
+    #[inline(never)]
+    fn take_bar_as_news(&mut self, bar: &Bar, now: Timestamp) {
         self.recall(|spell| spell.take_bar(bar));
         let instrument = self.instruments.open(bar.symbol);
         instrument.take_bar(bar, &self.config);
@@ -135,6 +144,7 @@ impl Bridge {
             (outcome, order.action)
         {
             self.book.set_levels(position, stop, target);
+            self.mark_on(order.symbol);
         }
         let at_market = self.config.rules.requote_retries;
         let retries_max =

@@ -6,7 +6,7 @@ use super::valuation::FRESH;
 use crate::Bridge;
 use crate::rules::gap;
 use crate::state::Alongside;
-use crate::state::holding::Holding;
+use crate::state::holding::{Holding, Stopping};
 use crate::state::marks::{Interest, Worth};
 use crate::state::trades::Trade;
 use crate::state::waiting::Waiting;
@@ -86,26 +86,13 @@ impl Bridge {
     fn follow_quote(&mut self, first: Place, tick: &Tick, is_late: bool, now: Timestamp) {
         let (mut place, mut is_valued) = (first, false);
         while let Some(interest) = self.marks.interests.next(&mut place) {
+            is_valued |= interest.holding().is_some();
             match interest {
                 // History that is still coming in may be from before the stop stood there.
-                Interest::Holding(index) if !is_late => {
-                    let is_stopped = self.book.holdings[index].take_quote(tick);
-                    if is_stopped && self.book.connection().is_some() {
-                        self.inquiry.prompt(now);
-                    }
-                }
-                Interest::Waiting(index) => {
-                    let waiting = &mut self.trades.waiting[index];
-                    let instrument = self.instruments.get(tick.symbol);
-                    if instrument.is_some_and(|one| !one.awaits_open(waiting.instruction.time)) {
-                        waiting.take_quote(tick, &self.config);
-                    }
-                }
+                Interest::Holding(index) if !is_late => self.quote_holding(index, tick, now),
+                Interest::Holding(index) | Interest::RateOfHolding(index) => self.mark(index),
+                Interest::Waiting(index) => self.quote_waiting(index, tick),
                 _ => {}
-            }
-            if let Some(index) = interest.holding() {
-                self.mark(index);
-                is_valued = true;
             }
         }
         if is_valued {
@@ -113,6 +100,31 @@ impl Bridge {
         }
         if gap::is_due(self, now) {
             self.follow_gap_rule(first, now);
+        }
+    }
+
+    #[inline(always)]
+    fn quote_holding(&mut self, index: usize, tick: &Tick, now: Timestamp) {
+        let is_stopped = self.book.holdings[index].take_quote(tick);
+        if is_stopped && self.book.connection().is_some() {
+            self.inquiry.prompt(now);
+        }
+        let holding = &self.book.holdings[index];
+        let is_plain = tick.time == now && holding.stopping == Stopping::NotReached;
+        let Some(lot_value) = self.marks.plain_lot_value(index).filter(|_| is_plain) else {
+            return self.mark(index);
+        };
+        let gain = holding.gain_at(holding.side.exit_price(tick));
+        let floating = Money::of(gain, holding.volume(), lot_value).to_cents() + holding.swap;
+        self.marks.set(index, Worth { floating, if_closed: Money::ZERO });
+    }
+
+    #[inline(never)]
+    fn quote_waiting(&mut self, index: usize, tick: &Tick) {
+        let (waiting, instrument) =
+            (&mut self.trades.waiting[index], self.instruments.get(tick.symbol));
+        if instrument.is_some_and(|one| !one.awaits_open(waiting.instruction.time)) {
+            waiting.take_quote(tick, &self.config);
         }
     }
 
@@ -146,11 +158,7 @@ impl Bridge {
         let is_quoted = |pair| instruments.get(pair).is_some_and(|one| one.quote.is_some());
         let mut add = |symbol, own, of_rate| {
             marks.interests.add(symbol, own);
-            config.visit_rates_of(symbol, is_quoted, |pair| {
-                if pair != symbol {
-                    marks.interests.add(pair, of_rate);
-                }
-            });
+            config.visit_rates_of(symbol, is_quoted, |pair| marks.interests.add(pair, of_rate));
         };
         for (index, holding) in book.holdings.iter().enumerate() {
             add(holding.symbol, Interest::Holding(index), Interest::RateOfHolding(index));
@@ -174,18 +182,31 @@ impl Bridge {
         self.take_equity();
     }
 
-    #[inline]
+    pub(super) fn mark_on(&mut self, symbol: Symbol) {
+        Vec::from_iter(self.marks.holdings_on(symbol))
+            .into_iter()
+            .for_each(|index| self.mark(index));
+    }
+
+    #[inline(never)]
     fn mark(&mut self, index: usize) {
         let (holding, mut worth) = (&self.book.holdings[index], Worth::default());
+        let terms = self.terms(holding.symbol).ok().filter(|_| holding.is_open());
+        let is_plain = !self.mode.acts_on_targets()
+            && self.book.connection().is_some()
+            && holding.is_plainly_ours();
         if holding.is_open() {
-            worth.floating = self.floating(holding);
+            worth.floating = self.floating_by(holding, terms.as_ref());
             if self.mode.acts_on_targets() {
                 // Other people's losses count against the target, but their profit is not ours to take.
                 let most = self.marks.trade_of(index).map_or(Money::ZERO, |_| Money::MAX);
-                worth.if_closed = (worth.floating - self.closing_cost(holding)).min(most);
+                let cost = terms.map_or(Money::ZERO, |terms| terms.closing_cost(holding.volume()));
+                worth.if_closed = (worth.floating - cost).min(most);
             }
         }
+        let lot_value = terms.filter(|_| is_plain).map(|terms| terms.valuation.lot_value);
         self.marks.set(index, worth);
+        self.marks.set_plain(index, lot_value);
     }
 
     /// With its trade, if it is ours.

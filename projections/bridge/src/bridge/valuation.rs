@@ -25,15 +25,14 @@ const TOLERANCE_OF_ACCOUNT: Factor = Factor::new(5, 4);
 const TOLERANCE_OF_PROFIT: Factor = Factor::new(2, 2);
 
 impl Bridge {
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_equity(&mut self) {
         let book = &self.book;
         debug_assert_eq!(book.balance + self.marks.total.floating, self.computed_equity());
         let mut equity = book.balance + self.marks.total.floating - book.comparison.shortfall;
         // Deals are missing. The book may count a loss twice, and the broker's figure may hold a payout.
         if let Some(shown) = book.snapshot.as_ref().filter(|_| book.is_ahead_of_deals) {
-            let moves = book.holdings.iter().filter_map(|holding| self.move_since_listed(holding));
-            equity = equity.max(without_credit(shown) + moves.sum());
+            equity = equity.max(without_credit(shown) + self.moves_since_listed());
         }
         // A peak never comes down, so a figure that the broker may yet contradict must not set one.
         if book.is_reconciled() {
@@ -43,6 +42,11 @@ impl Bridge {
         self.guard.equity = equity;
         self.guard.lowest_equity =
             Some(self.guard.lowest_equity.map_or(equity, |low| low.min(equity)));
+    }
+
+    #[cold]
+    fn moves_since_listed(&self) -> Money {
+        self.book.holdings.iter().filter_map(|holding| self.move_since_listed(holding)).sum()
     }
 
     /// What fresh quotes have added to the profit that the latest snapshot listed.
@@ -70,8 +74,8 @@ impl Bridge {
             self.book.holdings[index].is_disputed = false;
             let holding = &self.book.holdings[index];
             let (ours, theirs) = (self.floating(holding), holding.profit_by_broker());
-            let is_disputed =
-                (ours - holding.swap - theirs).abs() > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
+            let is_disputed = (ours - holding.swap - theirs).abs()
+                > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
             self.book.holdings[index].is_disputed = is_disputed;
             let holding = &self.book.holdings[index];
             if holding.is_open() {
@@ -83,9 +87,12 @@ impl Bridge {
     }
 
     /// With the quote that values the position, if one does.
-    #[inline(always)]
     fn fresh_terms(&self, holding: &Holding) -> Option<Terms<'_>> {
-        let terms = self.terms(holding.symbol).ok().filter(|_| !holding.is_disputed)?;
+        self.terms(holding.symbol).ok().filter(|terms| self.is_fresh(holding, terms))
+    }
+
+    #[inline(always)]
+    fn is_fresh(&self, holding: &Holding, terms: &Terms<'_>) -> bool {
         let brokers_word = match holding.listed {
             Some(_) => self.book.snapshot_at,
             // Our own entry has just been checked against this very quote.
@@ -94,8 +101,9 @@ impl Bridge {
         };
         // A symbol's history may still be coming in, and a price from before the position is not its own.
         let is_its_own = holding.magic.looks_ours() || holding.opened_at <= terms.quote.time;
-        (is_its_own && terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word))
-            .then_some(terms)
+        !holding.is_disputed
+            && is_its_own
+            && terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word)
     }
 
     /// Whether a stop or a target may be acted on by this quote: history that came late is no price.
@@ -116,12 +124,17 @@ impl Bridge {
 
     /// With swap.
     pub(crate) fn floating(&self, holding: &Holding) -> Money {
+        self.floating_by(holding, self.terms(holding.symbol).ok().as_ref())
+    }
+
+    #[inline(always)]
+    pub(super) fn floating_by(&self, holding: &Holding, terms: Option<&Terms<'_>>) -> Money {
         // History after downtime shows positions that its next deal closes, at other prices.
         let is_away = self.book.connection().is_none();
         if is_away && holding.listed.is_none() && self.trade(holding.ticket).is_none() {
             return Money::ZERO;
         }
-        let Some(terms) = self.fresh_terms(holding) else {
+        let Some(terms) = terms.filter(|terms| self.is_fresh(holding, terms)) else {
             return holding.swap + holding.last_quoted.unwrap_or(holding.profit_by_broker());
         };
         let mut exit = holding.side.exit_price(&terms.quote);
@@ -167,12 +180,16 @@ impl Bridge {
             self.instruments.open(symbol).look_ahead(now, atr_h1.is_none(), &self.config);
         }
         let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
+        self.outlooks_deadline = Timestamp::NEVER;
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
                 .any(|(_, trade)| trade.is_some_and(|trade| trade.policy.is_none()));
-            let outlook = self.instruments.open(symbol).look_ahead(now, is_instructed, &self.config);
+            let outlook =
+                self.instruments.open(symbol).look_ahead(now, is_instructed, &self.config);
             trims_from = trims_from.min(outlook.trims_from());
+            let ahead = outlook.deadlines().into_iter().filter(|&at| at > now);
+            self.outlooks_deadline = ahead.fold(self.outlooks_deadline, Timestamp::min);
             if let Some(day) = outlook.night_due(now) {
                 due_swap += Self::night_cost(holding, self.terms(symbol).ok().as_ref(), day);
             }
@@ -183,7 +200,9 @@ impl Bridge {
     /// How far equity would fall from here if every stop were hit, entries in flight included.
     pub(crate) fn open_risk(&self) -> Result<Money, Refusal> {
         let mut risk: Money = self.reserved_entries().map(|entry| entry.risk).sum();
-        for (index, holding) in self.book.holdings.iter().enumerate().filter(|(_, one)| one.is_open()) {
+        for (index, holding) in
+            self.book.holdings.iter().enumerate().filter(|(_, one)| one.is_open())
+        {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
@@ -221,15 +240,6 @@ impl Bridge {
     #[inline]
     pub(crate) fn profit_if_closed(&self) -> Money {
         self.marks.total.if_closed - self.book.comparison.shortfall
-    }
-
-    /// With one more spread for slippage.
-    pub(super) fn closing_cost(&self, holding: &Holding) -> Money {
-        self.terms(holding.symbol).map_or(Money::ZERO, |terms| {
-            let (spread, volume) = (terms.quote.ask - terms.quote.bid, holding.volume());
-            terms.valuation.commission(terms.quote.bid, volume)
-                + terms.valuation.amount(spread, volume)
-        })
     }
 
     /// Entries that may yet become positions without passing the checks again.

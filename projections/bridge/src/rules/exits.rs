@@ -34,12 +34,7 @@ pub(super) fn plan(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     trades.find_map(|(trade, holding)| plan_for(bridge, trade, holding, now)).map(Ruling::from)
 }
 
-fn plan_for(
-    bridge: &Bridge,
-    trade: &Trade,
-    holding: &Holding,
-    now: Timestamp,
-) -> Option<Event> {
+fn plan_for(bridge: &Bridge, trade: &Trade, holding: &Holding, now: Timestamp) -> Option<Event> {
     if trade.close_reason.is_some() {
         return None;
     }
@@ -56,7 +51,9 @@ fn plan_for(
         return None;
     }
     let terms = bridge.terms(holding.symbol).ok()?;
-    match level_reached(trade, holding, quote).filter(|_| bridge.is_current(quote, terms.quoted_at, now)) {
+    match level_reached(trade, holding, quote)
+        .filter(|_| bridge.is_current(quote, terms.quoted_at, now))
+    {
         Some(Reached::Stop) => close(trade.stop_reason),
         Some(Reached::Target) => close(ExitReason::Target),
         Some(Reached::FirstTarget) => signals::take_partial(trade, holding, &terms),
@@ -95,7 +92,8 @@ fn is_news_near(trade: &Trade, now: Timestamp) -> bool {
 /// Whether any plan that needs a price may be due at this one.
 #[inline(always)]
 pub(super) fn may_act_at(trade: &Trade, holding: &Holding, quote: &Tick, now: Timestamp) -> bool {
-    let stays_tight = trade.tight && trade.policy.as_ref().is_some_and(|exits| exits.tight_trailing);
+    let stays_tight =
+        trade.tight && trade.policy.as_ref().is_some_and(|exits| exits.tight_trailing);
     level_reached(trade, holding, quote).is_some()
         || (!stays_tight && (trade.released || is_news_near(trade, now)))
 }

@@ -1,11 +1,50 @@
 //! The prices at which a rule or an order would act, for a feed that has only bars to go by.
 
-use rickbrain_events::{Level, Lots, Money, Price, Side, Symbol};
+use rickbrain_events::{Level, Lots, Money, Price, Side, Symbol, Tick};
 
 use super::{signals, standing};
 use crate::Bridge;
+use crate::state::marks::Interest;
 
 pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Price> {
+    let is_any_near = is_any_near(bridge, symbol, toward)?;
+    debug_assert!(is_any_near || first_on_the_way(bridge, symbol, toward).is_none());
+    is_any_near.then(|| first_on_the_way(bridge, symbol, toward))?
+}
+
+/// Most moves pass nothing. This says so without the symbol's terms, and errs toward yes.
+#[inline(always)]
+fn is_any_near(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<bool> {
+    let quote = bridge.instruments.get(symbol)?.quote.as_ref()?;
+    let there = Tick { bid: toward, ask: toward + (quote.ask - quote.bid), ..*quote };
+    let mut at_stake = Money::ZERO;
+    for interest in bridge.marks.interests.of(symbol) {
+        let Interest::Holding(index) = interest else { return Some(true) };
+        let (Some(lot_value), (holding, Some(trade))) =
+            (bridge.marks.plain_lot_value(index), bridge.holding_at(index))
+        else {
+            return Some(true);
+        };
+        let (side, exit) = (holding.side, holding.side.exit_price(&there));
+        let is_passed = |level: Price| side.is_beyond(exit, level);
+        let is_near = match side.is_beyond(toward, quote.bid) {
+            true => [trade.target, holding.target, signals::first_target(trade)]
+                .into_iter()
+                .flatten()
+                .any(is_passed),
+            false => !is_passed(trade.stop) || !holding.stop.is_none_or(is_passed),
+        };
+        if is_near {
+            return Some(true);
+        }
+        at_stake += Money::of((quote.bid - toward).abs(), holding.volume(), lot_value);
+    }
+    // No holding is plain where a profit target is acted on. Doubling outweighs any rounding.
+    Some(at_stake + at_stake + Money::new(1, 0) >= bridge.guard.equity - bridge.guard.kill_level())
+}
+
+#[inline(never)]
+fn first_on_the_way(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Price> {
     let terms = bridge.terms(symbol).ok()?;
     let (quote, tick) = (terms.quote, terms.tick_size);
     // The side that this move favours.
@@ -21,11 +60,7 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
     let mut net = Lots::ZERO;
     for (holding, trade) in bridge.holdings_on(symbol) {
         let planned = trade.map(|trade| match trade.side() == heading {
-            true => {
-                let is_passed = |&level: &Price| heading == Side::Short || level < toward + tick;
-                let first_target = signals::first_target(trade).filter(is_passed);
-                [first_target.map(|level| level.ceil_to(tick)), trade.target]
-            }
+            true => [signals::first_target(trade).map(|level| level.ceil_to(tick)), trade.target],
             false => [Some(trade.stop), None],
         });
         let is_ahead = holding.side == heading;
@@ -44,10 +79,7 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
         lots if (-lots).is_positive() => Some(bridge.guard.equity - bridge.guard.kill_level()),
         _ => None,
     };
-    // Most moves are far too short for that, which a product shows sooner than a quotient.
-    let furthest = || terms.valuation.amount((toward - quote.bid).abs() + tick + tick, net.abs());
-    let is_near = |&change: &Money| change.is_positive() && change <= furthest() + Money::new(1, 0);
-    if let Some(change) = change.filter(is_near) {
+    if let Some(change) = change.filter(|change| change.is_positive()) {
         let distance = terms.valuation.distance(change, net.abs()).max(tick);
         meet(heading.opposite().round_back(quote.bid + heading.signed(distance), tick));
     }

@@ -18,7 +18,7 @@ pub(crate) mod pursuit;
 mod quotes;
 mod reconcile;
 pub(crate) mod reports;
-mod self_check;
+pub(crate) mod self_check;
 mod signals;
 mod sizing;
 pub(crate) mod standing;
@@ -181,7 +181,8 @@ pub(crate) fn deadlines(bridge: &Bridge) -> impl Iterator<Item = Timestamp> {
 /// The first such moment after `now` of any entry, order or position.
 pub(crate) fn trades_deadline(bridge: &Bridge, now: Timestamp) -> Option<Timestamp> {
     let mut first = Timestamp::NEVER;
-    let mut mind = |time: Option<Timestamp>| first = first.min(time.filter(|&at| at > now).unwrap_or(first));
+    let mut mind =
+        |time: Option<Timestamp>| first = first.min(time.filter(|&at| at > now).unwrap_or(first));
     for entry in &bridge.trades.entries {
         if let EntryStage::Repricing(at) = entry.stage {
             mind(Some(at));
@@ -194,11 +195,11 @@ pub(crate) fn trades_deadline(bridge: &Bridge, now: Timestamp) -> Option<Timesta
         mind(trade.cutoffs.tighten);
         mind(pursuit::lifts_target_from(bridge, trade, now));
     }
-    for holding in bridge.book.open_holdings() {
-        mind(pursuit::closing_banned_until(bridge, holding.symbol, now));
-        if let Some(outlook) = bridge.outlook(holding.symbol) {
-            outlook.deadlines().into_iter().for_each(|at| mind(Some(at)));
+    if bridge.config.rules.news_trading_forbidden {
+        for holding in bridge.book.open_holdings() {
+            mind(pursuit::closing_banned_until(bridge, holding.symbol, now));
         }
     }
+    mind(Some(bridge.outlooks_deadline));
     Some(first).filter(|&at| at < Timestamp::NEVER)
 }

@@ -63,7 +63,9 @@ pub(super) fn action_on(
 ) -> Option<Action> {
     // Most positions are whole, have no target, and have their stop where it should be.
     let is_as_planned = trade.is_some_and(|trade| {
-        trade.keep.is_none_or(|keep| keep >= holding.closable()) && trade.target.is_none() && trade.side().is_covered(holding.stop, trade.stop)
+        trade.keep.is_none_or(|keep| keep >= holding.closable())
+            && trade.target.is_none()
+            && trade.side().is_covered(holding.stop, trade.stop)
     });
     if (is_as_planned && !bridge.guard.liquidating) || !holding.is_open() {
         return None;

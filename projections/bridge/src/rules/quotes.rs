@@ -4,7 +4,8 @@
 //! after a quote, only what depends on that price can have changed. This only sifts: the rules
 //! themselves are then asked about the whole account, in their order.
 
-use rickbrain_events::{Place, Symbol, Timestamp};
+use rickbrain_config::Drawdown;
+use rickbrain_events::{Mode, Place, Symbol, Timestamp};
 
 use super::{day, exits, gap, kill_switch, near_floor, pursuit, standing, waiting};
 use crate::Bridge;
@@ -16,14 +17,13 @@ pub(super) fn may_stir(bridge: &Bridge, mut place: Place, now: Timestamp) -> boo
         let stirs = match interest {
             Interest::Holding(index) | Interest::RateOfHolding(index) => {
                 let (holding, trade) = bridge.holding_at(index);
-                let quote = bridge.instruments.get(holding.symbol).and_then(|one| one.quote.as_ref());
+                let quote =
+                    bridge.instruments.get(holding.symbol).and_then(|one| one.quote.as_ref());
                 let planned = trade.filter(|ours| ours.close_reason.is_none()).zip(quote);
                 planned.is_some_and(|(ours, quote)| exits::may_act_at(ours, holding, quote, now))
                     || pursuit::action_on(bridge, holding, trade, now).is_some()
             }
-            Interest::Waiting(index) => {
-                waiting::follow_one(bridge, &bridge.trades.waiting[index], now).is_some()
-            }
+            Interest::Waiting(index) => has_its_moment(bridge, index, now),
             Interest::Pending => true,
             Interest::Entry(_) | Interest::RateOfEntry | Interest::Later => false,
         };
@@ -34,6 +34,12 @@ pub(super) fn may_stir(bridge: &Bridge, mut place: Place, now: Timestamp) -> boo
     may_stir_the_account(bridge, now)
 }
 
+#[inline(never)]
+fn has_its_moment(bridge: &Bridge, waiting: usize, now: Timestamp) -> bool {
+    waiting::follow_one(bridge, &bridge.trades.waiting[waiting], now).is_some()
+}
+
+#[inline(always)]
 fn may_stir_the_account(bridge: &Bridge, now: Timestamp) -> bool {
     let guard = &bridge.guard;
     let floor = guard.daily.floor.max(guard.overall.floor);
@@ -41,8 +47,9 @@ fn may_stir_the_account(bridge: &Bridge, now: Timestamp) -> bool {
         || bridge.inquiry.due.is_some_and(|due| due <= now)
         || (gap::is_due(bridge, now) && !bridge.leeway.is_left())
         || standing::is_target_in_reach(bridge)
-        || day::raise_peak(bridge, now).is_some()
-        || near_floor::alert(bridge, now).is_some()
+        || (bridge.config.rules.drawdown_type != Drawdown::Static
+            && day::raise_peak(bridge, now).is_some())
+        || (bridge.mode == Mode::Live && near_floor::alert(bridge, now).is_some())
 }
 
 /// What every test run holds the sifting to.

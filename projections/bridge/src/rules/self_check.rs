@@ -13,12 +13,12 @@ type Holds = fn(&Bridge) -> bool;
 const CHECKS: [(SelfCheck, Holds); 8] = [
     (SelfCheck::BooksBalance, books_balance),
     (SelfCheck::KillAboveFloor, kill_above_floor),
-    (SelfCheck::OneEntry, one_entry),
+    (SelfCheck::OneEntry, |bridge| bridge.clash != Some(SelfCheck::OneEntry)),
     (SelfCheck::EntryHasOrder, entry_has_order),
     (SelfCheck::RiskWithinHeadroom, risk_within_headroom),
     (SelfCheck::SizeAsApproved, size_as_approved),
     (SelfCheck::TradeIsGuarded, trade_is_guarded),
-    (SelfCheck::OneSide, one_side),
+    (SelfCheck::OneSide, |bridge| bridge.clash != Some(SelfCheck::OneSide)),
 ];
 
 pub(super) fn first_failure(bridge: &Bridge) -> Option<SelfCheck> {
@@ -45,14 +45,18 @@ fn approvals_on(bridge: &Bridge, symbol: Symbol) -> impl Iterator<Item = &RiskAp
     open.chain(bridge.marks.entries_on(symbol).map(|index| &bridge.trades.entries[index].approved))
 }
 
-fn one_entry(bridge: &Bridge) -> bool {
-    approvals(bridge).all(|one| {
-        approvals_on(bridge, one.symbol).all(|other| ptr::eq(one, other) || other.strategy != one.strategy)
-    })
-}
-
-fn one_side(bridge: &Bridge) -> bool {
-    approvals(bridge).all(|one| approvals_on(bridge, one.symbol).all(|other| other.side == one.side))
+/// It is asked whenever an approval may have come or gone.
+pub(crate) fn clash(bridge: &Bridge) -> Option<SelfCheck> {
+    let mut clash = None;
+    for one in approvals(bridge) {
+        for other in approvals_on(bridge, one.symbol).filter(|&other| !ptr::eq(one, other)) {
+            if other.strategy == one.strategy {
+                return Some(SelfCheck::OneEntry);
+            }
+            clash = clash.or((other.side != one.side).then_some(SelfCheck::OneSide));
+        }
+    }
+    clash
 }
 
 fn entry_has_order(bridge: &Bridge) -> bool {
@@ -63,7 +67,9 @@ fn entry_has_order(bridge: &Bridge) -> bool {
     let orders = bridge.orders.intents.iter().filter(|one| one.order.action.opens());
     let (intents, mut alongside) = (&bridge.orders.intents, Alongside::default());
     sent.clone().count() == orders.count()
-        && sent.into_iter().all(|id| alongside.find(intents, |one| one.order.intent == id).is_some())
+        && sent
+            .into_iter()
+            .all(|id| alongside.find(intents, |one| one.order.intent == id).is_some())
 }
 
 fn risk_within_headroom(bridge: &Bridge) -> bool {
@@ -77,6 +83,8 @@ fn size_as_approved(bridge: &Bridge) -> bool {
 }
 
 fn trade_is_guarded(bridge: &Bridge) -> bool {
-    let is_tight_enough = |trade: &Trade| !trade.side().is_beyond(trade.opened.initial_stop, trade.stop);
-    bridge.held_trades().filter(|(trade, _)| is_tight_enough(trade)).count() == bridge.trades.open.len()
+    let is_tight_enough =
+        |trade: &Trade| !trade.side().is_beyond(trade.opened.initial_stop, trade.stop);
+    bridge.held_trades().filter(|(trade, _)| is_tight_enough(trade)).count()
+        == bridge.trades.open.len()
 }

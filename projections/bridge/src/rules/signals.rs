@@ -166,11 +166,10 @@ pub(super) fn trail(bridge: &Bridge, closed: &BarClosed) -> Option<Ruling> {
     due.find_map(|trade| {
         let (exits, atrs) = (trade.policy.as_ref()?, bridge.instruments.get(bar.symbol)?.atrs()?);
         let Trade { stop, tight: is_tight, past_first_target: is_past_first_target, .. } = *trade;
-        let (trailed, tick) = (
-            Trailed { stop, is_tight, is_past_first_target },
-            bridge.terms(bar.symbol).ok()?.tick_size,
-        );
+        let trailed = Trailed { stop, is_tight, is_past_first_target };
+        let tick = bridge.config.spec(bar.symbol)?.tick_size();
         let (stop, reason) = policy::trail(exits, atrs, trailed, bar.close, tick)?;
+        bridge.terms(bar.symbol).ok()?;
         Some(exits::planned(trade, None, stop, reason).into())
     })
 }

@@ -1,7 +1,7 @@
 //! How alike two symbols' hourly returns have been.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use rickbrain_events::Timestamp;
@@ -13,7 +13,9 @@ const SHARED_HOURS_MIN: usize = 24;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Returns {
-    hours: VecDeque<(Timestamp, f64)>,
+    hours: Vec<(Timestamp, f64)>,
+    /// So many at the front no longer count.
+    forgotten: usize,
     /// How often they have changed.
     edition: u64,
 }
@@ -22,22 +24,29 @@ impl Returns {
     /// Forgets the hours before `horizon`.
     pub(crate) fn take(&mut self, hour: Option<(Timestamp, f64)>, horizon: Timestamp) {
         self.hours.extend(hour);
-        while self.hours.front().is_some_and(|&(hour, _)| hour < horizon) {
-            self.hours.pop_front();
+        self.forgotten += self.hours().iter().take_while(|&&(hour, _)| hour < horizon).count();
+        if self.forgotten > self.hours.len() / 2 {
+            self.hours.drain(..std::mem::take(&mut self.forgotten));
         }
         self.edition += 1;
     }
 
+    fn hours(&self) -> &[(Timestamp, f64)] {
+        self.hours.get(self.forgotten..).unwrap_or_default()
+    }
+
     /// Over the hours that both symbols traded.
     fn correlation(&self, other: &Self) -> Option<f64> {
-        let (mut ours, mut theirs) = (self.hours.iter().peekable(), other.hours.iter().peekable());
-        let mut shared = Vec::with_capacity(self.hours.len());
-        while let Some((left, right)) = ours.peek().zip(theirs.peek()) {
-            match left.0.cmp(&right.0) {
-                Ordering::Less => _ = ours.next(),
-                Ordering::Greater => _ = theirs.next(),
+        let (mut ours, mut theirs) = (self.hours(), other.hours());
+        let mut shared = Vec::with_capacity(ours.len());
+        while let ([(hour, x), our_rest @ ..], [(their_hour, y), their_rest @ ..]) = (ours, theirs)
+        {
+            match hour.cmp(their_hour) {
+                Ordering::Less => ours = our_rest,
+                Ordering::Greater => theirs = their_rest,
                 Ordering::Equal => {
-                    shared.extend(ours.next().zip(theirs.next()).map(|(x, y)| (x.1, y.1)))
+                    shared.push((*x, *y));
+                    (ours, theirs) = (our_rest, their_rest);
                 }
             }
         }

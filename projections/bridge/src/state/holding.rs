@@ -114,6 +114,11 @@ impl Holding {
             || self.listed.is_some_and(|listed| listed.open_price != self.basis)
     }
 
+    /// We opened it, and the broker agrees on its size and its worth.
+    pub(crate) fn is_plainly_ours(&self) -> bool {
+        self.magic.looks_ours() && !self.is_disputed && self.closable() == self.volume()
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         self.volume().is_positive()
     }

@@ -2,8 +2,8 @@
 
 use rickbrain_config::{Config, InForce, Valuation};
 use rickbrain_events::{
-    Bar, BarClosed, BySymbol, Factor, Lots, Price, Quality, Refusal, Side, Span, Symbol, Tick,
-    Timeframe, Timestamp,
+    Bar, BarClosed, BySymbol, Factor, Lots, Money, Price, Quality, Refusal, Side, Span, Symbol,
+    Tick, Timeframe, Timestamp,
 };
 use rickbrain_indicators::{Atr, Candle};
 use rickbrain_signals::Atrs;
@@ -154,9 +154,16 @@ impl Instrument {
         }
     }
 
-    pub(crate) fn look_ahead(&mut self, now: Timestamp, minds_pauses: bool, config: &InForce) -> Outlook {
+    pub(crate) fn look_ahead(
+        &mut self,
+        now: Timestamp,
+        minds_pauses: bool,
+        config: &InForce,
+    ) -> Outlook {
         let known = self.outlook.filter(|known| known.holds(now, minds_pauses));
-        *self.outlook.insert(known.unwrap_or_else(|| Outlook::of(self.symbol, now, minds_pauses, config)))
+        *self
+            .outlook
+            .insert(known.unwrap_or_else(|| Outlook::of(self.symbol, now, minds_pauses, config)))
     }
 
     #[inline]
@@ -185,12 +192,16 @@ impl Instrument {
         path.opened_at.get_or_insert(quote.time);
     }
 
-    /// A coarse bar makes no M5 bars, so it stands in for them.
+    /// Says whether its bars are played as quotes.
     #[inline(always)]
+    pub(crate) fn end_path(&mut self, bar: &Bar) -> bool {
+        let ended = Path { opened_at: None, is_coarse: bar.timeframe.is_coarse() };
+        self.path.as_mut().map(|path| *path = ended).is_some()
+    }
+
+    /// A coarse bar makes no M5 bars, so it stands in for them.
     pub(crate) fn take_bar(&mut self, bar: &Bar, config: &Config) {
-        let is_coarse = bar.timeframe.is_coarse();
-        self.path = self.path.map(|_| Path { opened_at: None, is_coarse });
-        if !is_coarse {
+        if !bar.timeframe.is_coarse() {
             return;
         }
         self.daily.take(bar, config.rules.server_zone);
@@ -236,6 +247,12 @@ impl Terms<'_> {
             [stated.tick_value, stated.tick_profit].map(|value| stated.per_price(value));
         let usable = by_tick.is_positive() && by_profit.is_positive();
         usable.then_some(by_tick.max(by_profit)).ok_or(Refusal::NoTickValue)
+    }
+
+    /// With one more spread for slippage.
+    pub(crate) fn closing_cost(&self, volume: Lots) -> Money {
+        let (valuation, Tick { bid, ask, .. }) = (self.valuation, self.quote);
+        valuation.commission(bid, volume) + valuation.amount(ask - bid, volume)
     }
 
     /// The tightest stop that the broker takes at this quote.

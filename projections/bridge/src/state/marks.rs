@@ -1,6 +1,6 @@
 //! What each position is worth, kept so that a quote need value only what it bears on.
 
-use rickbrain_events::{Dependents, Money, Symbol};
+use rickbrain_events::{Dependents, Factor, Money, Symbol};
 use serde::{Deserialize, Serialize};
 
 /// Built afresh after every record but a price, since only those add or remove anything.
@@ -33,6 +33,8 @@ struct Mark {
     /// The holding's index among the open trades, if it is one.
     trade: Option<usize>,
     worth: Worth,
+    /// Its lot value, if any timely quote of its own values it as things stand.
+    plain: Option<Factor>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +64,7 @@ impl Marks {
 
     /// For the book's next holding.
     pub(crate) fn push(&mut self, trade: Option<usize>) {
-        self.each.push(Mark { trade, worth: Worth::default() });
+        self.each.push(Mark { trade, worth: Worth::default(), plain: None });
     }
 
     #[inline]
@@ -70,6 +72,15 @@ impl Marks {
         let was = std::mem::replace(&mut self.each[holding].worth, worth);
         self.total.floating += worth.floating - was.floating;
         self.total.if_closed += worth.if_closed - was.if_closed;
+    }
+
+    pub(crate) fn set_plain(&mut self, holding: usize, lot_value: Option<Factor>) {
+        self.each[holding].plain = lot_value;
+    }
+
+    #[inline]
+    pub(crate) fn plain_lot_value(&self, holding: usize) -> Option<Factor> {
+        self.each[holding].plain
     }
 
     pub(crate) fn floating_of(&self, holding: usize) -> Money {

@@ -179,5 +179,9 @@ pub(super) fn last_reopening(
     stakes: &[Stake<'_>],
     is_chosen: impl Fn(&Stake<'_>) -> bool,
 ) -> Option<Timestamp> {
-    stakes.iter().filter(|stake| is_chosen(stake)).filter_map(|one| Some(one.outlook.gap?.until)).max()
+    stakes
+        .iter()
+        .filter(|stake| is_chosen(stake))
+        .filter_map(|one| Some(one.outlook.gap?.until))
+        .max()
 }

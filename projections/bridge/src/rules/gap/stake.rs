@@ -55,7 +55,8 @@ impl<'a> Stake<'a> {
     ) -> Self {
         let symbol = terms.quote.symbol;
         let known = bridge.outlook(symbol).copied().filter(|one| one.holds(now, is_instructed));
-        let outlook = known.unwrap_or_else(|| Outlook::of(symbol, now, is_instructed, &bridge.config));
+        let outlook =
+            known.unwrap_or_else(|| Outlook::of(symbol, now, is_instructed, &bridge.config));
         let stake = Self::new(bridge, terms, outlook, side, volume);
         let to_stop =
             terms.valuation.amount(side.gain(stop, side.exit_price(&terms.quote)), volume);
@@ -97,7 +98,10 @@ impl<'a> Stake<'a> {
                 .min(Money::ZERO)
         };
         let night = |day| {
-            self.holding.map_or_else(|| of_entry(day), |(_, held)| Bridge::night_cost(held, Some(&self.terms), day))
+            self.holding.map_or_else(
+                || of_entry(day),
+                |(_, held)| Bridge::night_cost(held, Some(&self.terms), day),
+            )
         };
         self.outlook.nights_until(end).map(night).sum()
     }
