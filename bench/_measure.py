@@ -28,9 +28,9 @@ class Run:
     peak_megabytes: float
 
 
-def measure(*arguments: object, under: tuple[str, ...] = ()) -> Run:
+def measure(*arguments: object, under: tuple[str, ...] = (), binary: Path = BINARY) -> Run:
     """Runs `rickbrain ARGUMENTS --json`, which must succeed."""
-    command = [*under, str(BINARY), *map(str, arguments), "--json"]
+    command = [*under, str(binary), *map(str, arguments), "--json"]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         child = subprocess.Popen(command, stdout=output, stderr=errors)

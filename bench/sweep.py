@@ -1,12 +1,19 @@
-"""A thousand trials over thresholds and risk, on a year of M5 bars and two cores."""
+"""A thousand trials over thresholds and risk, on a year of M5 bars and two cores.
+
+Beside them run the last release, in RICKBRAIN_LAST_RELEASE, and vectorbt, in RICKBRAIN_PEER_PYTHON.
+"""
 
 import os
 import tempfile
+from pathlib import Path
 
-from _measure import market_file, measure, require_at_most
+from _measure import BINARY, Run, market_file, measure, require_at_least
+from _peers import ask_peer
+from _release import last_release
 
 CORES = 2
-TARGET_SECONDS = 60
+TRIALS = 1_000
+BARS = market_file("btcusd_m5_2025.csv")
 GRID = (
     "hysteresis.entry_confidence_min=0.7..0.9:0.05",
     "entropy.entropy_min_fold=0.55..0.75:0.05",
@@ -16,22 +23,37 @@ GRID = (
 )
 
 
+def sweep(name: str, binary: Path) -> Run:
+    options = ["--symbol", "BTCUSD", "--holdout", 0, *(f"--vary={axis}" for axis in GRID)]
+    with tempfile.TemporaryDirectory() as log:
+        run = measure("lab", "sweep", BARS, *options, "--log", log, binary=binary)
+    if len(run.result["trials"]) != TRIALS:
+        raise SystemExit(f"{name} made {len(run.result['trials'])} trials")
+    print(
+        f"{name}, {TRIALS:,} trials, recorded: {run.wall_seconds:.1f} s,"
+        f" {run.cpu_seconds:.1f} s of CPU, {run.peak_megabytes:.0f} MB"
+    )
+    return run
+
+
 def main() -> None:
     os.environ["RAYON_NUM_THREADS"] = str(CORES)
-    data = (market_file("btcusd_m5_2025.csv"), "--symbol", "BTCUSD")
-    alone = min(measure("backtest", *data).cpu_seconds for _ in range(3))
-    axes = [f"--vary={axis}" for axis in GRID]
-    with tempfile.TemporaryDirectory() as log:
-        sweep = measure("lab", "sweep", *data, *axes, "--holdout", 0, "--log", log)
-    trials = len(sweep.result["trials"])
+    released = last_release()
+    ours, former = sweep("this build", BINARY), sweep("the last release", released)
+    peer = ask_peer("_peer_sweep.py", BARS)
+    if peer["trials"] != TRIALS or peer["orders"] < TRIALS:
+        raise SystemExit(f"the peer did not trade: {peer}")
     print(
-        f"{trials:,} trials, recorded: {sweep.wall_seconds:.1f} s, {sweep.cpu_seconds:.1f} s of"
-        f" CPU, {sweep.peak_megabytes:.0f} MB; one backtest: {alone:.2f} s of CPU"
+        f"vectorbt, {TRIALS:,} EMA crosses with a stop: {peer['cpu_seconds']:.1f} s of CPU, without"
+        f" compiling; ours takes {ours.cpu_seconds / peer['cpu_seconds']:.2f} times that.\n"
+        "It does far less: two averages, one stop and a fee, with no firm's rules, sizing, margin,"
+        " swap, Sharpe ratio or record."
     )
-    verdict = "met" if sweep.wall_seconds < TARGET_SECONDS else "MISSED"
-    print(f"target of {TARGET_SECONDS} s on {CORES} cores: {verdict}")
-    # A trial that shared nothing would cost nearly a whole backtest.
-    require_at_most("a trial's CPU time over a backtest's", sweep.cpu_seconds / trials / alone, 0.5)
+    for clock, ratio in (
+        ("CPU time", former.cpu_seconds / ours.cpu_seconds),
+        ("the clock", former.wall_seconds / ours.wall_seconds),
+    ):
+        require_at_least(f"times as fast as the last release, by {clock}", ratio, 3)
 
 
 if __name__ == "__main__":
