@@ -73,6 +73,8 @@ payloads! {
         pub equity: Money,
         pub lowest_equity: Money,
         pub highest_equity: Money,
+        /// What would have been left with every stop hit, at the entry for which that is least.
+        pub equity_at_stops: Option<Money>,
         pub opened_a_position: bool,
         pub touched_a_floor: bool,
         pub held_over_a_ban: bool,

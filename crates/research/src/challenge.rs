@@ -5,6 +5,8 @@
 //! other firms, and over more time than history has.
 
 mod account;
+#[cfg(test)]
+mod against_engine;
 mod days;
 mod history;
 mod holding;

@@ -1,10 +1,17 @@
 //! An account's course, by the firm's days.
 
-use rickbrain_events::{AccountDay, Timestamp};
+use rickbrain_events::{AccountDay, RiskApproved, Timestamp};
 
 use crate::{Broken, History};
 
 impl History {
+    /// An approval states the room between the other stops and the kill level.
+    pub(crate) fn note_equity_at_stops(&mut self, approved: &RiskApproved, at: Timestamp) {
+        let Some((_, standing)) = self.standings.last() else { return };
+        let kill_level = standing.daily.kill.max(standing.overall.kill);
+        self.trades.equity_at_stops.push((at, kill_level + approved.headroom - approved.risk));
+    }
+
     /// For an account that nothing was paid into or out of.
     pub fn account_days(&self) -> Vec<AccountDay> {
         let Some(&(_, first)) = self.standings.first() else { return Vec::new() };
@@ -30,6 +37,10 @@ impl History {
         let day_of = |time| starts.partition_point(|&start| start <= time).saturating_sub(1);
         for trade in self.trades() {
             days[day_of(trade.opened_at)].opened_a_position = true;
+        }
+        for &(time, left) in &self.trades.equity_at_stops {
+            let least = days[day_of(time)].equity_at_stops.get_or_insert(left);
+            *least = left.min(*least);
         }
         for breach in self.breaches() {
             let day = &mut days[day_of(breach.at)];

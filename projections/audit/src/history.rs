@@ -224,7 +224,10 @@ impl History {
             Event::Deal(deal) => self.trades.take_deal(deal, self.fill_cost(deal)),
             Event::Instruction(told) => self.trades.instruct(told),
             Event::EntryDropped(dropped) => self.trades.drop_entry(dropped, record.at),
-            Event::RiskApproved(approved) => self.trades.approve(approved),
+            Event::RiskApproved(approved) => {
+                self.note_equity_at_stops(approved, at);
+                self.trades.approve(approved);
+            }
             Event::PositionOpened(opened) => {
                 let valuation = self.config.valuation(opened.symbol, |pair| self.bid_of(pair)).ok();
                 self.trades.open(opened, valuation.map(|valuation| valuation.lot_value.to_f64()));

@@ -82,6 +82,8 @@ pub(crate) struct Trades {
     pub(crate) bookings: Vec<Booking>,
     /// Bars in which the assumed order of the high and the low decided a trade.
     pub(crate) ambiguous_bars: u64,
+    /// At each entry, what would have been left with every stop hit.
+    pub(crate) equity_at_stops: Vec<(Timestamp, Money)>,
     dealt: BTreeMap<Ticket, Dealt>,
     open: Vec<Open>,
     /// Indices into `open`.

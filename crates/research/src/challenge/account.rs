@@ -7,6 +7,9 @@ use rickbrain_events::{Factor, Money};
 use super::Payouts;
 use super::days::Day;
 
+/// Of the initial balance: about what a smallest lot risks. The bridge halts once none fits.
+pub(super) const LEAST_ROOM: Factor = Factor::new(1, 4);
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Ending {
     Pass,
@@ -36,10 +39,13 @@ pub(super) struct Account<'a> {
     rules: &'a Compliance,
     floors: LossRules,
     equity: Money,
+    /// What a day's shares are of: its equity, or less while it holds what was sized near a floor.
+    stake: Money,
     peak: Money,
     progress: Progress,
     had_a_daily_halt: bool,
-    /// With nothing open, it takes over the next day's positions at that day's first prices.
+    /// With nothing open, it takes over the positions of the next day that has an entry, at that
+    /// day's first prices.
     is_closed: bool,
     /// What those had made before it did, as a share of equity.
     unearned: Factor,
@@ -51,6 +57,7 @@ impl<'a> Account<'a> {
             rules,
             floors: rules.loss_rules(),
             equity: rules.initial_balance,
+            stake: rules.initial_balance,
             peak: rules.initial_balance,
             progress: Progress::default(),
             had_a_daily_halt: false,
@@ -122,32 +129,49 @@ impl<'a> Account<'a> {
     /// Says if the day ends the account. Its low is taken to come before its high, at which
     /// everything is closed if it reaches `goal`.
     fn live(&mut self, day: &Day, goal: Option<Money>) -> Option<Ending> {
+        if self.is_closed && day.is_mid_trade {
+            return None;
+        }
         let (start, takes_over) = (self.equity, self.is_closed && day.floating[0] != Factor::ZERO);
-        let [held, still_held] = self.floating(day).map(|share| start * share);
+        if self.is_closed || day.floating[0] == Factor::ZERO {
+            self.stake = start;
+        }
+        let [held, still_held] = self.floating(day);
+        let held = self.stake * held;
         if self.rules.trailing_basis == TrailingBasis::DayEndBalance {
             self.peak = self.peak.max(start - held);
         }
         let daily = self.floors.daily_limit(start - held, held);
         let overall = self.floors.overall_limit(self.peak);
-        let [lowest, highest] = [day.lowest, day.highest].map(|share| start + start * share);
-        if day.held_over_a_ban || (day.is_unguarded && lowest <= daily.floor.max(overall.floor)) {
-            return Some(Ending::Breach);
+        let kill = daily.kill.max(overall.kill);
+        if let Some(at_stops) = day.at_stops.filter(|_| day.opened_a_position) {
+            if start - overall.kill < self.rules.initial_balance * LEAST_ROOM {
+                return Some(Ending::Halt);
+            }
+            self.stake = stake_within(start, start - kill, at_stops);
         }
-        if lowest <= overall.kill && daily.kill.min(start) <= overall.kill {
-            return Some(Ending::Halt);
-        }
-        let is_killed = lowest <= daily.kill;
+        let stake = self.stake;
+        let [lowest, highest] = [day.lowest, day.highest].map(|share| start + stake * share);
+        let is_killed = lowest <= kill;
         let closed_at = match is_killed {
-            true => Some(daily.kill.min(start)),
+            true => Some(self.killed_at(kill.min(start), day)),
             false => goal.filter(|&goal| highest >= goal).map(|goal| goal.max(start)),
         };
+        let is_down_to = |level: Money| is_killed && closed_at <= Some(level);
+        if day.held_over_a_ban || is_down_to(daily.floor.max(overall.floor)) {
+            return Some(Ending::Breach);
+        }
+        if is_down_to(overall.kill) {
+            return Some(Ending::Halt);
+        }
         self.had_a_daily_halt |= is_killed;
         self.is_closed = closed_at.is_some();
-        self.equity = closed_at.unwrap_or(start + start * day.gain);
+        self.equity = closed_at.unwrap_or(start + stake * day.gain);
+        self.stake += stake * day.gain;
         if self.rules.trailing_basis == TrailingBasis::Equity {
             self.peak = self.peak.max(closed_at.unwrap_or(highest));
         }
-        let floating = if self.is_closed { Money::ZERO } else { still_held };
+        let floating = if self.is_closed { Money::ZERO } else { stake * still_held };
         let (balance, opened) = (self.equity - floating, day.opened_a_position || takes_over);
         self.progress = Progress {
             // Where two blocks of days meet, one's open profit takes the place of the other's.
@@ -155,6 +179,13 @@ impl<'a> Account<'a> {
             ..self.progress.with_day(balance - (start - held), floating, opened, self.rules)
         };
         None
+    }
+
+    /// Price is taken to jump as far past the guard as it did past the stops.
+    fn killed_at(&self, kill: Money, day: &Day) -> Money {
+        let lowest = self.equity + self.stake * day.lowest;
+        let jump = day.at_stops.map_or(Factor::ZERO, |stops| stops - day.lowest).max(Factor::ZERO);
+        if day.is_unguarded { lowest } else { lowest.max(kill - self.stake * jump) }
     }
 
     /// This account's own open profit as the day begins and ends.
@@ -169,6 +200,12 @@ impl<'a> Account<'a> {
         }
         [held, after - self.unearned]
     }
+}
+
+/// As the bridge sizes an entry: with every stop hit, no more than `room` is lost.
+fn stake_within(equity: Money, room: Money, at_stops: Factor) -> Money {
+    let (room, risk) = (room.max(Money::ZERO), Factor::ZERO - at_stops);
+    if equity * risk > room { room.over(risk) } else { equity }
 }
 
 #[cfg(test)]
@@ -231,6 +268,17 @@ mod tests {
         days[0] = day(8.0, 0.0);
         assert_eq!(attempt("ftmo-1step", &days), (Ending::Halt, 6.0));
         assert_eq!(attempt("ftmo-swing", &days), (Ending::Halt, 10.0));
+    }
+
+    #[test]
+    fn near_the_floor_an_entry_risks_only_the_room_that_is_left() {
+        let risking = |share: i64, day| Day { at_stops: Some(Factor::new(-share, 2)), ..day };
+        let rules = rules("ftmo-swing", 0);
+        let mut account = Account { equity: Money::new(92_000, 0), ..Account::open(&rules) };
+        // Three quarters of the way to its stop, and then twice as far ahead.
+        assert_eq!(account.live(&risking(2, day(4.0, -1.5)), None), None);
+        assert_eq!(account.equity, Money::new(94_000, 0));
+        assert_eq!(account.live(&risking(4, day(-6.0, -6.0)), None), Some(Ending::Breach));
     }
 
     #[test]

@@ -11,6 +11,8 @@ use crate::statistics::{mean, variance};
 const BLOCK_DAYS: usize = 28;
 /// A short record gets shorter blocks, or every draw of it would be alike.
 const BLOCKS_MIN: usize = 8;
+/// Whoever holds for longer between entries waits for no event, and would buy back at once.
+const SWING_DAYS_MAX: usize = 14;
 
 /// Each share is of the equity with which the day began.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -20,7 +22,11 @@ pub(super) struct Day {
     pub(super) highest: Factor,
     /// Open profit, as it began and as it ended.
     pub(super) floating: [Factor; 2],
+    /// The gain with every stop hit, where the stops are known. Only a jump takes the low under it.
+    pub(super) at_stops: Option<Factor>,
     pub(super) opened_a_position: bool,
+    /// It only holds what earlier days opened, so an account that is flat has no part in it.
+    pub(super) is_mid_trade: bool,
     /// Price jumped past our guard, or there was none.
     pub(super) is_unguarded: bool,
     pub(super) held_over_a_ban: bool,
@@ -50,17 +56,27 @@ impl TrackRecord {
     /// Of an account that began flat, at `start`.
     pub(super) fn of(start: Money, days: &[AccountDay], trades: u32, sized_by: SizedBy) -> Self {
         let fresh = AccountDay { balance: start, equity: start, ..AccountDay::default() };
+        let held_overnight = days.iter().filter(|day| day.equity != day.balance).count();
+        let with_an_entry = days.iter().filter(|day| day.opened_a_position).count();
+        let waits_for_entries = held_overnight <= SWING_DAYS_MAX * with_an_entry;
+        let mut earlier_stops = None;
         let shares = |(before, day): (&AccountDay, &AccountDay)| {
             let whole = if sized_by == SizedBy::Equity { before.equity } else { start };
             let share = |amount: Money| amount.ratio(whole);
             let (lowest, highest) =
                 (day.lowest_equity.min(day.equity), day.highest_equity.max(day.equity));
+            // A stop is never loosened, so the last entry's figure stands until price jumps past it.
+            let stops = day.equity_at_stops.or(earlier_stops);
+            earlier_stops = stops.map(|stops| stops.min(lowest));
+            let began_flat = before.equity == before.balance;
             whole.is_positive().then(|| Day {
                 gain: share(day.equity - before.equity),
                 lowest: share(lowest - before.equity).min(Factor::ZERO),
                 highest: share(highest - before.equity).max(Factor::ZERO),
                 floating: [before, day].map(|one| share(one.equity - one.balance)),
+                at_stops: stops.map(|stops| share(stops - before.equity)),
                 opened_a_position: day.opened_a_position,
+                is_mid_trade: waits_for_entries && !began_flat && !day.opened_a_position,
                 is_unguarded: day.touched_a_floor,
                 held_over_a_ban: day.held_over_a_ban,
             })
@@ -113,6 +129,7 @@ impl TrackRecord {
             lowest: day.lowest * size,
             highest: day.highest * size,
             floating: day.floating.map(|share| share * size),
+            at_stops: day.at_stops.map(|share| share * size),
             ..day
         })
     }

@@ -90,7 +90,7 @@ pub(super) fn odds(
     Ok(walkers.chunks(starts.len()).zip(roads).map(of_size).collect())
 }
 
-fn attempt(outcome: &TrialOutcome) -> Attempt {
+pub(super) fn attempt(outcome: &TrialOutcome) -> Attempt {
     let was_halted = |by: HaltKind| outcome.halts.iter().any(|&(_, kind)| kind == by);
     let ending = match outcome.passed_at {
         _ if outcome.breaches > 0 => Ending::Breach,

@@ -85,6 +85,7 @@ fn record(days: &[Day], config: &Config, trades: u32) -> TrackRecord {
             equity: balance + day.floating_at_end,
             lowest_equity: start + day.lowest,
             highest_equity: start + day.highest,
+            equity_at_stops: None,
             opened_a_position: day.opened,
             touched_a_floor: false,
             held_over_a_ban: rules.close_on_friday_eod && is_held_over_a_weekend,
