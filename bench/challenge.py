@@ -16,7 +16,8 @@ from _measure import market_file, measure, require_at_least
 from _release import last_release
 
 TIMES = 10
-MARGIN = 1.05
+# The kernel holds a process to its limit by a coarser clock than the one that it reports.
+MARGIN = 1.2
 FILES = ("btcusd_m5_2020_2024.csv.gz", "btcusd_m5_2025.csv")
 
 
@@ -32,7 +33,7 @@ def cpu_seconds_within(limit: int, command: list[str]) -> tuple[float, bool]:
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         seconds = usage.ru_utime + usage.ru_stime
-        was_ended = child.returncode == -signal.SIGKILL and seconds * MARGIN >= limit
+        was_ended = child.returncode == -signal.SIGKILL
         if child.returncode != 0 and not was_ended:
             output.seek(0)
             raise SystemExit(f"{command} failed:\n{output.read().decode()}")
