@@ -1,5 +1,7 @@
 """Traders' programs in the lab."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,52 @@ def test_a_sweep_tries_its_own_choices_and_each_trial_is_its_backtest(
 
     Path(str(data[-1])).unlink()
     assert rickbrain.json("lab", "runs", "reproduce", run["run"], *log)["identical"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each trial starts a new Python")
+def test_trials_share_a_python_and_nothing_that_they_did_in_it(
+    rickbrain: Rickbrain, tmp_path: Path
+) -> None:
+    parents = tmp_path / "parents"
+    body = f"""
+        unread = Param(1)
+
+        def __init__(self):
+            assert not hasattr(sys.modules["numpy"], "spoilt")
+            sys.modules["numpy"].spoilt = True
+            # It is never closed, so only an orderly end writes it.
+            self.file = open({str(parents)!r}, "a")
+            print(os.getppid(), file=self.file)
+
+        def on_bar(self, market):
+            pass
+        """
+    program, prices = write_program(tmp_path / "mine.py", body), write_bars(tmp_path / "b.csv", 5)
+    sweep = ("lab", "sweep", prices, "--symbol=BTCUSD", "--strategy", program, "--holdout=0")
+    assert len(rickbrain.json(*sweep, "--vary=unread=1..40")["trials"]) == 40
+    lines = parents.read_text().split()
+    assert len(lines) >= 40 and len(set(lines)) <= (os.cpu_count() or 1) + 2
+    assert not any(Path("/proc", parent).exists() for parent in lines)
+
+
+@pytest.mark.parametrize("name, words", [("SIGKILL", "SIGKILL"), ("SIGSTOP", "no answer within")])
+def test_a_trial_that_dies_or_freezes_says_so_and_is_not_left_behind(
+    rickbrain: Rickbrain, tmp_path: Path, name: str, words: str
+) -> None:
+    body = f"""
+        fatal = Param(0, [0, 1])
+
+        def on_bar(self, market):
+            if self.fatal:
+                with open({str(tmp_path / "pid")!r}, "w") as file:
+                    print(os.getpid(), file=file)
+                os.kill(os.getpid(), signal.{name})
+        """
+    program, prices = write_program(tmp_path / "mine.py", body), write_bars(tmp_path / "b.csv", 5)
+    sweep = ("lab", "sweep", prices, "--symbol=BTCUSD", "--strategy", program, "--holdout=0")
+    assert words in rickbrain.run(*sweep, "--set=strategies.mine.answer_seconds=1", code=1).stderr
+    command = Path("/proc", (tmp_path / "pid").read_text().strip(), "cmdline")
+    assert not command.exists() or command.read_text() == ""
 
 
 def test_parameters_and_config_are_varied_by_name(

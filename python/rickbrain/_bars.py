@@ -3,55 +3,84 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._indicators import Indicators, Values
+from ._indicators import Indicators
+from ._smoothing import Values
+from ._table import CLOSE, HIGH, LOW, OPEN, TIME, VOLUME, Table
 
 
 class Bars(Indicators):
     """Closed bars as read-only NumPy arrays, oldest first. Prices are bids."""
 
-    __slots__ = ("_table", "close", "high", "low", "open", "volume")
+    __slots__ = ()
 
-    def __init__(self, table: Values) -> None:
-        table.flags.writeable = False
-        self._table = table
-        self.open: Values = table[1]
-        self.high: Values = table[2]
-        self.low: Values = table[3]
-        self.close: Values = table[4]
-        self.volume: Values = table[5]
+    def __init__(self, table: Table, end: int) -> None:
+        self._table, self._end = table, end
 
     @property
     def time(self) -> NDArray[np.datetime64]:
         """When each bar opened, in UTC."""
-        return np.asarray(self._table[0].astype(np.int64), dtype="datetime64[ms]")
-
-    def __len__(self) -> int:
-        return len(self.close)
-
-    def _source(self) -> Bars:
-        return self
-
-
-class Chart:
-    """Each window is a view of rows that are never written again, so a kept one stays true."""
-
-    def __init__(self, history: int) -> None:
-        self._history, self._table, self._end = history, np.empty((6, 0)), 0
-        self.bars = Bars(self._table[:, :0])
+        return np.asarray(self._column(TIME).astype(np.int64), dtype="datetime64[ms]")
 
     @property
-    def is_full(self) -> bool:
-        return self._end >= self._history
+    def open(self) -> Values:
+        return self._column(OPEN)
 
-    def take(self, rows: Sequence[Sequence[float]], replace: bool) -> None:
-        if replace or self._end + len(rows) > self._table.shape[1]:
-            kept = self.bars._table[:, : 0 if replace else None]
-            self._table, self._end = np.empty((6, 4 * self._history + len(rows))), kept.shape[1]
-            self._table[:, : self._end] = kept
-        self._table[:, self._end : self._end + len(rows)].T[:] = rows
-        self._end += len(rows)
-        self.bars = Bars(self._table[:, max(0, self._end - self._history) : self._end])
+    @property
+    def high(self) -> Values:
+        return self._column(HIGH)
+
+    @property
+    def low(self) -> Values:
+        return self._column(LOW)
+
+    @property
+    def close(self) -> Values:
+        return self._column(CLOSE)
+
+    @property
+    def volume(self) -> Values:
+        return self._column(VOLUME)
+
+    def __len__(self) -> int:
+        return min(self._end, self._table.history)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _bars_of, (self._table.history, self._table.window(self._end))
+
+
+def _bars_of(history: int, rows: Values) -> Bars:
+    return Bars(Table(history, rows), len(rows))
+
+
+class Chart(Indicators):
+    """The latest window. The session writes a bar that has just closed into its table itself."""
+
+    __slots__ = ()
+
+    def __init__(self, history: int) -> None:
+        self._table, self._end = Table(history, np.empty((0, 6))), 0
+
+    @property
+    def bars(self) -> Bars:
+        return Bars(self._table, self._end)
+
+    def _is_full(self) -> bool:
+        return self._end >= self._table.history
+
+    def _take(self, rows: Sequence[Sequence[float]], replace: bool) -> None:
+        """There are no more of them than its history."""
+        if replace or self._end + len(rows) > self._table.capacity:
+            self._move(0 if replace else self._end)
+        if rows:
+            self._table.rows[self._end : self._end + len(rows)] = rows
+            self._end += len(rows)
+
+    def _move(self, end: int) -> None:
+        """To a new table, with the window that ends there."""
+        kept = self._table.window(end)
+        self._table, self._end = Table(self._table.history, kept), len(kept)

@@ -6,66 +6,63 @@ mean of its first `period` values, as TA-Lib's does, and so depends a little on 
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from functools import lru_cache
-from typing import TYPE_CHECKING
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from ._bars import Bars
-
-Values = NDArray[np.float64]
-
-
-@lru_cache(maxsize=256)
-def _weights(length: int, period: int, alpha: float) -> Values:
-    decay = np.cumprod(np.concatenate(([1.0], np.full(length - period, 1 - alpha))))[::-1]
-    return np.concatenate((np.full(period, decay[0] / period), alpha * decay[1:]))
-
-
-def _last_smoothed(values: Values, period: int, alpha: float) -> float:
-    return float((values * _weights(len(values), period, alpha)).sum())
-
-
-def _smoothed(values: Values, period: int, alpha: float) -> Values:
-    level = float(values[:period].mean())
-    levels = [level]
-    for value in values[period:].tolist():
-        level += alpha * (value - level)
-        levels.append(level)
-    return np.array(levels)
+from ._smoothing import Values, last_smoothed, smoothed
+from ._table import CLOSE, HIGH, LOW, Table
 
 
 def _share(part: Values, whole: Values) -> Values:
     return np.asarray(np.divide(part, whole, out=np.zeros_like(part), where=whole > 0))
 
 
-class Indicators(ABC):
-    @abstractmethod
-    def _source(self) -> Bars: ...
+class Indicators:
+    """Of the window that ends before row `_end`."""
 
-    def _bars(self, name: str, period: int, needed: int) -> Bars:
-        bars = self._source()
+    __slots__ = ("_end", "_table")
+    _table: Table
+    _end: int
+
+    def _require(self, name: str, period: int, needed: int) -> None:
         if not isinstance(period, (int, np.integer)) or period < 1:
             raise ValueError(f"{name} needs a whole number of bars from 1 up, not {period!r}")
-        if len(bars) < needed:
+        if self._end < needed or self._table.history < needed:
+            count = min(self._end, self._table.history)
             raise ValueError(
-                f"{name}({period}) needs {needed} bars, and there are {len(bars)}; raise `history`"
+                f"{name}({period}) needs {needed} bars, and there are {count}; raise `history`"
             )
-        return bars
+
+    def _column(self, column: int) -> Values:
+        table, end = self._table, self._end
+        return table.columns[column][end - table.history if end > table.history else 0 : end]
+
+    def _last(self, name: str, period: int, column: int) -> Values:
+        self._require(name, period, period)
+        return self._table.columns[column][self._end - period : self._end]
+
+    def _follow(self, name: str, period: int, needed: int) -> float:
+        """The long way, which checks the period and makes its follower."""
+        self._require(name, period, needed)
+        table = self._table
+        follow = table.followers[name][period] = getattr(table, name)(int(period))
+        return float(follow(self._end))
 
     def sma(self, period: int) -> float:
         """The mean close."""
-        return float(self._bars("sma", period, period).close[-period:].mean())
+        follow, end = self._table.followers["sma"].get(period), self._end
+        return follow(end) if follow and end >= period else self._follow("sma", period, period)
 
     def ema(self, period: int) -> float:
-        return _last_smoothed(self._bars("ema", period, period).close, period, 2 / (period + 1))
+        follow, end = self._table.followers["ema"].get(period), self._end
+        return follow(end) if follow and end >= period else self._follow("ema", period, period)
 
     def std(self, period: int) -> float:
         """The standard deviation of the close, over the population."""
-        return float(self._bars("std", period, period).close[-period:].std())
+        close = self._last("std", period, CLOSE)
+        apart = close - np.add.reduce(close) / period
+        return math.sqrt(np.add.reduce(apart * apart) / period)
 
     def bollinger(self, period: int = 20, width: float = 2.0) -> tuple[float, float, float]:
         """The lower band, the mean and the upper band."""
@@ -74,49 +71,43 @@ class Indicators(ABC):
 
     def highest(self, period: int) -> float:
         """The highest high, the last bar included."""
-        return float(self._bars("highest", period, period).high[-period:].max())
+        return float(self._last("highest", period, HIGH).max())
 
     def lowest(self, period: int) -> float:
         """The lowest low, the last bar included."""
-        return float(self._bars("lowest", period, period).low[-period:].min())
+        return float(self._last("lowest", period, LOW).min())
 
     def roc(self, period: int) -> float:
         """The change of the close, as a fraction."""
-        close = self._bars("roc", period, period + 1).close
-        return float(close[-1] / close[-1 - period] - 1)
+        self._require("roc", period, period + 1)
+        close = self._table.columns[CLOSE]
+        return float(close[self._end - 1] / close[self._end - 1 - period] - 1)
 
     def atr(self, period: int = 14) -> float:
         """Wilder's average true range."""
-        return _last_smoothed(
-            _true_range(self._bars("atr", period, period + 1)), period, 1 / period
-        )
+        follow, end = self._table.followers["atr"].get(period), self._end
+        return follow(end) if follow and end > period else self._follow("atr", period, period + 1)
 
     def rsi(self, period: int = 14) -> float:
         """Wilder's, from 0 to 100. It is 50 where price has not moved."""
-        changes = np.diff(self._bars("rsi", period, period + 1).close)
-        gain = _last_smoothed(np.maximum(changes, 0), period, 1 / period)
-        motion = _last_smoothed(np.abs(changes), period, 1 / period)
-        return 100 * gain / motion if motion > 0 else 50.0
+        follow, end = self._table.followers["rsi"].get(period), self._end
+        return follow(end) if follow and end > period else self._follow("rsi", period, period + 1)
 
     def adx(self, period: int = 14) -> float:
         """Wilder's strength of trend, from 0 to 100."""
-        bars = self._bars("adx", period, 2 * period)
-        up, down = np.diff(bars.high), -np.diff(bars.low)
-        plus = _smoothed(np.where((up > down) & (up > 0), up, 0.0), period, 1 / period)
-        minus = _smoothed(np.where((down > up) & (down > 0), down, 0.0), period, 1 / period)
-        return 100 * _last_smoothed(_share(np.abs(plus - minus), plus + minus), period, 1 / period)
+        self._require("adx", period, 2 * period)
+        up, down = np.diff(self._column(HIGH)), -np.diff(self._column(LOW))
+        plus = smoothed(np.where((up > down) & (up > 0), up, 0.0), period, 1 / period)
+        minus = smoothed(np.where((down > up) & (down > 0), down, 0.0), period, 1 / period)
+        return 100 * last_smoothed(_share(np.abs(plus - minus), plus + minus), period, 1 / period)
 
     def macd(self, fast: int = 12, slow: int = 26, signal: int = 9) -> tuple[float, float, float]:
         """The line, its signal, and the first less the second."""
         if not 0 < fast < slow or signal < 1:
             raise ValueError("macd needs 0 < fast < slow, and a signal from 1 up")
-        close = self._bars("macd", slow, slow + signal - 1).close
-        line = _smoothed(close[slow - fast :], fast, 2 / (fast + 1))
-        line -= _smoothed(close, slow, 2 / (slow + 1))
-        smoothed = _last_smoothed(line, signal, 2 / (signal + 1))
-        return float(line[-1]), smoothed, float(line[-1]) - smoothed
-
-
-def _true_range(bars: Bars) -> Values:
-    before = bars.close[:-1]
-    return np.asarray(np.maximum(bars.high[1:], before) - np.minimum(bars.low[1:], before))
+        self._require("macd", slow, slow + signal - 1)
+        close = self._column(CLOSE)
+        line = smoothed(close[slow - fast :], fast, 2 / (fast + 1))
+        line -= smoothed(close, slow, 2 / (slow + 1))
+        level = last_smoothed(line, signal, 2 / (signal + 1))
+        return float(line[-1]), level, float(line[-1]) - level

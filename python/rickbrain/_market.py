@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ._bars import Bars, Chart
-from ._indicators import Indicators
 
 Side = Literal["long", "short"]
 Expiry = datetime | timedelta | np.datetime64 | np.timedelta64
@@ -23,24 +21,23 @@ INSTRUCTIONS_MAX = 16
 NOTE_BYTES_MAX = 4_096
 NUMBER_MAX = 9e10
 TAG_BYTES_MAX = 31
+EPOCH = datetime.fromtimestamp(0, timezone.utc)
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(NamedTuple):
     side: Side
     lots: float
     entry: float
     stop: float
     target: float | None
     opened_at: datetime
-    #: Bars that have closed since it opened.
-    bars_held: int
     ticket: int
     tag: str | None
+    #: Bars that have closed since it opened.
+    bars_held: int
 
 
-@dataclass(frozen=True)
-class Waiting:
+class Waiting(NamedTuple):
     """An entry that has not filled yet."""
 
     side: Side
@@ -54,8 +51,7 @@ class Waiting:
     tag: str | None
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(NamedTuple):
     #: None for a waiting entry that was dropped.
     action: str | None
     #: A stable code, such as `news_blackout` or `expired`.
@@ -63,8 +59,7 @@ class Refusal:
     detail: str
 
 
-@dataclass(frozen=True)
-class Fill:
+class Fill(NamedTuple):
     ticket: int
     time: datetime
     side: Side
@@ -72,8 +67,7 @@ class Fill:
     price: float
 
 
-@dataclass(frozen=True)
-class Exit:
+class Exit(NamedTuple):
     ticket: int
     time: datetime
     price: float
@@ -82,14 +76,18 @@ class Exit:
     reason: str
 
 
-@dataclass
 class Turn:
     """What all markets share while one message is answered."""
 
-    time: datetime
-    instructions: list[dict[str, Any]] = field(default_factory=list)
-    notes: dict[str, dict[str, Any]] = field(default_factory=dict)
-    counts: dict[str, int] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.milliseconds = 0
+        self.instructions: list[dict[str, Any]] = []
+        self.notes: dict[str, dict[str, Any]] = {}
+        self.counts: dict[str, int] = {}
+
+    @property
+    def time(self) -> datetime:
+        return EPOCH + timedelta(0, 0, 0, self.milliseconds)
 
 
 def plain(value: Any) -> Any:
@@ -99,6 +97,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, (np.generic, np.ndarray)):
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be kept as JSON")
+
+
+# `json.dumps` and `json.loads` make one of these for each call that has options.
+_write_note = json.JSONEncoder(default=plain).encode
+# An indicator that is NaN is worth seeing, and JSON has no such number.
+_read_note = json.JSONDecoder(parse_constant=str).decode
 
 
 def _number(name: str, value: Any, below: float = NUMBER_MAX) -> float:
@@ -114,14 +118,18 @@ def _numbers(**given: Any) -> dict[str, Any]:
     return {name: _number(name, value) for name, value in given.items() if value is not None}
 
 
-class Market(Indicators):
+class Market(Chart):
     """Its indicators are those of `bars`."""
 
-    def __init__(self, symbol: str, tick_size: float, charts: list[Chart], turn: Turn) -> None:
+    def __init__(self, symbol: str, tick_size: float, histories: list[int], turn: Turn) -> None:
+        super().__init__(histories[0])
         self.symbol, self.tick_size = symbol, tick_size
         self.position: Position | None = None
         self.waiting: Waiting | None = None
-        self._charts, self._turn = charts, turn
+        #: The position's fields but for `bars_held`, or none.
+        self._held: tuple[Any, ...] = ()
+        self._second = Chart(histories[1]) if len(histories) > 1 else None
+        self._turn = turn
 
     def __repr__(self) -> str:
         return f"<Market {self.symbol} at {self.time}>"
@@ -132,23 +140,16 @@ class Market(Indicators):
         return self._turn.time
 
     @property
-    def bars(self) -> Bars:
-        return self._charts[0].bars
-
-    @property
     def second(self) -> Bars:
         """The closed bars of `second_timeframe`."""
-        if len(self._charts) < 2:
+        if self._second is None:
             raise AttributeError("set second_timeframe in the strategy's class first")
-        return self._charts[1].bars
+        return self._second.bars
 
     @property
     def ready(self) -> bool:
         """Whether it has its whole history. One that is passed to `on_bar` always has."""
-        return all(chart.is_full for chart in self._charts)
-
-    def _source(self) -> Bars:
-        return self.bars
+        return self._is_full() and (self._second is None or self._second._is_full())
 
     def buy(
         self,
@@ -203,11 +204,10 @@ class Market(Indicators):
     def note(self, **values: Any) -> None:
         """Keep these with the bar's answer, for the trace."""
         noted = {**self._turn.notes.get(self.symbol, {}), **values}
-        text = json.dumps(noted, default=plain)
+        text = _write_note(noted)
         if len(text) > NOTE_BYTES_MAX:
             raise ValueError(f"a bar's notes may take {NOTE_BYTES_MAX} bytes as JSON")
-        # An indicator that is NaN is worth seeing, and JSON has no such number.
-        self._turn.notes[self.symbol] = json.loads(text, parse_constant=str)
+        self._turn.notes[self.symbol] = _read_note(text)
 
     def _enter(
         self,

@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING, Any
 from . import _binary
 from ._log import read_csv
 from ._market import plain
-from ._serve import Session, converse
+from ._session import Session, line_of
 from ._strategy import Strategy
 
 if TYPE_CHECKING:
@@ -199,4 +199,7 @@ def _answer(kind: type[Strategy], connection: socket.socket, key: str) -> None:
         if not secrets.compare_digest(lines.readline(100).strip(), key.encode()):
             return
         connection.settimeout(None)
-        converse(connection, lines, Session(kind, json.loads(lines.readline())))
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        session = Session(kind, json.loads(lines.readline()))
+        connection.sendall(line_of(session.ready()))
+        session.serve(connection.recv, connection.sendall)

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use rickbrain_brain::Brain;
 use rickbrain_config::Config;
-use rickbrain_events::{ChartNeed, Declared, Directive, Event, Span, Strategy, Timeframe};
-use rickbrain_market_data::{BACKFILL, Row, Series, Source};
-use rickbrain_programs::{Briefing, Launch, Program};
+use rickbrain_events::{
+    ChartNeed, Declared, Directive, Event, Span, Strategy, Timeframe, Timestamp, Zone,
+};
+use rickbrain_market_data::{BACKFILL, Source};
+use rickbrain_programs::{Briefing, Launch, Program, Spares};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -28,6 +30,9 @@ pub struct Whereabouts {
     /// Nobody is to see what they print.
     #[serde(skip)]
     pub is_muted: bool,
+    /// Muted runs share these.
+    #[serde(skip)]
+    pub spares: Spares,
 }
 
 /// A part of the programs' answers that never reaches the bridge, to see what it was worth.
@@ -75,6 +80,7 @@ impl Programs {
             let mut launch = Launch::new(config, listed, folder, false);
             launch.served_at.clone_from(&whereabouts.served_at);
             launch.is_muted = whereabouts.is_muted;
+            launch.spares.clone_from(&whereabouts.spares);
             let own = sources.iter().filter(|source| listed.trades(source.about.symbol));
             launch.bar_minutes =
                 own.filter_map(|source| source.about.minutes).max().map(|bars| bars.0);
@@ -126,7 +132,6 @@ pub(crate) fn require_chartable(
     let Some(given) = source.about.minutes.filter(|given| given.is_coarse()) else {
         return Ok(source);
     };
-    let Some(series) = Series::read(source)? else { return Err(Error::NoPrices) };
     let trading = declared
         .iter()
         .filter(|one| config.listed(one.strategy).is_some_and(|it| it.trades(symbol)));
@@ -134,24 +139,48 @@ pub(crate) fn require_chartable(
         trading.flat_map(|one| one.charts.iter().map(|need| (one.strategy, need.timeframe)))
     {
         let server = config.rules.server_zone;
-        let straddles = |row: &&Row| chart.period(row.time(), server).1 < row.end();
-        let mut misfits = series.rows().iter().filter(straddles);
-        let is_misfit = given != Timeframe::D1
-            && misfits.clone().count() as f64 > series.rows().len() as f64 * MISFITS_MAX;
         if !chart.0.is_multiple_of(given.0) {
             return Err(Error::Unchartable(format!(
                 "{symbol} is in {given} bars, which cannot make the {chart} bars that {strategy} needs; \
                  use finer ones"
             )));
         }
-        if let Some(row) = misfits.next().filter(|_| is_misfit) {
+        if given != Timeframe::D1
+            && let Some(misfit) = first_of_many_misfits(&source, chart, server)?
+        {
             return Err(Error::Unchartable(format!(
                 "{strategy}'s {chart} bars are cut on the server's clock, {server}, and {symbol}'s {given} \
                  bars lie across them: one starts at {} there. Check --tz, or use finer bars, or give \
                  the file's own clock as in --set server_zone=UTC",
-                server.wall_clock(row.time()).format("%H:%M on %Y-%m-%d"),
+                server.wall_clock(misfit).format("%H:%M on %Y-%m-%d"),
             )));
         }
     }
-    Ok(series.since(rickbrain_events::Timestamp::EPOCH))
+    Ok(source)
+}
+
+/// When the first row starts that lies across two of the chart's bars, if too many do.
+fn first_of_many_misfits(
+    source: &Source,
+    chart: Timeframe,
+    server: Zone,
+) -> Result<Option<Timestamp>, Error> {
+    let (mut first, mut misfits) = (None, 0_u64);
+    // Asking the server's clock is slow, so for a while bars are taken to follow the last at even steps.
+    let (mut end, mut even_until) = (Timestamp::EPOCH, Timestamp::EPOCH);
+    let even_for = if chart <= Timeframe::H1 { Span::days(7) } else { Span::from_millis(0) };
+    for row in source.read()? {
+        let row = row?;
+        while end <= row.time() && end < even_until {
+            end = end + chart.span();
+        }
+        if end < row.end() {
+            end = chart.period(row.time(), server).1;
+            even_until = end + even_for;
+        }
+        if end < row.end() {
+            (first, misfits) = (first.or(Some(row.time())), misfits + 1);
+        }
+    }
+    Ok(first.filter(|_| misfits as f64 > source.about.rows as f64 * MISFITS_MAX))
 }

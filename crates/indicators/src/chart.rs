@@ -88,7 +88,9 @@ impl Chart {
     }
 
     fn trim(&mut self) {
-        self.bars.drain(..self.bars.len().saturating_sub(self.capacity));
+        while self.bars.len() > self.capacity {
+            self.bars.pop_front();
+        }
     }
 
     /// Lays a terminal's own closed bars over what is known of their time.
@@ -120,8 +122,12 @@ impl Chart {
     }
 
     /// Those that end by `time`, oldest first.
+    #[inline]
     pub fn closed(&self, time: Timestamp) -> std::collections::vec_deque::Iter<'_, Charted> {
-        self.bars.range(..self.bars.partition_point(|one| one.end <= time))
+        match self.bars.back() {
+            Some(last) if last.end <= time => self.bars.iter(),
+            _ => self.bars.range(..self.bars.partition_point(|one| one.end <= time)),
+        }
     }
 
     /// A count whose difference between two times is the number of bars that closed between them.

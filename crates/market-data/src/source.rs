@@ -94,6 +94,11 @@ impl Source {
         (self.open)()
     }
 
+    /// From the start, a few at a time.
+    pub fn read(&self) -> Result<impl Iterator<Item = Result<Row, Error>> + use<>, Error> {
+        self.rows()
+    }
+
     /// None if there are no ticks.
     pub fn of_ticks(ticks: Vec<Tick>) -> Option<Self> {
         Self::of_rows(ticks, Row::Tick)

@@ -1,147 +1,109 @@
-//! What a program is told as bars close. It gets each bar once, and everything else every time.
+//! What a program is told as bars close. It gets each bar once.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use rickbrain_events::{
-    Bar, HeldPosition, Level, Price, RecordId, Size, Symbol, Timeframe, Timestamp, Volume,
-    WaitingEntry,
-};
+use rickbrain_events::{Bar, BySymbol, Price, RecordId, Symbol, Timeframe, Timestamp, Volume};
 use rickbrain_indicators::{Chart, Charted};
-use rickbrain_strategies::{Desk, Notice};
-use serde::Serialize;
-use serde_json::{Value, json};
+use rickbrain_strategies::{Desk, Notice, Stance};
+
+/// Its time in milliseconds, its open, high, low and close, and its volume.
+pub(crate) type Row = (i64, Price, Price, Price, Price, Volume);
 
 pub struct Question {
     pub(crate) consulted: RecordId,
     pub(crate) time: Timestamp,
-    pub(crate) line: Vec<u8>,
+    /// In the order of the program's symbols.
+    pub(crate) updates: Vec<Update>,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) stance: Stance,
+    pub(crate) notices: Vec<Notice>,
+}
+
+pub(crate) struct Update {
+    pub(crate) symbol: Symbol,
+    /// Its place among those that the program declared.
+    pub(crate) chart: usize,
+    /// Its rows take the place of all earlier ones.
+    pub(crate) replace: bool,
+    /// Its last row is a bar to decide on.
+    pub(crate) has_closed: bool,
+    /// Among the question's. There is one at least.
+    pub(crate) rows: Range<usize>,
 }
 
 /// Make a new one for each start of a program.
 #[derive(Default)]
 pub struct Briefing {
-    /// Of each chart: its revision, and the end of the last bar that was sent.
-    sent: BTreeMap<(Symbol, Timeframe), (u64, Timestamp)>,
+    /// Of each symbol's charts, of which a program has two at most.
+    sent: BySymbol<[Option<Sent>; 2]>,
 }
 
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "bars")]
-struct Message {
-    time: Timestamp,
-    closed: Vec<Symbol>,
-    charts: Vec<Update>,
-    positions: Vec<Value>,
-    waiting: Vec<Value>,
-    notices: Vec<Value>,
-}
-
-#[derive(Serialize)]
-struct Update {
-    symbol: Symbol,
-    /// Its place among those that the program declared.
-    chart: usize,
-    /// These take the place of all earlier ones.
-    replace: bool,
-    bars: Vec<Row>,
+#[derive(Clone, Copy)]
+struct Sent {
+    timeframe: Timeframe,
+    revision: u64,
+    /// Of the last bar.
+    end: Timestamp,
 }
 
 impl Briefing {
     /// None unless the desk has a question open.
     pub fn question(&mut self, desk: &Desk) -> Option<Question> {
         let (consulted, asked, stance, notices) = desk.question()?;
-        let time = asked.time;
-        let first = desk.charts().next()?.1.timeframe();
-        let update = |(symbol, chart, history): (Symbol, &Chart, usize)| {
-            let (replace, bars) = self.news(symbol, chart, history, time)?;
-            Some(Update { symbol, chart: usize::from(chart.timeframe() != first), replace, bars })
+        let mut question = Question {
+            consulted,
+            time: asked.time,
+            updates: Vec::with_capacity(asked.bars.len()),
+            rows: Vec::with_capacity(asked.bars.len()),
+            stance: stance.clone(),
+            notices: notices.iter().filter(|one| desk.trades(one.symbol())).cloned().collect(),
         };
-        let message = Message {
-            time,
-            closed: asked.bars.iter().map(|bar| bar.symbol).collect(),
-            charts: desk.charts().filter_map(update).collect(),
-            positions: stance.positions.iter().map(position).collect(),
-            waiting: stance.waiting.iter().map(entry).collect(),
-            notices: notices.iter().filter_map(|one| notice(one, desk)).collect(),
-        };
-        let mut line = serde_json::to_vec(&message).ok()?;
-        line.push(b'\n');
-        Some(Question { consulted, time, line })
-    }
-
-    fn news(
-        &mut self,
-        symbol: Symbol,
-        chart: &Chart,
-        history: usize,
-        time: Timestamp,
-    ) -> Option<(bool, Vec<Row>)> {
-        let window = chart.closed(time).rev().take(history);
-        let now = (chart.revision(), window.clone().next()?.end);
-        let known = self.sent.insert((symbol, chart.timeframe()), now);
-        let since =
-            known.filter(|&(revision, end)| revision == now.0 && end <= now.1).map(|(_, end)| end);
-        let mut rows: Vec<Row> = window.take_while(|one| Some(one.end) > since).map(row).collect();
-        rows.reverse();
-        (!rows.is_empty()).then_some((since.is_none(), rows))
+        // These are in the order of the desk's symbols too.
+        let mut closed = asked.bars.iter().peekable();
+        for (symbol, charts) in desk.markets() {
+            let has_closed = closed.next_if(|bar| bar.symbol == symbol).is_some();
+            let sent = self.sent.get_or_insert_with(symbol, Default::default);
+            for (chart, ((bars, need), sent)) in
+                charts.iter().zip(desk.needs()).zip(sent).enumerate()
+            {
+                let (has_closed, first) = (has_closed && chart == 0, question.rows.len());
+                let Some((replace, count)) = news(bars, asked.time, sent, has_closed) else {
+                    continue;
+                };
+                let latest = bars.closed(asked.time).rev().take(count.min(need.history as usize));
+                question.rows.extend(latest.rev().map(row));
+                let rows = first..question.rows.len();
+                question.updates.push(Update { symbol, chart, replace, has_closed, rows });
+            }
+        }
+        Some(question)
     }
 }
 
-type Row = (i64, Price, Price, Price, Price, Volume);
+/// Whether the program's window is to be replaced, and how many of the last bars it lacks, if any.
+fn news(
+    chart: &Chart,
+    time: Timestamp,
+    sent: &mut Option<Sent>,
+    has_closed: bool,
+) -> Option<(bool, usize)> {
+    let window = chart.closed(time).rev();
+    let end = window.clone().next()?.end;
+    let now = Sent { timeframe: chart.timeframe(), revision: chart.revision(), end };
+    let known = sent.replace(now).filter(|known| {
+        (known.timeframe, known.revision) == (now.timeframe, now.revision) && known.end <= end
+    });
+    match known {
+        Some(known) if known.end < end => {
+            Some((false, window.take_while(|one| one.end > known.end).count()))
+        }
+        // A bar to decide on always comes with its question, even one that has been sent as history.
+        Some(_) if !has_closed => None,
+        _ => Some((true, window.len())),
+    }
+}
 
 fn row(charted: &Charted) -> Row {
     let Bar { time, open, high, low, close, volume, .. } = charted.bar;
     (time.millis(), open, high, low, close, volume)
-}
-
-fn position((held, bars_held): &(HeldPosition, u64)) -> Value {
-    let HeldPosition { symbol, ticket, side, lots, entry, stop, target, opened_at, tag, .. } =
-        *held;
-    json!({
-        "symbol": symbol, "ticket": ticket, "side": side, "lots": lots, "entry": entry, "stop": stop,
-        "target": target, "opened_at": opened_at, "bars_held": bars_held, "tag": tag,
-    })
-}
-
-fn entry(&WaitingEntry { symbol, side, plan, .. }: &WaitingEntry) -> Value {
-    let limit = plan.level.and_then(Level::limit);
-    let trigger = plan.level.map(Level::price).filter(|_| limit.is_none());
-    let (risk_pct, lots) = match plan.size {
-        Some(Size::RiskPct(share)) => (Some(share), None),
-        Some(Size::Lots(lots)) => (None, Some(lots)),
-        None => (None, None),
-    };
-    json!({
-        "symbol": symbol, "side": side, "limit": limit, "trigger": trigger, "stop": plan.stop,
-        "target": plan.target, "risk_pct": risk_pct, "lots": lots, "expires": plan.expires,
-        "tag": plan.tag,
-    })
-}
-
-fn notice(notice: &Notice, desk: &Desk) -> Option<Value> {
-    let (symbol, mut fields) = match notice {
-        Notice::Refused(no) => (
-            no.symbol,
-            json!({ "type": "refusal", "action": no.action, "reason": no.reason.code(), "detail": no.reason.to_string() }),
-        ),
-        Notice::Dropped(gone) => (
-            gone.symbol,
-            json!({ "type": "refusal", "action": null, "reason": gone.reason, "detail": "the waiting entry was dropped" }),
-        ),
-        Notice::Filled(opened) => (
-            opened.symbol,
-            json!({
-                "type": "fill", "ticket": opened.position, "time": opened.time, "side": opened.side,
-                "lots": opened.volume, "price": opened.entry_price,
-            }),
-        ),
-        Notice::Exited(closed) => (
-            closed.symbol,
-            json!({
-                "type": "exit", "ticket": closed.position, "time": closed.time,
-                "price": closed.exit_price, "profit": closed.net_profit, "reason": closed.reason,
-            }),
-        ),
-    };
-    fields["symbol"] = json!(symbol);
-    desk.trades(symbol).then_some(fields)
 }

@@ -5,11 +5,17 @@
 mod briefing;
 mod line;
 mod output;
+mod packed;
+#[cfg(target_os = "linux")]
+mod pipes;
+mod plain;
 mod process;
 mod program;
 mod python;
 mod replies;
+mod spares;
 
 pub use briefing::{Briefing, Question};
 pub use program::{Launch, Program};
 pub use python::{EXAMPLES, Example};
+pub use spares::Spares;

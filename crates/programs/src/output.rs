@@ -56,6 +56,12 @@ impl Output {
         Ok(Self { tail, pump })
     }
 
+    pub(crate) fn forget(&self) {
+        if let Ok(mut tail) = self.tail.lock() {
+            tail.clear();
+        }
+    }
+
     /// Once the program has ended. A child of its own may hold the pipe open, so this waits only a moment.
     pub(crate) fn last_words(&self) -> String {
         let deadline = Deadline::after(Duration::from_millis(300));

@@ -6,6 +6,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use rickbrain_config::{digest_of, is_python};
+#[cfg(target_os = "linux")]
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::line::{Deadline, Line};
 use crate::output::Output;
@@ -43,17 +45,21 @@ const PASSED_ON: [&str; 27] = [
 ];
 const POLL: Duration = Duration::from_millis(2);
 /// For a program to end by itself, once it has been hung up on.
-const GRACE: Duration = Duration::from_secs(1);
+pub(crate) const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Process {
     child: Child,
     output: Output,
+    /// Where it may yet dial, and the key that it must show.
+    door: Option<(TcpListener, String)>,
+}
+
+fn unable(error: io::Error) -> String {
+    format!("it cannot be given a connection: {error}")
 }
 
 impl Process {
-    /// Starts it, and waits for it to dial and show its key.
     pub(crate) fn start(launch: &Launch, deadline: Deadline) -> Result<(Self, Line), String> {
-        let unable = |error: io::Error| format!("it cannot be given a connection: {error}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(unable)?;
         listener.set_nonblocking(true).map_err(unable)?;
         let mut key = [0; 16];
@@ -63,23 +69,35 @@ impl Process {
         let mut command = command(launch)?;
         let address = listener.local_addr().map_err(unable)?.to_string();
         command.env("RICKBRAIN_ADDRESS", address).env("RICKBRAIN_KEY", &key);
-        let mut process = Self::spawn(command, launch)?;
-        while deadline.left().is_ok() {
+        let (child, output) = Self::spawn(command, launch)?;
+        let mut process = Self { child, output, door: Some((listener, key)) };
+        let line = process.answer(deadline)?;
+        process.door.take_if(|_| !launch.forks());
+        Ok((process, line))
+    }
+
+    /// Waits for it to dial and show its key.
+    pub(crate) fn answer(&mut self, deadline: Deadline) -> Result<Line, String> {
+        while let Some((listener, key)) = self.door.as_ref().filter(|_| deadline.left().is_ok()) {
             let Ok((socket, _)) = listener.accept() else {
-                process.check()?;
+                self.check()?;
                 std::thread::sleep(POLL);
                 continue;
             };
             let mut line = Line::new(socket).map_err(unable)?;
             let shown = line.receive(Deadline::after(GRACE * 5));
             if shown.is_ok_and(|shown| shown.trim_ascii() == key.as_bytes()) {
-                return Ok((process, line));
+                return Ok(line);
             }
         }
         Err("it did not connect in time; schemas/programs.md has the protocol".to_owned())
     }
 
-    fn spawn(mut command: Command, launch: &Launch) -> Result<Self, String> {
+    pub(crate) fn forget_output(&self) {
+        self.output.forget();
+    }
+
+    fn spawn(mut command: Command, launch: &Launch) -> Result<(Child, Output), String> {
         let name = command.get_program().display().to_string();
         let unable = |error: io::Error| match is_python(&launch.program) {
             true => format!(
@@ -92,7 +110,7 @@ impl Process {
         let is_attended = !launch.is_live && !launch.is_muted;
         command.stdin(if is_attended { Stdio::inherit() } else { Stdio::null() });
         command.stdout(writer.try_clone().map_err(unable)?).stderr(writer);
-        Ok(Self { child: command.spawn().map_err(unable)?, output })
+        Ok((command.spawn().map_err(unable)?, output))
     }
 
     pub(crate) fn check(&mut self) -> Result<(), String> {
@@ -127,7 +145,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        self.door = None;
         if self.wait().is_none() {
+            // If it leads a group, its copies are in that.
+            #[cfg(target_os = "linux")]
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
             // Either fails only if it has just ended.
             let _ = self.child.kill().and_then(|()| self.child.wait());
         }
@@ -152,7 +174,7 @@ fn command(launch: &Launch) -> Result<Command, String> {
     command.envs(PASSED_ON.iter().filter_map(|&name| Some((name, std::env::var_os(name)?))));
     // Ctrl-C is for the host, which must not take its program's end for a crash.
     #[cfg(unix)]
-    if launch.is_live {
+    if launch.is_live || launch.forks() {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
     }
     Ok(command)

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rickbrain_config::{Config, Listed, is_python};
-use rickbrain_events::{Answered, Declared, ProgramFailed, SourceFile, Strategy, Symbol};
+use rickbrain_events::{Answered, Declared, Price, ProgramFailed, SourceFile, Strategy, Symbol};
 use serde_json::{Map, Value, json};
 
 use crate::line::{Deadline, LINE_BYTES_MAX, Line, Trouble};
-use crate::process::Process;
+use crate::packed::Packer;
 use crate::replies::Said;
-use crate::{Question, python};
+use crate::spares::{Lease, Spares};
+use crate::{Question, plain, python};
 
 const PROTOCOL: u32 = 1;
 /// Imports can be slow.
@@ -30,7 +31,8 @@ pub struct Launch {
     pub(crate) sources: Vec<SourceFile>,
     directory: PathBuf,
     symbols: Vec<Symbol>,
-    terms: Map<String, Value>,
+    /// Each symbol's tick size.
+    terms: Vec<(Symbol, Price)>,
     params: Map<String, Value>,
     answer_time: Duration,
     pub(crate) is_live: bool,
@@ -40,6 +42,7 @@ pub struct Launch {
     pub served_at: Option<(SocketAddr, String)>,
     /// The longest bars among a backtest's prices for it. None on ticks.
     pub bar_minutes: Option<u16>,
+    pub spares: Spares,
 }
 
 impl Launch {
@@ -54,9 +57,10 @@ impl Launch {
                 text: file.text.clone(),
             })
         });
-        let terms = listed.symbols.iter().filter_map(|&symbol| {
-            Some((symbol.to_string(), json!({ "tick_size": config.spec(symbol)?.tick_size() })))
-        });
+        let terms = listed
+            .symbols
+            .iter()
+            .filter_map(|&symbol| Some((symbol, config.spec(symbol)?.tick_size())));
         Self {
             strategy: listed.name,
             program: program.to_owned(),
@@ -70,6 +74,7 @@ impl Launch {
             is_muted: false,
             served_at: None,
             bar_minutes: None,
+            spares: Spares::default(),
         }
     }
 
@@ -77,11 +82,19 @@ impl Launch {
         self.strategy
     }
 
+    /// Whether it runs in a copy of a Python that is kept for the next. Elsewhere than on Linux, a
+    /// copy of a process that has NumPy may crash.
+    pub(crate) fn forks(&self) -> bool {
+        cfg!(target_os = "linux") && self.is_muted && is_python(&self.program)
+    }
+
     pub(crate) fn file(&self) -> PathBuf {
         self.directory.join(&self.program)
     }
 
-    fn greeting(&self, memory: &str) -> Vec<u8> {
+    fn greeting(&self, memory: &str) -> Value {
+        let terms = (self.terms.iter())
+            .map(|(symbol, tick_size)| (symbol.as_str(), json!({ "tick_size": tick_size })));
         let mut start = json!({
             "type": "start",
             "protocol": PROTOCOL,
@@ -89,7 +102,7 @@ impl Launch {
             "live": self.is_live,
             "start_seconds": START_TIME.as_secs(),
             "answer_seconds": self.answer_time.as_secs(),
-            "symbols": self.terms,
+            "symbols": Value::from_iter(terms),
             "bar_minutes": self.bar_minutes,
             "params": self.params,
             "memory": serde_json::from_str::<Value>(memory).unwrap_or_default(),
@@ -101,9 +114,10 @@ impl Launch {
                 "program": self.program,
                 "sources": own.collect::<BTreeMap<_, _>>(),
                 "module": BTreeMap::from(python::MODULE),
+                "forks": self.forks(),
             });
         }
-        format!("{start}\n").into_bytes()
+        start
     }
 
     /// The end of a traceback says most.
@@ -118,8 +132,12 @@ impl Launch {
 /// After any failure it is to be dropped, which ends its process.
 pub struct Program {
     launch: Launch,
+    /// It is dropped first, so that the process hears that it is to end.
     line: Line,
-    process: Option<Process>,
+    process: Option<Lease>,
+    /// None for one that reads JSON.
+    packer: Option<Packer>,
+    message: Vec<u8>,
 }
 
 impl Program {
@@ -128,44 +146,73 @@ impl Program {
             let (line, process) = match &launch.served_at {
                 Some((address, key)) => (dial(*address, key)?, None),
                 None => {
-                    let (process, line) = Process::start(launch, Deadline::after(START_TIME))?;
+                    let (process, line) = Lease::take(launch, Deadline::after(START_TIME))?;
                     (line, Some(process))
                 }
             };
-            let mut program = Self { launch: launch.clone(), line, process };
-            let said = program.exchange(&launch.greeting(memory), START_TIME)?;
+            let (packer, message) = Default::default();
+            let mut program = Self { launch: launch.clone(), line, process, packer, message };
+            let said = program.greet(launch.greeting(memory))?;
+            if let Said::Ready { packed: true, .. } = said {
+                program.packer = Some(Packer::new(launch.terms.iter().map(|&(symbol, _)| symbol)));
+            }
             Ok((program, said.into_declaration(launch.strategy, &launch.params)?))
         };
         start().map_err(|problem: String| launch.failure(&format!("as it started, {problem}")))
     }
 
+    fn greet(&mut self, greeting: Value) -> Result<Said, String> {
+        #[cfg(target_os = "linux")]
+        if let Ok((offer, pipes)) = crate::pipes::Offer::new() {
+            let mut greeting = greeting;
+            greeting["pipes"] = pipes;
+            self.message = format!("{greeting}\n").into_bytes();
+            let said = self.exchange(START_TIME)?;
+            if let Said::Ready { piped: true, .. } = said {
+                self.line = offer.into_line();
+            }
+            return Ok(said);
+        }
+        self.message = format!("{greeting}\n").into_bytes();
+        self.exchange(START_TIME)
+    }
+
     pub fn ask(&mut self, question: &Question) -> Result<Answered, ProgramFailed> {
-        let said = self.exchange(&question.line, self.launch.answer_time);
-        let answered = said.and_then(|said| {
-            said.into_answer(self.launch.strategy, question, &self.launch.symbols)
-        });
-        answered.map_err(|problem| {
+        self.answer(question).map_err(|problem| {
             self.launch.failure(&format!("on the bar that closed {}, {problem}", question.time))
         })
     }
 
+    fn answer(&mut self, question: &Question) -> Result<Answered, String> {
+        self.message.clear();
+        let written = match &mut self.packer {
+            Some(packer) => packer.write(question, &mut self.message),
+            None => plain::write(question, &mut self.message),
+        };
+        written.map_err(|error| format!("it could not be asked: {error}"))?;
+        let said = self.exchange(self.launch.answer_time)?;
+        let Launch { strategy, symbols, .. } = &self.launch;
+        said.into_answer(*strategy, question, symbols, self.packer.is_some())
+    }
+
     /// Whether it is still there, between two bars.
     pub fn check(&mut self) -> Result<(), ProgramFailed> {
-        let checked = self.process.as_mut().map_or(Ok(()), Process::check);
+        let checked = self.process.as_mut().map_or(Ok(()), Lease::check);
         checked.map_err(|problem| self.launch.failure(&format!("between two bars, {problem}")))
     }
 
-    fn exchange(&mut self, message: &[u8], within: Duration) -> Result<Said, String> {
+    fn exchange(&mut self, within: Duration) -> Result<Said, String> {
         // A notebook's user can see it hang, and interrupt it.
         let mut deadline = self
             .process
             .as_ref()
             .map_or(Deadline::NONE, |_| Deadline::after(within + LAST_WORD_TIME));
-        self.line.send(message, deadline).map_err(|trouble| self.explain(&trouble, within))?;
+        self.line
+            .send(&self.message, deadline)
+            .map_err(|trouble| self.explain(&trouble, within))?;
         loop {
-            let line =
-                self.line.receive(deadline).map_err(|trouble| self.explain(&trouble, within))?;
-            match Said::read(&line)? {
+            let said = self.line.receive(deadline).map(Said::read);
+            match said.map_err(|trouble| self.explain(&trouble, within))?? {
                 Said::Paused {} if !self.launch.is_live => deadline = Deadline::NONE,
                 Said::Failed { error } => return Err(error),
                 said => return Ok(said),
@@ -174,18 +221,13 @@ impl Program {
     }
 
     fn explain(&mut self, trouble: &Trouble, within: Duration) -> String {
+        self.process.iter_mut().for_each(Lease::give_up);
         match (trouble, &mut self.process) {
             (Trouble::Late, _) => format!("it gave no answer within {} s", within.as_secs()),
             (Trouble::TooLong, _) => format!("it sent a line of over {} MiB", LINE_BYTES_MAX >> 20),
             (Trouble::Closed, Some(process)) => process.how_it_ended(),
             (Trouble::Closed, None) => "the notebook hung up".to_owned(),
         }
-    }
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        self.line.hang_up();
     }
 }
 

@@ -11,9 +11,9 @@ macro_rules! module {
 /// It connects, and takes everything else from the first message.
 pub(crate) const BOOT: &str = include_str!("../../../python/rickbrain/_boot.py");
 
-pub(crate) const MODULE: [(&str, &str); 10] = module!(
+pub(crate) const MODULE: [(&str, &str); 13] = module!(
     "__init__.py" "_bars.py" "_binary.py" "_indicators.py" "_lab.py" "_log.py" "_market.py"
-    "_notebook.py" "_serve.py" "_strategy.py"
+    "_notebook.py" "_serve.py" "_session.py" "_smoothing.py" "_strategy.py" "_table.py"
 );
 
 pub struct Example {

@@ -26,6 +26,10 @@ pub(crate) enum Said {
         charts: Vec<StatedChart>,
         #[serde(default)]
         params: Object,
+        #[serde(default)]
+        packed: bool,
+        #[serde(default)]
+        piped: bool,
     },
     Answer {
         time: Timestamp,
@@ -35,6 +39,9 @@ pub(crate) enum Said {
         notes: BTreeMap<String, Object>,
         memory: Option<Object>,
     },
+    /// An empty line: an answer with nothing in it.
+    #[serde(skip)]
+    Nothing,
     /// It is in a debugger.
     Paused {},
     Failed {
@@ -64,6 +71,9 @@ fn within(what: &str, object: Object, bytes_max: usize) -> Result<String, String
 
 impl Said {
     pub(crate) fn read(line: &[u8]) -> Result<Self, String> {
+        if line.is_empty() {
+            return Ok(Self::Nothing);
+        }
         serde_json::from_slice(line).map_err(|error| {
             let start = String::from_utf8_lossy(&line[..line.len().min(80)]);
             format!("it sent a line that is no message ({error}): {start:?}")
@@ -75,7 +85,7 @@ impl Said {
         strategy: Strategy,
         given: &Object,
     ) -> Result<Declared, String> {
-        let Self::Ready { charts, params } = self else {
+        let Self::Ready { charts, params, .. } = self else {
             return Err("it did not say `ready`".to_owned());
         };
         let need = |StatedChart { timeframe, history }: &StatedChart| {
@@ -106,9 +116,18 @@ impl Said {
         strategy: Strategy,
         question: &Question,
         symbols: &[Symbol],
+        is_packed: bool,
     ) -> Result<Answered, String> {
-        let Self::Answer { time, instructions, notes, memory } = self else {
-            return Err("it did not say `answer`".to_owned());
+        let consulted = question.consulted;
+        let (time, instructions, notes, memory) = match self {
+            Self::Answer { time, instructions, notes, memory } => {
+                (time, instructions, notes, memory)
+            }
+            Self::Nothing if is_packed => {
+                let (instructions, notes, memory) = Default::default();
+                return Ok(Answered { strategy, consulted, instructions, notes, memory });
+            }
+            _ => return Err("it did not say `answer`".to_owned()),
         };
         require(time == question.time, format_args!("it answered for {time}"))?;
         let own = |name: &str| {
@@ -140,7 +159,7 @@ impl Said {
         };
         Ok(Answered {
             strategy,
-            consulted: question.consulted,
+            consulted,
             instructions: instructions
                 .into_iter()
                 .map(instruction)

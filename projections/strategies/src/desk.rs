@@ -81,6 +81,17 @@ pub enum Notice {
     Exited(PositionClosed),
 }
 
+impl Notice {
+    pub fn symbol(&self) -> Symbol {
+        match self {
+            Self::Refused(InstructionRefused { symbol, .. })
+            | Self::Dropped(EntryDropped { symbol, .. })
+            | Self::Filled(PositionOpened { symbol, .. })
+            | Self::Exited(PositionClosed { symbol, .. }) => *symbol,
+        }
+    }
+}
+
 impl Desk {
     pub(crate) fn new(strategy: Strategy) -> Self {
         Self {
@@ -114,8 +125,13 @@ impl Desk {
         Some((open.cause.record, &open.consulted, &open.stance, self.notices.get(..open.notices)?))
     }
 
+    /// Each symbol's charts, one for each need.
+    pub fn markets(&self) -> impl Iterator<Item = (Symbol, &[Chart])> {
+        self.markets.iter().map(|(symbol, market)| (symbol, market.charts.as_slice()))
+    }
+
     /// Each with how many closed bars the program has of it.
-    pub fn charts(&self) -> impl Iterator<Item = (Symbol, &Chart, usize)> {
+    fn charts(&self) -> impl Iterator<Item = (Symbol, &Chart, usize)> {
         self.markets.iter().flat_map(|(symbol, market)| {
             let charts = market.charts.iter().zip(&self.needs);
             charts.map(move |(chart, need)| (symbol, chart, need.history as usize))
@@ -177,7 +193,7 @@ impl Desk {
         timeframe.into_iter().for_each(|timeframe| self.declare(&regime::needs(timeframe)));
     }
 
-    pub(crate) fn needs(&self) -> &[ChartNeed] {
+    pub fn needs(&self) -> &[ChartNeed] {
         &self.needs
     }
 
@@ -262,12 +278,11 @@ impl Desk {
         }
         let limit = Span::minutes(config.rules.max_signal_age_min);
         let due = self.markets.iter().filter_map(|(symbol, market)| {
-            let last = market.charts.first()?.closed(ended.time).next_back()?;
-            let is_new = last.end > market.decided_until.max(ended.trade_from);
+            let last = market.charts.first()?.closed(ended.time).next_back();
+            let last = last.filter(|last| last.end > market.decided_until.max(ended.trade_from))?;
             let mut charts = market.charts.iter().zip(&self.needs);
-            let is_warm = is_new
-                && charts
-                    .all(|(chart, need)| chart.closed(last.end).len() >= need.history as usize);
+            let is_warm =
+                charts.all(|(chart, need)| chart.closed(last.end).len() >= need.history as usize);
             let schedule = config.schedule(symbol).filter(|_| is_warm)?;
             let filled_until = market.charts.first()?.filled_until();
             let is_cut_off =
@@ -275,10 +290,16 @@ impl Desk {
             (!is_cut_off && !schedule.is_older(last.end, clock.max(ended.time), limit))
                 .then_some(last)
         });
-        let due: Vec<_> = due.collect();
-        let time = due.iter().map(|last| last.end).min()?;
-        let bars = due.iter().filter(|last| last.end == time).map(|last| last.bar).collect();
-        Some(Consulted { strategy: self.strategy, time, bars })
+        let (mut time, mut bars) = (Timestamp::NEVER, Vec::new());
+        for last in due {
+            if last.end < time {
+                (time, bars) = (last.end, Vec::with_capacity(self.markets.len()));
+            }
+            if last.end == time {
+                bars.push(last.bar);
+            }
+        }
+        (!bars.is_empty()).then_some(Consulted { strategy: self.strategy, time, bars })
     }
 
     pub(crate) fn ask(&mut self, consulted: &Consulted, cause: Cause, stances: &StancesReported) {

@@ -1,0 +1,135 @@
+//! A question as bytes: the bars that have closed, and JSON only for what else has changed.
+
+use rickbrain_events::{BySymbol, HeldPosition, Symbol, WaitingEntry};
+use serde::Serialize;
+
+use crate::Question;
+use crate::plain::{Chart, Entry, Position, Told};
+
+/// The time, where the closed bars end, and where the message does.
+const HEAD_BYTES: usize = 16;
+
+/// It knows what one run of a program has been told.
+pub(crate) struct Packer {
+    /// A symbol's index is its number on the wire.
+    markets: BySymbol<Market>,
+}
+
+#[derive(Default)]
+struct Market {
+    /// Each as its place in the stance of the question at hand.
+    position: Option<usize>,
+    waiting: Option<usize>,
+    told_position: Option<(HeldPosition, u64)>,
+    told_waiting: Option<WaitingEntry>,
+}
+
+#[derive(Default, Serialize)]
+struct Changes<'a> {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    charts: Vec<Chart<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    positions: Vec<(Symbol, Option<Position>)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    waiting: Vec<(Symbol, Option<Entry>)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<Told>,
+}
+
+impl Changes<'_> {
+    fn is_empty(&self) -> bool {
+        let Self { charts, positions, waiting, notices } = self;
+        charts.is_empty() && positions.is_empty() && waiting.is_empty() && notices.is_empty()
+    }
+}
+
+impl Packer {
+    /// In the order in which `start` named them.
+    pub(crate) fn new(symbols: impl Iterator<Item = Symbol>) -> Self {
+        Self { markets: symbols.map(|symbol| (symbol, Market::default())).collect() }
+    }
+
+    /// `message` is empty.
+    pub(crate) fn write(
+        &mut self,
+        question: &Question,
+        message: &mut Vec<u8>,
+    ) -> serde_json::Result<()> {
+        let notices = question.notices.iter().map(Told::from).collect();
+        let mut changes = Changes { notices, ..Changes::default() };
+        self.find_places(question);
+        message.resize(HEAD_BYTES, 0);
+        self.write_bars(question, message, &mut changes);
+        let bars_end = message.len();
+        self.compare_stances(question, &mut changes);
+        if !changes.is_empty() {
+            serde_json::to_writer(&mut *message, &changes)?;
+        }
+        let size = u32::try_from(message.len()).map_err(serde::ser::Error::custom)?;
+        message[..8].copy_from_slice(&question.time.millis().to_le_bytes());
+        message[8..12].copy_from_slice(&(bars_end as u32).to_le_bytes());
+        message[12..HEAD_BYTES].copy_from_slice(&size.to_le_bytes());
+        Ok(())
+    }
+
+    /// Of two on one symbol, the later counts.
+    fn find_places(&mut self, Question { stance, .. }: &Question) {
+        for (place, (held, _)) in stance.positions.iter().enumerate() {
+            if let Some(market) = self.markets.get_mut(held.symbol) {
+                market.position = Some(place);
+            }
+        }
+        for (place, entry) in stance.waiting.iter().enumerate() {
+            if let Some(market) = self.markets.get_mut(entry.symbol) {
+                market.waiting = Some(place);
+            }
+        }
+    }
+
+    fn write_bars<'a>(
+        &mut self,
+        question: &'a Question,
+        message: &mut Vec<u8>,
+        changes: &mut Changes<'a>,
+    ) {
+        for update in &question.updates {
+            let Some(number) = self.markets.index_of(update.symbol) else { continue };
+            let mut rows = &question.rows[update.rows.clone()];
+            if let Some((last, earlier)) = rows.split_last().filter(|_| update.has_closed) {
+                let market = &mut self.markets[number];
+                let count = market.position.map_or(0, |place| question.stance.positions[place].1);
+                let bars_held = u32::try_from(count).unwrap_or(u32::MAX);
+                if let Some((_, told)) = &mut market.told_position {
+                    *told = bars_held.into();
+                }
+                let &(time, open, high, low, close, volume) = last;
+                let [open, high, low, close] = [open, high, low, close].map(|one| one.to_f64());
+                let values = [time as f64, open, high, low, close, volume.to_f64()];
+                message.extend_from_slice(
+                    [number as u32, bars_held].map(u32::to_le_bytes).as_flattened(),
+                );
+                message.extend_from_slice(values.map(f64::to_le_bytes).as_flattened());
+                rows = earlier;
+            }
+            if update.replace || !rows.is_empty() {
+                changes.charts.push(Chart::new(update, rows));
+            }
+        }
+    }
+
+    fn compare_stances(&mut self, Question { stance, .. }: &Question, changes: &mut Changes) {
+        for number in 0..self.markets.len() {
+            let Some((symbol, market)) = self.markets.at_mut(number) else { continue };
+            let position = market.position.take().map(|place| &stance.positions[place]);
+            if position != market.told_position.as_ref() {
+                market.told_position = position.copied();
+                changes.positions.push((symbol, position.map(Position::from)));
+            }
+            let waiting = market.waiting.take().map(|place| &stance.waiting[place]);
+            if waiting != market.told_waiting.as_ref() {
+                market.told_waiting = waiting.copied();
+                changes.waiting.push((symbol, waiting.map(Entry::from)));
+            }
+        }
+    }
+}
