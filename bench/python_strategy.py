@@ -20,8 +20,12 @@ RULE = Path(__file__).parent / "cross"
 SHORT = ("AAPL_H1.csv.gz", "US100.cash_H1.csv.gz")
 # The pairs that price these do not span the whole run.
 RATES = ("--set=exchange_rates.EUR=1.1", "--set=exchange_rates.JPY=0.009")
-# Our stops are judged on a path with spreads, and the firm's rules refuse an entry now and then.
-ENTRIES_APART_MAX = 0.05
+# We leave out the daily bars that stray among a file's hours, and the firm refuses a few entries.
+APART_MAX = {"bars": 0.002, "trades": 0.05}
+
+
+def rate(run: dict[str, float]) -> float:
+    return run["bars"] / run["cpu_seconds"]
 
 
 def main() -> None:
@@ -44,12 +48,11 @@ def main() -> None:
     ours = {**run.result, "cpu_seconds": run.cpu_seconds}
 
     for name, one in (("RickBrain", ours), ("backtesting.py", theirs)):
-        rate = one["bars"] / one["cpu_seconds"]
-        print(f"{name}: {rate:,.0f} a CPU second, {one['bars']:,} bars, {one['trades']:,} trades")
-    is_alike = abs(ours["trades"] / theirs["trades"] - 1) <= ENTRIES_APART_MAX
-    if len(files) != 12 or ours["bars"] != theirs["bars"] or not is_alike:
+        print(f"{name}: {rate(one):,.0f} a CPU second, {one['bars']} bars, {one['trades']} trades")
+    is_alike = all(abs(ours[what] / theirs[what] - 1) <= most for what, most in APART_MAX.items())
+    if len(files) != 12 or not is_alike:
         sys.exit("the two did not do the same work")
-    require_at_least("times backtesting.py", theirs["cpu_seconds"] / ours["cpu_seconds"], 1.0)
+    require_at_least("times backtesting.py", rate(ours) / rate(theirs), 1.0)
 
 
 if __name__ == "__main__":

@@ -42,21 +42,20 @@ class Indicators:
         self._require(name, period, period)
         return self._table.columns[column][self._end - period : self._end]
 
-    def _follow(self, name: str, period: int, needed: int) -> float:
-        """The long way, which checks the period and makes its follower."""
-        self._require(name, period, needed)
-        table = self._table
-        follow = table.followers[name][period] = getattr(table, name)(int(period))
-        return float(follow(self._end))
-
     def sma(self, period: int) -> float:
         """The mean close."""
-        follow, end = self._table.followers["sma"].get(period), self._end
-        return follow(end) if follow and end >= period else self._follow("sma", period, period)
+        table = self._table
+        if period not in table.smas or self._end < period:
+            self._require("sma", period, period)
+            table.smas[period] = table.sma(int(period))
+        return table.smas[period](self._end)
 
     def ema(self, period: int) -> float:
-        follow, end = self._table.followers["ema"].get(period), self._end
-        return follow(end) if follow and end >= period else self._follow("ema", period, period)
+        table = self._table
+        if period not in table.emas or self._end < period:
+            self._require("ema", period, period)
+            table.emas[period] = table.ema(int(period))
+        return table.emas[period](self._end)
 
     def std(self, period: int) -> float:
         """The standard deviation of the close, over the population."""
@@ -85,13 +84,19 @@ class Indicators:
 
     def atr(self, period: int = 14) -> float:
         """Wilder's average true range."""
-        follow, end = self._table.followers["atr"].get(period), self._end
-        return follow(end) if follow and end > period else self._follow("atr", period, period + 1)
+        table = self._table
+        if period not in table.atrs or self._end <= period:
+            self._require("atr", period, period + 1)
+            table.atrs[period] = table.atr(int(period))
+        return table.atrs[period](self._end)
 
     def rsi(self, period: int = 14) -> float:
         """Wilder's, from 0 to 100. It is 50 where price has not moved."""
-        follow, end = self._table.followers["rsi"].get(period), self._end
-        return follow(end) if follow and end > period else self._follow("rsi", period, period + 1)
+        table = self._table
+        if period not in table.rsis or self._end <= period:
+            self._require("rsi", period, period + 1)
+            table.rsis[period] = table.rsi(int(period))
+        return table.rsis[period](self._end)
 
     def adx(self, period: int = 14) -> float:
         """Wilder's strength of trend, from 0 to 100."""

@@ -22,6 +22,7 @@ MEMORY_BYTES_MAX = 65_536
 HEAD = struct.Struct("<qII")
 # The symbol's number, its position's `bars_held`, and a row of its table.
 CLOSED = struct.Struct(f"<II{ROW_BYTES}s")
+ROW = struct.Struct(f"{ROW_BYTES}s")
 READ_BYTES = 65_536
 
 Message = dict[str, Any]
@@ -100,7 +101,7 @@ class Session:
         """Until the host hangs up. Calls are dear, so the usual close makes few."""
         turn, strategy, markets = self.turn, self.strategy, list(self.markets.values())
         read_head, read_closed, head_size = HEAD.unpack_from, CLOSED.iter_unpack, HEAD.size
-        new = tuple.__new__
+        write_row, new = ROW.pack_into, tuple.__new__
         while message := receive(READ_BYTES):
             if len(message) < head_size or len(message) < (head := read_head(message))[2]:
                 if not (message := _completed(message, receive)):
@@ -115,8 +116,7 @@ class Session:
                 market = markets[number]
                 if market._end == market._table.capacity:
                     market._move(market._end)
-                at = market._end * ROW_BYTES
-                market._table.bytes[at : at + ROW_BYTES] = row
+                write_row(market._table.bytes, market._end * ROW_BYTES, row)
                 market._end += 1
                 if market._held:
                     market.position = new(Position, market._held + (bars_held,))

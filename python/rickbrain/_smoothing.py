@@ -84,11 +84,9 @@ def _follow(
         entering, seeding = alpha * scale, seed_weight * scale
         leaving = entering * (seed_weight * period)
 
-        while True:
-            while wanted == end:
-                wanted = yield mean
-            if not (is_carried and end < wanted <= end + _STEPS_MAX):
-                break
+        while wanted == end:
+            wanted = yield mean
+        while is_carried and 0 < wanted - end <= _STEPS_MAX:
             passed = values[end - smoothed_count]
             tail = kept * tail + (entering * values[end] - leaving * passed)
             seed += seeding * (passed - values[end - length])
@@ -98,4 +96,5 @@ def _follow(
             whole = scaled + _ROUNDER - _ROUNDER
             if not (-leeway < scaled - whole < leeway and _LEAST < whole < _MOST):
                 break
-            mean = whole / scale
+            while wanted == end:
+                wanted = yield whole / scale

@@ -13,11 +13,13 @@ ROW_BYTES = 48
 # Moving to a new table costs as much as some hundred bars do.
 _SPARE_ROWS_MIN = 1_024
 
+ByPeriod = dict[int, Follower]
+
 
 class Table:
     """Rows are only ever added, so a window that a strategy keeps stays true."""
 
-    __slots__ = ("bytes", "capacity", "columns", "followers", "history", "rows")
+    __slots__ = ("atrs", "bytes", "capacity", "columns", "emas", "history", "rows", "rsis", "smas")
 
     def __init__(self, history: int, rows: Values) -> None:
         self.history = history
@@ -28,10 +30,10 @@ class Table:
         frozen = self.rows.view()
         frozen.flags.writeable = False
         self.columns: list[Values] = list(frozen.T)
-        #: By indicator, and then by period.
-        self.followers: dict[str, dict[int, Follower]] = {
-            name: {} for name in ("sma", "ema", "atr", "rsi")
-        }
+        self.smas: ByPeriod = {}
+        self.emas: ByPeriod = {}
+        self.atrs: ByPeriod = {}
+        self.rsis: ByPeriod = {}
 
     def window(self, end: int) -> Values:
         return self.rows[max(0, end - self.history) : end]
