@@ -76,7 +76,7 @@ class Watchdog:
 
     def __init__(self, line: Line, start: Message) -> None:
         self.line, self.start = line, start
-        #: None while it starts.
+        #: None while it starts, and while it ends.
         self.session: Session | None = None
         self.excused: object = None
         threading.Thread(target=self._watch, daemon=True).start()
@@ -132,3 +132,5 @@ def run_process(
         session.serve(line.receive, line.send)
     except BaseException as error:
         watchdog.fail(f"it raised an error:\n{_in_words(error)}")
+    # Python frees nothing that a thread holds as it ends, and the strategy may have files to flush.
+    watchdog.session = None
