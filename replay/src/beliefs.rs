@@ -14,10 +14,11 @@ use rickbrain_events::engine::Engine;
 use rickbrain_events::{
     Account, ConfigHash, Event, Forecast, Fusion, GateEvaluated, HaltKind, Lots, Money, Position,
     PositionsReported, Price, Record, RecordId, Role, Side, Signal, Span, Standing, Strategy,
-    Symbol, Tick, Ticket, Timestamp, TraceId, WaitingEntry,
+    StreamId, Symbol, Tick, Ticket, Timestamp, TraceId, WaitingEntry,
 };
 use rickbrain_journal::Log;
 use rickbrain_muscle::Muscle;
+use rickbrain_node::catch_up;
 use rickbrain_node::snapshot::{self, Build};
 use serde::Serialize;
 
@@ -106,15 +107,18 @@ impl Beliefs {
         let (mut beliefs, mut muscles) = (Self::default(), Vec::new());
         let before = time + Span::from_millis(1);
         for name in host_streams(log)? {
-            let is_muscle = name.id().role() == Role::Muscle;
-            let build = build.filter(|_| is_muscle);
-            beliefs.muscle = build.and_then(|build| snapshot::load(log, &name, build, before));
-            let from_seq = beliefs.muscle.as_ref().map_or(0, |engine| engine.last().seq) + 1;
-            let mut records = log.records(&name, from_seq)?;
+            if name.id().role() == Role::Muscle {
+                let loaded = build.and_then(|build| snapshot::load(log, &name, build, before));
+                let mut engine =
+                    loaded.unwrap_or_else(|| Engine::new(name.id(), Muscle::default()));
+                catch_up(log, &name, before, &mut engine, &mut ())?;
+                muscles.extend(Some(engine).filter(|engine| engine.last().seq > 0));
+                continue;
+            }
+            let mut records = log.records(&name, 1)?;
             while let Some(record) = records.next_record()?.filter(|record| record.at < before) {
                 beliefs.observe(&record)?;
             }
-            muscles.extend(beliefs.muscle.take());
         }
         beliefs.muscle = muscles.into_iter().max_by_key(Engine::now);
         Ok(beliefs)
@@ -139,6 +143,11 @@ impl Beliefs {
             symbols: BTreeMap::new(),
         });
         if record.at >= brain.last_record_at { brain.observe(record) } else { Ok(()) }
+    }
+
+    /// For bringing it past stretches of ticks. None unless `stream` is the one that it follows.
+    pub fn muscle_of(&mut self, stream: StreamId) -> Option<&mut Engine<Muscle>> {
+        self.muscle.as_mut().filter(|engine| engine.last().stream == stream)
     }
 
     pub fn brain(&self) -> Option<&BrainView> {

@@ -71,3 +71,12 @@ pub enum Error {
     #[error("{0}")]
     Unfit(&'static str),
 }
+
+impl From<rickbrain_node::FoldError> for Error {
+    fn from(error: rickbrain_node::FoldError) -> Self {
+        match error {
+            rickbrain_node::FoldError::Log(cause) => cause.into(),
+            rickbrain_node::FoldError::Config(cause) => cause.into(),
+        }
+    }
+}

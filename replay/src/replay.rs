@@ -4,6 +4,7 @@
 //! own, the first difference ends the replay. Under any other, differences are expected: they are
 //! listed, and the replay goes on from the recorded state.
 
+mod earlier;
 mod findings;
 mod originals;
 
@@ -14,13 +15,14 @@ use rickbrain_audit::pruned_until;
 #[cfg(feature = "brain")]
 use rickbrain_brain::Brain;
 use rickbrain_events::engine::{Divergence, Engine, Projection, STEP_RECORDS_MAX};
-use rickbrain_events::{Event, Origin, Record, Role, RulesRevision, Span, Timestamp};
+use rickbrain_events::{Event, Origin, Record, Role, RulesRevision, Span, Started, Timestamp};
 use rickbrain_journal::{Log, RecordReader, StreamName};
 use rickbrain_muscle::Muscle;
-use rickbrain_node::Host;
 use rickbrain_node::link::branches;
 use rickbrain_node::snapshot::{self, Build};
+use rickbrain_node::{Host, catch_up};
 
+use self::earlier::Earlier;
 pub use self::findings::{Difference, Differences, OtherRules, Replayed};
 use self::originals::Originals;
 use crate::Error;
@@ -57,7 +59,7 @@ pub fn replay_stream<P: Projection + Clone>(
     name: &StreamName,
     state: P,
 ) -> Result<Replayed, Error> {
-    decide_again(log, name, Engine::new(name.id(), state), &(Timestamp::EPOCH..Timestamp::NEVER))
+    decide_again(log, name, Engine::new(name.id(), state), None, Timestamp::NEVER)
 }
 
 fn resume<P: Host>(
@@ -69,8 +71,16 @@ fn resume<P: Host>(
     let period = &(period.start.max(whole_from(log, name)?)..period.end);
     let loaded = build.and_then(|build| snapshot::load(log, name, build, period.start));
     let snapshots = usize::from(loaded.is_some());
-    let engine = loaded.unwrap_or_else(|| Engine::new(name.id(), P::default()));
-    Ok(Replayed { snapshots, ..decide_again(log, name, engine, period)? })
+    let mut engine = loaded.unwrap_or_else(|| Engine::new(name.id(), P::default()));
+    let mut earlier = Earlier::default();
+    let before = period.start.min(period.end);
+    let folded = if before > Timestamp::EPOCH {
+        catch_up(log, name, before, &mut engine, &mut earlier)?.records
+    } else {
+        0
+    };
+    let replayed = decide_again(log, name, engine, earlier.last_start, period.end)?;
+    Ok(Replayed { snapshots, folded, ..replayed })
 }
 
 /// Without its ticks a pruned part cannot be decided again. A day of them mends the bars' state.
@@ -82,14 +92,17 @@ fn decide_again<P: Projection + Clone>(
     log: &Log,
     name: &StreamName,
     mut engine: Engine<P>,
-    period: &Range<Timestamp>,
+    last_start: Option<Started>,
+    end: Timestamp,
 ) -> Result<Replayed, Error> {
     let mut recorded = log.records(name, engine.last().seq + 1)?.peekable();
     let mut originals = Originals::of(log)?;
     let mut result = Replayed { streams: 1, ..Replayed::default() };
     // Only this build can have left the snapshot that it may start from.
-    let (mut revision, mut step) = (RulesRevision::CURRENT, Vec::new());
-    while read_step(&mut recorded, &mut step)? && step[0].at < period.end {
+    let mut revision = last_start.as_ref().map_or(RulesRevision::CURRENT, |it| it.rules_revision);
+    result.versions.extend(last_start.map(|started| started.version));
+    let mut step = Vec::new();
+    while read_step(&mut recorded, &mut step)? && step[0].at < end {
         let input = &step[0];
         match &input.event {
             Event::ConfigLoaded(_) => {
@@ -97,16 +110,9 @@ fn decide_again<P: Projection + Clone>(
             }
             Event::Started(started) => {
                 revision = started.rules_revision;
-                // Of the starts before the period, only the last wrote any of it.
-                result.versions.retain(|_| input.at >= period.start);
                 result.versions.push(started.version.clone());
             }
             _ => {}
-        }
-        if input.at < period.start {
-            step.iter().try_for_each(|record| engine.restore(record))?;
-            result.folded += step.len() as u64;
-            continue;
         }
         // A copy must equal its original under any rules.
         result.first_difference = originals.check(input)?;

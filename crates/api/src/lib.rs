@@ -34,6 +34,8 @@ pub struct Backend {
     pub config: Config,
     pub tokens: Tokens,
     pub log: Log,
+    /// Where the log's index is kept.
+    pub index_directory: std::path::PathBuf,
     pub status: watch::Receiver<Published>,
     /// Hands a request to the muscle. Dropping the sender means that it cannot be taken.
     pub ask: Box<dyn Fn(Request, oneshot::Sender<Reply>) + Send + Sync>,

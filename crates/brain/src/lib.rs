@@ -70,6 +70,9 @@ impl Brain {
     }
 }
 
+/// Its stream holds no ticks.
+impl rickbrain_events::Skim for Brain {}
+
 impl Projection for Brain {
     fn configure(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         self.strategists_mut().into_iter().try_for_each(|one| one.configure(record))

@@ -1,11 +1,14 @@
 //! The thread that reads the log into the model.
 
+use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock, Weak};
 use std::time::Duration;
 
 use rickbrain_audit::Timeline;
-use rickbrain_events::{Record, Role, Timestamp};
-use rickbrain_journal::{Error, Log, StreamName};
+use rickbrain_events::{Part, Role, StreamId};
+use rickbrain_journal::{Error, Log, PartReader, StreamName};
+use rickbrain_muscle::Muscle;
+use rickbrain_node::{FoldError, Skimmer};
 use tokio::time::Instant;
 
 use crate::model::Model;
@@ -31,14 +34,15 @@ struct Follower {
     log: Log,
     reading: Option<Reading>,
     last_problem: Option<String>,
-    /// A config could not be read, so no later record can be understood.
+    /// A config or some ticks could not be read, so no later record can be understood.
     is_stuck: bool,
 }
 
 struct Reading {
     /// Branches too: a new one means that a stream was replaced.
     listed: Vec<StreamName>,
-    timeline: Timeline,
+    timeline: Timeline<PartReader>,
+    skimmers: BTreeMap<StreamId, Skimmer<Muscle>>,
 }
 
 impl Follower {
@@ -48,24 +52,29 @@ impl Follower {
             return false;
         }
         let mut portion = Vec::new();
-        let problem = self.read(model, &mut portion).err().map(|error| error.to_string());
-        // A stream that was restored under its reader looks damaged, so start over once.
-        if problem.is_some() && problem != self.last_problem {
-            (self.reading, self.last_problem) = (None, problem.clone());
-        }
-        let has_more = portion.len() == PORTION_RECORDS;
+        let read = self.read(model, &mut portion);
+        let has_more = matches!(read, Ok(true));
         let mut model = model.write().unwrap_or_else(PoisonError::into_inner);
         if model.is_loaded && !portion.is_empty() {
             model.grew_at = Some(Instant::now());
         }
-        let unreadable = portion.into_iter().try_for_each(|record| model.observe(record)).err();
-        self.is_stuck = unreadable.is_some();
-        model.is_loaded |= !has_more || self.is_stuck;
-        model.problem = unreadable.map(|error| error.to_string()).or(problem);
+        let folded = self.reading.as_mut().map_or(Ok(()), |it| it.fold(&portion, &mut model));
+        let is_cut_short = folded.is_err();
+        let problem = folded.and(read.map_err(FoldError::Log)).err();
+        let is_config = matches!(problem, Some(FoldError::Config(_)));
+        model.is_loaded |= !has_more || problem.is_some();
+        model.problem = problem.map(|problem| problem.to_string());
+        // A stream that was restored under its reader looks damaged, so start over once.
+        let is_new = model.problem.is_some() && model.problem != self.last_problem;
+        self.is_stuck = is_config || (is_cut_short && !is_new);
+        if is_new {
+            (self.reading, self.last_problem) = (None, model.problem.clone());
+        }
         has_more
     }
 
-    fn read(&mut self, model: &RwLock<Model>, portion: &mut Vec<Record>) -> Result<(), Error> {
+    /// Says whether the portion is full. A stretch counts in full, since its ticks may have to be read.
+    fn read(&mut self, model: &RwLock<Model>, portion: &mut Vec<Part>) -> Result<bool, Error> {
         let mut listed = self.log.streams()?;
         listed.retain(|name| name.id().role() != Role::Import);
         let reading = match self.reading.take().filter(|reading| reading.listed == listed) {
@@ -73,14 +82,32 @@ impl Follower {
             None => {
                 let mut main = listed.clone();
                 main.retain(|name| name.branch().is_none());
-                let timeline =
-                    Timeline::starting_at(&self.log, &main, |_| Ok(1), Timestamp::NEVER)?;
+                let timeline = Timeline::in_outline(&self.log, &main)?;
+                let muscles = main.iter().filter(|name| name.id().role() == Role::Muscle);
+                let skimmer = |name: &StreamName| Ok((name.id(), Skimmer::new(&self.log, name)?));
+                let skimmers = muscles.map(skimmer).collect::<Result<_, Error>>()?;
                 *model.write().unwrap_or_else(PoisonError::into_inner) = Model::default();
-                Reading { listed, timeline }
+                Reading { listed, timeline, skimmers }
             }
         };
         let timeline = &mut self.reading.insert(reading).timeline;
         timeline.look_again()?;
-        timeline.take(PORTION_RECORDS).try_for_each(|record| record.map(|one| portion.push(one)))
+        let mut weight = 0;
+        while weight < PORTION_RECORDS {
+            let Some(part) = timeline.next_record()? else { return Ok(false) };
+            weight += match &part {
+                Part::Record(_) => 1,
+                Part::Stretch(stretch) => stretch.records() as usize,
+            };
+            portion.push(part);
+        }
+        Ok(true)
+    }
+}
+
+impl Reading {
+    fn fold(&mut self, portion: &[Part], model: &mut Model) -> Result<(), FoldError> {
+        let take = |part: &Part| model.take(part, self.skimmers.get_mut(&part.first().stream));
+        portion.iter().try_for_each(take)
     }
 }

@@ -5,8 +5,13 @@ use std::collections::{BTreeMap, VecDeque};
 use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Projection;
-use rickbrain_events::{Event, Origin, Record, Role, Span, StreamId, Symbol, Timeframe, Timestamp};
+use rickbrain_events::{
+    Event, Origin, Part, Record, RecordId, Role, Span, StreamId, Stretch, Symbol, Timeframe,
+    Timestamp,
+};
 use rickbrain_lab::LabState;
+use rickbrain_muscle::Muscle;
+use rickbrain_node::{FoldError, Skimmer};
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
 use tokio::time::Instant;
@@ -23,7 +28,7 @@ pub(crate) struct Model {
     pub(crate) history: History,
     pub(crate) index: Index,
     pub(crate) now: Bookmark,
-    /// At the start of some days, in order.
+    /// Before some days, in order.
     bookmarks: Vec<Bookmark>,
     fine: BTreeMap<Symbol, Series>,
     /// The latest first.
@@ -47,6 +52,14 @@ pub(crate) struct Bookmark {
     pub(crate) records: u64,
 }
 
+impl Bookmark {
+    fn pass(&mut self, last: RecordId, at: Timestamp, records: u64) {
+        self.last_seqs.insert(last.stream, last.seq);
+        self.at = self.at.max(at);
+        self.records += records;
+    }
+}
+
 /// Every M5 bar.
 #[derive(Default)]
 struct Series {
@@ -55,17 +68,67 @@ struct Series {
 }
 
 impl Model {
-    pub(crate) fn observe(&mut self, record: Record) -> Result<(), UnreadableConfig> {
+    /// `skimmer` is that of the part's stream, if that is a muscle's.
+    pub(crate) fn take(
+        &mut self,
+        part: &Part,
+        skimmer: Option<&mut Skimmer<Muscle>>,
+    ) -> Result<(), FoldError> {
+        match (part, skimmer) {
+            (Part::Record(record), Some(skimmer)) => {
+                let is_marked =
+                    matches!(record.event, Event::Standing(_)) && self.is_due_a_bookmark(record.at);
+                if let Some(muscle) = self.now.beliefs.muscle_of(record.id.stream) {
+                    if is_marked {
+                        skimmer.settle(muscle)?
+                    } else {
+                        skimmer.prepare(muscle, record)?
+                    }
+                }
+                self.observe(record)?;
+                self.bookmarks.extend(is_marked.then(|| self.now.clone()));
+            }
+            (Part::Record(record), None) => self.observe(record)?,
+            (Part::Stretch(stretch), Some(skimmer)) => self.take_stretch(stretch, skimmer)?,
+            // No other stream has any.
+            (Part::Stretch(_), None) => {}
+        }
+        Ok(())
+    }
+
+    fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
         if record.id.stream.role() == Role::Lab {
             // Trials are most of the lab's stream, and a run's report already sums them up.
             if !matches!(record.event, Event::TrialFinished(_) | Event::DatasetStored(_)) {
-                self.lab.evolve(&record);
+                self.lab.evolve(record);
             }
             return Ok(());
         }
-        self.advance(&record)?;
-        self.history.observe(&record)?;
-        self.index.observe(&record);
+        self.now.beliefs.observe(record)?;
+        self.history.observe(record)?;
+        self.now.pass(record.id, record.at, 1);
+        self.note(record);
+        Ok(())
+    }
+
+    fn take_stretch(
+        &mut self,
+        stretch: &Stretch,
+        skimmer: &mut Skimmer<Muscle>,
+    ) -> Result<(), FoldError> {
+        let muscle = self.now.beliefs.muscle_of(stretch.first.stream);
+        let muscle = muscle.filter(|_| self.history.can_skim(stretch));
+        if !muscle.map_or(Ok(false), |muscle| skimmer.skim(muscle, stretch))? {
+            return skimmer.unfold(stretch, |record| self.observe(record));
+        }
+        self.history.skim(stretch);
+        self.now.pass(stretch.last, stretch.until, stretch.records());
+        stretch.closes.iter().for_each(|close| self.note(close));
+        Ok(())
+    }
+
+    fn note(&mut self, record: &Record) {
+        self.index.observe(record);
         match &record.event {
             _ if record.origin == Origin::Peer => {}
             Event::BarClosed(closed)
@@ -77,24 +140,20 @@ impl Model {
                 self.fine.entry(gate.symbol).or_default().gates.push(gate.into());
             }
             event if is_alerting(event) => {
-                self.alerts.push_front(record);
+                self.alerts.push_front(record.clone());
                 self.alerts.truncate(ALERTS_MAX);
             }
             _ => {}
         }
-        Ok(())
     }
 
-    fn advance(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
-        let since = self.now.records - self.bookmarks.last().map_or(0, |last| last.records);
-        if since >= BOOKMARK_RECORDS && record.at.floor_to(DAY) > self.now.at {
-            self.bookmarks.push(self.now.clone());
-        }
-        self.now.beliefs.observe(record)?;
-        self.now.last_seqs.insert(record.id.stream, record.id.seq);
-        self.now.at = self.now.at.max(record.at);
-        self.now.records += 1;
-        Ok(())
+    /// Only at a standing are the extremes of equity whole after a stretch. An account with a position
+    /// has one an hour before each day, and so does not keep that day's page waiting.
+    fn is_due_a_bookmark(&self, at: Timestamp) -> bool {
+        let day = |at: Timestamp| (at + Span::hours(1)).floor_to(DAY);
+        let last = self.bookmarks.last();
+        let since = self.now.records - last.map_or(0, |last| last.records);
+        since >= BOOKMARK_RECORDS && last.is_none_or(|last| day(last.at) < day(at))
     }
 
     /// The latest that has seen nothing from `time` on.

@@ -111,6 +111,11 @@ impl HostContext {
         })
     }
 
+    /// One host does for each log.
+    pub(crate) fn keeps_outlines(&self) -> bool {
+        !self.shares_log || self.side == HostKind::Muscle
+    }
+
     pub(crate) fn free_mb_if_low(&self) -> Option<u64> {
         self.settings.free_mb_if_low(&self.log_directory)
     }
@@ -163,6 +168,7 @@ impl HostContext {
             side: self.side,
             config: self.config.clone(),
             tokens: Tokens::of(&directory),
+            index_directory: self.log_directory.clone(),
             log: Log::on_disk(&self.log_directory),
             status: self.status.subscribe(),
             ask: Box::new(move |request, reply| {

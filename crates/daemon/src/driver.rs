@@ -12,6 +12,7 @@ use tracing::{error, info, warn};
 use crate::Error;
 use crate::context::HostContext;
 use crate::inbox::Message;
+use crate::outliner::Outliner;
 use crate::sockets::Sockets;
 use crate::task::HostTask;
 
@@ -50,6 +51,7 @@ pub(crate) fn drive<D: HostTask>(
         let outcome = open(setup).and_then(|task| {
             // Only now is it sure that no other host runs from this log.
             context.note_address();
+            let _outliner = context.keeps_outlines().then(|| Outliner::start(log.clone()));
             let mut driver = Driver::new(context, task);
             let outcome = driver.serve();
             if outcome.is_err() {

@@ -15,6 +15,7 @@ mod inbox;
 mod lifts;
 mod logging;
 mod mail;
+mod outliner;
 #[cfg(feature = "brain")]
 mod outside_calls;
 mod process;

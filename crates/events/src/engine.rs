@@ -3,6 +3,7 @@
 mod follow;
 mod outbox;
 mod projection;
+mod skim;
 mod step;
 mod strategist;
 

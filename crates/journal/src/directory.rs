@@ -44,6 +44,13 @@ pub(crate) struct Directory {
     pub(crate) storage: Arc<dyn Storage>,
     pub(crate) stream: StreamName,
     pub(crate) path: String,
+    pub(crate) listed: Option<Arc<Listing>>,
+}
+
+/// The first sequence number of each file, in order.
+pub(crate) struct Listing {
+    segments: Vec<u64>,
+    remnants: Vec<u64>,
 }
 
 impl Directory {
@@ -73,17 +80,27 @@ impl Directory {
         }
     }
 
+    pub(crate) fn listing(&self) -> Result<Arc<Listing>, Error> {
+        if let Some(listed) = &self.listed {
+            return Ok(Arc::clone(listed));
+        }
+        let files = self.files()?;
+        let [segments, remnants] =
+            [segment_name, remnant_name].map(|name_of| first_seqs(&files, name_of).collect());
+        Ok(Arc::new(Listing { segments, remnants }))
+    }
+
     /// The first sequence number of each segment, in order.
     pub(crate) fn segments(&self) -> Result<Vec<u64>, Error> {
-        Ok(first_seqs(&self.files()?, segment_name).collect())
+        Ok(self.listing()?.segments.clone())
     }
 
     /// The first sequence number of each remnant whose segment is gone, and the last of them all.
     pub(crate) fn remnants(&self) -> Result<(Vec<u64>, u64), Error> {
-        let files = self.files()?;
-        let oldest = first_seqs(&files, segment_name).next().unwrap_or(1);
+        let listing = self.listing()?;
+        let oldest = listing.segments.first().copied().unwrap_or(1);
         let remnants: Vec<u64> =
-            first_seqs(&files, remnant_name).filter(|&seq| seq < oldest).collect();
+            listing.remnants.iter().copied().filter(|&seq| seq < oldest).collect();
         let through_seq = if remnants.is_empty() { 0 } else { oldest - 1 };
         Ok((remnants, through_seq))
     }

@@ -1,5 +1,6 @@
 //! A directory of streams.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use rickbrain_events::StreamId;
 
 use crate::close::create_first;
-use crate::directory::{Directory, io_error};
+use crate::directory::{Directory, Listing, io_error};
 use crate::recovery::{OpenSegment, recover};
 use crate::storage::{Disk, Lock, Storage};
 use crate::{
@@ -18,15 +19,27 @@ use crate::{
 #[derive(Clone)]
 pub struct Log {
     storage: Arc<dyn Storage>,
+    listings: BTreeMap<StreamName, Arc<Listing>>,
 }
 
 impl Log {
     pub fn new(storage: Arc<dyn Storage>) -> Self {
-        Self { storage }
+        Self { storage, listings: BTreeMap::new() }
     }
 
     pub fn on_disk(path: impl AsRef<Path>) -> Self {
         Self::new(Arc::new(Disk::new(path)))
+    }
+
+    /// For opening many readers in a short time: it lists these streams' files now, and never again.
+    /// Its readers still go on into later segments. It is not for writing.
+    pub fn listed_once(&self, streams: &[StreamName]) -> Result<Self, Error> {
+        let mut log = self.clone();
+        for stream in streams {
+            let listing = self.directory(stream).listing().map_err(|error| self.explain(error))?;
+            log.listings.insert(stream.clone(), listing);
+        }
+        Ok(log)
     }
 
     /// For caches that live beside the streams.
@@ -120,7 +133,8 @@ impl Log {
 
     pub(crate) fn directory(&self, stream: &StreamName) -> Directory {
         let storage = Arc::clone(&self.storage);
-        Directory { storage, stream: stream.clone(), path: stream.to_string() }
+        let listed = self.listings.get(stream).cloned();
+        Directory { storage, stream: stream.clone(), path: stream.to_string(), listed }
     }
 
     /// A stream may be missing because the whole log is.

@@ -38,7 +38,7 @@ pub struct MuscleBookkeeping {
     /// The last record that a witness should vouch for, and the last command.
     pub(crate) for_witness_seq: u64,
     pub(crate) command_seq: u64,
-    setback: Setback,
+    pub(crate) setback: Setback,
     /// The strictest command since the last `resume`.
     pub(crate) in_force: Option<Command>,
     /// Why the last command was refused.

@@ -11,6 +11,7 @@ mod mailbox;
 pub mod paper;
 mod receipts;
 mod seen;
+mod skim;
 mod witness;
 
 use rickbrain_bridge::Bridge;

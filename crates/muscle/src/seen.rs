@@ -1,6 +1,6 @@
 //! How far each symbol's prices are in the log, so that a feed resumes with none lost or doubled.
 
-use rickbrain_events::{BySymbol, Event, Span, Symbol, Timestamp};
+use rickbrain_events::{BySymbol, Event, Run, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// No clock and no zone is wrong by more.
@@ -36,6 +36,15 @@ impl Seen {
             }
             _ => {}
         }
+    }
+
+    pub(crate) fn note_run(&mut self, run: &Run) {
+        let (time, mark) = (run.last.tick.time, self.mark(run.last.tick.symbol));
+        if time > mark.quote_time {
+            (mark.quote_time, mark.ticks_at_quote_time) = (time, 0);
+        }
+        let counted = if time == mark.quote_time { run.ticks_at_last_time } else { 0 };
+        mark.ticks_at_quote_time = mark.ticks_at_quote_time.saturating_add(counted);
     }
 
     /// Where the symbol's prices end, and how many ticks of that millisecond are recorded.

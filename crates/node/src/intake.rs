@@ -5,7 +5,7 @@ use rickbrain_events::{PeerNoted, Record};
 use rickbrain_journal::{Error, Head, Log, RecordReader};
 
 /// A backlog is taken in portions of a few milliseconds, so that it never holds up the kill switch.
-const READ_MAX: usize = 50_000;
+const READ_MAX: u64 = 50_000;
 const WANTED_MAX: usize = 500;
 
 pub(crate) struct Intake(RecordReader);
@@ -39,14 +39,17 @@ impl Intake {
         self.0.head()
     }
 
-    /// The next portion's records that `wants` says yes to.
+    /// The next portion's records that `wants` says yes to. It is not shown the ticks.
     pub(crate) fn read(
         &mut self,
         through_seq: u64,
         mut wants: impl FnMut(&Record) -> bool,
     ) -> Result<Vec<Record>, Error> {
         let mut wanted = Vec::new();
-        for read in 0.. {
+        let start_seq = self.head().seq;
+        loop {
+            self.0.take_ticks(usize::MAX, drop)?;
+            let read = self.head().seq - start_seq;
             let enough =
                 self.head().seq >= through_seq || read >= READ_MAX || wanted.len() >= WANTED_MAX;
             if enough && self.0.is_between_commits() {

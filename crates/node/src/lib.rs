@@ -7,7 +7,9 @@ mod latest_decisions;
 pub mod link;
 mod marks;
 mod node;
+mod restore;
 mod sequencer;
+mod skimmer;
 pub mod snapshot;
 mod tail;
 
@@ -15,20 +17,21 @@ use crate::link::HostKind;
 use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Engine, Projection, StepError};
-use rickbrain_events::{Record, Role, StreamId, Timestamp};
+use rickbrain_events::{Record, Role, Skim, StreamId, Timestamp};
 use rickbrain_journal::{Log, SigningKey};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use latest_decisions::LatestDecisions;
 pub use node::{Node, mend, repair};
-pub use sequencer::fold;
+pub use restore::{CaughtUp, catch_up, fold};
+pub use skimmer::{FoldError, Skimmer};
 pub use tail::{Position, Tail};
 
 use crate::snapshot::Build;
 
 /// The projections that one host runs.
-pub trait Host: Projection + Clone + Default + Serialize {
+pub trait Host: Projection + Skim + Clone + Default + Serialize {
     const SIDE: HostKind;
     const ROLE: Role;
     type Bookkeeping: Bookkeeping;
@@ -46,7 +49,7 @@ pub trait Host: Projection + Clone + Default + Serialize {
 }
 
 /// What a live host must remember of its stream, beyond what decisions depend on.
-pub trait Bookkeeping: Default + Serialize + DeserializeOwned {
+pub trait Bookkeeping: Skim + Default + Serialize + DeserializeOwned {
     fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig>;
 }
 
@@ -91,6 +94,15 @@ pub enum Error {
     Config(#[from] UnreadableConfig),
     #[error("stream {0} is a backtest's; a live host needs a log of its own")]
     Backtest(StreamId),
+}
+
+impl From<FoldError> for Error {
+    fn from(error: FoldError) -> Self {
+        match error {
+            FoldError::Log(cause) => cause.into(),
+            FoldError::Config(cause) => cause.into(),
+        }
+    }
 }
 
 impl Error {

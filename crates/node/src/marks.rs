@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rickbrain_events::UnreadableConfig;
-use rickbrain_events::{Alert, Event, PeerNoted, Record, Started};
+use rickbrain_events::{Alert, Event, PeerNoted, Record, Skim, Started, Stretch};
 use serde::{Deserialize, Serialize};
 
 use crate::Bookkeeping;
@@ -19,6 +19,16 @@ pub(crate) struct Marks<M> {
     /// Where the records for the status screen stand.
     pub(crate) latest: BTreeMap<Topic, u64>,
     pub(crate) bookkeeping: M,
+}
+
+impl<M: Skim> Skim for Marks<M> {
+    fn can_skim(&self, stretch: &Stretch) -> bool {
+        self.bookkeeping.can_skim(stretch)
+    }
+
+    fn skim(&mut self, stretch: &Stretch) {
+        self.bookkeeping.skim(stretch);
+    }
 }
 
 impl<M: Bookkeeping> Bookkeeping for Marks<M> {

@@ -45,11 +45,8 @@ impl<H: Host> Node<H> {
             return Err(Error::Backtest(stream));
         }
         let mut latest_decisions = LatestDecisions::default();
-        for &seq in sequencer.marks.latest.values() {
-            log.records(&stream.into(), seq)?
-                .next_record()?
-                .inspect(|record| latest_decisions.note(record));
-        }
+        let latest = sequencer.marks.latest.values().copied().collect();
+        log.fetch(&stream.into(), &latest)?.iter().for_each(|one| latest_decisions.note(one));
         let identity = Identity { side: H::SIDE, key: setup.key.clone() };
         let link = Link::open(log.clone(), identity, setup.shares_log)?;
         let mut node = Self {

@@ -3,9 +3,10 @@
 use crate::link::Tip;
 use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::{Cause, Event, Record, Span, StreamId, Timestamp};
-use rickbrain_journal::{Log, RecordWriter, StreamName, WriterOptions};
+use rickbrain_journal::{Log, RecordWriter, WriterOptions};
 
 use crate::marks::Marks;
+use crate::restore::restore;
 use crate::snapshot::{self, Build};
 use crate::{Bookkeeping, Error, Host, Setup};
 
@@ -24,27 +25,6 @@ pub(crate) struct Sequencer<H: Host> {
     build: Build,
     /// The last record and the time of the latest snapshot.
     snapshot: (u64, Timestamp),
-}
-
-/// A stream's state at its end. It only evolves, so it cannot repeat an order.
-pub fn fold<H: Host>(log: &Log, name: &StreamName, build: Build) -> Result<Engine<H>, Error> {
-    Ok(restore::<H>(log, name, build)?.0)
-}
-
-/// With the last record that the snapshot which it started from had seen.
-type Restored<H> = (Engine<H>, Marks<<H as Host>::Bookkeeping>, u64);
-
-fn restore<H: Host>(log: &Log, name: &StreamName, build: Build) -> Result<Restored<H>, Error> {
-    let fresh = || (Engine::new(name.id(), H::default()), Marks::default());
-    let (mut engine, mut marks) =
-        snapshot::load_with_bookkeeping(log, name, build).unwrap_or_else(fresh);
-    let snapshot_seq = engine.last().seq;
-    for record in log.records(name, snapshot_seq + 1)? {
-        let record = record?;
-        engine.restore(&record)?;
-        marks.note(&record)?;
-    }
-    Ok((engine, marks, snapshot_seq))
 }
 
 impl<H: Host> Sequencer<H> {

@@ -8,6 +8,7 @@ mod broker;
 mod execution;
 mod marks;
 mod restore;
+mod skim;
 mod swap;
 mod take_over;
 

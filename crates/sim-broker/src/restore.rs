@@ -1,7 +1,7 @@
 //! Rebuilding the broker from the muscle's stream, so that a paper account survives a restart.
 
 use rickbrain_events::{
-    Action, Deal, Event, IntentId, OrderResult, Record, Retcode, Ticket, Timestamp,
+    Action, Deal, Event, IntentId, OrderResult, Record, Retcode, Tick, Ticket, Timestamp,
     UnreadableConfig,
 };
 
@@ -20,12 +20,7 @@ impl SimulatedBroker {
             }
             Event::Started(_) => self.queue.clear(),
             Event::ClockSetBack(setback) => self.set_back(setback.to),
-            Event::Tick(tick) | Event::PathQuote(tick) => {
-                if let Some(tick) = as_of(tick, record.at).filter(|tick| self.is_price(tick)) {
-                    self.pass_time(tick.time);
-                    self.note_quote(&tick);
-                }
-            }
+            Event::Tick(tick) | Event::PathQuote(tick) => self.restore_quote(tick, record.at),
             Event::BrokerQueried(_) => self.pass_time(record.at),
             Event::OrderRequested(order) => self.unanswered.push(*order),
             Event::OrderResult(result) => self.restore_result(result),
@@ -37,6 +32,13 @@ impl SimulatedBroker {
             other => self.hear(other),
         }
         Ok(())
+    }
+
+    pub(crate) fn restore_quote(&mut self, tick: &Tick, now: Timestamp) {
+        if let Some(tick) = as_of(tick, now).filter(|tick| self.is_price(tick)) {
+            self.pass_time(tick.time);
+            self.note_quote(&tick);
+        }
     }
 
     /// Swap is charged again, not read from a snapshot, since the log may end before that.

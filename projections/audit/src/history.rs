@@ -10,7 +10,7 @@ use rickbrain_events::{
     Polled, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
 use rickbrain_events::{
-    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Timeframe,
+    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Stretch, Timeframe,
 };
 use serde::Serialize;
 
@@ -144,6 +144,24 @@ impl History {
         }
     }
 
+    /// Whether [`Self::skim`] would give what observing each of its records does.
+    pub fn can_skim(&self, stretch: &Stretch) -> bool {
+        stretch.runs.iter().all(|run| !self.trades.opens_during(run))
+    }
+
+    pub fn skim(&mut self, stretch: &Stretch) {
+        for run in &stretch.runs {
+            self.ticks += u64::from(run.ticks);
+            if !self.days.is_empty() {
+                self.take_quote(&run.first.tick, false);
+                self.take_quote(&run.last.tick, false);
+                self.trades.take_run(run);
+            }
+        }
+        stretch.closes.iter().for_each(|close| self.observe_other(close));
+        self.until = stretch.until;
+    }
+
     fn bans(&self) -> (bool, bool, u32) {
         let rules = &self.config.rules;
         (rules.close_on_friday_eod, rules.close_before_long_break, rules.long_break_min)
@@ -154,12 +172,17 @@ impl History {
         self.until = record.at;
         self.ticks += u64::from(matches!(record.event, Event::Tick(_)));
         if tick.is_usable() && !self.days.is_empty() {
-            let symbol = self.symbol(tick.symbol);
-            symbol.first_bid.get_or_insert(tick.bid);
-            (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
-            symbol.take_quote(tick, matches!(record.event, Event::PathQuote(_)));
-            self.trades.take_quote(tick);
+            self.take_quote(tick, matches!(record.event, Event::PathQuote(_)));
         }
+    }
+
+    #[inline(always)]
+    fn take_quote(&mut self, tick: &Tick, is_on_path: bool) {
+        let symbol = self.symbol(tick.symbol);
+        symbol.first_bid.get_or_insert(tick.bid);
+        (symbol.bid, symbol.bid_time) = (tick.bid, tick.time);
+        symbol.take_quote(tick, is_on_path);
+        self.trades.take_quote(tick);
     }
 
     fn observe_other(&mut self, record: &Record) {

@@ -6,15 +6,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rickbrain_events::{Event, Origin, Record, RecordId, StreamId, TraceId, binary};
-use rickbrain_journal::{Error, Head, Log, StreamName};
+use rickbrain_events::{
+    Event, Origin, Part, Record, RecordId, StreamId, Timestamp, TraceId, binary,
+};
+use rickbrain_journal::{Error, Head, Log, PartReader, StreamName};
 
 use crate::host_streams;
 
 /// One copy in this many records is indexed, as a place to start reading from.
 const WAYPOINT_RECORDS: u64 = 1_024;
 /// Part of the directory's name, so that a change of keys starts a new index.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Opening sled clears buffers of this size, and reads as much again.
+const SLED_SEGMENT_BYTES: usize = 32 << 10;
 
 /// The default is empty and in memory, for a reader that shows it every record anyway.
 #[derive(Default)]
@@ -28,39 +32,42 @@ impl Index {
     /// It is kept in `directory`, if one is given.
     pub fn open(log: &Log, directory: Option<&Path>) -> Result<Self, Error> {
         let streams = host_streams(log)?;
-        let open =
-            |log: &Path| sled::Config::new().path(log.join(format!("index-{VERSION}"))).open().ok();
-        let stored =
-            directory.and_then(open).filter(|db| is_true_to(db, log) || db.clear().is_ok());
+        let stored = directory.and_then(|directory| {
+            let config = sled::Config::new().path(directory.join(format!("index-{VERSION}")));
+            config.segment_size(SLED_SEGMENT_BYTES).flush_every_ms(None).open().ok()
+        });
+        let resumed = stored.as_ref().and_then(|db| resume(db, log, &streams));
+        let stored = stored.filter(|db| resumed.is_some() || db.clear().is_ok());
+        let from_the_start = || streams.iter().map(|name| log.parts(name, 1, Timestamp::NEVER));
+        let readers = resumed.map_or_else(|| from_the_start().collect(), Ok)?;
+
         let mut index = Self { stored, ..Self::default() };
-        let mut batch = sled::Batch::default();
-        for name in &streams {
-            let key = format!("head/{name}");
-            let stored = index.stored.as_ref().and_then(|db| db.get(&key).ok()?);
-            let from = stored
-                .and_then(|bytes| binary::decode::<Head>(&bytes).ok())
-                .map_or(0, |head| head.seq);
-            let head = index.read(log, name, from + 1)?;
-            if head.seq > from {
-                let mut bytes = Vec::new();
-                binary::append(&head, &mut bytes);
-                batch.insert(key.as_str(), bytes);
+        let mut heads = Vec::new();
+        for (name, mut parts) in streams.iter().zip(readers) {
+            let before = parts.head();
+            while let Some(part) = parts.next_part_past_ticks()? {
+                if let Part::Record(record) = part {
+                    index.observe(&record);
+                }
             }
+            heads
+                .extend(parts.head().filter(|&head| Some(head) != before).map(|head| (name, head)));
         }
-        index.fresh.iter().for_each(|key| batch.insert(key.as_str(), &[]));
-        if let Some(db) = &index.stored {
-            // A failure leaves the next query the same reading to do.
-            let _ = db.apply_batch(batch).and_then(|()| db.flush());
-        }
+        index.store(&heads);
         Ok(index)
     }
 
-    fn read(&mut self, log: &Log, name: &StreamName, from_seq: u64) -> Result<Head, Error> {
-        let mut records = log.records(name, from_seq)?;
-        while let Some(record) = records.next_record()? {
-            self.observe(&record);
+    /// A failure leaves the next query the same reading to do.
+    fn store(&self, heads: &[(&StreamName, Head)]) {
+        let Some(db) = self.stored.as_ref().filter(|_| !heads.is_empty()) else { return };
+        let mut batch = sled::Batch::default();
+        for (name, head) in heads {
+            let mut bytes = Vec::new();
+            binary::append(head, &mut bytes);
+            batch.insert(format!("head/{name}").as_str(), bytes);
         }
-        Ok(records.head())
+        self.fresh.iter().for_each(|key| batch.insert(key.as_str(), &[]));
+        let _ = db.apply_batch(batch).and_then(|()| db.flush());
     }
 
     pub fn observe(&mut self, record: &Record) {
@@ -160,18 +167,21 @@ fn place(text: &str) -> Option<(StreamName, u64)> {
     name.parse().ok().zip(seq.parse().ok())
 }
 
-/// Whether every stream still holds the history that was indexed.
-fn is_true_to(db: &sled::Db, log: &Log) -> bool {
-    db.scan_prefix("head/").all(|entry| {
-        let holds = || {
-            let (key, value) = entry.ok()?;
-            let name: StreamName =
-                str::from_utf8(&key).ok()?.strip_prefix("head/")?.parse().ok()?;
-            let head: Head = binary::decode(&value).ok()?;
-            Some(log.head_at(&name, head.seq).ok()?? == head)
-        };
-        holds() == Some(true)
-    })
+/// A reader of what is new in each stream, if they all still hold the history that was indexed.
+fn resume(db: &sled::Db, log: &Log, streams: &[StreamName]) -> Option<Vec<PartReader>> {
+    let mut heads = BTreeMap::new();
+    for entry in db.scan_prefix("head/") {
+        let (key, value) = entry.ok()?;
+        let name: StreamName = str::from_utf8(&key).ok()?.strip_prefix("head/")?.parse().ok()?;
+        heads.insert(name, binary::decode::<Head>(&value).ok()?);
+    }
+    let reader = |name| {
+        let head = heads.remove(name);
+        let parts = log.parts(name, head.map_or(1, |head| head.seq + 1), Timestamp::NEVER).ok()?;
+        (head.is_none() || parts.head() == head).then_some(parts)
+    };
+    let readers: Option<Vec<_>> = streams.iter().map(reader).collect();
+    readers.filter(|_| heads.is_empty())
 }
 
 /// Bars, gates and verdicts are far more numerous, and a trace id itself says where they stand.

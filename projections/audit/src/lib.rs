@@ -27,12 +27,12 @@ pub use funnel::Funnel;
 pub use history::{Halt, History};
 pub use index::{Index, concerns_a_trade};
 pub use market::{GatePoint, PricePoint, SymbolHistory};
-pub use search::{TraceError, trace, trace_bar};
+pub use search::{TraceError, explain, trace, trace_bar};
 pub use story::{Gathering, Line, Story};
 pub use strategies::{Interventions, StrategyResult, Tally};
 pub use summary::{BuyAndHold, Month, SecondRun, StepLater, Summary, Warning, WarningCode};
 pub use tester::{Booking, TesterFigures};
-pub use timeline::{Timeline, host_streams, moment, pruned_until, seq_at};
+pub use timeline::{Place, Source, Timeline, host_streams, moment, pruned_until, seq_at};
 pub use trades::{Costs, Trade};
 pub use words::{
     and_target, describe, drop_in_words, exit_in_words, is_unprintable, plan_in_words, printable,

@@ -34,7 +34,19 @@ pub enum TraceError {
 /// `id` is a trace id or the start of one, a caller's alias, or any ticket. The index is kept in
 /// `index_directory`, if one is given.
 pub fn trace(log: &Log, index_directory: Option<&Path>, id: &str) -> Result<Story, TraceError> {
+    let log = &log.listed_once(&host_streams(log)?)?;
     Index::open(log, index_directory)?.trace(log, id)
+}
+
+/// As [`Index::explain`], with the index that is kept in `index_directory`.
+pub fn explain(
+    log: &Log,
+    index_directory: &Path,
+    id: &str,
+    symbol: Option<Symbol>,
+) -> Result<Story, TraceError> {
+    let log = &log.listed_once(&host_streams(log)?)?;
+    Index::open(log, Some(index_directory))?.explain(log, id, symbol)
 }
 
 /// The story of the bar during which `time` fell: a program's, or else the M5 bar.
@@ -44,6 +56,7 @@ pub fn trace_bar(
     time: Timestamp,
     symbol: Option<Symbol>,
 ) -> Result<Story, TraceError> {
+    let log = &log.listed_once(&host_streams(log)?)?;
     Index::open(log, index_directory)?.trace_bar(log, time, symbol)
 }
 
@@ -214,17 +227,13 @@ fn read_reasons(log: &Log, mut record: Record, into: &mut Gathering) -> Result<(
 }
 
 fn fetch(log: &Log, places: BTreeSet<(StreamName, u64)>) -> Result<Vec<Record>, TraceError> {
-    /// Reading on this far costs about as much as seeking.
-    const NEAR_RECORDS: u64 = 8_192;
-    let mut found: Vec<Record> = Vec::new();
-    let mut reading = None;
+    let mut by_stream = BTreeMap::<StreamName, BTreeSet<u64>>::new();
     for (name, seq) in places {
-        let near = reading.take().filter(|(open, at, _)| *open == name && seq - at <= NEAR_RECORDS);
-        let mut reader = near.map_or_else(|| log.records(&name, seq), |(.., reader)| Ok(reader))?;
-        found.extend(
-            reader.find(|record| !record.as_ref().is_ok_and(|one| one.id.seq < seq)).transpose()?,
-        );
-        reading = Some((name, seq, reader));
+        by_stream.entry(name).or_default().insert(seq);
+    }
+    let mut found = Vec::new();
+    for (name, seqs) in &by_stream {
+        found.extend(log.fetch(name, seqs)?);
     }
     Ok(found)
 }

@@ -1,7 +1,7 @@
 //! A log's streams read as one, in order of time.
 
-use rickbrain_events::{Origin, ParseError, Record, Role, Timestamp};
-use rickbrain_journal::{Error, Log, RecordReader, StreamName};
+use rickbrain_events::{Origin, ParseError, Part, Record, RecordId, Role, Timestamp};
+use rickbrain_journal::{Error, Log, PartReader, RecordReader, StreamName};
 
 /// RFC 3339, or as people type it: `2025-03-04 10:05` is in UTC, and a date is its first instant.
 pub fn moment(text: &str) -> Result<Timestamp, ParseError> {
@@ -44,15 +44,74 @@ pub fn pruned_until(log: &Log, stream: &StreamName) -> Result<Option<Timestamp>,
     })
 }
 
-struct Lane {
-    reader: RecordReader,
-    next: Option<Record>,
+/// One stream's records, or its parts.
+pub trait Source {
+    type Item;
+
+    fn read(&mut self) -> Result<Option<Self::Item>, Error>;
+
+    fn place_of(item: &Self::Item) -> Place;
+}
+
+/// What decides an item's turn.
+#[derive(Clone, Copy)]
+pub struct Place {
+    id: RecordId,
+    at: Timestamp,
+    origin: Origin,
+    cause: Option<RecordId>,
+}
+
+impl Source for RecordReader {
+    type Item = Record;
+
+    fn read(&mut self) -> Result<Option<Record>, Error> {
+        self.next_record()
+    }
+
+    fn place_of(&Record { id, at, origin, cause, .. }: &Record) -> Place {
+        Place { id, at, origin, cause }
+    }
+}
+
+impl Source for PartReader {
+    type Item = Part;
+
+    fn read(&mut self) -> Result<Option<Part>, Error> {
+        self.next_part()
+    }
+
+    fn place_of(part: &Part) -> Place {
+        match part {
+            Part::Record(record) => RecordReader::place_of(record),
+            Part::Stretch(one) => {
+                Place { id: one.first, at: one.from, origin: Origin::Input, cause: None }
+            }
+        }
+    }
+}
+
+struct Lane<S: Source> {
+    reader: S,
+    next: Option<S::Item>,
 }
 
 /// Records from `from` up to, but not including, `to`. None comes before its cause.
-pub struct Timeline {
-    lanes: Vec<Lane>,
+pub struct Timeline<S: Source = RecordReader> {
+    lanes: Vec<Lane<S>>,
     to: Timestamp,
+}
+
+impl Timeline<PartReader> {
+    /// All that the streams hold, with old ticks in stretches.
+    pub fn in_outline(log: &Log, streams: &[StreamName]) -> Result<Self, Error> {
+        let lane = |name| {
+            let mut reader = log.parts(name, 1, Timestamp::NEVER)?;
+            Ok(Lane { next: reader.next_part()?, reader })
+        };
+        let lanes = streams.iter().map(lane).collect::<Result<_, Error>>()?;
+        Ok(Self { lanes, to: Timestamp::NEVER })
+    }
 }
 
 impl Timeline {
@@ -83,41 +142,43 @@ impl Timeline {
     pub fn of_hosts(log: &Log) -> Result<Self, Error> {
         Self::open(log, &host_streams(log)?, Timestamp::EPOCH, Timestamp::NEVER)
     }
+}
 
+impl<S: Source> Timeline<S> {
     /// After the end, goes on with whatever has been written since.
     pub fn look_again(&mut self) -> Result<(), Error> {
         for lane in self.lanes.iter_mut().filter(|lane| lane.next.is_none()) {
-            lane.next = lane.reader.next_record()?;
+            lane.next = lane.reader.read()?;
         }
         Ok(())
     }
 
-    pub fn next_record(&mut self) -> Result<Option<Record>, Error> {
+    pub fn next_record(&mut self) -> Result<Option<S::Item>, Error> {
         let Some(index) = self.earliest() else { return Ok(None) };
         let lane = &mut self.lanes[index];
-        Ok(std::mem::replace(&mut lane.next, lane.reader.next_record()?))
+        Ok(std::mem::replace(&mut lane.next, lane.reader.read()?))
     }
 
     /// Causes decide before clocks do, since two hosts' clocks never quite agree.
     fn earliest(&self) -> Option<usize> {
         let heads = || {
             let heads = self.lanes.iter().enumerate();
-            heads.filter_map(|(index, lane)| Some((index, lane.next.as_ref()?)))
+            heads.filter_map(|(index, lane)| Some((index, S::place_of(lane.next.as_ref()?))))
         };
         let heads = || heads().filter(|(_, record)| record.at < self.to);
-        let waits = |record: &Record| {
+        let waits = |record: &Place| {
             let cause = record.cause.filter(|cause| cause.stream != record.id.stream);
             cause.is_some_and(|cause| {
                 heads().any(|(_, head)| head.id.stream == cause.stream && head.id.seq <= cause.seq)
             })
         };
-        let order = |record: &Record| (waits(record), record.at, record.origin == Origin::Input);
+        let order = |record: &Place| (waits(record), record.at, record.origin == Origin::Input);
         heads().min_by_key(|(_, record)| order(record)).map(|(index, _)| index)
     }
 }
 
-impl Iterator for Timeline {
-    type Item = Result<Record, Error>;
+impl<S: Source> Iterator for Timeline<S> {
+    type Item = Result<S::Item, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_record().transpose()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{
     Bar, BySymbol, Deal, DealKind, Dependents, DropReason, EntryDropped, ExitPlanned, ExitReason,
-    Instruction, Level, Lots, Money, Place, PositionClosed, PositionOpened, Price, RiskApproved,
+    Instruction, Level, Lots, Money, Place, PositionClosed, PositionOpened, Price, RiskApproved, Run,
     Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
@@ -174,6 +174,22 @@ impl Trades {
     pub(crate) fn take_quote(&mut self, quote: &Tick) {
         if let Some(first) = self.open_on.first(quote.symbol) {
             self.reach(first, quote.time, |side| side.exit_price(quote));
+        }
+    }
+
+    /// Whether only some of the run's ticks are of a position's time.
+    pub(crate) fn opens_during(&self, run: &Run) -> bool {
+        let (first, last) = (&run.first.tick, &run.last.tick);
+        let mut held = self.open.iter().filter(|open| open.opened.symbol == first.symbol);
+        held.any(|open| first.time < open.opened.time && open.opened.time <= last.time)
+    }
+
+    pub(crate) fn take_run(&mut self, run: &Run) {
+        let first = &run.first.tick;
+        for open in &mut self.open {
+            if open.opened.symbol == first.symbol && open.opened.time <= first.time {
+                run.exit_prices(open.opened.side).into_iter().for_each(|price| open.reach(price));
+            }
         }
     }
 

@@ -8,6 +8,7 @@ mod hindsight;
 mod inactive;
 mod marking;
 mod senders;
+mod skim;
 mod valuation;
 
 use rickbrain_config::{Config, InForce};

@@ -1,6 +1,6 @@
 //! A bar that is still open.
 
-use rickbrain_events::{Bar, Price, Quality, Span, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Price, Quality, Run, Span, Tick, Timeframe, Timestamp, Volume};
 use serde::{Deserialize, Serialize};
 
 const ONE_TICK: Volume = Volume::new(1, 0);
@@ -34,6 +34,19 @@ impl Forming {
             spread: ask - bid,
         };
         Self::new(bar, time, bid)
+    }
+
+    /// What a run adds to its first tick.
+    pub(crate) fn of_rest(run: &Run) -> Self {
+        let (last, ticks) = (Self::of_tick(&run.last.tick), i64::from(run.ticks) - 1);
+        let (volume, spread) = (Volume::new(ticks, 0), run.least_spread);
+        let bids = run.bid_sum - i128::from(run.first.tick.bid.raw());
+        Self {
+            bar: Bar { high: run.bids.high, low: run.bids.low, volume, spread, ..last.bar },
+            turnover: bids.saturating_mul(last.weight),
+            weight: i128::from(ticks) * last.weight,
+            ..last
+        }
     }
 
     /// A bar of `timeframe` that so far holds only `piece`.

@@ -6,6 +6,7 @@ mod grader;
 mod m5;
 mod periods;
 mod series;
+mod skim;
 
 use rickbrain_config::{Config, InForce};
 use rickbrain_events::UnreadableConfig;

@@ -1,7 +1,7 @@
 //! One symbol's bars, from the first price to the close.
 
 use rickbrain_config::Config;
-use rickbrain_events::{Bar, BarClosed, Price, Quality, Span, Tick, Timeframe, Timestamp};
+use rickbrain_events::{Bar, BarClosed, Price, Quality, Run, Span, Tick, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::forming::Forming;
@@ -48,6 +48,14 @@ impl Series {
 
     pub(crate) fn add_tick(&mut self, tick: &Tick, context: &mut Context<'_>) {
         self.add(&Forming::of_tick(tick), context);
+    }
+
+    /// After [`Self::add_tick`] of its first. If that came too late for its bar, so did the rest.
+    pub(crate) fn add_rest_of(&mut self, run: &Run) {
+        let rest = Forming::of_rest(run);
+        if let Some(forming) = self.m5.forming.as_mut().filter(|it| it.bar.time == rest.bar.time) {
+            forming.absorb(&rest);
+        }
     }
 
     pub(crate) fn add_bar(&mut self, bar: &Bar, context: &mut Context<'_>) {

@@ -49,13 +49,13 @@ pub(crate) async fn status(call: Call) -> Answered {
     Ok(Json(call.status()).into_response())
 }
 
-/// A host never opens the index, so this reads the whole log.
+/// The index is open for this call alone, on a thread that decides nothing.
 pub(crate) async fn trace(mut call: Call) -> Answered {
     let Path(id): Path<String> = call.extract().await?;
     let api = call.api().clone();
     let _place = call.admission(&api.limits.traces)?;
-    let log = api.backend.log.clone();
-    let told = api.limits.read_log(move || rickbrain_audit::trace(&log, None, &id)).await;
+    let (log, index) = (api.backend.log.clone(), api.backend.index_directory.clone());
+    let told = api.limits.read_log(move || rickbrain_audit::trace(&log, Some(&index), &id)).await;
     match told.ok_or_else(Problem::unavailable)? {
         Ok(story) => Ok(Json(story).into_response()),
         Err(error @ TraceError::Ambiguous(..)) => Err(Problem::malformed(error)),

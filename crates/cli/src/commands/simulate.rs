@@ -1,10 +1,15 @@
 //! `rickbrain simulate`
 
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use rickbrain_fault_sim::{Failed, Findings, Honest, campaign, simulate};
+use rickbrain_auth::Secrets;
+use rickbrain_config::Config;
+use rickbrain_events::{Span, Symbol};
+use rickbrain_fault_sim::{Failed, Findings, Honest, LongRun, campaign, simulate};
+use rickbrain_journal::{Log, WriterOptions};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
@@ -20,9 +25,18 @@ pub(crate) struct Options {
     /// Print the first run's story, even if nothing is violated
     #[arg(long)]
     story: bool,
+    /// For benchmarks: write a live muscle's log of this many records, with no faults
+    #[arg(long, hide = true, value_name = "RECORDS", requires = "home")]
+    long_run: Option<u64>,
+    /// Its config directory, whose symbols S0, S1 and so on tick twice a second each
+    #[arg(long, hide = true, value_name = "DIR", requires = "long_run")]
+    home: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
+    if let Some((records, home)) = options.long_run.zip(options.home.as_deref()) {
+        return write_long_run(options.seed, records, home, out);
+    }
     let bar = ProgressBar::new(options.runs);
     let mut findings = campaign(options.seed, options.runs, &|| bar.inc(1));
     bar.finish_and_clear();
@@ -34,6 +48,25 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     told.map_or(Ok(()), |seed| {
         Err(Failure::run(format_args!("see `rickbrain simulate --seed {seed}`")))
     })
+}
+
+fn write_long_run(seed: u64, records: u64, home: &Path, out: &mut Output) -> Outcome {
+    let (config, log) = (Config::load(home)?, Log::on_disk(home.join("log")));
+    let names = (0..).map(|number| Symbol::literal(&format!("S{number}")));
+    let symbols: Vec<_> = names.take_while(|&name| config.spec(name).is_some()).collect();
+    if symbols.is_empty() || log.streams().is_ok_and(|streams| !streams.is_empty()) {
+        return Err(Failure::input(format_args!(
+            "{} needs a symbol S0, and no log",
+            home.display()
+        )));
+    }
+    let tick_gap = Span::from_millis((500 / symbols.len() as i64).max(1));
+    let (key, segment_bytes) =
+        (Secrets::of(home).host_key()?, WriterOptions::default().segment_bytes);
+    let run =
+        LongRun { seed, config, key, symbols, tick_gap, records, segment_bytes, is_rough: false };
+    run.write(&log).map_err(Failure::run)?;
+    out.either(&records, records)
 }
 
 fn in_words(findings: &Findings) -> Result<String, std::fmt::Error> {

@@ -1,7 +1,7 @@
 //! `rickbrain trace`
 
 use clap::Args;
-use rickbrain_audit::Index;
+use rickbrain_audit::explain;
 use rickbrain_events::Symbol;
 
 use crate::failure::Outcome;
@@ -20,8 +20,6 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
-    let log = options.log.open();
-    let index = Index::open(&log, Some(&options.log.log))?;
-    let story = index.explain(&log, &options.id, options.symbol)?;
+    let story = explain(&options.log.open(), &options.log.log, &options.id, options.symbol)?;
     out.either(&story, story.to_string().trim_end())
 }

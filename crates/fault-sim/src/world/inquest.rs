@@ -1,7 +1,7 @@
 //! What the disks must show once a run is over.
 
 use rickbrain_brain::Brain;
-use rickbrain_events::{Event, Role, binary};
+use rickbrain_events::{Event, Role, Timestamp, binary};
 use rickbrain_journal::{Log, StreamName};
 use rickbrain_muscle::Muscle;
 use rickbrain_node::link::{HostKind, branches};
@@ -9,10 +9,10 @@ use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Host, Node, fold};
 
 use super::{SIDES, World};
-use crate::Invariant;
 use crate::machine::{BUILD, Process};
 use crate::market::COIN;
 use crate::violation::Checked;
+use crate::{Invariant, Restored};
 
 /// With prices standing still, this is many times what the copies need to catch up.
 const DRAIN_STEPS_MAX: u32 = 2_000;
@@ -51,10 +51,7 @@ impl World<'_> {
                 self.host_decides(side)?;
                 self.host_speaks(side)?;
             }
-            let in_use = self
-                .machines
-                .iter()
-                .filter(|it| it.starts_at != rickbrain_events::Timestamp::NEVER);
+            let in_use = self.machines.iter().filter(|it| it.starts_at != Timestamp::NEVER);
             let mut heads = in_use.map(|machine| {
                 let mut tips = machine.process.as_ref()?.link().tips();
                 tips.sort_by_key(|tip| tip.stream);
@@ -101,7 +98,7 @@ fn check_chains(log: &Log) -> Checked {
     verified.map_err(|error| Invariant::NothingLost.broken(error))
 }
 
-/// The running state, that from the last snapshot and that from the first record are all one.
+/// The running state, that from the last snapshot, that from outlines and that from each record are all one.
 fn check_snapshots<H: Host>(log: &Log, node: &Node<H>) -> Checked {
     let (stream, unlike) = (node.tip().stream, Invariant::SnapshotsAgree);
     let bytes_of = |engine| {
@@ -112,6 +109,12 @@ fn check_snapshots<H: Host>(log: &Log, node: &Node<H>) -> Checked {
     let restore =
         |build| fold::<H>(log, &stream.into(), build).map_err(|error| unlike.broken(error));
     let (from_start, from_snapshot) = (restore(FROM_THE_START)?, restore(BUILD)?);
+    let (name, end) = (&stream.into(), Timestamp::NEVER);
+    let in_full =
+        Restored::in_full::<H>(log, name, &[end]).map_err(|error| unlike.broken(error))?;
+    let skimmed =
+        Restored::in_outline::<H>(log, name, end).map_err(|error| unlike.broken(error))?;
+    unlike.require(in_full == [skimmed.0], format_args!("{stream} is otherwise in outline"))?;
     let expected = bytes_of(&from_start);
     unlike.require(
         bytes_of(&from_snapshot) == expected,
