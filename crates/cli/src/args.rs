@@ -94,6 +94,8 @@ pub(crate) enum ConfigCommand {
 pub(crate) enum LogCommand {
     /// Check every byte, hash and signature
     Verify(log::VerifyOptions),
+    /// Outline old ticks, as hosts do, so that the next start need not read them; the host may be running
+    Outline(crate::options::LogOption),
     /// Set damaged streams aside, so that the host fetches them from its partner; stop it first
     Repair(Site),
     /// Print the latest records, and with --follow each new one

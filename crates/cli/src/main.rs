@@ -81,6 +81,7 @@ fn run(command: Command, out: &mut Output) -> Outcome {
         #[cfg(feature = "console")]
         Command::Console(args) => commands::console::run(&args, out),
         Command::Log(LogCommand::Verify(args)) => log::verify(&args, out),
+        Command::Log(LogCommand::Outline(args)) => log::outline(&args, out),
         Command::Log(LogCommand::Show(args)) => commands::show::run(&args, out),
         Command::Log(LogCommand::Export(args)) => commands::export::run(&args, out),
         Command::Log(LogCommand::Trades(args)) => commands::trades::run(&args, out),

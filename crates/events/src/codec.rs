@@ -11,7 +11,7 @@ const HAS_CAUSE: u8 = 1 << 2;
 const SAME_TRACE: u8 = 1 << 3;
 const COMPACT_TICK: u8 = 1 << 4;
 const COMPACT_PATH_QUOTE: u8 = 1 << 5;
-const INPUT_TICK: u8 = Origin::Input as u8 | COMPACT_TICK;
+pub(crate) const INPUT_TICK: u8 = Origin::Input as u8 | COMPACT_TICK;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
@@ -202,27 +202,6 @@ impl Decoder {
             self.context.trace = Some(TraceId::rooted_at(last));
         }
         outcome
-    }
-}
-
-impl Decoder {
-    /// As [`Self::take_ticks`] without a limit, and with the time at which each was recorded.
-    #[inline]
-    pub(crate) fn take_timed_ticks(
-        &mut self,
-        mut take: impl FnMut(Timestamp, Tick),
-    ) -> Result<(), DecodeError> {
-        let mut cursor = Cursor(&self.payload[self.offset..]);
-        while let [INPUT_TICK, rest @ ..] = cursor.0 {
-            cursor.0 = rest;
-            self.context.at_ms = self.context.at_ms.wrapping_add(cursor.signed()?);
-            self.context.trace = Some(TraceId::rooted_at(self.next));
-            let tick = read_tick(&mut cursor, &mut self.context)?;
-            take(Timestamp::from_millis(self.context.at_ms), tick);
-            self.next.seq = self.next.seq.wrapping_add(1);
-        }
-        self.offset = self.payload.len() - cursor.0.len();
-        Ok(())
     }
 }
 

@@ -1,173 +1,16 @@
 //! Records as an outline: each as it is, but ticks in stretches. `schemas/segments.md` has the layout.
 
-use crate::varint::{self, Cursor};
+use crate::varint::Cursor;
 use crate::{
-    Arrival, BySymbol, DecodeError, Decoder, Encoder, Event, Extremes, Origin, Part, Price, Record,
-    RecordId, Run, Span, Stretch, Symbol, Tick, Timeframe, Timestamp,
+    Arrival, DecodeError, Decoder, Extremes, Part, Price, Record, RecordId, Run, Span, Stretch,
+    Symbol, Tick, Timestamp,
 };
 
 /// Raise it with any change to the layout, or to which ticks may join a run.
 pub const OUTLINE_VERSION: u32 = 1;
 
-const RECORD: u8 = 0;
-const STRETCH: u8 = 1;
-/// Differences of lower prices fit the round coding.
-const PRICE_MAX: Price = Price::from_raw(1 << 58);
-
-/// Builds the outline of records that follow on from each other.
-pub struct Outliner {
-    bytes: Vec<u8>,
-    encoder: Encoder,
-    next: RecordId,
-    /// The open stretch. There is none while it has no run.
-    first_seq: u64,
-    until: Timestamp,
-    runs: Vec<Run>,
-    closes: Vec<Record>,
-    symbols: BySymbol<Slot>,
-    symbols_written: usize,
-}
-
-#[derive(Default)]
-struct Slot {
-    /// Its latest run, which takes ticks that are dated before `run_ends`.
-    run: Option<usize>,
-    run_ends: Timestamp,
-    written_bid: Price,
-}
-
-impl Outliner {
-    pub fn new(first: RecordId) -> Self {
-        Self {
-            bytes: Vec::new(),
-            encoder: Encoder::default(),
-            next: first,
-            first_seq: first.seq,
-            until: Timestamp::EPOCH,
-            runs: Vec::new(),
-            closes: Vec::new(),
-            symbols: BySymbol::default(),
-            symbols_written: 0,
-        }
-    }
-
-    pub fn take_commit(&mut self, commit: &mut Decoder) -> Result<(), DecodeError> {
-        loop {
-            commit.take_timed_ticks(|at, tick| self.take_tick(at, &tick))?;
-            if commit.is_exhausted() {
-                return Ok(());
-            }
-            self.take_record(commit.next_record()?);
-        }
-    }
-
-    pub fn finish(mut self) -> Vec<u8> {
-        self.write_stretch();
-        self.bytes
-    }
-
-    #[inline]
-    fn take_tick(&mut self, at: Timestamp, tick: &Tick) {
-        if !tick.is_usable_at(at) || tick.ask >= PRICE_MAX {
-            return self.take_record(Record::root(self.next, at, Event::Tick(*tick)));
-        }
-        if self.runs.is_empty() {
-            self.first_seq = self.next.seq;
-        }
-        let slot = self.symbols.get_or_insert_with(tick.symbol, Slot::default);
-        match slot.run.map(|index| &mut self.runs[index]) {
-            Some(run) if (run.last.tick.time..slot.run_ends).contains(&tick.time) => {
-                run.extend(at, tick);
-            }
-            _ => {
-                let bar = Timeframe::M5.span();
-                (slot.run, slot.run_ends) = (Some(self.runs.len()), tick.time.floor_to(bar) + bar);
-                self.runs.push(Run::of(Arrival { at, tick: *tick }));
-            }
-        }
-        (self.until, self.next.seq) = (at, self.next.seq + 1);
-    }
-
-    fn take_record(&mut self, record: Record) {
-        let is_close = record.origin == Origin::Decided
-            && matches!(record.event, Event::BarClosed(_) | Event::PeriodEnded(_));
-        if is_close && !self.runs.is_empty() {
-            self.until = record.at;
-            self.closes.push(record);
-        } else {
-            self.write_stretch();
-            self.bytes.push(RECORD);
-            self.write_record(&record);
-        }
-        self.next.seq += 1;
-    }
-
-    fn write_record(&mut self, record: &Record) {
-        self.encoder.clear();
-        self.encoder.push(record);
-        put_counted(&mut self.bytes, self.encoder.payload());
-    }
-
-    fn write_stretch(&mut self) {
-        let Some(from) = self.runs.first().map(|run| run.first.at) else { return };
-        self.bytes.push(STRETCH);
-        varint::put(&mut self.bytes, self.next.seq - self.first_seq - 1);
-        put_time(&mut self.bytes, from, Timestamp::EPOCH);
-        put_time(&mut self.bytes, self.until, from);
-        varint::put(&mut self.bytes, self.runs.len() as u64);
-        let mut runs = std::mem::take(&mut self.runs);
-        runs.drain(..).for_each(|run| self.write_run(&run, from));
-        self.runs = runs;
-        varint::put(&mut self.bytes, self.closes.len() as u64);
-        for close in std::mem::take(&mut self.closes) {
-            varint::put(&mut self.bytes, close.id.seq - self.first_seq);
-            self.write_record(&close);
-        }
-    }
-
-    fn write_run(&mut self, run: &Run, from: Timestamp) {
-        let (bytes, Tick { symbol, bid, .. }) = (&mut self.bytes, run.first.tick);
-        let index = self.symbols.index_of(symbol).unwrap_or_default();
-        varint::put(bytes, index as u64);
-        if index == self.symbols_written {
-            put_counted(bytes, symbol.as_str().as_bytes());
-            self.symbols_written += 1;
-        }
-        let slot = &mut self.symbols[index];
-        slot.run = None;
-        put_arrival(bytes, &run.first, from, std::mem::replace(&mut slot.written_bid, bid));
-        varint::put(bytes, run.ticks.into());
-        if run.ticks == 1 {
-            return;
-        }
-        put_arrival(bytes, &run.last, run.first.at, bid);
-        varint::put(bytes, run.ticks_at_last_time.into());
-        for price in [run.bids.low, run.bids.high, run.asks.low, run.asks.high] {
-            varint::put_round(bytes, (price - bid).raw());
-        }
-        varint::put_round(bytes, run.least_spread.raw());
-        let above_low = run.bid_sum - i128::from(run.ticks) * i128::from(run.bids.low.raw());
-        varint::put(bytes, (above_low >> 64) as u64);
-        varint::put(bytes, above_low as u64);
-        varint::put_signed(bytes, run.worst_delay.millis());
-    }
-}
-
-fn put_counted(into: &mut Vec<u8>, bytes: &[u8]) {
-    varint::put(into, bytes.len() as u64);
-    into.extend_from_slice(bytes);
-}
-
-fn put_time(into: &mut Vec<u8>, time: Timestamp, origin: Timestamp) {
-    varint::put_signed(into, time.millis().wrapping_sub(origin.millis()));
-}
-
-fn put_arrival(into: &mut Vec<u8>, Arrival { at, tick }: &Arrival, from: Timestamp, bid: Price) {
-    put_time(into, *at, from);
-    put_time(into, tick.time, *at);
-    varint::put_round(into, (tick.bid - bid).raw());
-    varint::put_round(into, (tick.ask - tick.bid).raw());
-}
+pub(crate) const RECORD: u8 = 0;
+pub(crate) const STRETCH: u8 = 1;
 
 /// Reads an outline, a part at a time. No stretch is settled yet.
 pub struct Outline {
@@ -244,8 +87,7 @@ fn read_run(
 ) -> Result<Run, DecodeError> {
     let index = read_count(cursor)? as usize;
     if index == symbols.len() {
-        let name = str::from_utf8(cursor.counted()?).ok().and_then(|name| name.parse().ok());
-        symbols.push((name.ok_or(DecodeError::Malformed)?, Price::ZERO));
+        symbols.push((parse_name(cursor.counted()?)?, Price::ZERO));
     }
     let (symbol, bid) = symbols.get_mut(index).ok_or(DecodeError::Malformed)?;
     let first = read_arrival(cursor, *symbol, from, *bid)?;
@@ -287,17 +129,25 @@ fn read_arrival(
     Ok(Arrival { at, tick: Tick { symbol, time, bid, ask: read_price(cursor, bid)? } })
 }
 
-#[inline]
-fn read_count(cursor: &mut Cursor<'_>) -> Result<u32, DecodeError> {
+#[inline(always)]
+pub(crate) fn read_count(cursor: &mut Cursor<'_>) -> Result<u32, DecodeError> {
     cursor.unsigned()?.try_into().map_err(|_| DecodeError::Malformed)
 }
 
-#[inline]
-fn read_time(cursor: &mut Cursor<'_>, origin: Timestamp) -> Result<Timestamp, DecodeError> {
+#[inline(always)]
+pub(crate) fn read_time(
+    cursor: &mut Cursor<'_>,
+    origin: Timestamp,
+) -> Result<Timestamp, DecodeError> {
     Ok(Timestamp::from_millis(origin.millis().wrapping_add(cursor.signed()?)))
 }
 
-#[inline]
-fn read_price(cursor: &mut Cursor<'_>, origin: Price) -> Result<Price, DecodeError> {
+#[inline(always)]
+pub(crate) fn read_price(cursor: &mut Cursor<'_>, origin: Price) -> Result<Price, DecodeError> {
     Ok(Price::from_raw(origin.raw().wrapping_add(cursor.round()?)))
+}
+
+#[cold]
+pub(crate) fn parse_name(name: &[u8]) -> Result<Symbol, DecodeError> {
+    str::from_utf8(name).ok().and_then(|name| name.parse().ok()).ok_or(DecodeError::Malformed)
 }

@@ -144,7 +144,7 @@ impl Run {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extend(&mut self, at: Timestamp, &Tick { time, bid, ask, .. }: &Tick) {
         let last = &mut self.last.tick;
         self.ticks_at_last_time = if time == last.time { self.ticks_at_last_time + 1 } else { 1 };

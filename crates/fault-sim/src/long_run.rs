@@ -138,12 +138,13 @@ impl Running<'_> {
 
     fn instruct(&mut self) -> Result<(), Error> {
         let held: Vec<_> = self.host.bridge().open_trades().map(|it| it.opened.symbol).collect();
-        let (symbol, directive) = if held.len() >= POSITIONS_MAX {
-            (held[0], Directive::Close { fraction: Factor::ONE })
-        } else {
-            let index = self.dice.within(0..self.cents.len() as u32) as usize;
-            (self.plan.symbols[index], self.entry(self.cents[index]))
-        };
+        let (symbol, directive) =
+            if held.len() >= POSITIONS_MAX.min(self.cents.len().div_ceil(2) + 1) {
+                (held[0], Directive::Close { fraction: Factor::ONE })
+            } else {
+                let index = self.dice.within(0..self.cents.len() as u32) as usize;
+                (self.plan.symbols[index], self.entry(self.cents[index]))
+            };
         let (time, config_hash) = (Timestamp::NEVER, None);
         let told =
             Instruction { strategy: CALLER, symbol, directive, time, config_hash, alias: None };

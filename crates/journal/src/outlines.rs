@@ -3,7 +3,7 @@
 //! They are a cache that every build shares. One that is missing, damaged or of another history is
 //! made again from its segment, so they are never synced.
 
-use rickbrain_events::{Decoder, OUTLINE_VERSION, Outline, Outliner, RecordId};
+use rickbrain_events::{OUTLINE_VERSION, Outline, Outliner, RecordId};
 
 use crate::directory::{Directory, io_error};
 use crate::format::block::Block;
@@ -93,7 +93,6 @@ fn make(
 ) -> Result<Vec<u8>, Error> {
     let stream = directory.stream.id();
     let (mut segment, mut block) = (Segment::open(directory, first_seq)?, Block::default());
-    let (mut decoder, mut next_seq) = (Decoder::new(stream), first_seq);
     let mut outliner = Outliner::new(RecordId { stream, seq: first_seq });
     loop {
         match segment.step(&mut block, 0)? {
@@ -103,11 +102,9 @@ fn make(
             Step::Block => {}
         }
         for span in block.spans() {
-            decoder.load(next_seq, block.commit(span).payload);
-            let taken = outliner.take_commit(&mut decoder);
-            taken.map_err(|cause| Error::Undecodable { record: decoder.next_id(), cause })?;
-            next_seq = span.head.next_seq();
-            if decoder.next_id().seq != next_seq {
+            let taken = outliner.take_commit(block.commit(span).payload);
+            taken.map_err(|cause| Error::Undecodable { record: outliner.next_id(), cause })?;
+            if outliner.next_id().seq != span.head.next_seq() {
                 return Err(segment.corrupt(Damage::BlockBody));
             }
         }

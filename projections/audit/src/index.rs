@@ -1,29 +1,27 @@
 //! Finds the records of a trade without reading the whole log.
 //!
-//! The index is a set of keys, kept in sled between queries. Whatever sled lacks is read from the
+//! The index is a set of keys, kept on disk between queries. Whatever that lacks is read from the
 //! log, so an index that is missing, stale, locked or unwritable costs time and nothing else.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rickbrain_events::{
-    Event, Origin, Part, Record, RecordId, StreamId, Timestamp, TraceId, binary,
-};
-use rickbrain_journal::{Error, Head, Log, PartReader, StreamName};
+use rickbrain_events::{Event, Origin, Part, Record, RecordId, StreamId, Timestamp, TraceId};
+use rickbrain_journal::{Error, Log, PartReader, StreamName};
 
 use crate::host_streams;
+use crate::stored_keys::{Heads, StoredKeys};
 
 /// One copy in this many records is indexed, as a place to start reading from.
 const WAYPOINT_RECORDS: u64 = 1_024;
-/// Part of the directory's name, so that a change of keys starts a new index.
-const VERSION: u32 = 2;
-/// Opening sled clears buffers of this size, and reads as much again.
-const SLED_SEGMENT_BYTES: usize = 32 << 10;
+/// Reading this many new records costs each query a few milliseconds, and storing their keys costs
+/// one query ten times that.
+const UNSTORED_RECORDS_MAX: u64 = 50_000;
 
 /// The default is empty and in memory, for a reader that shows it every record anyway.
 #[derive(Default)]
 pub struct Index {
-    stored: Option<sled::Db>,
+    stored: StoredKeys,
     fresh: BTreeSet<String>,
     next_waypoints: BTreeMap<StreamId, u64>,
 }
@@ -32,42 +30,36 @@ impl Index {
     /// It is kept in `directory`, if one is given.
     pub fn open(log: &Log, directory: Option<&Path>) -> Result<Self, Error> {
         let streams = host_streams(log)?;
-        let stored = directory.and_then(|directory| {
-            let config = sled::Config::new().path(directory.join(format!("index-{VERSION}")));
-            config.segment_size(SLED_SEGMENT_BYTES).flush_every_ms(None).open().ok()
-        });
-        let resumed = stored.as_ref().and_then(|db| resume(db, log, &streams));
-        let stored = stored.filter(|db| resumed.is_some() || db.clear().is_ok());
-        let from_the_start = || streams.iter().map(|name| log.parts(name, 1, Timestamp::NEVER));
-        let readers = resumed.map_or_else(|| from_the_start().collect(), Ok)?;
+        let resumed = |stored: StoredKeys| Some((resume(&stored, log, &streams)?, stored));
+        let extract = directory.and_then(StoredKeys::from_extract).and_then(resumed);
+        let has_extract = extract.is_some();
+        let found = extract.or_else(|| directory.and_then(StoredKeys::from_sled).and_then(resumed));
+        let from_the_start = |name| log.parts(name, 1, Timestamp::NEVER);
+        let (readers, stored) = match found {
+            Some(found) => found,
+            None => (
+                streams.iter().map(from_the_start).collect::<Result<_, _>>()?,
+                StoredKeys::default(),
+            ),
+        };
 
         let mut index = Self { stored, ..Self::default() };
-        let mut heads = Vec::new();
+        let (mut heads, mut unstored) = (Heads::new(), 0);
         for (name, mut parts) in streams.iter().zip(readers) {
-            let before = parts.head();
             while let Some(part) = parts.next_part_past_ticks()? {
                 if let Part::Record(record) = part {
                     index.observe(&record);
                 }
             }
-            heads
-                .extend(parts.head().filter(|&head| Some(head) != before).map(|head| (name, head)));
+            let Some(head) = parts.head() else { continue };
+            unstored += head.seq - index.stored.head_of(name).map_or(0, |stored| stored.seq);
+            heads.insert(name.to_string(), head);
         }
-        index.store(&heads);
+        let is_due = !has_extract || unstored > UNSTORED_RECORDS_MAX;
+        if let Some(directory) = directory.filter(|_| is_due) {
+            index.stored.save_with(&index.fresh, &heads, directory);
+        }
         Ok(index)
-    }
-
-    /// A failure leaves the next query the same reading to do.
-    fn store(&self, heads: &[(&StreamName, Head)]) {
-        let Some(db) = self.stored.as_ref().filter(|_| !heads.is_empty()) else { return };
-        let mut batch = sled::Batch::default();
-        for (name, head) in heads {
-            let mut bytes = Vec::new();
-            binary::append(head, &mut bytes);
-            batch.insert(format!("head/{name}").as_str(), bytes);
-        }
-        self.fresh.iter().for_each(|key| batch.insert(key.as_str(), &[]));
-        let _ = db.apply_batch(batch).and_then(|()| db.flush());
     }
 
     pub fn observe(&mut self, record: &Record) {
@@ -106,14 +98,9 @@ impl Index {
 
     /// What follows `prefix` in each key that has it.
     fn scan(&self, prefix: &str) -> BTreeSet<String> {
-        let stored =
-            self.stored.iter().flat_map(|db| db.scan_prefix(prefix).keys().map_while(Result::ok));
-        let stored = stored.filter_map(|key| String::from_utf8(key.to_vec()).ok());
-        let fresh = self.fresh.range(prefix.to_owned()..).take_while(|key| key.starts_with(prefix));
-        stored
-            .chain(fresh.cloned())
-            .filter_map(|key| Some(key.get(prefix.len()..)?.to_owned()))
-            .collect()
+        let stored = self.stored.keys_from(prefix).map_while(|key| key.strip_prefix(prefix));
+        let fresh = self.fresh.range(prefix.to_owned()..).map_while(|key| key.strip_prefix(prefix));
+        stored.chain(fresh).map(str::to_owned).collect()
     }
 
     fn traces(&self, prefix: &str) -> BTreeSet<TraceId> {
@@ -154,10 +141,8 @@ impl Index {
     pub(crate) fn waypoint_before(&self, original: RecordId) -> Option<(StreamName, u64)> {
         let prefix = format!("copy/{}/", original.stream);
         let range = prefix.clone()..format!("{prefix}{:020}0", original.seq);
-        let stored =
-            self.stored.as_ref().and_then(|db| db.range(range.clone()).keys().next_back()?.ok());
-        let stored = stored.and_then(|key| String::from_utf8(key.to_vec()).ok());
-        let key = stored.max(self.fresh.range(range).next_back().cloned())?;
+        let stored = self.stored.key_before(&range.end).filter(|key| key.starts_with(&prefix));
+        let key = stored.max(self.fresh.range(range).next_back().map(String::as_str))?;
         place(key.get(prefix.len()..)?.split_once('/')?.1)
     }
 }
@@ -168,20 +153,14 @@ fn place(text: &str) -> Option<(StreamName, u64)> {
 }
 
 /// A reader of what is new in each stream, if they all still hold the history that was indexed.
-fn resume(db: &sled::Db, log: &Log, streams: &[StreamName]) -> Option<Vec<PartReader>> {
-    let mut heads = BTreeMap::new();
-    for entry in db.scan_prefix("head/") {
-        let (key, value) = entry.ok()?;
-        let name: StreamName = str::from_utf8(&key).ok()?.strip_prefix("head/")?.parse().ok()?;
-        heads.insert(name, binary::decode::<Head>(&value).ok()?);
-    }
+fn resume(stored: &StoredKeys, log: &Log, streams: &[StreamName]) -> Option<Vec<PartReader>> {
     let reader = |name| {
-        let head = heads.remove(name);
+        let head = stored.head_of(name);
         let parts = log.parts(name, head.map_or(1, |head| head.seq + 1), Timestamp::NEVER).ok()?;
         (head.is_none() || parts.head() == head).then_some(parts)
     };
-    let readers: Option<Vec<_>> = streams.iter().map(reader).collect();
-    readers.filter(|_| heads.is_empty())
+    let indexed = streams.iter().filter_map(|name| stored.head_of(name)).count();
+    (indexed == stored.streams()).then(|| streams.iter().map(reader).collect())?
 }
 
 /// Bars, gates and verdicts are far more numerous, and a trace id itself says where they stand.

@@ -12,6 +12,7 @@ mod index;
 mod market;
 pub mod metrics;
 mod search;
+mod stored_keys;
 mod story;
 mod strategies;
 mod summary;

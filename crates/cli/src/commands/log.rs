@@ -1,12 +1,12 @@
-//! `rickbrain log verify` and `log key`, and how any command prints a record.
+//! `rickbrain log verify`, `log outline` and `log key`, and how any command prints a record.
 
 use std::io::Read;
 use std::path::PathBuf;
 
 use clap::Args;
-use rickbrain_audit::describe;
+use rickbrain_audit::{describe, host_streams};
 use rickbrain_auth::Secrets;
-use rickbrain_events::Record;
+use rickbrain_events::{Record, Role};
 use rickbrain_journal::{Log, PublicKey};
 use rickbrain_operations::verification::Verification;
 
@@ -14,6 +14,7 @@ use serde_json::json;
 
 use crate::commands::pack;
 use crate::failure::{Failure, Outcome};
+use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -49,6 +50,14 @@ pub(crate) fn verify(options: &VerifyOptions, out: &mut Output) -> Outcome {
     }
     out.either(&verification, &verification)?;
     Ok(verification.outcome()?)
+}
+
+pub(crate) fn outline(options: &LogOption, out: &mut Output) -> Outcome {
+    let (log, mut records) = (options.open(), 0);
+    for name in host_streams(&log)?.iter().filter(|name| name.id().role() == Role::Muscle) {
+        records += log.keep_outlines(name, None, || true)?.seq;
+    }
+    out.either(&json!({ "records": records }), format_args!("Records in outline: {records}"))
 }
 
 #[derive(Args)]

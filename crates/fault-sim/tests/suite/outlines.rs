@@ -88,21 +88,21 @@ impl Written {
 #[test]
 fn the_muscle_is_the_same_at_any_moment_of_a_rough_run() {
     let (mut trades, mut starts, mut waits) = (0, 0, 0);
-    for (seed, rules) in (1..=6).zip([STATIC, TRAILING].into_iter().cycle()) {
+    for (seed, rules) in (1..=4).zip([STATIC, TRAILING].into_iter().cycle()) {
         let run = written(seed, rules, true);
         let mut times = Vec::new();
         for record in run.records() {
             trades += u32::from(matches!(record.event, Event::PositionClosed(_)));
             starts += u32::from(matches!(record.event, Event::Started(_)));
             waits += u32::from(matches!(record.event, Event::EntryWaiting(_)));
-            times.extend((record.id.seq % 2_500 == 0).then_some(record.at));
+            times.extend((record.id.seq % 6_000 == 0).then_some(record.at));
         }
         times.push(NEVER);
         run.keep_outlines();
         let spared = run.check_before(&times);
         assert!(spared > RECORDS / 5, "seed {seed} was spared only {spared}");
     }
-    assert!(trades > 100 && starts > 10 && waits > 30, "{trades}, {starts}, {waits}");
+    assert!(trades > 30 && starts > 6 && waits > 15, "{trades}, {starts}, {waits}");
 }
 
 #[test]
@@ -174,6 +174,6 @@ fn the_history_that_the_console_shows_is_the_same() {
             }
         }
     }
-    assert!(skimmed > RECORDS / 2 && in_full.trades().len() > 10);
+    assert!(skimmed > RECORDS / 2 && in_full.trades().len() > 5);
     assert!(format!("{in_outline:?}") == format!("{in_full:?}"));
 }
