@@ -141,7 +141,9 @@ def time_console(log: Path) -> None:
 
 def summed_up(what: str, milliseconds: list[float]) -> float:
     middle = statistics.median(milliseconds)
-    print(f"{what}, of {len(milliseconds)}: median {middle:.1f} ms, worst {max(milliseconds):.1f} ms")
+    print(
+        f"{what}, of {len(milliseconds)}: median {middle:.1f} ms, worst {max(milliseconds):.1f} ms"
+    )
     return middle
 
 

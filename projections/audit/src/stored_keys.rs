@@ -34,7 +34,7 @@ fn folder(log_directory: &Path) -> PathBuf {
 }
 
 fn open_sled(folder: &Path) -> Option<sled::Db> {
-    let config = sled::Config::new().path(folder.join("sled"));
+    let config = sled::Config::new().path(folder);
     config.segment_size(SLED_SEGMENT_BYTES).flush_every_ms(None).open().ok()
 }
 

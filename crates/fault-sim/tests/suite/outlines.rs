@@ -177,3 +177,18 @@ fn the_history_that_the_console_shows_is_the_same() {
     assert!(skimmed > RECORDS / 2 && in_full.trades().len() > 5);
     assert!(format!("{in_outline:?}") == format!("{in_full:?}"));
 }
+
+#[test]
+fn logs_of_format_1_are_restored_alike() {
+    let (fixtures, mut spared) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/../cli/tests/fixtures/v1"), 0);
+    for folder in ["terminal/muscle/log", "paired/muscle/log", "backtest/log", "pruned"] {
+        let log = Log::on_disk(format!("{fixtures}/{folder}"));
+        let streams = log.streams().unwrap();
+        let name = streams.iter().find(|name| name.id().role() == Role::Muscle).unwrap();
+        let (found, ticks) = Restored::in_outline::<Muscle>(&log, name, NEVER).unwrap();
+        assert!([found] == *Restored::in_full::<Muscle>(&log, name, &[NEVER]).unwrap(), "{folder}");
+        spared += ticks;
+    }
+    assert!(spared > 0);
+}

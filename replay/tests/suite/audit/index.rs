@@ -38,6 +38,8 @@ fn missing_then_stored_then_locked() {
     let lock = fs::File::open(stored(directory.path()).join("db")).unwrap();
     lock.lock().unwrap();
     assert_right(directory.path());
+    fs::remove_file(stored(directory.path()).join("extract")).unwrap();
+    assert_right(directory.path());
 }
 
 #[test]
@@ -62,6 +64,22 @@ fn damaged_or_unwritable() {
     let mut bytes = fs::read(&file).unwrap();
     bytes.iter_mut().step_by(997).for_each(|byte| *byte ^= 0x55);
     fs::write(&file, bytes).unwrap();
+    fs::remove_file(stored(directory.path()).join("extract")).unwrap();
     assert_right(directory.path());
     assert_right(&file);
+}
+
+#[test]
+fn an_extract_that_is_cut_or_changed_is_passed_over() {
+    let directory = tempfile::tempdir().unwrap();
+    assert_right(directory.path());
+    let (file, db) =
+        (stored(directory.path()).join("extract"), stored(directory.path()).join("db"));
+    let sound = fs::read(&file).unwrap();
+    let changed = sound.iter().map(|&byte| if byte == b'1' { b'2' } else { byte }).collect();
+    for damaged in [Vec::new(), sound[..sound.len() / 2].to_vec(), changed] {
+        fs::write(&file, damaged).unwrap();
+        fs::File::open(&db).unwrap().lock().unwrap();
+        assert_right(directory.path());
+    }
 }
