@@ -84,6 +84,20 @@ def test_a_signal_trades_once_however_often_it_is_sent(muscle: Muscle) -> None:
     assert muscle.host.http("/api/v1/traces/nobody", muscle.tokens["read"])[0] == 404
 
 
+def test_a_host_keeps_outlines_and_an_index_that_the_command_shares(
+    home: Home, start: Start
+) -> None:
+    first = Muscle(home, start)
+    first.signal("mine")
+    first.host.stop()
+    host = start(home, "muscle", *tick_feed(home.path, 5))
+    host.wait_for_status(is_trading)
+    until(lambda: list(home.log.glob("outlines/muscle-*/*")))
+    code, story = host.http("/api/v1/traces/mine", first.tokens["read"])
+    assert code == 200 and list(home.log.glob("index-*/extract"))
+    assert home.rickbrain.json("trace", "mine", "--log", home.log)["trace_id"] == story["trace_id"]
+
+
 def test_a_ping_of_zero_lets_go_even_if_the_last_one_said_the_same(muscle: Muscle) -> None:
     body = {"config_hash": muscle.hash, "states": {"BTCUSD": 0}}
     muscle.host.http(PING, muscle.tokens["signal"], body)
