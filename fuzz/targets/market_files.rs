@@ -13,8 +13,9 @@ use parquet::schema::parser::parse_message_type;
 use rickbrain_events::Symbol;
 use rickbrain_fuzz::{join, sow};
 use rickbrain_market_data::files::{
-    ReadOptions, Rows, read_calendar, read_market, read_orders, read_signals,
+    ReadOptions, read_calendar, read_market, read_orders, read_signals,
 };
+use rickbrain_market_data::{Budget, Row, Series, Source, Spill};
 use tempfile::NamedTempFile;
 
 /// The first byte chooses the reader and, for prices, the zone.
@@ -47,6 +48,10 @@ const OTHERS: [(u8, &str); 4] = [
         r#"[{"title":"CPI","country":"USD","date":"2022-07-13T08:30:00-04:00","impact":"High"}]"#,
     ),
 ];
+
+/// A few rows then fill several pages and runs.
+const SMALL_PAGES: Budget =
+    Budget { memory_pages: 1 << 16, page_bytes: 120, run_rows: 3, merge_ways: 2 };
 
 static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| NamedTempFile::new().unwrap());
 
@@ -108,21 +113,23 @@ fn read(choice: u8, content: &[u8]) -> Result<(), String> {
             let zone = ZONES[usize::from(choice) % ZONES.len()].map(|zone| zone.parse().unwrap());
             let (symbol, server_zone) = (Symbol::literal("XAUUSD"), "ny+7".parse().unwrap());
             let options = ReadOptions { symbol, zone, server_zone, point: None, stamped: None };
-            read_market(&[path.into()], &options).map(|market| check(&market.rows))
+            let spill = Spill::new(SMALL_PAGES, None);
+            read_market(&[path.into()], &options, &spill).map(|market| check(market.source))
         }
     };
     outcome.map_err(|error| error.to_string())
 }
 
-fn check(rows: &Rows) {
-    match rows {
-        Rows::Ticks(ticks) => {
-            assert!(!ticks.is_empty() && ticks.is_sorted_by_key(|tick| tick.time));
-            assert!(ticks.iter().all(|tick| tick.bid.is_positive()), "{ticks:?}");
-        }
-        Rows::Bars(bars) => {
-            assert!(!bars.is_empty() && bars.is_sorted_by(|one, next| one.time < next.time));
-            assert!(bars.iter().all(|bar| bar.low.is_positive() && bar.low <= bar.high));
+fn check(source: Source) {
+    let series = Series::read(source).unwrap().unwrap();
+    assert!(series.rows().is_sorted_by(|one, next| match one {
+        Row::Tick(_) => one.time() <= next.time(),
+        Row::Bar(_) => one.time() < next.time(),
+    }));
+    for row in series.rows() {
+        match row {
+            Row::Tick(tick) => assert!(tick.bid.is_positive(), "{tick:?}"),
+            Row::Bar(bar) => assert!(bar.low.is_positive() && bar.low <= bar.high, "{bar:?}"),
         }
     }
 }

@@ -56,7 +56,7 @@ impl From<ConfigError> for Failure {
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        Self::input(error)
+        if error.blames_file() { Self::input(error) } else { Self::run(error) }
     }
 }
 

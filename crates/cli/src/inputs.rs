@@ -7,9 +7,9 @@ use rickbrain_audit::printable;
 use rickbrain_config::{Config, SymbolSpec};
 use rickbrain_events::{Imported, Price, Symbol, Timeframe, Zone};
 use rickbrain_market_data::files::{
-    Notes, PriceSeries, ReadOptions, Rows, Stamped, ZoneUsed, read_market,
+    Notes, PriceSeries, ReadOptions, Stamped, ZoneUsed, read_market,
 };
-use rickbrain_market_data::{Misfit, Source};
+use rickbrain_market_data::{Misfit, Source, Spill};
 
 use crate::failure::{Failure, Outcome};
 
@@ -28,26 +28,23 @@ pub(crate) struct Reading {
 
 pub(crate) struct Read {
     pub(crate) source: Source,
-    pub(crate) last_price: Option<Price>,
+    pub(crate) last_price: Price,
     pub(crate) zones: Vec<ZoneUsed>,
     pub(crate) notes: Notes,
 }
 
 /// Says on standard error how the files were understood.
 pub(crate) fn read(files: &[PathBuf], reading: Reading, config: &Config) -> Outcome<Read> {
+    read_into(&Spill::default(), files, reading, config)
+}
+
+fn read_into(spill: &Spill, files: &[PathBuf], reading: Reading, config: &Config) -> Outcome<Read> {
     let Reading { symbol, zone, stamped } = reading;
     let config = config.covering([symbol])?;
     let (point, server_zone) =
         (config.spec(symbol).map(SymbolSpec::point), config.rules.server_zone);
-    let PriceSeries { rows, zones, notes, .. } =
-        read_market(files, &ReadOptions { symbol, zone, server_zone, point, stamped })?;
-    let (last_price, source) = match rows {
-        Rows::Ticks(ticks) => (ticks.last().map(|tick| tick.bid), Source::of_ticks(ticks)),
-        Rows::Bars(bars) => (bars.last().map(|bar| bar.close), Source::of_bars(bars)),
-    };
-    let mut source = source.ok_or_else(|| Failure::input("the file has no rows"))?;
-    let clock = zones.first().and_then(|first| first.clock);
-    source.about.clock = clock.filter(|_| zones.iter().all(|used| used.clock == clock));
+    let PriceSeries { source, last_price, zones, notes, .. } =
+        read_market(files, &ReadOptions { symbol, zone, server_zone, point, stamped }, spill)?;
     require_fitting_zone(&source, &zones, &config)?;
     zones.iter().for_each(|zone| eprintln!("{}", printable(&zone.to_string())));
     notes.to_string().lines().for_each(|line| eprintln!("{symbol}: {}", printable(line)));
@@ -92,7 +89,9 @@ pub(crate) fn read_all(
             None => groups.push((key, vec![file.clone()])),
         }
     }
-    groups.iter().map(|(reading, group)| read(group, *reading, config)).collect()
+    // One for all, so that neither memory nor open files grow with the symbols.
+    let spill = Spill::default();
+    groups.iter().map(|(reading, group)| read_into(&spill, group, *reading, config)).collect()
 }
 
 /// Signals need M5 bars. What programs need is known only once they have started.

@@ -8,7 +8,7 @@ use rickbrain_config::Config;
 use rickbrain_events::{Span, Symbol, Timestamp, Zone};
 use rickbrain_journal::Log;
 use rickbrain_market_data::files::{Stamped, read_calendar, read_vix};
-use rickbrain_market_data::{BACKFILL, Stored, Survey, stored};
+use rickbrain_market_data::{BACKFILL, Spill, Stored, Survey, stored_of};
 use rickbrain_replay::{Backtest, Whereabouts};
 
 use crate::failure::{Failure, Outcome};
@@ -169,10 +169,9 @@ fn adjust_for_splits(backtest: &mut Backtest) -> Outcome {
 }
 
 fn from_log(directory: &Path, symbols: &[Symbol]) -> Outcome<Stored> {
-    let mut found = stored(&Log::on_disk(directory))?;
+    let found = stored_of(&Log::on_disk(directory), symbols, &Spill::default())?;
     let missing =
         symbols.iter().find(|&&symbol| found.sources.iter().all(|one| one.about.symbol != symbol));
-    found.sources.retain(|source| symbols.is_empty() || symbols.contains(&source.about.symbol));
     if missing.is_some() || found.sources.is_empty() {
         let of = missing.map(|symbol| format!(" of {symbol}")).unwrap_or_default();
         let log = directory.display();

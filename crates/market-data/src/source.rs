@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rickbrain_events::{Bar, Event, Imported, Price, Span, Symbol, Tick, Timestamp, Zone, binary};
 use rickbrain_journal::Error;
 
-use crate::rows::Rows;
+use crate::rows::{BATCH_ROWS, Rows};
+use crate::spill::{Packed, Spool};
 
 /// Serialised as the tick or the bar alone, so that both have the same digest.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
@@ -109,9 +110,26 @@ impl Source {
         Self::of_rows(bars, Row::Bar)
     }
 
+    pub(crate) fn of_spool<T: Packed + Send + Sync + 'static>(
+        about: Imported,
+        digest: u64,
+        spool: Spool<T>,
+        as_row: impl Fn(T) -> Row + Copy + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(about, digest, move || {
+            let mut rows = spool.rows();
+            Ok(Rows::new(move |batch| {
+                for row in rows.by_ref().take(BATCH_ROWS) {
+                    batch.push(as_row(row?));
+                }
+                Ok(())
+            }))
+        })
+    }
+
     fn of_rows<T>(rows: Vec<T>, as_row: fn(T) -> Row) -> Option<Self>
     where
-        T: Copy + Send + Sync + serde::Serialize + 'static,
+        T: Copy + Send + Sync + 'static,
     {
         let (about, digest) = describe(&rows, as_row)?;
         let rows = Arc::new(rows);
@@ -120,19 +138,51 @@ impl Source {
 }
 
 /// What the rows are, and their digest.
-pub(crate) fn describe<T>(rows: &[T], as_row: fn(T) -> Row) -> Option<(Imported, u64)>
-where
-    T: Copy + serde::Serialize,
-{
-    let (first, last) = (as_row(*rows.first()?), as_row(*rows.last()?));
-    let about = Imported { rows: rows.len() as u64, last: last.time(), ..first.describe() };
-    let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
-    for chunk in rows.chunks(4_096) {
-        bytes.clear();
-        binary::append(&chunk, &mut bytes);
-        hasher.update(&bytes);
+pub(crate) fn describe<T: Copy>(rows: &[T], as_row: fn(T) -> Row) -> Option<(Imported, u64)> {
+    let mut description = Description::default();
+    rows.iter().for_each(|&row| description.add(as_row(row)));
+    description.finish()
+}
+
+/// The digest names an import's stream, so this must never change: it is of the rows in their
+/// binary form, as lists of this many.
+const DIGEST_LIST_ROWS: u64 = 4_096;
+
+/// As [`describe`], a row at a time.
+#[derive(Default)]
+pub(crate) struct Description {
+    about: Option<Imported>,
+    hasher: blake3::Hasher,
+    list: Vec<u8>,
+    list_rows: u64,
+}
+
+impl Description {
+    #[inline]
+    pub(crate) fn add(&mut self, row: Row) {
+        match &mut self.about {
+            Some(about) => (about.rows, about.last) = (about.rows + 1, row.time()),
+            None => self.about = Some(row.describe()),
+        }
+        if self.list_rows == DIGEST_LIST_ROWS {
+            self.hash_list();
+        }
+        binary::append(&row, &mut self.list);
+        self.list_rows += 1;
     }
-    let mut digest = [0; 8];
-    hasher.finalize_xof().fill(&mut digest);
-    Some((about, u64::from_be_bytes(digest) >> 4))
+
+    fn hash_list(&mut self) {
+        let mut length = Vec::new();
+        binary::append(&std::mem::take(&mut self.list_rows), &mut length);
+        self.hasher.update(&length).update(&self.list);
+        self.list.clear();
+    }
+
+    /// None if there were no rows.
+    pub(crate) fn finish(mut self) -> Option<(Imported, u64)> {
+        self.hash_list();
+        let mut digest = [0; 8];
+        self.hasher.finalize_xof().fill(&mut digest);
+        Some((self.about?, u64::from_be_bytes(digest) >> 4))
+    }
 }

@@ -1,10 +1,11 @@
 //! The market data that a log holds.
 
-use rickbrain_events::{Calendar, CalendarAdded, Event, Imported, Release, Role};
+use rickbrain_events::{Calendar, CalendarAdded, Event, Imported, Release, Role, Symbol};
 use rickbrain_journal::{Error, Log, StreamName};
 
 use crate::rows::{BATCH_ROWS, Rows};
-use crate::{Row, Source};
+use crate::sorting_out::SortingOut;
+use crate::{Row, Source, Spill};
 
 #[derive(Default)]
 pub struct Stored {
@@ -14,6 +15,11 @@ pub struct Stored {
 
 /// The log's imports or, if it has none, what its muscle saw.
 pub fn stored(log: &Log) -> Result<Stored, Error> {
+    stored_of(log, &[], &Spill::default())
+}
+
+/// Only these symbols, unless there are none. What a muscle saw is read once, into `spill`.
+pub fn stored_of(log: &Log, symbols: &[Symbol], spill: &Spill) -> Result<Stored, Error> {
     let mut streams = log.streams()?;
     // A branch repeats its stream up to the fork, and may be damaged.
     streams.retain(|name| name.branch().is_none());
@@ -27,36 +33,38 @@ pub fn stored(log: &Log) -> Result<Stored, Error> {
         }
     }
     if found.sources.is_empty() {
-        of_role(Role::Muscle).try_for_each(|name| survey(log, name, &mut found))?;
+        for name in of_role(Role::Muscle) {
+            survey(log, name, SortingOut::new(symbols, spill), &mut found)?;
+        }
     }
+    found.sources.retain(|source| symbols.is_empty() || symbols.contains(&source.about.symbol));
     Ok(found)
 }
 
-/// A host's stream mixes symbols, in the order in which their bars ended. Each gets its own reader.
-fn survey(log: &Log, name: &StreamName, found: &mut Stored) -> Result<(), Error> {
-    let (mut series, mut added) = (Vec::<Imported>::new(), Vec::<Release>::new());
-    for record in log.records(name, 1)? {
-        let event = record?.event;
+fn survey(
+    log: &Log,
+    name: &StreamName,
+    mut series: SortingOut,
+    found: &mut Stored,
+) -> Result<(), Error> {
+    let (mut records, mut ticks) = (log.records(name, 1)?, Vec::new());
+    let mut added = Vec::<Release>::new();
+    while let Some(event) = records.next_record()?.map(|record| record.event) {
         if let Some(row) = Row::of(&event) {
-            match series.iter_mut().find(|about| holds(about, &row)) {
-                Some(about) => {
-                    (about.rows, about.last) = (about.rows + 1, about.last.max(row.time()))
-                }
-                None => series.push(row.describe()),
-            }
+            series.push(row)?;
         } else if let Event::Calendar(calendar) = event {
             found.calendars.push(calendar);
         } else if let Event::CalendarAdded(CalendarAdded { calendar, .. }) = event {
             added.extend(calendar.releases);
         }
+        records.take_ticks(BATCH_ROWS, |tick| ticks.push(tick))?;
+        ticks.drain(..).try_for_each(|tick| series.push(Row::Tick(tick)))?;
     }
     // A backtest has one source, whose later word replaces its earlier. An empty period replaces none.
     if let Some(time) = added.first().map(|release| release.time) {
         found.calendars.push(Calendar { from: time, until: time, releases: added });
     }
-    for about in series {
-        found.sources.push(source(log, name, about));
-    }
+    found.sources.extend(series.finish(name.id().bits())?);
     Ok(())
 }
 

@@ -50,10 +50,11 @@ fn import(files: &[PathBuf], options: &Options, config: &Config) -> Outcome<(Val
         "last_price": last_price, "stream": stream, "new": is_new, "zones": zones, "notes": notes,
     });
     let verb = if is_new { "Imported" } else { "Nothing added: the log already has" };
-    let price = last_price.unwrap_or_default();
     let rows = counted(rows, &format!("{timeframe} row"));
     Ok((
         value,
-        format!("{verb} {rows} of {symbol}, {first} to {last}, last price {price}, as {stream}"),
+        format!(
+            "{verb} {rows} of {symbol}, {first} to {last}, last price {last_price}, as {stream}"
+        ),
     ))
 }

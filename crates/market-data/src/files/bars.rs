@@ -8,22 +8,17 @@ use crate::files::layout::BarColumns;
 use crate::files::market::ReadOptions;
 use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
-use crate::files::sequence::{Placed, Timed, merge, sort_by_time};
-use crate::files::stamped::{Stamped, move_to_starts};
-use crate::files::timeframe::{self, Grid};
+use crate::files::rivals::OneForEachTime;
+use crate::files::sequence::{Part, Placed, Timed};
+use crate::files::spreads::{self, Spreads};
+use crate::files::stamped::{Ends, Stamped};
+use crate::files::timeframe::{self, Phases};
 use crate::files::whole_days;
-
-const ONE: Price = Price::new(1, 0);
+use crate::source::Description;
+use crate::spill::{Sorter, Spill, SpillError, Spool};
+use crate::{Row, Source};
 
 impl Timed for Bar {
-    fn time(&self) -> Timestamp {
-        self.time
-    }
-
-    fn set_time(&mut self, time: Timestamp) {
-        self.time = time;
-    }
-
     fn excludes(&self, other: &Self) -> bool {
         self != other
     }
@@ -34,53 +29,80 @@ pub(crate) fn read(
     files: &mut [MarketFile],
     columns: &[BarColumns],
     symbol: Symbol,
+    spill: &Spill,
     notes: &mut Notes,
-) -> Result<Vec<Vec<Placed<Bar>>>, FileError> {
-    let (mut parts, mut count) = (Vec::new(), 0);
+) -> Result<(Vec<Part<Bar>>, Vec<Spreads>), FileError> {
+    let (mut parts, mut all_spreads, mut count) = (Vec::new(), Vec::new(), 0);
     for (file, columns) in files.iter_mut().zip(columns) {
-        let mut rows =
-            file.read(count, |cells, time| build(cells, columns, symbol, time, notes))?;
-        file.tally.leave_out(rows.iter().filter(|row| is_gap(&row.value)).count());
+        let (mut gaps, mut spreads) = (0, Spreads::default());
+        let rows = file.read(count, spill, |cells, time| {
+            let bar = build(cells, columns, symbol, time, notes)?;
+            gaps += u64::from(is_gap(&bar));
+            spreads.add(bar.spread);
+            Ok(bar)
+        })?;
+        file.tally.leave_out(gaps);
         file.check()?;
-        sort_by_time(&mut rows);
-        count += rows.len();
-        parts.push(rows);
+        let part = rows.sorted()?;
+        count += part.len();
+        parts.push(part);
+        all_spreads.push(spreads);
     }
-    Ok(parts)
+    Ok((parts, all_spreads))
 }
 
+/// With the last close. None if no bar is left.
 pub(crate) fn join(
-    mut parts: Vec<Vec<Placed<Bar>>>,
+    (parts, spreads): (Vec<Part<Bar>>, Vec<Spreads>),
     files: &mut [MarketFile],
     columns: &[BarColumns],
     options: &ReadOptions,
+    spill: &Spill,
     notes: &mut Notes,
-) -> Result<Vec<Bar>, FileError> {
+) -> Result<Option<(Source, Price)>, FileError> {
     let timeframe = common_timeframe(files, &parts)?;
-    for (rows, file) in parts.iter_mut().zip(&*files) {
-        stamp_at_start(rows, file, timeframe, options.stamped);
-        rows.retain(|row| !is_gap(&row.value));
+    let points = spreads::points(&parts, &spreads, columns, options.point, notes)?;
+    let (mut sorter, mut phases) = (Sorter::new(spill), Phases::new(timeframe));
+    for ((part, file), point) in parts.into_iter().zip(&*files).zip(points) {
+        let mut starts = Starts::of(&part, file, timeframe, options.stamped)?;
+        for row in part.into_rows() {
+            let row = row?;
+            let (time, spread) = (starts.next(row.value.time), row.value.spread);
+            if !is_gap(&row.value) {
+                let spread = point.map_or(spread, |point| point * Factor::from_raw(spread.raw()));
+                phases.add(time);
+                sorter
+                    .push(Placed { value: Bar { timeframe, time, spread, ..row.value }, ..row })?;
+            }
+        }
     }
-    price_spreads(&mut parts, columns, options.point, notes);
-    let mut rows = merge(parts);
-    let grid = Grid::of(rows.iter().map(|row| row.value.time), timeframe);
-    rows.retain(|row| {
-        let is_on_grid = grid.has(row.value.time);
-        if !is_on_grid {
+    let (grid, mut sound) = (phases.grid(), OneForEachTime::new(spill));
+    for row in sorter.finish()?.into_rows() {
+        let row = row?;
+        if grid.has(row.value.time) {
+            sound.push(row, files)?;
+        } else {
             let cause = format!("{} is not the start of a bar of {timeframe}", row.value.time);
             files[row.file_index as usize].tally.reject(row.number, Fault::new(cause));
         }
-        is_on_grid
-    });
-    keep_one_for_each_time(&mut rows, files, notes);
-    let mut bars: Vec<Bar> = rows.into_iter().map(|row| Bar { timeframe, ..row.value }).collect();
-    let daily = whole_days::drop_from(&mut bars);
-    (notes.daily_bars_dropped, notes.first_daily_bar) =
-        (daily.len() as u64, daily.first().copied());
-    for pair in bars.windows(2).filter(|pair| pair[1].time > pair[0].end()) {
-        notes.add_gap(pair[0].end(), pair[1].time);
     }
-    Ok(bars)
+    let bars;
+    (bars, notes.repeats_dropped) = sound.finish()?;
+    Ok(source(whole_days::drop_from(bars, spill, notes)?, notes)?)
+}
+
+fn source(bars: Spool<Bar>, notes: &mut Notes) -> Result<Option<(Source, Price)>, SpillError> {
+    let (mut description, mut last_end) = (Description::default(), None);
+    for bar in bars.rows() {
+        let bar = bar?;
+        description.add(Row::Bar(bar));
+        if let Some(end) = last_end.replace(bar.end()).filter(|&end| bar.time > end) {
+            notes.add_gap(end, bar.time);
+        }
+    }
+    Ok(description.finish().zip(bars.ends()).map(|((about, digest), (_, last))| {
+        (Source::of_spool(about, digest, bars, Row::Bar), last.close)
+    }))
 }
 
 /// The timeframe and the spread's unit are put right once all rows are known.
@@ -142,30 +164,46 @@ fn is_gap(bar: &Bar) -> bool {
     bar.high == Price::ZERO
 }
 
-fn stamp_at_start(
-    rows: &mut [Placed<Bar>],
-    file: &MarketFile,
-    timeframe: Timeframe,
-    given: Option<Stamped>,
-) {
-    if given == Some(Stamped::Start) || !file.has_times_of_day {
-        return;
+/// How one file's times become its bars' starts.
+enum Starts {
+    AsStamped,
+    OfDates(Zone),
+    Before(Ends),
+}
+
+impl Starts {
+    fn of(
+        rows: &Part<Bar>,
+        file: &MarketFile,
+        timeframe: Timeframe,
+        given: Option<Stamped>,
+    ) -> Result<Self, SpillError> {
+        let zone = file.clock.seen().unwrap_or(Zone::UTC);
+        Ok(if given == Some(Stamped::Start) || !file.has_times_of_day {
+            Self::AsStamped
+        } else if timeframe >= Timeframe::D1 && file.layout.origin.dates_its_days() {
+            Self::OfDates(zone)
+        } else if given == Some(Stamped::End) || file.layout.stamps_the_end {
+            Self::Before(Ends::of(rows, timeframe, zone)?)
+        } else {
+            Self::AsStamped
+        })
     }
-    let zone = file.clock.seen().unwrap_or(Zone::UTC);
-    if timeframe >= Timeframe::D1 && file.layout.origin.dates_its_days() {
-        rows.iter_mut().for_each(|row| row.value.time = zone.start_of(zone.date(row.value.time)));
-    } else if given == Some(Stamped::End) || file.layout.stamps_the_end {
-        move_to_starts(rows, timeframe, zone);
+
+    /// Takes each of the file's times in turn.
+    fn next(&mut self, time: Timestamp) -> Timestamp {
+        match self {
+            Self::AsStamped => time,
+            Self::OfDates(zone) => zone.start_of(zone.date(time)),
+            Self::Before(ends) => ends.next_start(time),
+        }
     }
 }
 
-fn common_timeframe(
-    files: &[MarketFile],
-    parts: &[Vec<Placed<Bar>>],
-) -> Result<Timeframe, FileError> {
+fn common_timeframe(files: &[MarketFile], parts: &[Part<Bar>]) -> Result<Timeframe, FileError> {
     let mut common: Option<(Timeframe, &MarketFile)> = None;
     for (file, rows) in files.iter().zip(parts) {
-        let Some(spacing) = timeframe::spacing(rows) else { continue };
+        let Some(spacing) = timeframe::spacing(rows)? else { continue };
         let refuse = |cause: String| FileError::new(file.table.path, cause);
         let timeframe = timeframe::of_spacing(spacing).ok_or_else(|| {
             refuse(format!("most bars are {spacing} apart, which is no timeframe; export M1 or M5"))
@@ -184,73 +222,4 @@ fn common_timeframe(
             .first()
             .map_or_else(FileError::no_files, |file| FileError::new(file.table.path, cause))
     })
-}
-
-/// MT5 counts spreads in whole points; a column with fractions is in price already.
-fn price_spreads(
-    parts: &mut [Vec<Placed<Bar>>],
-    columns: &[BarColumns],
-    known_point: Option<Price>,
-    notes: &mut Notes,
-) {
-    if !parts.iter().flatten().any(|row| row.value.spread.is_positive()) {
-        return;
-    }
-    let point = known_point.unwrap_or_else(|| last_decimal_place(parts));
-    for (rows, _) in parts.iter_mut().zip(columns).filter(|(_, named)| !named.spread_is_price) {
-        if rows.iter().any(|row| row.value.spread.floor_to(ONE) != row.value.spread) {
-            notes.spread_unit_assumed = Some(ONE);
-            continue;
-        }
-        if known_point.is_none() {
-            notes.spread_unit_assumed = Some(point);
-        }
-        for row in rows {
-            row.value.spread = point * Factor::from_raw(row.value.spread.raw());
-        }
-    }
-}
-
-fn last_decimal_place(parts: &[Vec<Placed<Bar>>]) -> Price {
-    let mut place = ONE.raw();
-    for Placed { value: bar, .. } in parts.iter().flatten() {
-        while [bar.open, bar.high, bar.low, bar.close].iter().any(|price| price.raw() % place != 0)
-        {
-            place /= 10;
-        }
-    }
-    Price::from_raw(place)
-}
-
-/// Where bars for one time differ, nothing tells which is right, so none of them is used.
-fn keep_one_for_each_time(
-    rows: &mut Vec<Placed<Bar>>,
-    files: &mut [MarketFile],
-    notes: &mut Notes,
-) {
-    let (mut kept, mut start) = (0, 0);
-    while let Some(&first) = rows.get(start) {
-        let count =
-            rows[start..].iter().take_while(|row| row.value.time == first.value.time).count();
-        let group = &rows[start..start + count];
-        start += count;
-        let Some(rival) = group.iter().find(|row| row.value != first.value) else {
-            notes.repeats_dropped += count as u64 - 1;
-            rows[kept] = first;
-            kept += 1;
-            continue;
-        };
-        for row in group {
-            let other = if row.value == first.value { rival } else { &first };
-            let table = &files[other.file_index as usize].table;
-            let mut place = table.place(other.number).to_string();
-            if other.file_index != row.file_index {
-                place = format!("{place} of {}", table.path.display());
-            }
-            let cause =
-                format!("{place} has a different bar for the same time, {}", row.value.time);
-            files[row.file_index as usize].tally.reject(row.number, Fault::new(cause));
-        }
-    }
-    rows.truncate(kept);
 }

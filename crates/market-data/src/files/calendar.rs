@@ -184,7 +184,7 @@ fn read_csv(input: &Input) -> Result<(Vec<Entry>, bool), FileError> {
     let feed_order = (is_weekly && date_mark == Some('-')).then_some(DayOrder::MonthFirst);
     let mut stamps = StampReader::new(order.or(feed_order));
     let mut entries = Vec::new();
-    let mut read_row = |row: &Row| {
+    let read_row = |row: &Row| {
         table.check_width(row)?;
         let stamp = match times.date.filter(|_| is_untimed(row.text(times.time))) {
             Some(date) => table.cell(row, date, |text| stamps.read(text))?,
@@ -200,7 +200,7 @@ fn read_csv(input: &Input) -> Result<(Vec<Entry>, bool), FileError> {
         Ok(ControlFlow::Continue(()))
     };
     let columns: Vec<usize> = times.indexes().chain([currency, impact, title]).collect();
-    table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    table.walk_to_hold(&columns, read_row)?;
     Ok((entries, is_weekly))
 }
 

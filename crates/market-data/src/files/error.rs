@@ -3,6 +3,8 @@
 use std::fmt::{self, Write};
 use std::path::Path;
 
+use crate::spill::SpillError;
+
 const SHOWN_CHARACTERS_MAX: usize = 60;
 
 /// Where a row is: text has lines, Parquet and JSON have rows, a JSON calendar has events. All
@@ -57,27 +59,46 @@ impl Fault {
 
 /// A refused file. The message names the file, line and field, the cause, and what to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileError(String);
+pub struct FileError {
+    message: String,
+    blames_file: bool,
+}
 
 impl FileError {
+    /// False where the machine failed, as with a full disk.
+    pub fn blames_file(&self) -> bool {
+        self.blames_file
+    }
+
+    fn saying(message: &str) -> Self {
+        Self { message: printable(message), blames_file: true }
+    }
+
     pub(crate) fn new(path: &Path, cause: impl fmt::Display) -> Self {
-        Self(printable(&format!("{}: {cause}", path.display())))
+        Self::saying(&format!("{}: {cause}", path.display()))
     }
 
     pub(crate) fn at(path: &Path, place: Place, fault: &Fault) -> Self {
         let field = fault.field.as_ref().map(|name| format!(", field {}", quoted(name)));
         let (path, field) = (path.display(), field.unwrap_or_default());
-        Self(printable(&format!("{path}, {place}{field}: {}", fault.cause)))
+        Self::saying(&format!("{path}, {place}{field}: {}", fault.cause))
     }
 
     pub(crate) fn no_files() -> Self {
-        Self("no market file was given; name at least one".to_owned())
+        Self::saying("no market file was given; name at least one")
+    }
+}
+
+impl From<SpillError> for FileError {
+    fn from(error: SpillError) -> Self {
+        let message = rickbrain_journal::Error::from(error).to_string();
+        Self { blames_file: false, ..Self::saying(&message) }
     }
 }
 
 impl fmt::Display for FileError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.message)
     }
 }
 

@@ -83,7 +83,11 @@ impl Input {
         let mut file = open(&self.path)?;
         let file_bytes =
             file.seek(io::SeekFrom::End(0)).and_then(|end| file.rewind().map(|()| end));
-        let bytes_max = unpacked_bytes_max(file_bytes.map_err(|error| self.broken(&error))?);
+        let file_bytes = file_bytes.map_err(|error| self.broken(&error))?;
+        if file_bytes > TEXT_BYTES_MAX {
+            return Err(too_large(&self.path));
+        }
+        let bytes_max = unpacked_bytes_max(file_bytes);
         match self.container {
             Container::Gzip => limited(&mut MultiGzDecoder::new(file), bytes_max),
             Container::Zstd => {

@@ -6,10 +6,14 @@ use rickbrain_events::Price;
 
 pub(crate) const LINE_BYTES_MAX: usize = 64 << 10;
 pub(crate) const COLUMNS_MAX: usize = 2_000;
-/// Lines in one file, and rows in all files together. A busy symbol makes this many ticks a year.
-pub(crate) const ROWS_MAX: u32 = 120_000_000;
+/// Lines in one file, and rows in all files together. A busy symbol makes this many ticks in 20 years.
+pub(crate) const ROWS_MAX: u32 = 2_000_000_000;
+/// Of signals, orders, releases or VIX, which are held in memory.
+pub(crate) const HELD_ROWS_MAX: u32 = 120_000_000;
+/// Different ones in one millisecond, which are held to tell where several files overlap.
+pub(crate) const QUOTES_AT_ONCE_MAX: usize = 1_000_000;
 /// After decompression.
-pub(crate) const TEXT_BYTES_MAX: u64 = 8 << 30;
+pub(crate) const TEXT_BYTES_MAX: u64 = 256 << 30;
 /// Prices pack to about a tenth. Far beyond that, a small file would only keep us busy.
 pub(crate) const PACKING_RATIO_MAX: u64 = 200;
 /// Up to this, any ratio is harmless.

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use rickbrain_events::{Bar, Price, Symbol, Tick, Zone};
+use rickbrain_events::{Price, Symbol, Zone};
 
-use crate::Row;
 use crate::files::clock::ZoneUsed;
 use crate::files::error::FileError;
 use crate::files::layout::Kind;
@@ -12,6 +11,7 @@ use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
 use crate::files::stamped::Stamped;
 use crate::files::{bars, folder, one_symbol, ticks};
+use crate::{Row, Source, Spill};
 
 #[derive(Debug, Clone, Copy)]
 pub struct ReadOptions {
@@ -26,25 +26,24 @@ pub struct ReadOptions {
     pub stamped: Option<Stamped>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct PriceSeries {
-    pub rows: Rows,
+    /// Sorted by time, and never empty. Bars all have the same timeframe.
+    pub source: Source,
+    pub last_price: Price,
     /// One for each file, in the order given. A folder or zip has one for each table in it.
     pub zones: Vec<ZoneUsed>,
     pub notes: Notes,
 }
 
-/// Sorted by time, and never empty. Bars all have the same timeframe.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Rows {
-    Ticks(Vec<Tick>),
-    Bars(Vec<Bar>),
-}
-
 /// Reads bar or tick files of one symbol, or folders and zips of them. The rows do not depend on
-/// the order of `paths`.
-pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeries, FileError> {
+/// the order of `paths`, and are kept in `spill`.
+pub fn read_market(
+    paths: &[PathBuf],
+    options: &ReadOptions,
+    spill: &Spill,
+) -> Result<PriceSeries, FileError> {
     let groups = paths.iter().map(|path| folder::inputs(path)).collect::<Result<Vec<_>, _>>()?;
     let inputs = groups.iter().flat_map(|group| group.iter().map(|input| (input, group.len() > 1)));
     let files = inputs.zip(0..);
@@ -68,14 +67,14 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
     }
     let sizes = Vec::from_iter(paths.iter().zip(groups.iter().map(Vec::len)));
     let mut notes = Notes::default();
-    let rows = if !bar_columns.is_empty() {
-        let parts = bars::read(&mut files, &bar_columns, options.symbol, &mut notes)?;
-        one_symbol::check(&files, &parts, Row::Bar, &sizes)?;
-        Rows::Bars(bars::join(parts, &mut files, &bar_columns, options, &mut notes)?)
+    let joined = if !bar_columns.is_empty() {
+        let read = bars::read(&mut files, &bar_columns, options.symbol, spill, &mut notes)?;
+        one_symbol::check(&files, &read.0, Row::Bar, &sizes)?;
+        bars::join(read, &mut files, &bar_columns, options, spill, &mut notes)?
     } else if !tick_columns.is_empty() {
-        let parts = ticks::read(&mut files, &tick_columns, options.symbol)?;
+        let parts = ticks::read(&mut files, &tick_columns, options.symbol, spill)?;
         one_symbol::check(&files, &parts, Row::Tick, &sizes)?;
-        Rows::Ticks(ticks::join(parts, &files, &mut notes)?)
+        ticks::join(parts, &files, spill, &mut notes)?
     } else {
         return Err(FileError::no_files());
     };
@@ -83,6 +82,9 @@ pub fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeri
         file.check()?;
         file.add_notes(&mut notes);
     }
-    let zones = files.iter().map(|file| file.clock.used(file.table.path)).collect();
-    Ok(PriceSeries { rows, zones, notes })
+    let (mut source, last_price) = joined.ok_or_else(|| files[0].no_rows())?;
+    let zones: Vec<_> = files.iter().map(|file| file.clock.used(file.table.path)).collect();
+    let clock = zones.first().and_then(|first| first.clock);
+    source.about.clock = clock.filter(|_| zones.iter().all(|used| used.clock == clock));
+    Ok(PriceSeries { source, last_price, zones, notes })
 }

@@ -18,6 +18,7 @@ use crate::files::sequence::{Placed, Sequence, Timed};
 use crate::files::spelling::Spelling;
 use crate::files::stamp::StampReader;
 use crate::files::table::Table;
+use crate::spill::Spill;
 
 const FAULTS_SHOWN: usize = 5;
 const THOUSANDTH: Price = Price::new(1, 3);
@@ -54,8 +55,8 @@ impl Tally {
     }
 
     /// Rows without prices must not make the unusable ones look few.
-    pub(crate) fn leave_out(&mut self, gaps: usize) {
-        self.rows -= gaps as u64;
+    pub(crate) fn leave_out(&mut self, gaps: u64) {
+        self.rows -= gaps;
     }
 
     pub(crate) fn reject(&mut self, number: u32, fault: Fault) {
@@ -90,12 +91,13 @@ impl<'a> MarketFile<'a> {
         })
     }
 
-    /// The usable rows, oldest first as far as the file's order goes.
-    pub(crate) fn read<T: Timed + Copy>(
+    /// The usable rows.
+    pub(crate) fn read<T: Timed>(
         &mut self,
-        rows_before: usize,
+        rows_before: u64,
+        spill: &Spill,
         mut build: impl FnMut(&Cells, Timestamp) -> Result<T, Fault>,
-    ) -> Result<Vec<Placed<T>>, FileError> {
+    ) -> Result<Sequence<T>, FileError> {
         let Self { table, layout, clock, tally, symbol, index, point, point_assumed, .. } = self;
         let columns = layout.numbers();
         let Spelling { mark, order, doubtful_point, .. } =
@@ -112,7 +114,7 @@ impl<'a> MarketFile<'a> {
             (Some((_, text)), None) => *point_assumed = Some(text),
             _ => {}
         }
-        let (mut stamps, mut rows) = (StampReader::new(order), Sequence::new());
+        let (mut stamps, mut rows) = (StampReader::new(order), Sequence::new(spill));
         let prices_are_billionths = layout.origin == Origin::DatabentoRaw;
         let mut read_row = |row: &Row| {
             table.check_width(row)?;
@@ -125,18 +127,22 @@ impl<'a> MarketFile<'a> {
             if let Some(column) = layout.symbol {
                 table.cell(row, column, |text| check_symbol(text, symbol))?;
             }
-            rows.push(Placed { value, number: row.number, file_index: *index }, last);
-            Ok::<(), Fault>(())
+            Ok::<_, Fault>(Placed {
+                value,
+                number: row.number,
+                file_index: *index,
+                repeat: last - first,
+            })
         };
         table.walk(&layout.columns(), |row| {
             tally.rows += 1;
-            if rows_before as u64 + tally.rows > ROWS_MAX.into() {
+            if rows_before + tally.rows > ROWS_MAX.into() {
                 let cause =
                     format!("the files have more than {ROWS_MAX} rows; take fewer at a time");
                 return Err(table.refuse(row.number, &Fault::new(cause)));
             }
             match read_row(row) {
-                Ok(()) => {}
+                Ok(placed) => rows.push(placed)?,
                 Err(fault) if fault.spoils_file => return Err(table.refuse(row.number, &fault)),
                 Err(fault) => tally.reject(row.number, fault),
             }
@@ -144,7 +150,7 @@ impl<'a> MarketFile<'a> {
             Ok(if gives_up { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         self.check()?;
-        Ok(rows.oldest_first())
+        Ok(rows)
     }
 
     /// Refuses the file if it has no rows, or too many that are unusable.

@@ -9,7 +9,8 @@ use crate::Row;
 use crate::files::error::{FileError, quoted};
 use crate::files::layout::SYMBOL;
 use crate::files::market_file::MarketFile;
-use crate::files::sequence::Placed;
+use crate::files::sequence::{Part, Placed};
+use crate::spill::{Packed, SpillError};
 
 const ADVICE: &str = "take one symbol at a time";
 /// No market doubles or halves between two files that are this near in time.
@@ -19,9 +20,9 @@ const LEAP: (Factor, Span) = (Factor::new(2, 0), Span::days(31));
 pub(crate) type Group<'a> = (&'a PathBuf, usize);
 
 /// `parts` has each file's rows, sorted.
-pub(crate) fn check<T: Copy>(
+pub(crate) fn check<T: Packed>(
     mut files: &[MarketFile],
-    mut parts: &[Vec<Placed<T>>],
+    mut parts: &[Part<T>],
     as_row: fn(T) -> Row,
     groups: &[Group],
 ) -> Result<(), FileError> {
@@ -38,15 +39,23 @@ pub(crate) fn check<T: Copy>(
         })?;
         require_alike(group, |file| named_symbol(file.table.path.strip_prefix(root).ok()?))?;
         let rows = parts.split_off(..size).unwrap_or_default();
-        let ends = group.iter().zip(rows).filter_map(|(file, rows)| {
-            let rows = rows.iter().map(|row| as_row(row.value));
-            let mut priced = rows.filter(|row| row.close().is_positive());
-            let first = priced.next()?;
-            Some((file.table.path, first, priced.next_back().unwrap_or(first)))
-        });
-        require_no_leap(ends.collect())?;
+        let mut ends = Vec::new();
+        for (file, rows) in group.iter().zip(rows) {
+            let first = first_priced(rows.rows(), as_row)?;
+            let last = first_priced(rows.clone().into_rows_backward(), as_row)?;
+            ends.extend(first.zip(last).map(|(first, last)| (file.table.path, first, last)));
+        }
+        require_no_leap(ends)?;
     }
     Ok(())
+}
+
+fn first_priced<T>(
+    rows: impl Iterator<Item = Result<Placed<T>, SpillError>>,
+    as_row: fn(T) -> Row,
+) -> Result<Option<Row>, SpillError> {
+    let mut rows = rows.map(|row| Ok(as_row(row?.value)));
+    rows.find(|row| row.as_ref().map_or(true, |row| row.close().is_positive())).transpose()
 }
 
 fn require_alike(

@@ -111,15 +111,14 @@ pub fn read_orders(
         });
         Ok(ControlFlow::Continue(()))
     };
-    let mut checked_row = |row: &Row| {
+    let checked_row = |row: &Row| {
         let (width, most) = (row.filled_width(), table.header.titles.len());
         if width > most {
             return Err(Fault::new(format!("it has {width} fields, and the header has {most}")));
         }
         read_row(row)
     };
-    table
-        .walk(&columns, |row| checked_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    table.walk_to_hold(&columns, checked_row)?;
     decisions.check(&table)?;
     expiries.check(&table)?;
     orders.iter_mut().zip(settle(&readings)).for_each(|(order, time)| order.time = time);

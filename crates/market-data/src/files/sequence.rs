@@ -2,17 +2,42 @@
 
 use rickbrain_events::{Span, Timestamp};
 
+use crate::files::error::FileError;
+use crate::spill::{Fields, Packed, Sorter, Spill, SpillError, Spool, Spooler};
+
 /// A row with where it came from.
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<T> {
     pub(crate) value: T,
     pub(crate) number: u32,
     pub(crate) file_index: u32,
+    /// In a repeated hour, how much later its digits come again. Otherwise zero.
+    pub(crate) repeat: Span,
 }
 
-pub(crate) trait Timed {
-    fn time(&self) -> Timestamp;
-    fn set_time(&mut self, time: Timestamp);
+/// One file's rows.
+pub(crate) type Part<T> = Spool<Placed<T>>;
+
+impl<T: Packed> Packed for Placed<T> {
+    const FIELDS: usize = T::FIELDS + 2;
+
+    #[inline]
+    fn fields(&self) -> Fields {
+        let mut fields = self.value.fields();
+        fields[T::FIELDS] = i64::from(self.file_index) << 32 | i64::from(self.number);
+        fields[T::FIELDS + 1] = self.repeat.millis();
+        fields
+    }
+
+    #[inline]
+    fn with(&self, fields: &Fields) -> Self {
+        let (place, repeat) = (fields[T::FIELDS], Span::from_millis(fields[T::FIELDS + 1]));
+        let (number, file_index) = (place as u32, (place >> 32) as u32);
+        Self { value: self.value.with(fields), number, file_index, repeat }
+    }
+}
+
+pub(crate) trait Timed: Packed {
     /// Whether two rows with the same clock digits cannot be of the same instant.
     fn excludes(&self, _other: &Self) -> bool {
         false
@@ -21,68 +46,81 @@ pub(crate) trait Timed {
 
 /// A file's rows as they come, each at the first instant that its digits can mean.
 pub(crate) struct Sequence<T> {
-    rows: Vec<Placed<T>>,
-    /// The rows in a repeated hour: their index, and the second instant.
-    twofold: Vec<(usize, Timestamp)>,
+    spill: Spill,
+    rows: Spooler<Placed<T>>,
+    steps_back: u64,
+    steps_on: u64,
+    has_repeated_hour: bool,
 }
 
-impl<T: Timed + Copy> Sequence<T> {
-    pub(crate) fn new() -> Self {
-        Self { rows: Vec::new(), twofold: Vec::new() }
+impl<T: Timed> Sequence<T> {
+    pub(crate) fn new(spill: &Spill) -> Self {
+        let (spill, rows) = (spill.clone(), Spooler::new(spill));
+        Self { spill, rows, steps_back: 0, steps_on: 0, has_repeated_hour: false }
     }
 
-    pub(crate) fn push(&mut self, row: Placed<T>, last_instant: Timestamp) {
-        if last_instant != row.value.time() {
-            self.twofold.push((self.rows.len(), last_instant));
+    #[inline]
+    pub(crate) fn push(&mut self, row: Placed<T>) -> Result<(), SpillError> {
+        if let Some(before) = self.rows.last() {
+            self.steps_back += u64::from(row.time() < before.time());
+            self.steps_on += u64::from(row.time() > before.time());
         }
-        self.rows.push(row);
+        self.has_repeated_hour |= row.repeat != Span::ZERO;
+        self.rows.push(row)
     }
 
-    /// Turns a newest-first file round, and tells the two passes of a repeated hour apart: the
-    /// second starts where the clock steps back.
-    pub(crate) fn oldest_first(self) -> Vec<Placed<T>> {
-        let Self { mut rows, mut twofold } = self;
-        let steps = rows.windows(2).map(|pair| pair[1].value.time().cmp(&pair[0].value.time()));
-        let steps = steps.fold([0_usize; 2], |[back, on], step| {
-            [back + usize::from(step.is_lt()), on + usize::from(step.is_gt())]
-        });
-        // One step back may be the repeated hour itself.
-        if steps[0] > steps[1] + usize::from(!twofold.is_empty()) {
-            rows.reverse();
-            twofold.reverse();
-            twofold.iter_mut().for_each(|(index, _)| *index = rows.len() - 1 - *index);
+    pub(crate) fn sorted(self) -> Result<Part<T>, FileError> {
+        if self.steps_back == 0 && !self.has_repeated_hour {
+            return Ok(self.rows.finish()?);
         }
-        let same_night = |one: &(usize, Timestamp), next: &(usize, Timestamp)| {
-            (next.1 - one.1).millis().abs() < Span::days(1).millis()
+        self.sorted_after(|row| Ok(Some(row)))
+    }
+
+    /// `amend` changes or drops each row. It gets them oldest first, as far as the file's order
+    /// goes: a newest-first file is turned round.
+    pub(crate) fn sorted_after(
+        self,
+        mut amend: impl FnMut(Placed<T>) -> Result<Option<Placed<T>>, FileError>,
+    ) -> Result<Part<T>, FileError> {
+        let (rows, mut sorter, mut night) = (self.rows.finish()?, Sorter::new(&self.spill), None);
+        let take = |row: Result<Placed<T>, SpillError>| {
+            let amended = amend(Night::settle(&mut night, row?))?;
+            amended.map_or(Ok(()), |row| sorter.push(row)).map_err(FileError::from)
         };
-        for night in twofold.chunk_by(same_night) {
-            let (mut previous, mut has_stepped_back) = (None::<T>, false);
-            for &(index, second_instant) in night {
-                let row = &mut rows[index].value;
-                let before = previous.replace(*row);
-                has_stepped_back |= before.is_some_and(|before| row.time() < before.time());
-                let is_twin = |before: T| row.time() == before.time() && row.excludes(&before);
-                if has_stepped_back || before.is_some_and(is_twin) {
-                    row.set_time(second_instant);
-                }
-            }
+        // One step back may be the repeated hour itself.
+        if self.steps_back > self.steps_on + u64::from(self.has_repeated_hour) {
+            rows.into_rows_backward().try_for_each(take)?;
+        } else {
+            rows.into_rows().try_for_each(take)?;
         }
-        rows
+        Ok(sorter.finish()?)
     }
 }
 
-/// Stable. Most files are in order already, and sorting would take memory even so.
-pub(crate) fn sort_by_time<T: Timed>(rows: &mut [Placed<T>]) {
-    if !rows.is_sorted_by_key(|row| row.value.time()) {
-        rows.sort_by_key(|row| row.value.time());
-    }
+/// Tells the two passes of a repeated hour apart: the second starts where the clock steps back.
+struct Night<T> {
+    /// The last row in that hour, at its first instant.
+    last: T,
+    last_second_instant: Timestamp,
+    has_stepped_back: bool,
 }
 
-/// Joins files' rows without copying the first, which is often the only one.
-pub(crate) fn merge<T: Timed>(parts: Vec<Vec<Placed<T>>>) -> Vec<Placed<T>> {
-    let mut parts = parts.into_iter();
-    let mut rows = parts.next().unwrap_or_default();
-    parts.for_each(|part| rows.extend(part));
-    sort_by_time(&mut rows);
-    rows
+impl<T: Timed> Night<T> {
+    #[inline]
+    fn settle(night: &mut Option<Self>, row: Placed<T>) -> Placed<T> {
+        if row.repeat == Span::ZERO {
+            return row;
+        }
+        let (time, second_instant) = (row.time(), row.time() + row.repeat);
+        let same = night.as_ref().filter(|night| {
+            (second_instant - night.last_second_instant).millis().abs() < Span::days(1).millis()
+        });
+        let has_stepped_back =
+            same.is_some_and(|night| night.has_stepped_back || time < night.last.time());
+        let is_twin =
+            same.is_some_and(|night| time == night.last.time() && row.value.excludes(&night.last));
+        *night =
+            Some(Self { last: row.value, last_second_instant: second_instant, has_stepped_back });
+        if has_stepped_back || is_twin { row.at(second_instant) } else { row }
+    }
 }

@@ -65,7 +65,7 @@ pub fn read_signals(
     let mut stamps = StampReader::new(order);
     let mut decisions = DecisionTimes::new(clocks, table.header.title(times.time));
     let (mut signals, mut readings) = (Vec::new(), Vec::new());
-    let mut read_row = |row: &Row| {
+    let read_row = |row: &Row| {
         table.check_width(row)?;
         let stamp = times.read(&table, row, &mut stamps)?;
         let symbol = table.cell(row, symbol, read_symbol)?;
@@ -82,7 +82,7 @@ pub fn read_signals(
         Ok(ControlFlow::Continue(()))
     };
     let columns: Vec<usize> = times.indexes().chain([symbol, state, confidence]).collect();
-    table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    table.walk_to_hold(&columns, read_row)?;
     decisions.check(&table)?;
     signals.iter_mut().zip(settle(&readings)).for_each(|(signal, time)| signal.time = time);
     signals.sort_by_key(|signal| (signal.time, signal.line));

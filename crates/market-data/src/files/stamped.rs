@@ -4,8 +4,9 @@ use std::str::FromStr;
 
 use rickbrain_events::{Bar, ParseError, Span, Timeframe, Timestamp, Zone};
 
-use crate::files::sequence::Placed;
-use crate::files::timeframe::Grid;
+use crate::files::sequence::Part;
+use crate::files::timeframe::{Grid, Phases};
+use crate::spill::SpillError;
 
 /// Which end of a bar its time names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,26 +27,52 @@ impl FromStr for Stamped {
     }
 }
 
-/// Takes one file's sorted rows, and the clock on which they were cut.
-pub(crate) fn move_to_starts(rows: &mut [Placed<Bar>], timeframe: Timeframe, zone: Zone) {
-    // Longer bars follow the wall clock, so one of them stretches or shrinks when that changes.
-    let zone = if timeframe > Timeframe::H1 { zone } else { Zone::UTC };
-    let digits = |time| Timestamp::from(zone.wall_clock(time).and_utc());
-    let grid = Grid::of(rows.iter().map(|row| digits(true_end(row.value.time))), timeframe);
-    let (mut last_end, mut earlier_end) = (Timestamp::EPOCH, Timestamp::EPOCH);
-    for Placed { value: bar, .. } in rows {
-        let end = true_end(bar.time);
+/// One file's bars, which are stamped at their ends.
+pub(crate) struct Ends {
+    timeframe: Timeframe,
+    zone: Zone,
+    grid: Grid,
+    /// Of the last bar that ran its full length, and of the one before it.
+    last_end: Timestamp,
+    earlier_end: Timestamp,
+}
+
+impl Ends {
+    /// Takes the sorted rows, and the clock on which they were cut.
+    pub(crate) fn of(
+        rows: &Part<Bar>,
+        timeframe: Timeframe,
+        zone: Zone,
+    ) -> Result<Self, SpillError> {
+        // Longer bars follow the wall clock, so one of them stretches or shrinks when that changes.
+        let zone = if timeframe > Timeframe::H1 { zone } else { Zone::UTC };
+        let mut phases = Phases::new(timeframe);
+        for row in rows.rows() {
+            phases.add(digits(true_end(row?.value.time), zone));
+        }
+        let (last_end, earlier_end) = (Timestamp::EPOCH, Timestamp::EPOCH);
+        Ok(Self { timeframe, zone, grid: phases.grid(), last_end, earlier_end })
+    }
+
+    /// Takes the time of each row in turn.
+    pub(crate) fn next_start(&mut self, time: Timestamp) -> Timestamp {
+        let end = true_end(time);
+        let shown = digits(end, self.zone);
         // A session's last bar may end early, off the grid.
-        let is_full = grid.has(digits(end));
-        let start = if is_full { digits(end) - timeframe.span() } else { grid.floor(digits(end)) };
-        if end > last_end {
-            earlier_end = last_end;
+        let is_full = self.grid.has(shown);
+        let start = if is_full { shown - self.timeframe.span() } else { self.grid.floor(shown) };
+        if end > self.last_end {
+            self.earlier_end = self.last_end;
         }
         if is_full {
-            last_end = end;
+            self.last_end = end;
         }
-        bar.time = zone.reaches(start.to_utc().naive_utc()).max(earlier_end);
+        self.zone.reaches(start.to_utc().naive_utc()).max(self.earlier_end)
     }
+}
+
+fn digits(time: Timestamp, zone: Zone) -> Timestamp {
+    Timestamp::from(zone.wall_clock(time).and_utc())
 }
 
 /// Binance and others write a bar's last millisecond or second.

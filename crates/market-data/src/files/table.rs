@@ -9,7 +9,7 @@ use crate::files::error::{Fault, FileError, Place};
 use crate::files::head::{self, Head};
 use crate::files::header::{Header, Names};
 use crate::files::input::{Container, Input};
-use crate::files::limits::SAMPLE_ROWS;
+use crate::files::limits::{HELD_ROWS_MAX, SAMPLE_ROWS};
 use crate::files::row::{Row, Splitter};
 use crate::files::text::{self, Text};
 use crate::files::{json_rows, parquet_rows};
@@ -124,6 +124,23 @@ impl<'a> Table<'a> {
                 }
             }
             Ok(())
+        })
+    }
+
+    /// As [`Self::walk`], for a reader that holds its rows in memory.
+    pub(crate) fn walk_to_hold(
+        &self,
+        columns: &[usize],
+        mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>, Fault>,
+    ) -> Result<(), FileError> {
+        self.walk(columns, |row| {
+            let step = match row.number > HELD_ROWS_MAX {
+                true => Err(Fault::new(format!(
+                    "the file has more than {HELD_ROWS_MAX} rows; split it"
+                ))),
+                false => visit(row),
+            };
+            step.map_err(|fault| self.refuse(row.number, &fault))
         })
     }
 

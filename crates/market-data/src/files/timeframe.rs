@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{Bar, Span, Timeframe, Timestamp};
 
-use crate::files::sequence::Placed;
+use crate::files::sequence::Part;
+use crate::spill::SpillError;
 
 const MINUTE_MILLIS: i64 = Span::minutes(1).millis();
 const HOUR_MILLIS: i64 = Span::hours(1).millis();
@@ -13,21 +14,63 @@ const HOUR_MILLIS: i64 = Span::hours(1).millis();
 const MINUTES: [u16; 20] =
     [1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1_440, 10_080];
 
-/// The most common value, and the least of them in a tie.
-fn commonest(values: impl Iterator<Item = i64>) -> Option<i64> {
-    let mut counts = BTreeMap::<i64, u32>::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
-    counts.into_iter().min_by_key(|&(_, count)| Reverse(count)).map(|(value, _)| value)
+/// How often each length of time was seen. Steps that all differ fill the years that a file may
+/// span before there are three million of them.
+#[derive(Default)]
+struct Counts(BTreeMap<i64, u32>);
+
+impl Counts {
+    fn add(&mut self, millis: i64) {
+        *self.0.entry(millis).or_default() += 1;
+    }
+
+    /// The least of them in a tie.
+    fn commonest(self) -> Option<i64> {
+        self.0.into_iter().min_by_key(|&(_, count)| Reverse(count)).map(|(millis, _)| millis)
+    }
 }
 
 /// The usual step between sorted bars; `None` if they all have one time.
-pub(crate) fn spacing(rows: &[Placed<Bar>]) -> Option<Span> {
-    let steps = rows.windows(2).map(|pair| (pair[1].value.time - pair[0].value.time).millis());
-    commonest(steps.filter(|&step| step > 0)).map(Span::from_millis)
+pub(crate) fn spacing(rows: &Part<Bar>) -> Result<Option<Span>, SpillError> {
+    let (mut steps, mut before) = (Counts::default(), None);
+    for row in rows.rows() {
+        let time = row?.value.time;
+        if let Some(before) = before.replace(time).filter(|&before| before < time) {
+            steps.add((time - before).millis());
+        }
+    }
+    Ok(steps.commonest().map(Span::from_millis))
 }
 
 pub(crate) fn of_spacing(spacing: Span) -> Option<Timeframe> {
     MINUTES.into_iter().map(Timeframe).find(|timeframe| timeframe.span() == spacing)
+}
+
+/// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
+/// which can be any quarter of an hour, so most of the rows decide.
+pub(crate) struct Phases {
+    timeframe: Timeframe,
+    quarters: Counts,
+}
+
+impl Phases {
+    pub(crate) fn new(timeframe: Timeframe) -> Self {
+        Self { timeframe, quarters: Counts::default() }
+    }
+
+    pub(crate) fn add(&mut self, time: Timestamp) {
+        if self.timeframe >= Timeframe::H1 {
+            let phase = time.millis().rem_euclid(self.timeframe.span().millis());
+            if phase % (15 * MINUTE_MILLIS) == 0 {
+                self.quarters.add(phase);
+            }
+        }
+    }
+
+    pub(crate) fn grid(self) -> Grid {
+        let phase_millis = self.quarters.commonest().unwrap_or(0);
+        Grid { period_millis: self.timeframe.span().millis(), phase_millis }
+    }
 }
 
 pub(crate) struct Grid {
@@ -36,16 +79,6 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
-    /// which can be any quarter of an hour, so most of the rows decide.
-    pub(crate) fn of(times: impl Iterator<Item = Timestamp>, timeframe: Timeframe) -> Self {
-        let period_millis = timeframe.span().millis();
-        let phases = times.map(|time| time.millis().rem_euclid(period_millis));
-        let quarters = phases.filter(|phase| phase % (15 * MINUTE_MILLIS) == 0);
-        let phase_millis = if timeframe < Timeframe::H1 { None } else { commonest(quarters) };
-        Self { period_millis, phase_millis: phase_millis.unwrap_or(0) }
-    }
-
     /// The last point of the grid at or before `time`.
     pub(crate) fn floor(&self, time: Timestamp) -> Timestamp {
         time - Span::from_millis((time.millis() - self.phase_millis).rem_euclid(self.period_millis))

@@ -38,7 +38,7 @@ pub fn read_vix(path: &Path) -> Result<Vec<(Timestamp, f64)>, FileError> {
     let close = table.header.require(CLOSE, NEEDED).map_err(refuse_header)?;
     let Spelling { mark, order, .. } = Spelling::survey(&table, times, &[close])?;
     let (mut stamps, mut closes, mut zoneless) = (StampReader::new(order), BTreeMap::new(), None);
-    let mut read_row = |row: &Row| {
+    let read_row = |row: &Row| {
         table.check_width(row)?;
         let stamp = times.read(&table, row, &mut stamps)?;
         let time = Timestamp::from(stamp.wall.and_utc()) - stamp.offset.unwrap_or(Span::ZERO);
@@ -54,7 +54,7 @@ pub fn read_vix(path: &Path) -> Result<Vec<(Timestamp, f64)>, FileError> {
         }
     };
     let columns: Vec<usize> = times.indexes().chain([close]).collect();
-    table.walk(&columns, |row| read_row(row).map_err(|fault| table.refuse(row.number, &fault)))?;
+    table.walk_to_hold(&columns, read_row)?;
     if closes.is_empty() {
         return Err(FileError::new(path, "the file has no VIX values; download it again"));
     }

@@ -6,41 +6,96 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{Bar, Price, Span, Timestamp};
 
+use crate::files::notes::Notes;
+use crate::spill::{Spill, SpillError, Spool, Spooler};
+
 const DAY: Span = Span::days(1);
 const WEEK: Span = Span::days(7);
 /// A true bar fits the pattern by chance, but not day after day at the same time.
 const RUN_MIN: usize = 5;
 
-/// Takes sorted bars, one for each time. Returns the times of those that it drops, in order.
-pub(crate) fn drop_from(bars: &mut Vec<Bar>) -> Vec<Timestamp> {
-    let mut by_time_of_day: BTreeMap<Span, Vec<Timestamp>> = BTreeMap::new();
-    for (bar, _) in with_rest_of_day(bars).filter(|(bar, rest)| foretells(bar, rest)) {
-        by_time_of_day.entry(bar.time - bar.time.floor_to(DAY)).or_default().push(bar.time);
-    }
-    let runs = by_time_of_day
-        .values()
-        .flat_map(|times| times.chunk_by(|&earlier, &later| later - earlier <= WEEK));
-    let mut dropped = Vec::new();
-    for run in runs.filter(|run| run.len() >= RUN_MIN) {
-        let &[first, .., last] = run else { continue };
-        // A day that closes where it opened does not foretell, yet gives its high and low away.
-        let days = std::iter::successors(Some(first - WEEK), |&time| Some(time + DAY));
-        let days = days.take_while(|&time| time <= last + WEEK);
-        dropped.extend(days.filter(|&time| is_wide_at(bars, time)));
-    }
-    dropped.sort_unstable();
-    dropped.dedup();
-    bars.retain(|bar| dropped.binary_search(&bar.time).is_err());
-    dropped
+/// Bars at one time of day that foretell, each within a week of the last.
+struct Run {
+    first: Timestamp,
+    last: Timestamp,
+    bars: usize,
 }
 
-/// Each bar, with the others that start within a day of it.
-fn with_rest_of_day(bars: &[Bar]) -> impl Iterator<Item = (&Bar, &[Bar])> {
-    let mut end = 0;
-    bars.iter().enumerate().map(move |(index, bar)| {
-        end += bars[end..].iter().take_while(|later| later.time < bar.time + DAY).count();
-        (bar, &bars[index + 1..end])
-    })
+/// Takes sorted bars, one for each time, and returns those that stay.
+pub(crate) fn drop_from(
+    bars: Spool<Bar>,
+    spill: &Spill,
+    notes: &mut Notes,
+) -> Result<Spool<Bar>, SpillError> {
+    let by_time_of_day = runs(bars.clone())?;
+    if by_time_of_day.is_empty() {
+        return Ok(bars);
+    }
+    // A day that closes where it opened does not foretell, yet gives its high and low away.
+    let is_near_run = |time| {
+        let runs = by_time_of_day.get(&time_of_day(time)).map_or(&[][..], Vec::as_slice);
+        let next = runs.get(runs.partition_point(|run| run.last + WEEK < time));
+        next.is_some_and(|run| run.first - WEEK <= time)
+    };
+    let mut kept = Spooler::new(spill);
+    with_rest_of_day(bars, |bar, rest| {
+        if !is_near_run(bar.time) || !is_wide(bar, rest) {
+            return kept.push(*bar);
+        }
+        notes.daily_bars_dropped += 1;
+        notes.first_daily_bar.get_or_insert(bar.time);
+        Ok(())
+    })?;
+    kept.finish()
+}
+
+/// Those that are long enough, by their time of day.
+fn runs(bars: Spool<Bar>) -> Result<BTreeMap<Span, Vec<Run>>, SpillError> {
+    let mut by_time_of_day = BTreeMap::<Span, Vec<Run>>::new();
+    with_rest_of_day(bars, |bar, rest| {
+        if foretells(bar, rest) {
+            let runs = by_time_of_day.entry(time_of_day(bar.time)).or_default();
+            match runs.last_mut().filter(|run| bar.time - run.last <= WEEK) {
+                Some(run) => (run.last, run.bars) = (bar.time, run.bars + 1),
+                None => {
+                    runs.pop_if(|run| run.bars < RUN_MIN);
+                    runs.push(Run { first: bar.time, last: bar.time, bars: 1 });
+                }
+            }
+        }
+        Ok(())
+    })?;
+    by_time_of_day.retain(|_, runs| {
+        runs.pop_if(|run| run.bars < RUN_MIN);
+        !runs.is_empty()
+    });
+    Ok(by_time_of_day)
+}
+
+fn time_of_day(time: Timestamp) -> Span {
+    time - time.floor_to(DAY)
+}
+
+/// Visits each bar, with the others that start within a day of it.
+fn with_rest_of_day(
+    bars: Spool<Bar>,
+    mut visit: impl FnMut(&Bar, &[Bar]) -> Result<(), SpillError>,
+) -> Result<(), SpillError> {
+    let (mut window, mut visited) = (Vec::<Bar>::new(), 0);
+    for next in bars.into_rows() {
+        let next = next?;
+        while let [bar, rest @ ..] = &window[visited..]
+            && bar.time + DAY <= next.time
+        {
+            visit(bar, rest)?;
+            visited += 1;
+        }
+        if visited * 2 > window.len() {
+            window.drain(..std::mem::take(&mut visited));
+        }
+        window.push(next);
+    }
+    (visited..window.len()).try_for_each(|index| visit(&window[index], &window[index + 1..]))
 }
 
 /// The next bar goes on from this one's open, and the day ends at its close. Nothing is exact,
@@ -54,14 +109,11 @@ fn foretells(bar: &Bar, rest: &[Bar]) -> bool {
         && rest.iter().all(|later| range(later) < range(bar))
 }
 
-/// Whether a bar starts then, and is at least half as wide as the rest of its day together.
-fn is_wide_at(bars: &[Bar], time: Timestamp) -> bool {
-    let from = |time| bars.partition_point(|bar| bar.time < time);
-    let [bar, rest @ ..] = &bars[from(time)..from(time + DAY)] else { return false };
+/// Whether it is at least half as wide as the rest of its day together.
+fn is_wide(bar: &Bar, rest: &[Bar]) -> bool {
     let high = rest.iter().map(|later| later.high).max();
     let low = rest.iter().map(|later| later.low).min();
-    bar.time == time
-        && high.zip(low).is_some_and(|(high, low)| range(bar) + range(bar) >= high - low)
+    high.zip(low).is_some_and(|(high, low)| range(bar) + range(bar) >= high - low)
 }
 
 fn range(bar: &Bar) -> Price {

@@ -7,6 +7,7 @@ mod orders;
 mod parquet_files;
 mod signals;
 mod spellings;
+mod spilling;
 mod stamped;
 mod ticks;
 mod vendors;
@@ -17,7 +18,10 @@ mod zones;
 use std::path::PathBuf;
 
 use rickbrain_events::{Bar, Price, Symbol, Tick, Timestamp};
-use rickbrain_market_data::files::{FileError, PriceSeries, ReadOptions, Rows, read_market};
+use rickbrain_market_data::files::{FileError, ReadOptions};
+use rickbrain_market_data::{Budget, Spill};
+
+use crate::read_back::{PriceSeries, Rows, TINY, read_into};
 
 const SYMBOL: Symbol = Symbol::literal("XAUUSD");
 const BAR_HEADER: &str = "time,open,high,low,close,volume\n";
@@ -42,6 +46,13 @@ fn options(zone: Option<&str>) -> ReadOptions {
         point: None,
         stamped: None,
     }
+}
+
+/// Every file of these tests must give the same in memory and spilled, be it rows or a refusal.
+fn read_market(paths: &[PathBuf], options: &ReadOptions) -> Result<PriceSeries, FileError> {
+    let in_memory = read_into(&Spill::default(), paths, options);
+    assert_eq!(read_into(&Spill::new(TINY, None), paths, options), in_memory);
+    in_memory
 }
 
 fn read_in(zone: Option<&str>, contents: &[impl AsRef<[u8]>]) -> Result<PriceSeries, FileError> {

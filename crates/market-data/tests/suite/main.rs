@@ -1,5 +1,7 @@
 #![cfg(test)]
 
 mod files;
+mod read_back;
 mod shared_data;
+mod stored;
 mod tape;

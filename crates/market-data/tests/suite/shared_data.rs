@@ -2,9 +2,10 @@
 use std::path::PathBuf;
 
 use rickbrain_events::{Bar, Price, Timestamp, Volume};
-use rickbrain_market_data::files::{
-    FileError, PriceSeries, ReadOptions, Rows, read_calendar, read_market, read_signals,
-};
+use rickbrain_market_data::Spill;
+use rickbrain_market_data::files::{FileError, ReadOptions, read_calendar, read_signals};
+
+use crate::read_back::{PriceSeries, Rows, read_into};
 
 fn data(name: &str) -> PathBuf {
     let shared = std::env::var_os("RICKBRAIN_SHARED").expect("RICKBRAIN_SHARED is not set");
@@ -19,7 +20,7 @@ fn read(name: &str, zone: &str) -> Result<PriceSeries, FileError> {
         point: None,
         stamped: None,
     };
-    read_market(&[data(name)], &options)
+    read_into(&Spill::default(), &[data(name)], &options)
 }
 
 fn summary(market: &PriceSeries) -> (String, usize, Timestamp, Timestamp, Price) {

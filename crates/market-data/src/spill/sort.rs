@@ -1,0 +1,128 @@
+//! Rows into order of time. Those of one time stay in the order in which they came.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+
+use rickbrain_events::Timestamp;
+
+use crate::spill::packed::Packed;
+use crate::spill::pages::{Spill, SpillError};
+use crate::spill::spool::{Forward, Spool, Spooler};
+
+/// Cuts the rows into sorted runs. Rows that come in order make one run, and are never held.
+pub(crate) struct Sorter<T> {
+    spill: Spill,
+    runs: Vec<Spool<T>>,
+    run: Spooler<T>,
+    /// The first row that did not go on from `run`, and those since.
+    waiting: Vec<T>,
+}
+
+impl<T: Packed> Sorter<T> {
+    pub(crate) fn new(spill: &Spill) -> Self {
+        let run = Spooler::new(spill);
+        Self { spill: spill.clone(), runs: Vec::new(), run, waiting: Vec::new() }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, row: T) -> Result<(), SpillError> {
+        if self.waiting.is_empty() && self.run.last().is_none_or(|last| last.time() <= row.time()) {
+            return self.run.push(row);
+        }
+        self.waiting.push(row);
+        if self.waiting.len() < self.spill.budget.run_rows { Ok(()) } else { self.start_run() }
+    }
+
+    fn start_run(&mut self) -> Result<(), SpillError> {
+        self.runs.push(std::mem::replace(&mut self.run, Spooler::new(&self.spill)).finish()?);
+        // The keys are a fraction of the rows' size, and so quicker to move.
+        let mut order: Vec<_> = self.waiting.iter().map(T::time).zip(0_usize..).collect();
+        order.sort_unstable();
+        order.into_iter().try_for_each(|(_, index)| self.run.push(self.waiting[index]))?;
+        self.waiting.clear();
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Spool<T>, SpillError> {
+        if !self.waiting.is_empty() {
+            self.start_run()?;
+        }
+        let Self { spill, mut runs, run, waiting } = self;
+        drop(waiting);
+        runs.push(run.finish()?);
+        join(runs, &spill)
+    }
+}
+
+/// Takes sorted runs. In a tie the earlier run comes first.
+pub(crate) fn merge<T: Packed>(
+    mut runs: Vec<Spool<T>>,
+    spill: &Spill,
+) -> Result<Merged<T>, SpillError> {
+    let ways = spill.budget.merge_ways;
+    while runs.len() > ways {
+        let mut shorter = std::mem::take(&mut runs).into_iter();
+        while shorter.len() > 0 {
+            runs.push(join(shorter.by_ref().take(ways).collect(), spill)?);
+        }
+    }
+    let mut merged = Merged { lanes: Vec::new(), order: BinaryHeap::new() };
+    for mut rest in runs.into_iter().map(Spool::into_rows) {
+        if let Some(first) = rest.next().transpose()? {
+            merged.order.push(Reverse(Turn::new(first.time(), merged.lanes.len())));
+            merged.lanes.push((first, rest));
+        }
+    }
+    Ok(merged)
+}
+
+fn join<T: Packed>(runs: Vec<Spool<T>>, spill: &Spill) -> Result<Spool<T>, SpillError> {
+    let runs = match <[_; 1]>::try_from(runs) {
+        Ok([only]) => return Ok(only),
+        Err(runs) => runs,
+    };
+    let mut joined = Spooler::new(spill);
+    for row in merge(runs, spill)? {
+        joined.push(row?)?;
+    }
+    joined.finish()
+}
+
+/// A time and then a lane, as one number, which compares without a branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn(i128);
+
+impl Turn {
+    fn new(time: Timestamp, lane: usize) -> Self {
+        Self(i128::from(time.millis()) << 64 | lane as i128)
+    }
+
+    fn lane(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) struct Merged<T> {
+    /// Each run's next row, and the rest.
+    lanes: Vec<(T, Forward<T>)>,
+    order: BinaryHeap<Reverse<Turn>>,
+}
+
+impl<T: Packed> Iterator for Merged<T> {
+    type Item = Result<T, SpillError>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut earliest = self.order.peek_mut()?;
+        let lane = earliest.0.lane();
+        let (head, rest) = &mut self.lanes[lane];
+        let row = *head;
+        match rest.next() {
+            Some(Ok(next)) => (*head, earliest.0) = (next, Turn::new(next.time(), lane)),
+            Some(Err(error)) => return Some(Err(error)),
+            None => drop(PeekMut::pop(earliest)),
+        }
+        Some(Ok(row))
+    }
+}
