@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import itertools
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,8 +11,6 @@ from _measure import measure
 
 BAR_SECONDS = 300
 STEP_SECONDS = 5
-# An import holds its rows in memory.
-IMPORT_TICKS_MAX = 5_000_000
 
 
 def read_bars(path: Path) -> Iterator[dict[str, str]]:
@@ -34,11 +31,9 @@ def lines_along(bar: dict[str, str], repeats: int) -> Iterator[str]:
 
 
 def import_ticks(bars: Iterator[dict[str, str]], log: Path, repeats: int = 1) -> None:
-    bars_at_once = IMPORT_TICKS_MAX // (repeats * BAR_SECONDS // STEP_SECONDS)
-    while part := list(itertools.islice(bars, bars_at_once)):
-        with tempfile.NamedTemporaryFile("w") as file:
-            file.write("timestamp,bid,ask\n")
-            for bar in part:
-                file.writelines(lines_along(bar, repeats))
-            file.flush()
-            measure("import", file.name, "--symbol", "BTCUSD", "--log", log)
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write("timestamp,bid,ask\n")
+        for bar in bars:
+            file.writelines(lines_along(bar, repeats))
+        file.flush()
+        measure("import", file.name, "--symbol", "BTCUSD", "--log", log)

@@ -42,6 +42,7 @@ mod spelling;
 mod spreads;
 mod stamp;
 mod stamped;
+mod steady_day;
 mod table;
 mod text;
 mod ticks;

@@ -36,14 +36,16 @@ impl Member {
 
 /// Sorted by name, and never empty.
 pub(crate) fn members(path: &Path) -> Result<Vec<(PathBuf, Member)>, FileError> {
-    let file = OpenedOnUse { path: path.into(), file: None };
+    let mut file = OpenedOnUse { path: path.into(), file: None };
+    if stated_files(&mut file).map_err(|error| unreadable(path, &error))? > FILES_MAX as u64 {
+        return Err(too_many(path));
+    }
     let mut archive = ZipArchive::new(file).map_err(|error| damaged(path, &error))?;
     if WORKBOOK_PARTS.iter().any(|part| archive.index_for_name(part).is_some()) {
         return Err(FileError::new(path, WORKBOOK));
     }
     if archive.len() > FILES_MAX {
-        let cause = format_args!("the zip holds more than {FILES_MAX} files; take fewer at a time");
-        return Err(FileError::new(path, cause));
+        return Err(too_many(path));
     }
     let (mut members, mut bytes) = (Vec::new(), 0_u64);
     for index in 0..archive.len() {
@@ -66,6 +68,27 @@ pub(crate) fn members(path: &Path) -> Result<Vec<(PathBuf, Member)>, FileError> 
     }
     members.sort_by(|one, other| one.0.cmp(&other.0));
     Ok(members)
+}
+
+/// The library holds the whole directory before it says how long that is. A zip of over 65,535 files
+/// says so in a record near its end; any other counts as zero here.
+fn stated_files(file: &mut OpenedOnUse) -> io::Result<u64> {
+    // The last records, and the longest comment.
+    const TAIL_BYTES: u64 = 66 << 10;
+    let (length, mut tail) = (file.seek(SeekFrom::End(0))?, Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES)))?;
+    file.read_to_end(&mut tail)?;
+    let count = memchr::memmem::rfind(&tail, b"PK\x06\x06").and_then(|start| {
+        let record =
+            tail.get(start..start + 60).filter(|record| record.ends_with(b"PK\x06\x07"))?;
+        record[32..].first_chunk().copied()
+    });
+    Ok(count.map_or(0, u64::from_le_bytes))
+}
+
+fn too_many(path: &Path) -> FileError {
+    let cause = format_args!("the zip holds more than {FILES_MAX} files; take fewer at a time");
+    FileError::new(path, cause)
 }
 
 fn damaged(path: &Path, error: &ZipError) -> FileError {

@@ -43,7 +43,17 @@ impl Cells<'_> {
         Fault::of(self.text(column), complaint).in_field(self.table.header.title(column))
     }
 
+    #[inline]
     pub(crate) fn price(&self, column: usize) -> Result<Price, Fault> {
+        match self.mark.read_short(self.text(column)).map(Price::from_raw) {
+            // It has eight decimals at most, so nothing was rounded.
+            Some(price) if price <= PRICE_MAX && !self.prices_are_billionths => Ok(price),
+            _ => self.unusual_price(column),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_price(&self, column: usize) -> Result<Price, Fault> {
         self.table.cell(self.row, column, |text| match self.prices_are_billionths {
             true => self.read_price(&format!("{text}e-9")),
             false => self.read_price(text),

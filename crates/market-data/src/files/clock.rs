@@ -11,6 +11,7 @@ use crate::files::market::ReadOptions;
 use crate::files::offsets::Offsets;
 use crate::files::origin::Origin;
 use crate::files::stamp::Stamp;
+use crate::files::steady_day::SteadyDay;
 
 /// The zone in which one file's times were read, and why.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -69,6 +70,7 @@ impl fmt::Display for ZoneUsed {
 pub(crate) struct Clock {
     /// For digits whose label is missing or not believed.
     zone: Zone,
+    day: SteadyDay,
     reason: ZoneReason,
     /// The zone in which a column of UTC instants is shown to its owner.
     shown_in: Option<Zone>,
@@ -94,7 +96,15 @@ impl Clock {
         };
         let shown_in = flagged.map(|shown_in| options.zone.unwrap_or(shown_in));
         let offsets = Offsets::new(options.server_zone);
-        Self { zone, reason, shown_in, offsets, has_read_digits: false, delays_utc: false }
+        Self {
+            zone,
+            day: SteadyDay::default(),
+            reason,
+            shown_in,
+            offsets,
+            has_read_digits: false,
+            delays_utc: false,
+        }
     }
 
     /// The first and last instant that `stamp` can mean: they differ in autumn's repeated hour.
@@ -126,7 +136,10 @@ impl Clock {
         if self.zone == Zone::UTC {
             return Ok((digits, digits));
         }
-        let instants = self.zone.instants(stamp.wall);
+        let instants = match self.day.offset(self.zone, digits) {
+            Some(offset) => Some((digits - offset, digits - offset)),
+            None => self.zone.instants(stamp.wall),
+        };
         self.delays_utc |= stamp.says_utc() && instants.is_some_and(|(first, _)| first > digits);
         instants.ok_or_else(|| {
             complain(&format!("is in the hour that {} skips in spring; check --tz", self.zone))

@@ -21,9 +21,15 @@ pub(crate) enum DecimalMark {
 
 impl DecimalMark {
     /// The value in hundred-millionths, which is how every exact type counts.
+    #[inline]
     pub(crate) fn read(self, text: &str) -> Result<i64, Fault> {
+        self.read_short(text).map_or_else(|| self.read_any(text), Ok)
+    }
+
+    #[inline(never)]
+    fn read_any(self, text: &str) -> Result<i64, Fault> {
         let exact = || Some(self.plain(text)?.parse::<Factor>().ok()?.raw());
-        self.read_short(text).or_else(exact).ok_or_else(|| self.not_a_number(text))
+        exact().ok_or_else(|| self.not_a_number(text))
     }
 
     pub(crate) fn read_f64(self, text: &str) -> Result<f64, Fault> {
@@ -37,20 +43,23 @@ impl DecimalMark {
     }
 
     /// Nearly every cell is a few digits that need no rounding, and reading those is most of the work.
-    fn read_short(self, text: &str) -> Option<i64> {
+    #[inline]
+    pub(crate) fn read_short(self, text: &str) -> Option<i64> {
         let mark = if self == Self::Point { b'.' } else { b',' };
         if text.len() > 18 || !text.as_bytes().first()?.is_ascii_digit() {
             return None;
         }
-        let (mut digits, mut decimals) = (0_i64, None);
-        for (index, byte) in text.bytes().enumerate() {
-            if byte.is_ascii_digit() {
-                digits = digits * 10 + i64::from(byte - b'0');
-            } else if byte != mark || decimals.replace(text.len() - index - 1).is_some() {
-                return None;
+        let (mut digits, mut rest) = (0_i64, text.as_bytes());
+        let mut take_digits = |rest: &mut &[u8]| {
+            while let [digit @ b'0'..=b'9', after @ ..] = rest {
+                (digits, *rest) = (digits * 10 + i64::from(digit - b'0'), after);
             }
-        }
-        digits.checked_mul(*SCALES.get(decimals.unwrap_or(0))?)
+        };
+        take_digits(&mut rest);
+        rest = rest.strip_prefix(&[mark]).unwrap_or(rest);
+        let scale = *SCALES.get(rest.len())?;
+        take_digits(&mut rest);
+        digits.checked_mul(scale).filter(|_| rest.is_empty())
     }
 
     /// The number as Rust spells it, if its marks are where they belong.

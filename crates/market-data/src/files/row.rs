@@ -33,6 +33,7 @@ impl Row {
     }
 
     /// Trimmed; empty past the end of the row.
+    #[inline]
     pub(crate) fn text(&self, index: usize) -> &str {
         let cell = self.cells.get(index).and_then(|range| self.text.get(range.clone()));
         cell.unwrap_or_default().trim_ascii()
@@ -50,6 +51,24 @@ impl Row {
 /// The strict check comes first only because it is several times quicker.
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Looks at eight bytes at a time. Cells are too short to repay a call of `memchr` for each.
+#[inline]
+fn for_each_place(wanted: u8, bytes: &[u8], mut visit: impl FnMut(usize)) {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
+        // The high bit of each byte that does not differ.
+        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        while found != 0 {
+            visit(index * 8 + found.trailing_zeros() as usize / 8);
+            found &= found - 1;
+        }
+    }
+    let places = (words.len() * 8..).zip(rest).filter(|&(_, &byte)| byte == wanted);
+    places.for_each(|(place, _)| visit(place));
 }
 
 /// Splits lines into cells. A cell never runs on to the next line, so a stray quote spoils only
@@ -82,11 +101,11 @@ impl Splitter {
         // Files joined end to end have a byte-order mark in the middle.
         row.text.push_str(lossy(line).trim_start_matches('\u{feff}'));
         let mut start = 0;
-        for end in memchr::memchr_iter(self.separator, row.text.as_bytes()).chain([row.text.len()])
-        {
+        for_each_place(self.separator, row.text.as_bytes(), |end| {
             row.cells.push(start..end);
             start = end + 1;
-        }
+        });
+        row.cells.push(start..row.text.len());
     }
 
     fn split_quoted(&mut self, line: &[u8], row: &mut Row) {

@@ -109,7 +109,7 @@ impl StampReader {
     }
 }
 
-/// `14:30:00`, which most rows have, without the cost of a general parser.
+/// `14:30:00` or `14:30:00.125`, which most rows have, without the cost of a general parser.
 fn read_usual_clock(text: &str) -> Option<Clock> {
     let (clock, rest) = text.split_at_checked(8)?;
     let [_, _, b':', _, _, b':', _, _] = clock.as_bytes() else { return None };
@@ -117,10 +117,14 @@ fn read_usual_clock(text: &str) -> Option<Clock> {
         let digit = |index: usize| char::from(clock.as_bytes()[index]).to_digit(10);
         Some(digit(start)? * 10 + digit(start + 1)?)
     };
-    if rest.starts_with('.') {
-        return None;
-    }
-    Some((NaiveTime::from_hms_opt(part(0)?, part(3)?, part(6)?)?, read_offset(rest)?))
+    let (nanos, rest) = match rest.strip_prefix('.').map(leading_digits) {
+        None => (0, rest),
+        Some((digits, rest)) if (1..=9).contains(&digits.len()) => {
+            (digits.parse::<u32>().ok()? * 10_u32.pow(9 - digits.len() as u32), rest)
+        }
+        Some(_) => return None,
+    };
+    Some((NaiveTime::from_hms_nano_opt(part(0)?, part(3)?, part(6)?, nanos)?, read_offset(rest)?))
 }
 
 fn at(date: NaiveDate, (time, label): Clock) -> Stamp {
@@ -164,7 +168,11 @@ fn read_epoch(text: &str) -> Option<Result<Stamp, Fault>> {
     if !rest.is_empty() {
         return None;
     }
-    let value: i64 = digits.parse().ok()?;
+    let value: i64 = match digits.len() {
+        // These cannot overflow, and so need no check for each digit.
+        1..=18 => digits.bytes().fold(0, |value, digit| value * 10 + i64::from(digit & 15)),
+        _ => digits.parse().ok()?,
+    };
     let millis = match digits.len() {
         5 => return spreadsheet("looks like a spreadsheet's day number"),
         9 | 10 => {

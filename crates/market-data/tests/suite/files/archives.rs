@@ -31,6 +31,13 @@ fn read_folder(files: &[(&str, impl AsRef<[u8]>)]) -> Result<PriceSeries, FileEr
 }
 
 #[test]
+fn a_zip_that_states_too_many_files_is_refused_before_its_directory_is_read() {
+    let count = 5_000_000_u64.to_le_bytes();
+    let end = [&b"PK\x03\x04PK\x06\x06"[..], &[0; 20], &count, &count, &[0; 16], b"PK\x06\x07"];
+    assert_refused(read(end.concat()), &["more than 100000 files"]);
+}
+
+#[test]
 fn a_zip_or_a_folder_is_the_tables_in_it() {
     let (early, late) = (bar_rows(0..3), bar_rows(3..6));
     let files = [

@@ -43,6 +43,39 @@ fn the_repeated_hour_is_told_apart_by_row_order() {
 }
 
 #[test]
+fn every_row_gets_its_own_offset_on_the_days_around_a_change() {
+    // Santiago's clocks change at midnight, and Lord Howe's by half an hour.
+    for name in ["ny+7", "Europe/Athens", "America/Santiago", "Australia/Lord_Howe"] {
+        let zone: Zone = name.parse().unwrap();
+        let times = (0..365 * 72).map(|index| time("2025-01-01") + Span::minutes(index * 20));
+        let is_near_change = |&at: &Timestamp| {
+            let days = Span::days(2);
+            (zone.wall_clock(at + days) - zone.wall_clock(at - days)).num_minutes() != 4 * 1_440
+        };
+        let times: Vec<Timestamp> = times.filter(is_near_change).collect();
+
+        let row =
+            |at: &Timestamp| format!("{},1,2,1,2,{}\n", zone.wall_clock(*at), at.millis() / 60_000);
+        let market = read_in(Some(name), &[times.iter().map(row).collect::<String>()]).unwrap();
+        assert!(times.len() > 500);
+        assert_eq!(
+            bars_of(&market).iter().map(|bar| bar.time).collect::<Vec<_>>(),
+            times,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_fraction_of_a_second_may_have_any_length() {
+    for (fraction, millis) in [(".5", 500), (".05", 50), (".123456", 123), (".9999999999", 999)] {
+        let market = read(format!("time,bid,ask\n2025-07-01 12:00:00{fraction}Z,1,2\n")).unwrap();
+        let expected = time("2025-07-01T12:00:00Z") + Span::from_millis(millis);
+        assert_eq!(ticks_of(&market)[0].time, expected, "{fraction}");
+    }
+}
+
+#[test]
 fn a_time_that_the_zone_skips_or_that_lacks_its_offset_is_unusable() {
     let skipped = "time,bid,ask\n2025-03-30 03:30,1,2\n";
     assert_refused(read_in(Some("Europe/Athens"), &[skipped]), &["line 2", "skips", "--tz"]);
