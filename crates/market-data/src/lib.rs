@@ -3,6 +3,7 @@
 //! A [`Source`] is one symbol's rows. A [`Tape`] plays any number of them in order of time, and
 //! turns each bar into quotes along its assumed path.
 
+mod digest;
 pub mod files;
 mod import;
 mod merge;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use rickbrain_events::{Bar, Event, Imported, Price, Span, Symbol, Tick, Timestamp, Zone, binary};
+use rickbrain_events::{Bar, Event, Imported, Price, Span, Symbol, Tick, Timestamp, Zone};
 use rickbrain_journal::Error;
 
+use crate::digest::Description;
 use crate::rows::{BATCH_ROWS, Rows};
 use crate::spill::{Packed, Spool};
 
@@ -142,47 +143,4 @@ pub(crate) fn describe<T: Copy>(rows: &[T], as_row: fn(T) -> Row) -> Option<(Imp
     let mut description = Description::default();
     rows.iter().for_each(|&row| description.add(as_row(row)));
     description.finish()
-}
-
-/// The digest names an import's stream, so this must never change: it is of the rows in their
-/// binary form, as lists of this many.
-const DIGEST_LIST_ROWS: u64 = 4_096;
-
-/// As [`describe`], a row at a time.
-#[derive(Default)]
-pub(crate) struct Description {
-    about: Option<Imported>,
-    hasher: blake3::Hasher,
-    list: Vec<u8>,
-    list_rows: u64,
-}
-
-impl Description {
-    #[inline]
-    pub(crate) fn add(&mut self, row: Row) {
-        match &mut self.about {
-            Some(about) => (about.rows, about.last) = (about.rows + 1, row.time()),
-            None => self.about = Some(row.describe()),
-        }
-        if self.list_rows == DIGEST_LIST_ROWS {
-            self.hash_list();
-        }
-        binary::append(&row, &mut self.list);
-        self.list_rows += 1;
-    }
-
-    fn hash_list(&mut self) {
-        let mut length = Vec::new();
-        binary::append(&std::mem::take(&mut self.list_rows), &mut length);
-        self.hasher.update(&length).update(&self.list);
-        self.list.clear();
-    }
-
-    /// None if there were no rows.
-    pub(crate) fn finish(mut self) -> Option<(Imported, u64)> {
-        self.hash_list();
-        let mut digest = [0; 8];
-        self.hasher.finalize_xof().fill(&mut digest);
-        Some((self.about?, u64::from_be_bytes(digest) >> 4))
-    }
 }

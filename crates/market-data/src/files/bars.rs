@@ -1,7 +1,8 @@
 //! Bar files: one timeframe, and one sound bar for each time.
 
-use rickbrain_events::{Bar, Factor, Price, Symbol, Timeframe, Timestamp, Volume, Zone};
+use rickbrain_events::{Bar, Factor, Price, Span, Symbol, Timeframe, Timestamp, Volume, Zone};
 
+use crate::digest::Description;
 use crate::files::cells::{Cells, NEGATIVE_PRICE, is_missing};
 use crate::files::error::{Fault, FileError};
 use crate::files::layout::BarColumns;
@@ -12,10 +13,9 @@ use crate::files::rivals::OneForEachTime;
 use crate::files::sequence::{Part, Placed, Timed};
 use crate::files::spreads::{self, Spreads};
 use crate::files::stamped::{Ends, Stamped};
-use crate::files::timeframe::{self, Phases};
-use crate::files::whole_days;
-use crate::source::Description;
-use crate::spill::{Sorter, Spill, SpillError, Spool};
+use crate::files::timeframe::{self, Grid, Steps};
+use crate::files::whole_days::Runs;
+use crate::spill::{Packed, Sorter, Spill, SpillError, Spool, merge};
 use crate::{Row, Source};
 
 impl Timed for Bar {
@@ -24,61 +24,65 @@ impl Timed for Bar {
     }
 }
 
-/// Each file's rows, sorted. Those without prices are still among them, as they show the timeframe.
+/// Each list has an entry for each file.
+#[derive(Default)]
+pub(crate) struct BarFiles {
+    /// Sorted. Rows without prices are still among them, as they show the timeframe.
+    pub(crate) parts: Vec<Part<Bar>>,
+    spacings: Vec<Option<Span>>,
+    spreads: Vec<Spreads>,
+}
+
 pub(crate) fn read(
     files: &mut [MarketFile],
     columns: &[BarColumns],
     symbol: Symbol,
     spill: &Spill,
     notes: &mut Notes,
-) -> Result<(Vec<Part<Bar>>, Vec<Spreads>), FileError> {
-    let (mut parts, mut all_spreads, mut count) = (Vec::new(), Vec::new(), 0);
+) -> Result<BarFiles, FileError> {
+    let (mut read, mut count) = (BarFiles::default(), 0);
     for (file, columns) in files.iter_mut().zip(columns) {
-        let (mut gaps, mut spreads) = (0, Spreads::default());
+        let (mut gaps, mut spreads, mut steps) = (0, Spreads::default(), Steps::default());
         let rows = file.read(count, spill, |cells, time| {
             let bar = build(cells, columns, symbol, time, notes)?;
             gaps += u64::from(is_gap(&bar));
             spreads.add(bar.spread);
+            steps.add(time);
             Ok(bar)
         })?;
         file.tally.leave_out(gaps);
         file.check()?;
-        let part = rows.sorted()?;
+        let (came_sorted, part) = (rows.came_sorted(), rows.sorted()?);
         count += part.len();
-        parts.push(part);
-        all_spreads.push(spreads);
+        read.spacings.push(if came_sorted { steps } else { Steps::of(&part)? }.usual());
+        read.spreads.push(spreads);
+        read.parts.push(part);
     }
-    Ok((parts, all_spreads))
+    Ok(read)
 }
 
 /// With the last close. None if no bar is left.
 pub(crate) fn join(
-    (parts, spreads): (Vec<Part<Bar>>, Vec<Spreads>),
+    BarFiles { parts, spacings, spreads }: BarFiles,
     files: &mut [MarketFile],
     columns: &[BarColumns],
     options: &ReadOptions,
     spill: &Spill,
     notes: &mut Notes,
 ) -> Result<Option<(Source, Price)>, FileError> {
-    let timeframe = common_timeframe(files, &parts)?;
+    let timeframe = common_timeframe(files, &spacings)?;
     let points = spreads::points(&parts, &spreads, columns, options.point, notes)?;
-    let (mut sorter, mut phases) = (Sorter::new(spill), Phases::new(timeframe));
-    for ((part, file), point) in parts.into_iter().zip(&*files).zip(points) {
-        let mut starts = Starts::of(&part, file, timeframe, options.stamped)?;
-        for row in part.into_rows() {
-            let row = row?;
-            let (time, spread) = (starts.next(row.value.time), row.value.spread);
-            if !is_gap(&row.value) {
-                let spread = point.map_or(spread, |point| point * Factor::from_raw(spread.raw()));
-                phases.add(time);
-                sorter
-                    .push(Placed { value: Bar { timeframe, time, spread, ..row.value }, ..row })?;
-            }
+    let at_starts = |(part, file)| stamp_at_start(part, file, timeframe, options.stamped, spill);
+    let parts = parts.into_iter().zip(&*files).map(at_starts).collect::<Result<Vec<_>, _>>()?;
+    let priced = parts.iter().flat_map(Part::rows).filter(has_prices);
+    let grid = Grid::of(priced.map(|row| Ok(row?.value.time)), timeframe)?;
+    let mut sound = OneForEachTime::new(spill);
+    for row in merge(parts, spill)?.filter(has_prices) {
+        let mut row = row?;
+        row.value.timeframe = timeframe;
+        if let Some(point) = points[row.file_index as usize] {
+            row.value.spread = point * Factor::from_raw(row.value.spread.raw());
         }
-    }
-    let (grid, mut sound) = (phases.grid(), OneForEachTime::new(spill));
-    for row in sorter.finish()?.into_rows() {
-        let row = row?;
         if grid.has(row.value.time) {
             sound.push(row, files)?;
         } else {
@@ -88,21 +92,41 @@ pub(crate) fn join(
     }
     let bars;
     (bars, notes.repeats_dropped) = sound.finish()?;
-    Ok(source(whole_days::drop_from(bars, spill, notes)?, notes)?)
+    Ok(source(bars, spill, notes)?)
 }
 
-fn source(bars: Spool<Bar>, notes: &mut Notes) -> Result<Option<(Source, Price)>, SpillError> {
-    let (mut description, mut last_end) = (Description::default(), None);
-    for bar in bars.rows() {
-        let bar = bar?;
-        description.add(Row::Bar(bar));
-        if let Some(end) = last_end.replace(bar.end()).filter(|&end| bar.time > end) {
-            notes.add_gap(end, bar.time);
-        }
+fn source(
+    mut bars: Spool<Bar>,
+    spill: &Spill,
+    notes: &mut Notes,
+) -> Result<Option<(Source, Price)>, SpillError> {
+    let mut summary = Summary::default();
+    let daily = Runs::find(bars.clone(), |bar| summary.add(bar))?;
+    if !daily.is_empty() {
+        summary = Summary::default();
+        bars = daily.drop_from(bars, spill, notes, |bar| summary.add(bar))?;
     }
-    Ok(description.finish().zip(bars.ends()).map(|((about, digest), (_, last))| {
+    (notes.gaps, notes.longest_gap) = (summary.notes.gaps, summary.notes.longest_gap);
+    Ok(summary.description.finish().zip(bars.ends()).map(|((about, digest), (_, last))| {
         (Source::of_spool(about, digest, bars, Row::Bar), last.close)
     }))
+}
+
+#[derive(Default)]
+struct Summary {
+    description: Description,
+    /// Of gaps alone.
+    notes: Notes,
+    last_end: Option<Timestamp>,
+}
+
+impl Summary {
+    fn add(&mut self, bar: &Bar) {
+        self.description.add(Row::Bar(*bar));
+        if let Some(end) = self.last_end.replace(bar.end()).filter(|&end| bar.time > end) {
+            self.notes.add_gap(end, bar.time);
+        }
+    }
 }
 
 /// The timeframe and the spread's unit are put right once all rows are known.
@@ -164,46 +188,52 @@ fn is_gap(bar: &Bar) -> bool {
     bar.high == Price::ZERO
 }
 
-/// How one file's times become its bars' starts.
-enum Starts {
-    AsStamped,
-    OfDates(Zone),
-    Before(Ends),
+/// An error counts as having them, so that it is passed on.
+fn has_prices(row: &Result<Placed<Bar>, SpillError>) -> bool {
+    !row.as_ref().is_ok_and(|row| is_gap(&row.value))
 }
 
-impl Starts {
-    fn of(
-        rows: &Part<Bar>,
-        file: &MarketFile,
-        timeframe: Timeframe,
-        given: Option<Stamped>,
-    ) -> Result<Self, SpillError> {
-        let zone = file.clock.seen().unwrap_or(Zone::UTC);
-        Ok(if given == Some(Stamped::Start) || !file.has_times_of_day {
-            Self::AsStamped
-        } else if timeframe >= Timeframe::D1 && file.layout.origin.dates_its_days() {
-            Self::OfDates(zone)
-        } else if given == Some(Stamped::End) || file.layout.stamps_the_end {
-            Self::Before(Ends::of(rows, timeframe, zone)?)
-        } else {
-            Self::AsStamped
-        })
+fn stamp_at_start(
+    rows: Part<Bar>,
+    file: &MarketFile,
+    timeframe: Timeframe,
+    given: Option<Stamped>,
+    spill: &Spill,
+) -> Result<Part<Bar>, SpillError> {
+    if given == Some(Stamped::Start) || !file.has_times_of_day {
+        return Ok(rows);
     }
-
-    /// Takes each of the file's times in turn.
-    fn next(&mut self, time: Timestamp) -> Timestamp {
-        match self {
-            Self::AsStamped => time,
-            Self::OfDates(zone) => zone.start_of(zone.date(time)),
-            Self::Before(ends) => ends.next_start(time),
-        }
+    let zone = file.clock.seen().unwrap_or(Zone::UTC);
+    if timeframe >= Timeframe::D1 && file.layout.origin.dates_its_days() {
+        moved(rows, spill, |time| zone.start_of(zone.date(time)))
+    } else if given == Some(Stamped::End) || file.layout.stamps_the_end {
+        let mut ends = Ends::of(&rows, timeframe, zone)?;
+        moved(rows, spill, |time| ends.next_start(time))
+    } else {
+        Ok(rows)
     }
 }
 
-fn common_timeframe(files: &[MarketFile], parts: &[Part<Bar>]) -> Result<Timeframe, FileError> {
+fn moved(
+    rows: Part<Bar>,
+    spill: &Spill,
+    mut new_time: impl FnMut(Timestamp) -> Timestamp,
+) -> Result<Part<Bar>, SpillError> {
+    let mut sorter = Sorter::new(spill);
+    for row in rows.into_rows() {
+        let row = row?;
+        sorter.push(row.at(new_time(row.time())))?;
+    }
+    sorter.finish()
+}
+
+fn common_timeframe(
+    files: &[MarketFile],
+    spacings: &[Option<Span>],
+) -> Result<Timeframe, FileError> {
     let mut common: Option<(Timeframe, &MarketFile)> = None;
-    for (file, rows) in files.iter().zip(parts) {
-        let Some(spacing) = timeframe::spacing(rows)? else { continue };
+    for (file, &spacing) in files.iter().zip(spacings) {
+        let Some(spacing) = spacing else { continue };
         let refuse = |cause: String| FileError::new(file.table.path, cause);
         let timeframe = timeframe::of_spacing(spacing).ok_or_else(|| {
             refuse(format!("most bars are {spacing} apart, which is no timeframe; export M1 or M5"))

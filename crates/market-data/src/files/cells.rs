@@ -35,6 +35,7 @@ pub(crate) struct Cells<'a> {
 }
 
 impl Cells<'_> {
+    #[inline]
     pub(crate) fn text(&self, column: usize) -> &str {
         self.row.text(column)
     }
@@ -95,6 +96,11 @@ impl Cells<'_> {
     /// `None` for one that is too large, or that has lost its `0.00`, as in `0999`.
     pub(crate) fn volume(&self, column: usize) -> Result<Option<Volume>, Fault> {
         let text = self.text(column);
+        if !matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+            && let Some(plain) = self.mark.read_short(text)
+        {
+            return Ok(Some(Volume::from_raw(plain)));
+        }
         // Investing.com writes `73.28K`.
         let abridged = MULTIPLES.iter().find_map(|&(letter, multiple)| {
             Some((text.strip_suffix(letter).filter(|digits| !digits.is_empty())?, multiple))

@@ -69,7 +69,7 @@ pub fn read_market(
     let mut notes = Notes::default();
     let joined = if !bar_columns.is_empty() {
         let read = bars::read(&mut files, &bar_columns, options.symbol, spill, &mut notes)?;
-        one_symbol::check(&files, &read.0, Row::Bar, &sizes)?;
+        one_symbol::check(&files, &read.parts, Row::Bar, &sizes)?;
         bars::join(read, &mut files, &bar_columns, options, spill, &mut notes)?
     } else if !tick_columns.is_empty() {
         let parts = ticks::read(&mut files, &tick_columns, options.symbol, spill)?;

@@ -69,8 +69,12 @@ impl<T: Timed> Sequence<T> {
         self.rows.push(row)
     }
 
+    pub(crate) fn came_sorted(&self) -> bool {
+        self.steps_back == 0 && !self.has_repeated_hour
+    }
+
     pub(crate) fn sorted(self) -> Result<Part<T>, FileError> {
-        if self.steps_back == 0 && !self.has_repeated_hour {
+        if self.came_sorted() {
             return Ok(self.rows.finish()?);
         }
         self.sorted_after(|row| Ok(Some(row)))

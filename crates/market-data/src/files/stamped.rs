@@ -5,7 +5,7 @@ use std::str::FromStr;
 use rickbrain_events::{Bar, ParseError, Span, Timeframe, Timestamp, Zone};
 
 use crate::files::sequence::Part;
-use crate::files::timeframe::{Grid, Phases};
+use crate::files::timeframe::Grid;
 use crate::spill::SpillError;
 
 /// Which end of a bar its time names.
@@ -46,12 +46,12 @@ impl Ends {
     ) -> Result<Self, SpillError> {
         // Longer bars follow the wall clock, so one of them stretches or shrinks when that changes.
         let zone = if timeframe > Timeframe::H1 { zone } else { Zone::UTC };
-        let mut phases = Phases::new(timeframe);
-        for row in rows.rows() {
-            phases.add(digits(true_end(row?.value.time), zone));
-        }
+        let grid = Grid::of(
+            rows.rows().map(|row| Ok(digits(true_end(row?.value.time), zone))),
+            timeframe,
+        )?;
         let (last_end, earlier_end) = (Timestamp::EPOCH, Timestamp::EPOCH);
-        Ok(Self { timeframe, zone, grid: phases.grid(), last_end, earlier_end })
+        Ok(Self { timeframe, zone, grid, last_end, earlier_end })
     }
 
     /// Takes the time of each row in turn.

@@ -2,6 +2,7 @@
 
 use rickbrain_events::{Price, Span, Symbol, Tick};
 
+use crate::digest::Description;
 use crate::files::cells::NEGATIVE_PRICE;
 use crate::files::error::{Fault, FileError};
 use crate::files::layout::TickColumns;
@@ -9,7 +10,6 @@ use crate::files::market_file::{MarketFile, Tally};
 use crate::files::notes::Notes;
 use crate::files::overlap;
 use crate::files::sequence::{Part, Placed, Timed};
-use crate::source::Description;
 use crate::spill::Spill;
 use crate::{Row, Source};
 

@@ -30,47 +30,37 @@ impl Counts {
     }
 }
 
-/// The usual step between sorted bars; `None` if they all have one time.
-pub(crate) fn spacing(rows: &Part<Bar>) -> Result<Option<Span>, SpillError> {
-    let (mut steps, mut before) = (Counts::default(), None);
-    for row in rows.rows() {
-        let time = row?.value.time;
-        if let Some(before) = before.replace(time).filter(|&before| before < time) {
-            steps.add((time - before).millis());
+/// The steps from bar to bar, for as long as they come in order.
+#[derive(Default)]
+pub(crate) struct Steps {
+    counts: Counts,
+    last: Option<Timestamp>,
+    has_gone_back: bool,
+}
+
+impl Steps {
+    pub(crate) fn of(sorted: &Part<Bar>) -> Result<Self, SpillError> {
+        let mut steps = Self::default();
+        sorted.rows().try_for_each(|row| row.map(|row| steps.add(row.value.time)))?;
+        Ok(steps)
+    }
+
+    pub(crate) fn add(&mut self, time: Timestamp) {
+        let step = self.last.replace(time).map_or(0, |last| (time - last).millis());
+        self.has_gone_back |= step < 0;
+        if step > 0 && !self.has_gone_back {
+            self.counts.add(step);
         }
     }
-    Ok(steps.commonest().map(Span::from_millis))
+
+    /// `None` if the bars all have one time.
+    pub(crate) fn usual(self) -> Option<Span> {
+        self.counts.commonest().map(Span::from_millis)
+    }
 }
 
 pub(crate) fn of_spacing(spacing: Span) -> Option<Timeframe> {
     MINUTES.into_iter().map(Timeframe).find(|timeframe| timeframe.span() == spacing)
-}
-
-/// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
-/// which can be any quarter of an hour, so most of the rows decide.
-pub(crate) struct Phases {
-    timeframe: Timeframe,
-    quarters: Counts,
-}
-
-impl Phases {
-    pub(crate) fn new(timeframe: Timeframe) -> Self {
-        Self { timeframe, quarters: Counts::default() }
-    }
-
-    pub(crate) fn add(&mut self, time: Timestamp) {
-        if self.timeframe >= Timeframe::H1 {
-            let phase = time.millis().rem_euclid(self.timeframe.span().millis());
-            if phase % (15 * MINUTE_MILLIS) == 0 {
-                self.quarters.add(phase);
-            }
-        }
-    }
-
-    pub(crate) fn grid(self) -> Grid {
-        let phase_millis = self.quarters.commonest().unwrap_or(0);
-        Grid { period_millis: self.timeframe.span().millis(), phase_millis }
-    }
 }
 
 pub(crate) struct Grid {
@@ -79,6 +69,24 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    /// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
+    /// which can be any quarter of an hour, so most of the rows decide.
+    pub(crate) fn of(
+        times: impl Iterator<Item = Result<Timestamp, SpillError>>,
+        timeframe: Timeframe,
+    ) -> Result<Self, SpillError> {
+        let (period_millis, mut quarters) = (timeframe.span().millis(), Counts::default());
+        if timeframe >= Timeframe::H1 {
+            for time in times {
+                let phase = time?.millis().rem_euclid(period_millis);
+                if phase % (15 * MINUTE_MILLIS) == 0 {
+                    quarters.add(phase);
+                }
+            }
+        }
+        Ok(Self { period_millis, phase_millis: quarters.commonest().unwrap_or(0) })
+    }
+
     /// The last point of the grid at or before `time`.
     pub(crate) fn floor(&self, time: Timestamp) -> Timestamp {
         time - Span::from_millis((time.millis() - self.phase_millis).rem_euclid(self.period_millis))

@@ -21,55 +21,65 @@ struct Run {
     bars: usize,
 }
 
-/// Takes sorted bars, one for each time, and returns those that stay.
-pub(crate) fn drop_from(
-    bars: Spool<Bar>,
-    spill: &Spill,
-    notes: &mut Notes,
-) -> Result<Spool<Bar>, SpillError> {
-    let by_time_of_day = runs(bars.clone())?;
-    if by_time_of_day.is_empty() {
-        return Ok(bars);
-    }
-    // A day that closes where it opened does not foretell, yet gives its high and low away.
-    let is_near_run = |time| {
-        let runs = by_time_of_day.get(&time_of_day(time)).map_or(&[][..], Vec::as_slice);
-        let next = runs.get(runs.partition_point(|run| run.last + WEEK < time));
-        next.is_some_and(|run| run.first - WEEK <= time)
-    };
-    let mut kept = Spooler::new(spill);
-    with_rest_of_day(bars, |bar, rest| {
-        if !is_near_run(bar.time) || !is_wide(bar, rest) {
-            return kept.push(*bar);
-        }
-        notes.daily_bars_dropped += 1;
-        notes.first_daily_bar.get_or_insert(bar.time);
-        Ok(())
-    })?;
-    kept.finish()
-}
-
 /// Those that are long enough, by their time of day.
-fn runs(bars: Spool<Bar>) -> Result<BTreeMap<Span, Vec<Run>>, SpillError> {
-    let mut by_time_of_day = BTreeMap::<Span, Vec<Run>>::new();
-    with_rest_of_day(bars, |bar, rest| {
-        if foretells(bar, rest) {
-            let runs = by_time_of_day.entry(time_of_day(bar.time)).or_default();
-            match runs.last_mut().filter(|run| bar.time - run.last <= WEEK) {
-                Some(run) => (run.last, run.bars) = (bar.time, run.bars + 1),
-                None => {
-                    runs.pop_if(|run| run.bars < RUN_MIN);
-                    runs.push(Run { first: bar.time, last: bar.time, bars: 1 });
+pub(crate) struct Runs(BTreeMap<Span, Vec<Run>>);
+
+impl Runs {
+    /// Takes sorted bars, one for each time, and shows each to `also` on the way.
+    pub(crate) fn find(bars: Spool<Bar>, mut also: impl FnMut(&Bar)) -> Result<Self, SpillError> {
+        let mut by_time_of_day = BTreeMap::<Span, Vec<Run>>::new();
+        with_rest_of_day(bars, |bar, rest| {
+            also(bar);
+            if foretells(bar, rest) {
+                let runs = by_time_of_day.entry(time_of_day(bar.time)).or_default();
+                match runs.last_mut().filter(|run| bar.time - run.last <= WEEK) {
+                    Some(run) => (run.last, run.bars) = (bar.time, run.bars + 1),
+                    None => {
+                        runs.pop_if(|run| run.bars < RUN_MIN);
+                        runs.push(Run { first: bar.time, last: bar.time, bars: 1 });
+                    }
                 }
             }
-        }
-        Ok(())
-    })?;
-    by_time_of_day.retain(|_, runs| {
-        runs.pop_if(|run| run.bars < RUN_MIN);
-        !runs.is_empty()
-    });
-    Ok(by_time_of_day)
+            Ok(())
+        })?;
+        by_time_of_day.retain(|_, runs| {
+            runs.pop_if(|run| run.bars < RUN_MIN);
+            !runs.is_empty()
+        });
+        Ok(Self(by_time_of_day))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Returns the bars that stay, and shows each of them to `also`.
+    pub(crate) fn drop_from(
+        &self,
+        bars: Spool<Bar>,
+        spill: &Spill,
+        notes: &mut Notes,
+        mut also: impl FnMut(&Bar),
+    ) -> Result<Spool<Bar>, SpillError> {
+        let mut kept = Spooler::new(spill);
+        with_rest_of_day(bars, |bar, rest| {
+            // A day that closes where it opened does not foretell, yet gives its high and low away.
+            if self.are_near(bar.time) && is_wide(bar, rest) {
+                notes.daily_bars_dropped += 1;
+                notes.first_daily_bar.get_or_insert(bar.time);
+                return Ok(());
+            }
+            also(bar);
+            kept.push(*bar)
+        })?;
+        kept.finish()
+    }
+
+    fn are_near(&self, time: Timestamp) -> bool {
+        let runs = self.0.get(&time_of_day(time)).map_or(&[][..], Vec::as_slice);
+        let next = runs.get(runs.partition_point(|run| run.last + WEEK < time));
+        next.is_some_and(|run| run.first - WEEK <= time)
+    }
 }
 
 fn time_of_day(time: Timestamp) -> Span {

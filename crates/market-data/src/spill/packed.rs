@@ -12,7 +12,7 @@ pub(super) type Room = [u8; ROW_BYTES_MAX];
 pub(crate) trait Packed: Copy {
     /// How many of the fields are used.
     const FIELDS: usize;
-    /// What differs between the rows of one series. The time comes first.
+    /// What differs between the rows of one series, as the digest orders it: the time first.
     fn fields(&self) -> Fields;
     /// Another row of the same series.
     fn with(&self, fields: &Fields) -> Self;
@@ -82,7 +82,7 @@ pub(super) fn pack<T: Packed>(row: &T, before: &T, room: &mut Room) -> usize {
 }
 
 /// The row, and how many bytes it took.
-#[inline]
+#[inline(always)]
 pub(super) fn unpack<T: Packed>(room: &Room, before: &T) -> (T, usize) {
     const MASKS: [u64; 9] = {
         let all = u64::MAX;

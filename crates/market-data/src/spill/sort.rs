@@ -37,9 +37,10 @@ impl<T: Packed> Sorter<T> {
     fn start_run(&mut self) -> Result<(), SpillError> {
         self.runs.push(std::mem::replace(&mut self.run, Spooler::new(&self.spill)).finish()?);
         // The keys are a fraction of the rows' size, and so quicker to move.
-        let mut order: Vec<_> = self.waiting.iter().map(T::time).zip(0_usize..).collect();
+        let turn = |(index, row): (usize, &T)| Turn::new(row.time(), index);
+        let mut order: Vec<_> = self.waiting.iter().enumerate().map(turn).collect();
         order.sort_unstable();
-        order.into_iter().try_for_each(|(_, index)| self.run.push(self.waiting[index]))?;
+        order.into_iter().try_for_each(|turn| self.run.push(self.waiting[turn.index()]))?;
         self.waiting.clear();
         Ok(())
     }
@@ -89,16 +90,16 @@ fn join<T: Packed>(runs: Vec<Spool<T>>, spill: &Spill) -> Result<Spool<T>, Spill
     joined.finish()
 }
 
-/// A time and then a lane, as one number, which compares without a branch.
+/// A time and then an index, as one number, which compares without a branch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Turn(i128);
 
 impl Turn {
-    fn new(time: Timestamp, lane: usize) -> Self {
-        Self(i128::from(time.millis()) << 64 | lane as i128)
+    fn new(time: Timestamp, index: usize) -> Self {
+        Self(i128::from(time.millis()) << 64 | index as i128)
     }
 
-    fn lane(self) -> usize {
+    fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -115,7 +116,7 @@ impl<T: Packed> Iterator for Merged<T> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let mut earliest = self.order.peek_mut()?;
-        let lane = earliest.0.lane();
+        let lane = earliest.0.index();
         let (head, rest) = &mut self.lanes[lane];
         let row = *head;
         match rest.next() {

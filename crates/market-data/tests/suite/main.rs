@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+mod digest;
 mod files;
 mod read_back;
 mod shared_data;

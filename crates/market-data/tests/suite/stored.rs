@@ -1,5 +1,6 @@
 //! The prices that a muscle saw.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -99,13 +100,14 @@ fn a_muscles_stream_is_read_once_however_many_symbols_and_runs() {
 
     let sources = stored_of(&log, &[], &Spill::new(TINY, None)).unwrap().sources;
     assert_eq!(sources.len(), 3 * SYMBOLS);
-    for source in sources.iter().chain(&sources[..9]) {
+    let mut expected = BTreeMap::<_, Vec<Row>>::new();
+    for row in rows {
+        let minutes = if let Row::Bar(bar) = row { Some(bar.timeframe) } else { None };
+        expected.entry((row.symbol(), minutes)).or_default().push(row);
+    }
+    for source in sources.iter().chain(&sources) {
         let about = &source.about;
-        let own = rows.iter().filter(|row| match row {
-            Row::Tick(tick) => about.minutes.is_none() && tick.symbol == about.symbol,
-            Row::Bar(bar) => about.minutes == Some(bar.timeframe) && bar.symbol == about.symbol,
-        });
-        let own: Vec<Row> = own.copied().collect();
+        let own = &expected[&(about.symbol, about.minutes)][..];
         let described = (own.len() as u64, own[0].time(), own[own.len() - 1].time());
         assert_eq!((about.rows, about.first, about.last), described);
         assert_eq!(rows_of(source), own);
