@@ -3,7 +3,7 @@
 import gzip
 import random
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from _parquet import write_parquet
@@ -75,7 +75,7 @@ def folder_of_ticks(path: Path, count: int) -> None:
 
 
 def parquet_ticks(path: Path, count: int) -> None:
-    def group(numbers: range) -> list[range | list[int]]:
+    def group(numbers: range) -> list[Sequence[int]]:
         times = range(numbers.start * 1_000_000, numbers.stop * 1_000_000, MILLISECONDS.step)
         return [times, BIDS * len(numbers), [bid + 2 for bid in BIDS] * len(numbers)]
 
