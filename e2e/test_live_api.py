@@ -118,7 +118,7 @@ def test_each_refusal_has_its_status(muscle: Muscle) -> None:
         assert code == 422 and next(iter(wrong)) in problem["detail"]
     for garbage in [b"{", b"[]", b"\xff\xfe", b"{}", b'{"a":' * 3_000]:
         assert http(SIGNAL, token, garbage)[0] == 422
-    assert http(SIGNAL, token, b" " * 17_000)[0] == 413
+    assert http(SIGNAL, token, b" " * 66_000)[0] == 413
     assert (http("/nowhere")[0], http(SIGNAL, token)[0]) == (404, 405)
     for claim, code in [(muscle.hash, 200), ("0" * 12, 409)]:
         answer = http("/api/v1/config_sync", token, {"config_hash": claim})
@@ -145,6 +145,18 @@ def test_the_thirteenth_signal_of_a_minute_is_refused_with_one_alert(
     assert codes == [200] * 12 + [429] * 8
     muscle.host.wait_for("alert", code="rate_limit")
     assert len(home.records("alert")) == 1
+
+
+def test_a_caller_speaks_for_500_symbols_at_once(home: Home, start: Start) -> None:
+    names = [f"SYMBOL.WITH.A.LONG.NAME.{number:07}" for number in range(500)]
+    home.set_rules(symbols={name: {"like": "BTCUSD"} for name in names})
+    muscle = Muscle(home, start, speed=1)
+    with ThreadPoolExecutor(len(names)) as pool:
+        answers = pool.map(lambda name: muscle.signal("close", 0, symbol=name)[0], names)
+        assert Counter(answers) == {200: 500}
+    ping = {"config_hash": muscle.hash, "states": dict.fromkeys(names, 0)}
+    assert muscle.host.http("/api/v1/ping", muscle.tokens["signal"], ping)[0] == 200
+    assert (len(home.records("signal")), home.records("alert")) == (500, [])
 
 
 def test_a_silent_strategy_is_suspended_until_it_pings(home: Home, start: Start) -> None:
@@ -205,7 +217,7 @@ def test_floods_and_garbage_grow_nothing_and_leave_the_operator_a_way_in(muscle:
     deaf = [muscle.websocket("/api/v1/events?after=start", "read") for _ in range(16)]
     with pytest.raises(InvalidStatus, match="429"):
         muscle.websocket("/api/v1/events", "read")
-    idle = [muscle.raw(b"GET /health HT") for _ in range(400)]
+    idle = [muscle.raw(b"GET /health HT") for _ in range(700)]
     with contextlib.suppress(ConnectionResetError):
         assert idle[0].recv(1) == b""
     with ThreadPoolExecutor(8) as pool:

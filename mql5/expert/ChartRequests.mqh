@@ -8,6 +8,8 @@ const int CHART_ANSWER_FIELDS = 2;
 struct ChartRequest {
   long ticket;
   string symbol;
+  // The symbol's place among the prices, or -1 until it is known.
+  int stream;
   // symbol minutes bars, which head the muscle's question and our answer alike.
   string subject;
 };
@@ -30,14 +32,16 @@ class ChartRequests {
     ArrayResize(m_requests, index + 1, 64);
     m_requests[index].ticket = m_ticket;
     m_requests[index].symbol = FromWord(fields[1]);
+    m_requests[index].stream = -1;
     m_requests[index].subject = " " + fields[1] + " " + fields[2] + " " + fields[3];
   }
 
   // A symbol has no history to give until it is selected and quoted.
-  string RequestLines() const {
+  string RequestLines() {
     string lines = "";
     for (int i = 0; i < ArraySize(m_requests); i++) {
-      if (!g_prices.IsListed(m_requests[i].symbol)) continue;
+      if (m_requests[i].stream < 0) m_requests[i].stream = g_prices.Find(m_requests[i].symbol);
+      if (!g_prices.IsListed(m_requests[i].stream)) continue;
       lines += "\nCHART" + Whole(m_requests[i].ticket) + m_requests[i].subject;
     }
     return lines;

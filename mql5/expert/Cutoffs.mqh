@@ -9,11 +9,23 @@ class Cutoffs {
   string m_file;
   // The message as it came, so the first is its head.
   string m_rows[];
+  // Each row's, since every position is looked up in every row.
+  string m_symbols[];
+
+  void Split(const string text) {
+    ArrayResize(m_rows, 0);
+    StringSplit(text, ';', m_rows);
+    ArrayResize(m_symbols, ArraySize(m_rows));
+    for (int row = 0; row < ArraySize(m_rows); row++) {
+      const int end = StringFind(m_rows[row], " ");
+      m_symbols[row] = "";
+      if (end > 0) m_symbols[row] = FromWord(StringSubstr(m_rows[row], 0, end));
+    }
+  }
 
   // symbol close_at, and then each ban's from and until. Each trade on a symbol has a row.
   int ReadRow(const int row, const string symbol, string &fields[]) const {
-    const int count = StringSplit(m_rows[row], ' ', fields);
-    return count >= 2 && FromWord(fields[0]) == symbol ? count : 0;
+    return m_symbols[row] == symbol ? StringSplit(m_rows[row], ' ', fields) : 0;
   }
 
  public:
@@ -23,19 +35,18 @@ class Cutoffs {
     m_file = IntegerToString(login) + "-cutoffs.txt";
     string text;
     ReadText(m_file, text);
-    ArrayResize(m_rows, 0);
-    StringSplit(text, ';', m_rows);
+    Split(text);
   }
 
   void Take(const string line) {
-    StringSplit(line, ';', m_rows);
+    Split(line);
     if (!ReplaceText(m_file, line)) Print("RickBrain: cannot write ", PathOf(m_file));
   }
 
   bool IsDue(const string symbol) const {
     string fields[];
     for (int row = 1; row < ArraySize(m_rows); row++) {
-      const long close_at = ReadRow(row, symbol, fields) > 0 ? StringToInteger(fields[1]) : 0;
+      const long close_at = ReadRow(row, symbol, fields) > 1 ? StringToInteger(fields[1]) : 0;
       if (close_at > 0 && close_at <= ServerSeconds()) return true;
     }
     return false;

@@ -73,7 +73,7 @@ class PriceStream {
   bool MayStandIn(const bool has_service) {
     if (m_live) return true;
     const bool has_waited = !has_service || SteadyMs() - m_served_ms > CATCH_UP_PATIENCE_MS;
-    return has_waited && m_tries.Allows(SECOND_MS) && IsHeld(m_symbol);
+    return has_waited && m_tries.Allows(SECOND_MS) && g_holdings.Include(m_symbol);
   }
 
   // Whatever keeps the service from a quote, be it a stall, a full disk or its absence.
@@ -157,7 +157,7 @@ class PriceStream {
     return true;
   }
 
-  void Tend(const bool has_service) {
+  void TendTerms() {
     if (!m_listed && m_tries.Allows(SECOND_MS)) Begin();
     if (!m_listed) return;
     // Somebody has hidden it, and so it has neither prices nor terms.
@@ -166,6 +166,10 @@ class PriceStream {
       return;
     }
     m_terms.Report(m_symbol);
+  }
+
+  void TendQuote(const bool has_service) {
+    if (!m_listed || SymbolInfoInteger(m_symbol, SYMBOL_SELECT) == 0) return;
     if (g_link.IsBusy()) ExcuseService();
     else StandIn(has_service);
   }
@@ -176,10 +180,11 @@ class Prices {
   PriceStream m_streams[];
   // Changes whenever the service must drop what it is doing.
   long m_generation;
-  int m_next;
+  int m_next_terms;
+  int m_next_quote;
 
  public:
-  Prices() : m_generation(0), m_next(0) {}
+  Prices() : m_generation(0), m_next_terms(0), m_next_quote(0) {}
 
   long Generation() const { return m_generation; }
 
@@ -191,18 +196,21 @@ class Prices {
     return count;
   }
 
-  bool IsListed(const string symbol) const {
-    for (int i = 0; i < ArraySize(m_streams); i++) {
-      if (m_streams[i].IsNamed(symbol)) return m_streams[i].IsListed();
-    }
-    return false;
+  // Its place among the streams, which it keeps for as long as the connection lasts, or -1.
+  int Find(const string symbol) const {
+    int index = ArraySize(m_streams) - 1;
+    while (index >= 0 && !m_streams[index].IsNamed(symbol)) index--;
+    return index;
   }
+
+  bool IsListed(const int index) const { return index >= 0 && m_streams[index].IsListed(); }
 
   // Call it for as long as the broker is away. What is missed meanwhile is history.
   void FallBehind() {
     if (ListedCount() > 0) m_generation++;
     for (int i = 0; i < ArraySize(m_streams); i++) m_streams[i].FallBehind();
-    m_next = 0;
+    m_next_terms = 0;
+    m_next_quote = 0;
   }
 
   void Clear() {
@@ -211,11 +219,13 @@ class Prices {
   }
 
   void Watch(const string &fields[]) {
-    const string symbol = FromWord(fields[1]);
-    int index = 0;
-    while (index < ArraySize(m_streams) && !m_streams[index].IsNamed(symbol)) index++;
-    if (index < ArraySize(m_streams)) m_generation++;
-    else ArrayResize(m_streams, index + 1, 64);
+    int index = Find(FromWord(fields[1]));
+    if (index >= 0) {
+      m_generation++;
+    } else {
+      index = ArraySize(m_streams);
+      ArrayResize(m_streams, index + 1, 64);
+    }
     m_streams[index].Start(fields);
   }
 
@@ -232,18 +242,23 @@ class Prices {
     return index >= 0 && index < ArraySize(m_streams) && m_streams[(int)index].Take(fields, rows);
   }
 
-  // Goes on from where the last event's time ran out.
+  // Each pass goes on from where the last event's time ran out. That over the terms can take many
+  // seconds, so the quotes have their own.
   void Tend(const bool has_service) {
-    Budget budget;
-    while (m_next < ArraySize(m_streams)) {
-      if (budget.IsSpent()) return;
-      m_streams[m_next].Tend(has_service);
-      m_next++;
+    const int count = ArraySize(m_streams);
+    Budget for_terms;
+    for (; m_next_terms < count && !for_terms.IsSpent(); m_next_terms++) {
+      m_streams[m_next_terms].TendTerms();
     }
-    m_next = 0;
+    if (m_next_terms == count) m_next_terms = 0;
+    Budget for_quotes;
+    for (; m_next_quote < count && !for_quotes.IsSpent(); m_next_quote++) {
+      m_streams[m_next_quote].TendQuote(has_service);
+    }
+    if (m_next_quote == count) m_next_quote = 0;
   }
 
-  bool IsBetweenPasses() const { return m_next == 0; }
+  bool IsBetweenPasses() const { return m_next_terms == 0; }
 
   bool AreSettled() const {
     for (int i = 0; i < ArraySize(m_streams); i++) {

@@ -5,6 +5,11 @@
 #include "Sweep.mqh"
 
 const int DEALS_PER_MESSAGE = 500;
+// A report with more deals than this leaves out those that the connection has already carried.
+const int DEALS_REPEATED_MAX = 50;
+// A query that goes further back is from a muscle that starts its books afresh.
+const long ROUTINE_QUERY_SECONDS = 259200;
+const int TICKETS_KEPT_MAX = 100000;
 
 string DealRow(const ulong deal) {
   return ";" + IntegerToString((long)deal) + Whole(HistoryDealGetInteger(deal, DEAL_TIME_MSC)) +
@@ -63,6 +68,32 @@ bool ReadSnapshot(string &snapshot, string &outline) {
          balance == AccountInfoDouble(ACCOUNT_BALANCE);
 }
 
+// In order. Forgetting one only has its deal sent again.
+class Tickets {
+ private:
+  ulong m_tickets[];
+
+ public:
+  void Clear() { ArrayResize(m_tickets, 0); }
+
+  // False if it was there already.
+  bool Add(const ulong ticket) {
+    if (ArraySize(m_tickets) >= TICKETS_KEPT_MAX) Clear();
+    const int count = ArraySize(m_tickets);
+    int place = 0;
+    for (int end = count; place < end;) {
+      const int middle = (place + end) / 2;
+      if (m_tickets[middle] < ticket) place = middle + 1;
+      else end = middle;
+    }
+    if (place < count && m_tickets[place] == ticket) return false;
+    ArrayResize(m_tickets, count + 1, 1024);
+    for (int i = count; i > place; i--) m_tickets[i] = m_tickets[i - 1];
+    m_tickets[place] = ticket;
+    return true;
+  }
+};
+
 class Reporter {
  private:
   // Nothing is reported unasked before the first query, which brings the older deals.
@@ -73,15 +104,25 @@ class Reporter {
   string m_outline;
   long m_newest_deal;
   Pace m_looks;
+  Tickets m_sent;
 
-  void SendDeals() {
+  // Every order brings a report. With the day's deals in each, their size would grow with the day.
+  void SendDeals(const bool is_afresh) {
     const int count = HistoryDealsTotal();
-    for (int first = 0; first < count; first += DEALS_PER_MESSAGE) {
-      string message = "DEALS" + Whole(AccountLogin());
-      for (int i = first; i < count && i < first + DEALS_PER_MESSAGE; i++) {
-        message += DealRow(HistoryDealGetTicket(i));
+    const bool repeats = is_afresh || count <= DEALS_REPEATED_MAX;
+    string rows = "";
+    int row_count = 0;
+    for (int i = 0; i < count; i++) {
+      const ulong deal = HistoryDealGetTicket(i);
+      if (m_sent.Add(deal) || repeats) {
+        rows += DealRow(deal);
+        row_count++;
       }
-      g_link.Send(message);
+      if (row_count == DEALS_PER_MESSAGE || (row_count > 0 && i == count - 1)) {
+        g_link.Send("DEALS" + Whole(AccountLogin()) + rows);
+        rows = "";
+        row_count = 0;
+      }
     }
   }
 
@@ -93,6 +134,7 @@ class Reporter {
     m_asked = false;
     m_outline = "";
     m_newest_deal = 0;
+    m_sent.Clear();
   }
 
   // QUERY since, and then the intents in doubt. A later query replaces one that still waits.
@@ -124,7 +166,7 @@ class Reporter {
     const int deals = HistoryDealsTotal();
     const long newest_deal = deals > 0 ? (long)HistoryDealGetTicket(deals - 1) : m_newest_deal;
     if (!m_asked && outline == m_outline && newest_deal == m_newest_deal) return;
-    SendDeals();
+    SendDeals(since_seconds < ServerSeconds() - ROUTINE_QUERY_SECONDS);
     for (int i = 0; m_asked && i < ArraySize(m_in_doubt); i++) g_link.Send(FateOf(m_in_doubt[i]));
     g_link.Send(snapshot);
     m_asked = false;

@@ -8,7 +8,8 @@ const uint SEND_TIMEOUT_MS = 200;
 // Zero would mean two minutes.
 const uint READ_TIMEOUT_MS = 10;
 const int CHUNK_BYTES = 16384;
-const int INBOX_BYTES_MAX = 1048576;
+// The longest line gives each of hundreds of positions a fortnight's bans on closing.
+const int INBOX_BYTES_MAX = 8388608;
 const int OUTBOX_BYTES_MAX = 67108864;
 const int OUTBOX_BYTES_BUSY = 262144;
 

@@ -69,9 +69,19 @@ class ChartSources {
  private:
   ChartSource m_sources[];
   int m_next;
+  int m_found;
+
+  // Requests list the charts in much the same order, so the search starts at the last one found.
+  int Find(const long ticket) const {
+    const int count = ArraySize(m_sources);
+    for (int i = 0; i < count; i++) {
+      if (m_sources[(m_found + i) % count].Ticket() == ticket) return (m_found + i) % count;
+    }
+    return count;
+  }
 
  public:
-  ChartSources() : m_next(0) {}
+  ChartSources() : m_next(0), m_found(0) {}
 
   // Answers that wait are dropped at the end of an epoch, so all that is still listed starts anew.
   void Clear() { ArrayResize(m_sources, 0); }
@@ -82,8 +92,8 @@ class ChartSources {
 
   void List(const string &fields[]) {
     const long ticket = StringToInteger(fields[1]);
-    int index = 0;
-    while (index < ArraySize(m_sources) && m_sources[index].Ticket() != ticket) index++;
+    const int index = Find(ticket);
+    m_found = index;
     if (index == ArraySize(m_sources)) {
       ArrayResize(m_sources, index + 1, 64);
       m_sources[index].Start(fields);

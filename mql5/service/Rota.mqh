@@ -18,12 +18,22 @@ class Rota {
   int m_failed_reads;
   long m_reread_ms;
   int m_next;
+  int m_found;
   Pace m_pulses;
+
+  // Each request lists the symbols in the same order, so the search starts at the last one found.
+  int Find(const string symbol) const {
+    const int count = ArraySize(m_sources);
+    for (int i = 0; i < count; i++) {
+      if (m_sources[(m_found + i) % count].IsNamed(symbol)) return (m_found + i) % count;
+    }
+    return count;
+  }
 
   void Watch(const string &fields[]) {
     const string symbol = FromWord(fields[2]);
-    int index = 0;
-    while (index < ArraySize(m_sources) && !m_sources[index].IsNamed(symbol)) index++;
+    const int index = Find(symbol);
+    m_found = index;
     if (index == ArraySize(m_sources)) {
       ArrayResize(m_sources, index + 1, 64);
       m_sources[index].Name(symbol);
@@ -103,7 +113,7 @@ class Rota {
   }
 
  public:
-  Rota() : m_request(0), m_epoch(0), m_failed_reads(0), m_reread_ms(0), m_next(0) {}
+  Rota() : m_request(0), m_epoch(0), m_failed_reads(0), m_reread_ms(0), m_next(0), m_found(0) {}
 
   // True if there is more to do at once. Nothing is fetched while answers wait to be posted.
   bool Turn() {

@@ -216,7 +216,7 @@ class Source {
     LookAtPositions();
   }
 
-  void LookAtPositions() { m_held = IsListed() && IsHeld(m_symbol); }
+  void LookAtPositions() { m_held = IsListed() && g_holdings.Include(m_symbol); }
 
   bool HasPosition() const { return m_held; }
 

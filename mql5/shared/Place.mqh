@@ -52,9 +52,26 @@ bool IsAhead(const long time_ms, const Place &place) {
   return time_ms > place.time_ms || (time_ms == place.time_ms && place.sent == 0);
 }
 
-bool IsHeld(const string symbol) {
-  for (int i = PositionsTotal() - 1; i >= 0; i--) {
-    if (PositionGetTicket(i) != 0 && PositionGetString(POSITION_SYMBOL) == symbol) return true;
+const long HOLDINGS_LOOK_MS = 500;
+
+// Listed once for all who ask, since hundreds of symbols may each look among hundreds of positions.
+class Holdings {
+ private:
+  string m_symbols;
+  Pace m_looks;
+
+ public:
+  Holdings() : m_symbols("") {}
+
+  bool Include(const string symbol) {
+    if (m_looks.Allows(HOLDINGS_LOOK_MS)) {
+      m_symbols = "\n";
+      for (int i = PositionsTotal() - 1; i >= 0; i--) {
+        if (PositionGetTicket(i) != 0) m_symbols += PositionGetString(POSITION_SYMBOL) + "\n";
+      }
+    }
+    return StringFind(m_symbols, "\n" + symbol + "\n") >= 0;
   }
-  return false;
-}
+};
+
+Holdings g_holdings;

@@ -366,7 +366,7 @@ bool OrderSend(MqlTradeRequest &request, MqlTradeResult &result) {
   if (mishap.retcode != 0) result = {mishap.retcode, 0, 0, 0, 0};
   world.requests.emplace_back(request, result.retcode);
   effect();
-  block_for(mishap.blocks_ms);
+  block_for(std::max<long>(mishap.blocks_ms, world.is.send_ms));
   return result.retcode >= TRADE_RETCODE_PLACED && result.retcode <= TRADE_RETCODE_DONE_PARTIAL;
 }
 

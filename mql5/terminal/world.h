@@ -41,6 +41,7 @@
   X(calendar_ms, 0)          /* it blocks this long either way */                                  \
   X(translated, 0)           /* releases' titles are in the terminal's language */                 \
   X(margin_calc_ms, 0)       /* each OrderCalcMargin takes this long */                            \
+  X(send_ms, 0)              /* each OrderSend blocks this long */                                 \
   X(frozen_ms, 0)            /* the next timer event comes this late */                            \
   X(timeout_disconnects, 0)  /* after a read times out, SocketIsConnected is false */              \
   X(send_balks, 0)           /* every other send takes nothing, and returns 0 */                   \

@@ -67,7 +67,8 @@ views! {
         pub other_positions: Vec<Position>,
         #[serde(default)]
         pub waiting: Vec<WaitingEntry>,
-        pub decisions: Vec<LastDecision>,
+        #[cfg_attr(feature = "schema", schemars(with = "Vec<LastDecision>"))]
+        pub decisions: LastDecisions,
         /// Context, LLM backends and own agents, on a brain that has any.
         pub outside: Option<Outside>,
     }
@@ -150,6 +151,31 @@ views! {
         pub at: Timestamp,
         pub text: String,
         pub trace_id: TraceId,
+    }
+}
+
+/// A list that one status shares with the next, since it has two lines for each symbol.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<LastDecision>", into = "Vec<LastDecision>")]
+pub struct LastDecisions(Arc<[LastDecision]>);
+
+impl std::ops::Deref for LastDecisions {
+    type Target = [LastDecision];
+
+    fn deref(&self) -> &[LastDecision] {
+        &self.0
+    }
+}
+
+impl From<Vec<LastDecision>> for LastDecisions {
+    fn from(decisions: Vec<LastDecision>) -> Self {
+        Self(decisions.into())
+    }
+}
+
+impl From<LastDecisions> for Vec<LastDecision> {
+    fn from(decisions: LastDecisions) -> Self {
+        decisions.to_vec()
     }
 }
 

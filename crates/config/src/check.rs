@@ -11,7 +11,8 @@ use rickbrain_events::{Currency, Factor};
 
 use crate::locate::line_of;
 
-const FILE_BYTES_MAX: u64 = 256 << 10;
+/// Several times what the terminal's terms of 500 symbols take.
+const FILE_BYTES_MAX: u64 = 1 << 20;
 
 /// serde speaks of Rust's types, which mean nothing to whoever edits the file.
 const PLAIN_WORDS: [(&str, &str); 11] = [
@@ -89,7 +90,7 @@ pub fn read_text(path: &Path) -> Result<String, ConfigError> {
     let mut decoded = DecodeReaderBytes::new(file).take(FILE_BYTES_MAX + 1);
     decoded.read_to_end(&mut bytes).map_err(|error| refuse(&error))?;
     if bytes.len() as u64 > FILE_BYTES_MAX {
-        return Err(refuse(&"a config file may be 256 KiB at most"));
+        return Err(refuse(&"a config file may be 1 MiB at most"));
     }
     let text = str::from_utf8(&bytes).map_err(|error| {
         let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rickbrain_api::{Admission, Backend, Published, Status};
 use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_config::{Config, ConfigError};
-use rickbrain_journal::{Log, PublicKey, SigningKey, WriterOptions};
+use rickbrain_journal::{Chores, Log, PublicKey, SigningKey, WriterOptions};
 use rickbrain_node::Setup;
 use rickbrain_node::link::{HostKind, Trust};
 use rickbrain_node::snapshot::Build;
@@ -74,7 +74,7 @@ impl HostContext {
 
     pub(crate) fn setup(&self) -> Result<Setup, Error> {
         Ok(Setup {
-            log: Log::on_disk(&self.log_directory),
+            log: Log::on_disk(&self.log_directory).with_chores(Chores::on_threads()),
             key: self.key.clone(),
             config: self.config.clone(),
             version: self.version.clone(),

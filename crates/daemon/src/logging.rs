@@ -2,10 +2,11 @@
 //!
 //! It is a convenience. Lines are dropped rather than let a slow reader hold up a host.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::io::{self, IsTerminal};
 
-use chrono::SecondsFormat;
+use chrono::{DateTime, SecondsFormat, Utc};
 use rickbrain_audit::{describe, printable};
 use rickbrain_config::ConfigError;
 use rickbrain_events::{Event, Found, Origin, Polled, Record};
@@ -23,6 +24,7 @@ use tracing_subscriber::registry::LookupSpan;
 use crate::clock::precise_time;
 
 const LEVEL_VARIABLE: &str = "RICKBRAIN_LOG_LEVEL";
+const LINES_A_TURN: usize = 64;
 const LINES_QUEUED_MAX: usize = 8_192;
 
 pub(crate) fn start() -> Result<WorkerGuard, ConfigError> {
@@ -41,13 +43,44 @@ pub(crate) fn start() -> Result<WorkerGuard, ConfigError> {
     Ok(guard)
 }
 
-/// A record that is on disk.
-pub(crate) fn record(record: &Record) {
+/// Records that are on disk. Their lines wait until orders and frames have gone out, since a close
+/// of many symbols has hundreds.
+#[derive(Default)]
+pub(crate) struct Diary(VecDeque<(DateTime<Utc>, Record)>);
+
+impl Diary {
+    pub(crate) fn note(&mut self, record: Record) {
+        self.0.push_back((precise_time(), record));
+    }
+
+    /// A part at a time, so that an answer which arrives meanwhile does not wait for all of them.
+    pub(crate) fn write_some(&mut self) {
+        self.write(LINES_A_TURN.max(self.0.len() / 8));
+    }
+
+    pub(crate) fn has_more_than_a_turns(&self) -> bool {
+        self.0.len() > LINES_A_TURN
+    }
+
+    fn write(&mut self, count: usize) {
+        let due = self.0.drain(..count.min(self.0.len()));
+        due.for_each(|(noted_at, record)| write_record(noted_at, &record));
+    }
+}
+
+impl Drop for Diary {
+    fn drop(&mut self) {
+        self.write(usize::MAX);
+    }
+}
+
+fn write_record(noted_at: DateTime<Utc>, record: &Record) {
     macro_rules! at {
         ($level:expr) => {
             tracing::event!(
                 target: "rickbrain::records",
                 $level,
+                timestamp = precisely(noted_at),
                 event = record.type_name(),
                 trace_id = %record.trace,
                 record = %record.id,
@@ -95,6 +128,10 @@ fn code(event: &Event) -> Option<&'static str> {
     }
 }
 
+fn precisely(time: DateTime<Utc>) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Micros, true)
+}
+
 enum Style {
     Json,
     Text,
@@ -125,7 +162,7 @@ where
     ) -> fmt::Result {
         let (time, level) = (precise_time(), event.metadata().level());
         let always = [
-            ("timestamp", time.to_rfc3339_opts(SecondsFormat::Micros, true).into()),
+            ("timestamp", precisely(time).into()),
             ("level", level.as_str().into()),
             ("logger_name", event.metadata().target().into()),
             ("event", Value::Null),

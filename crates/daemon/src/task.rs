@@ -2,11 +2,11 @@
 
 #[cfg(feature = "brain")]
 mod brain;
+mod decisions;
 mod mirror;
 mod muscle;
 
-use rickbrain_api::{LastDecision, Status};
-use rickbrain_audit::describe;
+use rickbrain_api::Status;
 use rickbrain_events::Event;
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Reply, Request};
@@ -19,6 +19,7 @@ pub(crate) use brain::BrainTask;
 pub(crate) use mirror::MirrorTask;
 pub(crate) use muscle::MuscleTask;
 
+use self::decisions::Wording;
 use crate::{Error, logging};
 
 /// The defaults are those of a host that takes no requests and has nothing in flight.
@@ -33,7 +34,7 @@ pub(crate) trait HostTask {
     fn turn(&mut self, now: Now) -> Result<Progress, Error>;
 
     /// Adds what only this kind of host knows.
-    fn describe(&self, status: &mut Status, now: Now);
+    fn describe(&mut self, status: &mut Status, now: Now);
 
     /// Whether the host is unwell without its link.
     fn needs_link(&self) -> bool {
@@ -75,14 +76,9 @@ pub(crate) trait HostTask {
 }
 
 /// What both writing hosts know: the account and the last decisions, from either stream.
-fn describe_node<H: Host>(node: &Node<H>, status: &mut Status) {
+fn describe_node<H: Host>(node: &Node<H>, wording: &mut Wording, status: &mut Status) {
     status.standing = node.latest_decisions().standing();
-    let decisions = node.latest_decisions().decisions().filter_map(|record| {
-        let (symbol, text) = (record.event.symbol()?, describe(&record.event));
-        Some(LastDecision { symbol, at: record.at, text, trace_id: record.trace })
-    });
-    status.decisions = decisions.collect();
-    status.decisions.sort_by_key(|decision| (decision.symbol, decision.at));
+    status.decisions = wording.of(node.latest_decisions());
     let written = node.link().partner().and_then(|partner| partner.pulse.as_ref()?.tip);
     status.link.behind_records =
         written.map_or(0, |tip| tip.head.seq.saturating_sub(node.taken_seq()));

@@ -47,6 +47,11 @@ impl Retcode {
     pub const POSITION_CLOSED: Self = Self(10_036);
     pub const INVALID_CLOSE_VOLUME: Self = Self(10_038);
 
+    /// Whether the order never left this machine. Only the Expert Advisor finds a market order expired.
+    pub fn is_unsent(self) -> bool {
+        (9_001..=9_007).contains(&self.0) || self == Self::INVALID_EXPIRATION
+    }
+
     pub fn outcome(self) -> Outcome {
         self.lookup().0
     }

@@ -166,6 +166,8 @@ payloads! {
         PartialClose,
         /// The operator closed this position alone.
         Operator,
+        /// A part was to be closed, and the day's requests had room only for closing the whole.
+        RequestBudget,
     }
 
     #[derive(Copy)]
@@ -216,7 +218,8 @@ impl ExitReason {
             | Self::StopOut
             | Self::Vanished
             | Self::GapRule
-            | Self::Operator => true,
+            | Self::Operator
+            | Self::RequestBudget => true,
         }
     }
 

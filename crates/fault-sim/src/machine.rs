@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rickbrain_brain::BrainHost;
 use rickbrain_config::Config;
 use rickbrain_events::{Span, Timestamp};
-use rickbrain_journal::{Log, MemoryStorage, SigningKey};
+use rickbrain_journal::{Backlog, Log, MemoryStorage, SigningKey};
 use rickbrain_mt5::{DriverError, TerminalDriver};
 use rickbrain_muscle::MuscleHost;
 use rickbrain_node::link::{HostKind, Identity, Link};
@@ -41,14 +41,14 @@ impl Process {
         }
     }
 
-    /// The slow chores. Says whether the host must be opened again.
+    /// Begins and ends chores. Says whether the host must be opened again.
     pub(crate) fn upkeep(&mut self) -> Result<bool, rickbrain_node::Error> {
         match self {
             Self::Muscle(host, _) if host.must_reopen() => Ok(true),
             Self::Brain(host) if host.must_reopen() => Ok(true),
             Self::Muscle(host, _) => host.upkeep().map(|()| false),
             Self::Brain(host) => host.upkeep().map(|()| false),
-            Self::Mirror(_) => Ok(false),
+            Self::Mirror(link) => Ok(link.upkeep().map(|()| false)?),
         }
     }
 }
@@ -68,6 +68,8 @@ pub(crate) struct Machine {
     pub(crate) failing: Option<Fault>,
     pub(crate) full_until: Timestamp,
     pub(crate) backup: Option<MemoryStorage>,
+    /// What its host's other threads have yet to do.
+    pub(crate) backlog: Backlog,
     segment_bytes: u64,
 }
 
@@ -86,6 +88,7 @@ impl Machine {
             failing: None,
             full_until: Timestamp::EPOCH,
             backup: None,
+            backlog: Backlog::default(),
             segment_bytes: dice.within(15_000..200_000),
         }
     }
@@ -116,7 +119,7 @@ impl Machine {
             self.disk.fail_after(1);
         }
         let setup = Setup {
-            log: Log::new(tamper.storage(self.disk.clone())),
+            log: Log::new(tamper.storage(self.disk.clone())).with_chores(self.backlog.chores()),
             key: self.key.clone(),
             config: self.config.clone(),
             version: "simulated".to_owned(),

@@ -14,29 +14,57 @@ const BLOCK_BYTES: usize = 128 << 10;
 /// Recorded backtests spend much of their time here.
 const ZSTD_LEVEL: i32 = 1;
 
-/// Closes `open` at `seal`, which must be the head after one of its commits. Commits after the
-/// seal, as a mirror has when a seal comes late, move to the successor.
-pub(crate) fn close(
+/// A closed segment under its temporary name. Until it is put in place, nothing has changed.
+pub(crate) struct Packed {
+    file: Output,
+    seal: Seal,
+    /// The head and the offset before the open segment's first block with a commit past the seal.
+    rest: (Head, u64),
+}
+
+/// The slow half of a close. It only reads the open segment, and no further than `seal`, so the
+/// writer may go on appending. The seal must be at the head after one of the segment's commits.
+pub(crate) fn pack(directory: &Directory, previous: Head, seal: Seal) -> Result<Packed, Error> {
+    let last_seq = seal.head().seq;
+    let mut source = Segment::open_after(directory, previous)?;
+    let mut closed = Packer::create(directory, TEMPORARY, previous, true)?;
+    let (mut block, mut rest) = (Block::default(), (source.head, source.offset));
+    while source.head.seq < last_seq && matches!(source.step(&mut block, 0)?, Step::Block) {
+        for span in block.spans().iter().filter(|span| span.head.seq <= last_seq) {
+            closed.push(block.commit(span), span.head)?;
+        }
+        if source.head.seq <= last_seq {
+            rest = (source.head, source.offset);
+        }
+    }
+    if closed.head != seal.head() {
+        return Err(source.corrupt(Damage::Truncated));
+    }
+    Ok(Packed { file: closed.finish(Some(seal))?, seal, rest })
+}
+
+/// The quick half. Commits after the seal move to the successor.
+pub(crate) fn put_in_place(
     directory: &Directory,
     open: &OpenSegment,
-    seal: Seal,
+    Packed { file: mut closed, seal, rest }: Packed,
 ) -> Result<OpenSegment, Error> {
     let successor_seq = seal.head().next_seq();
     let mut source = Segment::open_after(directory, open.previous)?;
-    let mut closed = Packer::create(directory, TEMPORARY, open.previous, true)?;
+    (source.head, source.offset) = rest;
     let mut next = Packer::create(directory, &successor_name(successor_seq), seal.head(), false)?;
     let mut block = Block::default();
     while let Step::Block = source.step(&mut block, 0)? {
-        for span in block.spans() {
-            let packer = if span.head.seq < successor_seq { &mut closed } else { &mut next };
-            packer.push(block.commit(span), span.head)?;
+        for span in block.spans().iter().filter(|span| span.head.seq >= successor_seq) {
+            next.push(block.commit(span), span.head)?;
         }
     }
-    if closed.head != seal.head() || next.head != open.head {
+    if next.head != open.head {
         return Err(source.corrupt(Damage::Truncated));
     }
-    let mut closed = closed.finish(Some(seal))?;
     let mut next = next.finish(None)?;
+    // It has waited for a while, and is about to replace the only other copy of its commits.
+    closed.check_in_place()?;
 
     // The successor is durable before the closed segment appears. So a late seal loses no commit,
     // and a closed segment without a successor is always a loss, never a crash.

@@ -4,6 +4,7 @@
 //! [`Reader`]s, in any process. Payloads are opaque. `schemas/segments.md` gives the byte format.
 
 mod chain;
+mod chores;
 mod close;
 mod directory;
 mod error;
@@ -24,6 +25,7 @@ mod verify;
 mod writer;
 
 pub use chain::{Commit, Hash, Head};
+pub use chores::{Backlog, Chore, Chores, Errand};
 pub use ed25519_dalek::SigningKey;
 pub use error::{Damage, Error};
 use format::MAX_APPEND_BYTES;

@@ -12,7 +12,7 @@ use crate::directory::{Directory, Listing, io_error};
 use crate::recovery::{OpenSegment, recover};
 use crate::storage::{Disk, Lock, Storage};
 use crate::{
-    Error, Head, Installed, Reader, Recovery, StreamName, Verified, Writer, WriterOptions,
+    Chores, Error, Head, Installed, Reader, Recovery, StreamName, Verified, Writer, WriterOptions,
 };
 
 /// A directory of streams. Only a writer creates or changes anything in it.
@@ -20,11 +20,21 @@ use crate::{
 pub struct Log {
     storage: Arc<dyn Storage>,
     listings: BTreeMap<StreamName, Arc<Listing>>,
+    chores: Chores,
 }
 
 impl Log {
     pub fn new(storage: Arc<dyn Storage>) -> Self {
-        Self { storage, listings: BTreeMap::new() }
+        Self { storage, listings: BTreeMap::new(), chores: Chores::default() }
+    }
+
+    /// Its writers then compress their segments there, and go on appending meanwhile.
+    pub fn with_chores(self, chores: Chores) -> Self {
+        Self { chores, ..self }
+    }
+
+    pub fn chores(&self) -> &Chores {
+        &self.chores
     }
 
     pub fn on_disk(path: impl AsRef<Path>) -> Self {
@@ -174,7 +184,7 @@ impl Log {
 
 /// The sole right to change a stream. Dropping it removes what was staged and not installed.
 pub(crate) struct Claim {
-    log: Log,
+    pub(crate) log: Log,
     pub(crate) directory: Directory,
     pub(crate) is_staged: bool,
     lock: Box<dyn Lock>,

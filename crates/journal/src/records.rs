@@ -73,6 +73,10 @@ impl RecordWriter {
         self.writer.close_if_full().map(drop)
     }
 
+    pub fn begin_close(&mut self) -> Result<(), Error> {
+        self.writer.begin_close().map(drop)
+    }
+
     pub fn close_segment(&mut self) -> Result<(), Error> {
         self.writer.close_segment().map(drop)
     }

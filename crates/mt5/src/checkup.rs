@@ -24,6 +24,8 @@ const DIAL_PATIENCE: Span = Span::seconds(15);
 const BROKER_PATIENCE: Span = Span::seconds(15);
 /// It reports the account once history has loaded, or after a minute.
 const ANSWER_PATIENCE: Span = Span::seconds(90);
+/// Hundreds of histories take longer than that, and are waited for until none has come for this long.
+const HISTORY_PATIENCE: Span = Span::seconds(60);
 const TICK_PATIENCE: Span = Span::seconds(5);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +65,8 @@ struct Observed {
     terms: BTreeMap<Symbol, Option<Terms>>,
     bars: BTreeMap<Symbol, usize>,
     quotes: BTreeMap<Symbol, Tick>,
+    /// By the steady clock: when a symbol's first terms, or any history, last came.
+    loaded_at: Timestamp,
     /// How long the latest fresh tick seems to have taken to get here.
     tick_delay: Option<Span>,
     /// None within, if the terminal has none.
@@ -167,9 +171,16 @@ impl Checkup {
         let observed = &mut self.observed;
         match reply {
             Reply::Status(status) => observed.status = Some(status),
-            Reply::Terms(terms) => observed.terms.extend([(terms.specified.symbol, Some(*terms))]),
+            Reply::Terms(terms) => {
+                if observed.terms.insert(terms.specified.symbol, Some(*terms)).is_none() {
+                    observed.loaded_at = now.wall;
+                }
+            }
             Reply::NoSymbol(symbol) => observed.terms.extend([(symbol, None)]),
             Reply::Bars(bars) => {
+                if bars.first().is_some_and(|bar| !observed.quotes.contains_key(&bar.symbol)) {
+                    observed.loaded_at = now.wall;
+                }
                 bars.iter().for_each(|bar| *observed.bars.entry(bar.symbol).or_default() += 1);
             }
             Reply::Ticks { ticks, fresh } => {
@@ -195,6 +206,7 @@ impl Checkup {
 
     fn proceed(&mut self, now: Now) {
         let (observed, is_late) = (&self.observed, now.wall >= self.deadline);
+        let is_loading = self.is_loading(now);
         match &mut self.stage {
             Stage::Dialling if is_late => self.give_up(
                 "expert advisor",
@@ -207,6 +219,7 @@ impl Checkup {
             Stage::Connecting if is_late => {
                 self.give_up("broker", "the terminal is not on line with a funded account; log in");
             }
+            Stage::Asking if is_loading => {}
             // A calendar may take minutes to fail.
             Stage::Asking
                 if observed.snapshot.is_some() && (observed.calendar.is_some() || is_late) =>
@@ -225,6 +238,15 @@ impl Checkup {
             }
             _ => {}
         }
+    }
+
+    /// A symbol's ticks follow its history.
+    fn is_loading(&self, now: Now) -> bool {
+        let Observed { terms, quotes, loaded_at, .. } = &self.observed;
+        let missing = || terms.values().filter(|terms| terms.is_none()).count();
+        matches!(self.stage, Stage::Asking)
+            && now.wall < *loaded_at + HISTORY_PATIENCE
+            && quotes.len() + missing() < self.settings.symbols.len()
     }
 
     fn ask(&mut self, now: Now) {

@@ -138,12 +138,17 @@ impl TerminalDriver {
 
     fn take_events(&mut self, host: &mut MuscleHost, machine: Now) -> Result<bool, DriverError> {
         for _ in 0..EVENTS_A_TURN {
-            self.serve(host, self.clock(machine))?;
+            // Nothing is written to the terminal before this turn ends, so the orders of ticks that came
+            // together share one sync. A simulated broker must have each before its next quote.
+            if self.shadow.is_some() || !self.gateway.has_ticks_next() {
+                self.serve(host, self.clock(machine))?;
+            }
             let Some(event) = self.gateway.next_event(machine) else { return Ok(false) };
             let now = self.gateway.time(machine);
             self.shadow.iter_mut().for_each(|shadow| shadow.follow(&event, now));
             host.input(now, event)?;
         }
+        self.serve(host, self.clock(machine))?;
         Ok(true)
     }
 

@@ -90,6 +90,8 @@ pub struct Gateway {
     /// The bridge holds the pinned account to the loss rules in `config`. Until it does, they may be
     /// an edit's, and the Expert Advisor is better off with those on its disk.
     are_rules_vetted: bool,
+    /// The configured symbols, to be looked up.
+    listed: BTreeSet<Symbol>,
     /// Symbols beyond the configured ones whose prices the account has needed since the start.
     added: BTreeSet<Symbol>,
     charts: charts::Needs,
@@ -115,6 +117,7 @@ impl Gateway {
             keeper: Timekeeper::new(past.ends, confirmed.map(|(_, at)| at), now),
             machine_ahead: Span::ZERO,
             are_rules_vetted: false,
+            listed: settings.symbols.iter().copied().collect(),
             added: BTreeSet::new(),
             charts: charts::Needs::new(),
             wire: Wire::new(settings.secret.clone()),
@@ -177,6 +180,15 @@ impl Gateway {
         }
         let now = self.time(machine);
         self.events.pop_front().inspect(|event| self.seen.note(event, now))
+    }
+
+    pub(crate) fn has_ticks_next(&self) -> bool {
+        match self.events.front() {
+            Some(event) => matches!(event, Event::Tick(_)),
+            None => {
+                self.unread.is_none() && self.wire.next_message().is_some_and(listen::is_of_ticks)
+            }
+        }
     }
 
     /// An order is sent once. One that cannot be sent now is refused, never kept for later.

@@ -30,4 +30,4 @@ pub use survey::{Survey, Surveyed};
 pub use wire::Wire;
 
 /// As many as `host.toml` may list.
-pub const SYMBOLS_MAX: usize = 100;
+pub const SYMBOLS_MAX: usize = 500;

@@ -16,7 +16,7 @@ use crate::reply::{Reader, Reply, Terms};
 use crate::wire::Heard;
 use crate::{Secret, Status, Wire, command};
 
-/// For each stage, from when the Expert Advisor has dialled.
+/// For each stage, from when the Expert Advisor has dialled, and anew after each symbol's terms.
 const PATIENCE: Span = Span::seconds(90);
 /// The catalogue's commissions are in dollars, whatever is traded.
 const USD: Currency = Currency::literal("USD");
@@ -103,7 +103,8 @@ impl Survey {
             Reply::Deals(deals) => self.deals.extend(deals.iter().map(|deal| (deal.ticket, *deal))),
             Reply::Snapshot(snapshot) => self.balance = Some(snapshot.balance),
             Reply::Terms(terms) => {
-                self.terms.extend([(terms.specified.symbol, Some(Some(*terms)))])
+                self.terms.extend([(terms.specified.symbol, Some(Some(*terms)))]);
+                self.deadline = now.wall + PATIENCE;
             }
             Reply::NoSymbol(symbol) => self.terms.extend([(symbol, Some(None))]),
             _ => {}

@@ -106,6 +106,13 @@ impl Wire {
         self.heard.pop_front()
     }
 
+    pub(crate) fn next_message(&self) -> Option<&str> {
+        match self.heard.front()? {
+            Heard::Message(message) => Some(message),
+            _ => None,
+        }
+    }
+
     /// Whether a heartbeat has come since this was last asked.
     pub(crate) fn take_beat(&mut self) -> bool {
         std::mem::take(&mut self.has_beaten)

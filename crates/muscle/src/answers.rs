@@ -8,7 +8,7 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
-/// Of the signals that caused no order. At the usual rate limit that is seven hours of them.
+/// Of the signals that caused no order. That is ten closes of the most symbols.
 pub(crate) const ANSWERS_MAX: usize = 5_000;
 /// A caller that tries again may date its signal afresh. One dated this much later is another.
 pub(crate) const RETRY_MAX: Span = Span::minutes(5);
@@ -37,7 +37,7 @@ type Question = (f64, Option<f64>, Option<Regime>);
 /// An id belongs to its sender and its symbol. An exit may bear that of the entry.
 type Key = (Strategy, String, Symbol, u8);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Answers {
     traces: BTreeMap<Key, TraceId>,
     answers: BTreeMap<TraceId, Answer>,

@@ -18,7 +18,7 @@ use crate::receipts::Receipts;
 use crate::witness::Witness;
 use crate::{Execution, Muscle, Seen};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct MuscleBookkeeping {
     /// The paper account as the log has it.
     pub paper_broker: SimulatedBroker,

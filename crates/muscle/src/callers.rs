@@ -85,7 +85,7 @@ impl Callers {
     /// Past the rate limit one refusal a minute is recorded.
     pub(crate) fn admits(
         &mut self,
-        (strategy, on): (Strategy, Option<Symbol>),
+        (strategy, on): (Strategy, Symbol),
         bridge: &Bridge,
         at: Timestamp,
         wall: Timestamp,

@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 use rickbrain_bridge::Bridge;
 
 use rickbrain_events::{Event, Record, Span, Strategy, Suspended, Timestamp};
+use rickbrain_journal::Chore;
 use rickbrain_node::link::{Comparison, Link};
 use rickbrain_node::{Error, Node, Now, Setup};
 
@@ -30,6 +31,8 @@ pub enum Effect {
 }
 
 pub struct MuscleHost {
+    /// Declared before the node, so that it ends while the stream is still locked.
+    witnessing: Option<Chore<()>>,
     node: Node<Muscle>,
     opened_at: Timestamp,
     liveness: Liveness,
@@ -53,6 +56,7 @@ impl MuscleHost {
         Ok(Self {
             witness: Witness::load(&node.setup().log),
             witnessed_at: wall,
+            witnessing: None,
             has_met_brain: false,
             wall,
             node,

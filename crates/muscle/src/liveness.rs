@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rickbrain_bridge::Bridge;
-use rickbrain_events::{Heartbeat, Span, Strategy, Timestamp};
+use rickbrain_events::{ConfigHash, Heartbeat, Span, Strategy, Timestamp};
 
 /// Beyond this many seconds of backlog, the oldest are counted as one.
 const BACKLOG_MAX: usize = 600;
@@ -19,6 +19,8 @@ struct Watch {
     heard_at: Timestamp,
     /// The heartbeat on record, unless the strategy has been suspended since.
     recorded: Option<Heartbeat>,
+    /// That heartbeat's, which is not forgotten with its states.
+    config_hash: Option<ConfigHash>,
 }
 
 fn patience(bridge: &Bridge) -> Span {
@@ -28,7 +30,11 @@ fn patience(bridge: &Bridge) -> Span {
 impl Liveness {
     /// Starts a strategy's clock, unless it is running.
     pub(crate) fn expect(&mut self, strategy: Strategy, wall: Timestamp) {
-        self.watches.entry(strategy).or_insert(Watch { heard_at: wall, recorded: None });
+        self.watches.entry(strategy).or_insert(Watch {
+            heard_at: wall,
+            recorded: None,
+            config_hash: None,
+        });
     }
 
     pub(crate) fn expects(&self, strategy: Strategy) -> bool {
@@ -46,8 +52,19 @@ impl Liveness {
     }
 
     pub(crate) fn hear(&mut self, heartbeat: &Heartbeat, as_of: Timestamp) {
-        let watch = Watch { heard_at: as_of, recorded: Some(heartbeat.clone()) };
+        let watch = Watch {
+            heard_at: as_of,
+            recorded: Some(heartbeat.clone()),
+            config_hash: Some(heartbeat.config_hash),
+        };
         self.watches.insert(heartbeat.strategy, watch);
+    }
+
+    /// False if it differs from the one on record in more than its states, which stay news.
+    pub(crate) fn hear_but_for_states(&mut self, heartbeat: &Heartbeat, wall: Timestamp) -> bool {
+        let watch = self.watches.get_mut(&heartbeat.strategy);
+        let known = watch.filter(|watch| watch.config_hash == Some(heartbeat.config_hash));
+        known.map(|watch| watch.heard_at = wall).is_some()
     }
 
     /// The next strategy that has been away too long and is not yet suspended.
@@ -57,7 +74,7 @@ impl Liveness {
                 && bridge.expects_heartbeat_of(**strategy)
                 && !bridge.is_suspended(**strategy)
         })?;
-        watch.recorded = None;
+        (watch.recorded, watch.config_hash) = (None, None);
         Some(strategy)
     }
 

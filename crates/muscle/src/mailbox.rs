@@ -36,7 +36,7 @@ pub struct DaySummary {
     pub standing: Standing,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Mailbox {
     unsent: VecDeque<Letter>,
     /// So far, with the standing that the day began with.

@@ -44,7 +44,7 @@ pub(crate) enum Novelty {
 /// An id belongs to its sender and its symbol. An exit may bear that of the entry.
 type Key = (Strategy, String, Symbol, Verb);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Receipts {
     traces: BTreeMap<Key, TraceId>,
     receipts: BTreeMap<TraceId, Receipt>,

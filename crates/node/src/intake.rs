@@ -1,12 +1,14 @@
 //! Reading the partner's stream from this host's own disk, whole commits at a time.
 
 use crate::link::Tip;
-use rickbrain_events::{PeerNoted, Record};
+use rickbrain_events::{PeerNoted, Record, binary};
 use rickbrain_journal::{Error, Head, Log, RecordReader};
 
 /// A backlog is taken in portions of a few milliseconds, so that it never holds up the kill switch.
 const READ_MAX: u64 = 50_000;
 const WANTED_MAX: usize = 500;
+/// A portion becomes one commit, and one chart's history alone can take half a megabyte.
+const WANTED_BYTES_MAX: usize = 1 << 20;
 
 pub(crate) struct Intake(RecordReader);
 
@@ -45,21 +47,59 @@ impl Intake {
         through_seq: u64,
         mut wants: impl FnMut(&Record) -> bool,
     ) -> Result<Vec<Record>, Error> {
-        let mut wanted = Vec::new();
+        let (mut wanted, mut bytes) = (Vec::new(), Vec::new());
         let start_seq = self.head().seq;
         loop {
             self.0.take_ticks(usize::MAX, drop)?;
             let read = self.head().seq - start_seq;
+            let is_full = wanted.len() >= WANTED_MAX || bytes.len() >= WANTED_BYTES_MAX;
             let enough =
-                self.head().seq >= through_seq || read >= READ_MAX || wanted.len() >= WANTED_MAX;
+                self.head().seq >= through_seq || read >= READ_MAX || is_full;
             if enough && self.0.is_between_commits() {
                 break;
             }
             let Some(record) = self.0.next_record()? else { break };
             if wants(&record) {
+                binary::append(&record.event, &mut bytes);
                 wanted.push(record);
             }
         }
         Ok(wanted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rickbrain_events::{Bar, ChartHistory, Event, Price, RecordId, Role, Span, StreamId};
+    use rickbrain_events::{Symbol, Timeframe, Timestamp};
+    use rickbrain_journal::{MemoryStorage, RecordWriter, WriterOptions};
+
+    use super::*;
+
+    #[test]
+    fn a_backlog_of_long_charts_is_taken_in_portions_that_each_fit_a_commit() {
+        let (symbol, timeframe) = (Symbol::literal("BTCUSD"), Timeframe::M5);
+        let bar = |index| {
+            let (time, [open, high, low, close]) =
+                (Timestamp::EPOCH + Span::minutes(5).times(index), [Price::new(60_000, 0); 4]);
+            let (volume, spread) = Default::default();
+            Bar { symbol, timeframe, time, open, high, low, close, volume, spread }
+        };
+        let history = ChartHistory { symbol, timeframe, bars: (0..10_000).map(bar).collect() };
+        let (log, stream) =
+            (Log::new(Arc::new(MemoryStorage::new(1))), StreamId::new(Role::Muscle, 1));
+        let mut writer =
+            RecordWriter::new(log.writer(&stream.into(), WriterOptions::default()).unwrap().0);
+        for seq in 1..=8 {
+            let event = Event::ChartHistory(history.clone());
+            writer.push(&[Record::root(RecordId { stream, seq }, Timestamp::EPOCH, event)]);
+            writer.commit().unwrap();
+        }
+        let copy = Tip { stream, head: writer.head(), sealed_seq: 0 };
+        let mut intake = Intake::open(&log, None, copy, true).unwrap().unwrap();
+        let portions = [(); 4].map(|()| intake.read(8, |_| true).unwrap().len());
+        assert_eq!(portions, [2; 4]);
     }
 }

@@ -37,15 +37,26 @@ impl Topic {
 }
 
 #[derive(Default)]
-pub struct LatestDecisions(BTreeMap<Topic, Record>);
+pub struct LatestDecisions {
+    by_topic: BTreeMap<Topic, Record>,
+    changes: u64,
+}
 
 impl LatestDecisions {
     pub(crate) fn note(&mut self, record: &Record) {
-        self.0.extend(Topic::of(record).map(|topic| (topic, record.clone())));
+        if let Some(topic) = Topic::of(record) {
+            self.by_topic.insert(topic, record.clone());
+            self.changes += 1;
+        }
+    }
+
+    /// While it stays the same, so do the decisions.
+    pub fn changes(&self) -> u64 {
+        self.changes
     }
 
     pub fn standing(&self) -> Option<Standing> {
-        match self.0.get(&Topic::Account)?.event {
+        match self.by_topic.get(&Topic::Account)?.event {
             Event::Standing(standing) => Some(standing),
             _ => None,
         }
@@ -53,6 +64,9 @@ impl LatestDecisions {
 
     /// Each symbol's last judged bar, and then each symbol's last answered signal.
     pub fn decisions(&self) -> impl Iterator<Item = &Record> {
-        self.0.iter().filter(|(topic, _)| **topic != Topic::Account).map(|(_, record)| record)
+        self.by_topic
+            .iter()
+            .filter(|(topic, _)| **topic != Topic::Account)
+            .map(|(_, record)| record)
     }
 }

@@ -31,7 +31,7 @@ pub use tail::{Position, Tail};
 use crate::snapshot::Build;
 
 /// The projections that one host runs.
-pub trait Host: Projection + Skim + Clone + Default + Serialize {
+pub trait Host: Projection + Skim + Clone + Default + Serialize + Send + 'static {
     const SIDE: HostKind;
     const ROLE: Role;
     type Bookkeeping: Bookkeeping;
@@ -49,7 +49,7 @@ pub trait Host: Projection + Skim + Clone + Default + Serialize {
 }
 
 /// What a live host must remember of its stream, beyond what decisions depend on.
-pub trait Bookkeeping: Skim + Default + Serialize + DeserializeOwned {
+pub trait Bookkeeping: Skim + Clone + Default + Serialize + DeserializeOwned + Send + 'static {
     fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig>;
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Bookkeeping;
 use crate::latest_decisions::Topic;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Marks<M> {
     pub(crate) first_start: Option<Started>,
     /// How far the partner's stream has been taken.

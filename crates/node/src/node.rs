@@ -193,7 +193,8 @@ impl<H: Host> Node<H> {
         let joined = self.link.joined().zip(self.link.partner()).filter(|_| self.is_started);
         let Some((copy, partner)) = joined else { return Ok(()) };
         if self.intake.is_none() {
-            let is_complete = partner.pulse.as_ref().is_some_and(|pulse| pulse.tip == Some(copy));
+            let theirs = partner.pulse.as_ref().and_then(|pulse| pulse.tip);
+            let is_complete = theirs.is_some_and(|tip| tip.head == copy.head);
             self.intake =
                 Intake::open(&self.setup.log, self.sequencer.marks.taken, copy, is_complete)?;
         }
@@ -241,8 +242,9 @@ impl<H: Host> Node<H> {
         self.sequencer.next_committed().inspect(|record| self.latest_decisions.note(record))
     }
 
-    /// Call it after effects and frames have gone out, since it can take tens of milliseconds.
+    /// Call it after effects and frames have gone out. What takes long it leaves to the log's chores.
     pub fn upkeep(&mut self) -> Result<(), Error> {
+        self.link.upkeep()?;
         self.sequencer.upkeep()
     }
 

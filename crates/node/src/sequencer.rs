@@ -3,7 +3,7 @@
 use crate::link::Tip;
 use rickbrain_events::engine::{Committed, Engine, Outbox};
 use rickbrain_events::{Cause, Event, Record, Span, StreamId, Timestamp};
-use rickbrain_journal::{Log, RecordWriter, WriterOptions};
+use rickbrain_journal::{Chore, Log, RecordWriter, WriterOptions};
 
 use crate::marks::Marks;
 use crate::restore::restore;
@@ -18,6 +18,8 @@ const SNAPSHOT_RECORDS: u64 = 500_000;
 pub(crate) struct Sequencer<H: Host> {
     pub(crate) engine: Engine<H>,
     pub(crate) marks: Marks<H::Bookkeeping>,
+    /// Declared before the writer, so that it ends while the stream is still locked.
+    saving: Option<Chore<()>>,
     writer: RecordWriter,
     outbox: Outbox<Record>,
     waiting_since: Option<Timestamp>,
@@ -35,7 +37,8 @@ impl<H: Host> Sequencer<H> {
         let writer = RecordWriter::new(log.writer(&stream.into(), options)?.0);
         let (engine, marks, snapshot_seq) = restore::<H>(&log, &stream.into(), build)?;
         let (outbox, snapshot) = (Outbox::default(), (snapshot_seq, engine.now()));
-        Ok(Self { engine, marks, writer, outbox, waiting_since: None, log, build, snapshot })
+        let (saving, waiting_since) = (None, None);
+        Ok(Self { engine, marks, saving, writer, outbox, waiting_since, log, build, snapshot })
     }
 
     pub(crate) fn tip(&self) -> Tip {
@@ -104,9 +107,9 @@ impl<H: Host> Sequencer<H> {
             return Ok(());
         }
         if day(self.engine.now()) > day(snapshot_at) {
-            return self.seal();
-        }
-        if self.engine.last().seq - snapshot_seq >= SNAPSHOT_RECORDS {
+            self.writer.begin_close()?;
+            self.save_snapshot();
+        } else if self.engine.last().seq - snapshot_seq >= SNAPSHOT_RECORDS {
             self.save_snapshot();
         }
         Ok(self.writer.close_if_full()?)
@@ -116,14 +119,19 @@ impl<H: Host> Sequencer<H> {
         self.sync()?;
         self.writer.close_segment()?;
         self.save_snapshot();
+        self.saving.take().map(Chore::finish);
         Ok(())
     }
 
     fn save_snapshot(&mut self) {
         let head = self.writer.head();
         if head.seq > self.snapshot.0 {
+            self.saving.take().map(Chore::finish);
+            let (log, build) = (self.log.clone(), self.build);
+            let (engine, marks) = (self.engine.clone(), self.marks.clone());
             // Without it the next start is slower. A failing disk stops the next commit anyway.
-            let _ = snapshot::save(&self.log, self.build, head, &self.engine, &self.marks);
+            let save = move || drop(snapshot::save(&log, build, head, &engine, &marks));
+            self.saving = Some(self.log.chores().start(save));
         }
         self.snapshot = (head.seq, self.engine.now());
     }

@@ -37,6 +37,7 @@ use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
 use crate::state::marks::Marks;
 use crate::state::orders::Orders;
+use crate::state::stances_told::StancesTold;
 use crate::state::strategies::Strategies;
 use crate::state::track_record::TrackRecord;
 use crate::state::trades::{Trade, Trades};
@@ -77,6 +78,7 @@ pub struct Bridge {
     pub(crate) settled: Option<(OrderRequested, bool)>,
     pub(crate) reported: Option<PositionsReported>,
     pub(crate) stances: Option<StancesReported>,
+    pub(crate) stances_told: StancesTold,
     /// Worked out when state changes, so that a tick need not.
     deadline: Option<Timestamp>,
     /// The part of that which takes every position to work out.

@@ -30,8 +30,8 @@ fn the_hash_ignores_line_ends_and_byte_order_marks_and_nothing_else() {
 fn a_file_that_cannot_be_read_is_named() {
     let legacy = load(|text| [text.as_bytes(), b"# 100 \x80"].concat()).unwrap_err();
     assert!(legacy.ends_with("compliance.yaml, line 4: this is not UTF-8; save the file as UTF-8"));
-    let huge = load(|text| text.repeat(10_000).into()).unwrap_err();
-    assert!(huge.ends_with("compliance.yaml: a config file may be 256 KiB at most"));
+    let huge = load(|text| text.repeat(40_000).into()).unwrap_err();
+    assert!(huge.ends_with("compliance.yaml: a config file may be 1 MiB at most"));
     let empty = tempfile::tempdir().unwrap();
     let missing = Config::load(empty.path()).unwrap_err().to_string();
     assert!(missing.contains("compliance.yaml: ") && missing.contains("rickbrain init"));

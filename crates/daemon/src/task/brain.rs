@@ -12,8 +12,9 @@ use rickbrain_node::{Now, Setup};
 use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
-use super::{HostTask, describe_node};
+use super::{HostTask, Wording, describe_node};
 use crate::inbox::InboxSender;
+use crate::logging::Diary;
 use crate::outside_calls::OutsideCalls;
 use crate::programs::Programs;
 use crate::{Error, logging};
@@ -22,6 +23,8 @@ pub(crate) struct BrainTask {
     host: BrainHost,
     outside_calls: OutsideCalls,
     programs: Programs,
+    diary: Diary,
+    wording: Wording,
 }
 
 impl BrainTask {
@@ -35,7 +38,14 @@ impl BrainTask {
         let outside_calls =
             OutsideCalls::new(Arc::clone(services), runtime.clone(), sender.clone());
         let programs = Programs::new(&setup.config, directory, sender)?;
-        Ok(Self { host: BrainHost::open_with(setup, services.chosen())?, outside_calls, programs })
+        let host = BrainHost::open_with(setup, services.chosen())?;
+        Ok(Self {
+            host,
+            outside_calls,
+            programs,
+            diary: Diary::default(),
+            wording: Wording::default(),
+        })
     }
 }
 
@@ -58,23 +68,24 @@ impl HostTask for BrainTask {
         }
         self.host.turn(now)?;
         while let Some(record) = self.host.next_recorded() {
-            logging::record(&record);
             self.programs.follow(&record, &self.host);
-            if let Event::Asked(asked) = record.event
+            if let Event::Asked(asked) = &record.event
                 && self.host.awaits(record.id)
             {
-                self.outside_calls.ask(record.id, *asked);
+                self.outside_calls.ask(record.id, (**asked).clone());
             }
+            self.diary.note(record);
         }
         let outside = self.host.outside(now.at).filter(|_| self.is_started());
         for standing in outside.iter().flat_map(|outside| &outside.feeds) {
             self.outside_calls.poll_if_due(standing, now);
         }
-        Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+        let is_busy = self.host.is_busy() || self.diary.has_more_than_a_turns();
+        Ok(if is_busy { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
     }
 
-    fn describe(&self, status: &mut Status, now: Now) {
-        describe_node(self.host.node(), status);
+    fn describe(&mut self, status: &mut Status, now: Now) {
+        describe_node(self.host.node(), &mut self.wording, status);
         status.clock = self.host.clock(now.at);
         status.outside = self.host.outside(now.at);
     }
@@ -88,6 +99,7 @@ impl HostTask for BrainTask {
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
+        self.diary.write_some();
         Ok(self.host.upkeep()?)
     }
 

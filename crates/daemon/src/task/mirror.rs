@@ -36,5 +36,9 @@ impl HostTask for MirrorTask {
         Ok(Progress::Idle(Span::seconds(1)))
     }
 
-    fn describe(&self, _: &mut Status, _: Now) {}
+    fn describe(&mut self, _: &mut Status, _: Now) {}
+
+    fn upkeep(&mut self) -> Result<(), Error> {
+        Ok(self.0.upkeep().map_err(rickbrain_node::Error::from)?)
+    }
 }

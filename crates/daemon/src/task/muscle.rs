@@ -10,16 +10,19 @@ use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
-use super::{HostTask, describe_node};
+use super::{HostTask, Wording, describe_node};
 use crate::lifts::Lifts;
+use crate::logging::Diary;
 use crate::mail::MailQueue;
-use crate::{Error, Venue, VenueSource, Wake, logging};
+use crate::{Error, Venue, VenueSource, Wake};
 
 pub(crate) struct MuscleTask {
     host: MuscleHost,
     venue: Box<dyn Venue>,
     mail_queue: Option<MailQueue>,
     lifts: Lifts,
+    diary: Diary,
+    wording: Wording,
     requests: u64,
     callers: BTreeMap<RequestId, oneshot::Sender<Reply>>,
     replies: Vec<(oneshot::Sender<Reply>, Reply)>,
@@ -40,6 +43,8 @@ impl MuscleTask {
             venue,
             mail_queue,
             lifts: Lifts::default(),
+            diary: Diary::default(),
+            wording: Wording::default(),
             requests: 0,
             callers: BTreeMap::new(),
             replies: Vec::new(),
@@ -53,7 +58,7 @@ impl MuscleTask {
     fn start_effects(&mut self) {
         while let Some(effect) = self.host.next_effect() {
             match effect {
-                Effect::Recorded(record) => logging::record(&record),
+                Effect::Recorded(record) => self.diary.note(record),
                 Effect::Mail(letter) => {
                     self.mail_queue.iter().for_each(|to| to.post(letter.clone()))
                 }
@@ -110,12 +115,13 @@ impl HostTask for MuscleTask {
         let progress = self.venue.advance(&mut self.host, now)?;
         self.host.commit(self.on_venue_clock(now))?;
         self.start_effects();
-        Ok(if self.host.is_busy() { Progress::Busy } else { progress })
+        let is_busy = self.host.is_busy() || self.diary.has_more_than_a_turns();
+        Ok(if is_busy { Progress::Busy } else { progress })
     }
 
-    fn describe(&self, status: &mut Status, now: Now) {
+    fn describe(&mut self, status: &mut Status, now: Now) {
         let (node, bridge) = (self.host.node(), self.host.bridge());
-        describe_node(node, status);
+        describe_node(node, &mut self.wording, status);
         status.clock = self.venue.clock(now);
         status.mode = Some(self.venue.mode().to_owned());
         status.mt5_connected = bridge.connection().is_some();
@@ -183,6 +189,7 @@ impl HostTask for MuscleTask {
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
+        self.diary.write_some();
         Ok(self.host.upkeep()?)
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rickbrain_journal::{Damage, Error, Installed, Log, MemoryStorage, Seal, WriterOptions};
+use rickbrain_journal::{
+    Backlog, Damage, Error, Installed, Log, MemoryStorage, Seal, WriterOptions,
+};
 
 use crate::support::*;
 
@@ -15,17 +17,22 @@ struct Progress {
     attempted: usize,
 }
 
-/// Creates a stream, appends singly and in batches, and closes twice, once behind the head.
+/// Creates a stream, appends singly and in batches, and closes three times: behind the head, at it,
+/// and with commits before and after the compressing.
 fn work(log: &Log, late_seal: Seal, progress: &mut Progress) -> Result<(), Error> {
+    let backlog = Backlog::default();
+    let log = log.clone().with_chores(backlog.chores());
     let (mut writer, _) = log.writer(&name(), WriterOptions::default())?;
-    for end in [1, 4, 5, 7, 8, 10] {
+    for end in [1, 4, 5, 7, 8, 10, 11, 13, 14] {
         progress.attempted = end;
         append(&mut writer, &samples(progress.acknowledged..end))?;
         progress.acknowledged = end;
         match end {
             5 => writer.close_with(late_seal)?,
             8 => drop(writer.close_segment()?),
-            _ => {}
+            10 => drop(writer.begin_close()?),
+            11 => drop(backlog.work_off()),
+            _ => writer.end_close_if_ready()?,
         }
     }
     Ok(())

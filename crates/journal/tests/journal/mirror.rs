@@ -1,6 +1,6 @@
 //! A mirror holds the same commits, hashes and signatures as its source.
 
-use rickbrain_journal::{Error, Seal};
+use rickbrain_journal::{Backlog, Error, Seal};
 
 use crate::support::*;
 
@@ -50,6 +50,29 @@ fn seals_may_come_late_and_twice() {
     assert_eq!(entries(&mirror, 1).unwrap(), entries(&source, 1).unwrap());
     let since = [Seen::Seal(seals[0]), Seen::Seal(seals[1]), Seen::Commit(16, sample(8))];
     assert_eq!(drain(&mut reader).unwrap(), since);
+}
+
+#[test]
+fn a_close_that_is_left_to_a_chore_holds_up_no_commit_and_gives_the_same_bytes() {
+    let (source_storage, source) = small_log();
+    let seal = seals(entries(&source, 1).unwrap())[0];
+    let (backlog, (storage, mirror)) = (Backlog::default(), memory(0));
+    let mut writer = open(&mirror.clone().with_chores(backlog.chores()));
+    append_each(&mut writer, 0..5);
+    let before = storage.operations();
+    writer.begin_close_with(seal).unwrap();
+    writer.end_close_if_ready().unwrap();
+    assert_eq!((storage.operations(), writer.sealed_seq()), (before, 0));
+
+    append_each(&mut writer, 5..6);
+    backlog.work_off();
+    append_each(&mut writer, 6..7);
+    writer.end_close_if_ready().unwrap();
+    assert_eq!(writer.sealed_seq(), seal.head().seq);
+    assert_eq!(
+        (&files(&storage)[0], commits(&mirror)),
+        (&files(&source_storage)[0], samples(0..7))
+    );
 }
 
 #[test]

@@ -111,6 +111,9 @@ impl Checkup {
         let (bars, wanted) = (self.observed.bars.get(&symbol), self.settings.backfill_bars);
         let history = match bars.copied().unwrap_or_default() {
             bars if bars >= wanted as usize => (Pass, format!("{bars} M5 bars")),
+            0 if !self.observed.quotes.contains_key(&symbol) => {
+                (Warn, "the terminal is still loading it; try again later".to_owned())
+            }
             bars => (Warn, format!("{bars} of {wanted} M5 bars; raise Max bars in chart")),
         };
         vec![

@@ -13,6 +13,10 @@ use crate::clock::{TOLERANCE, is_within};
 use crate::reply::{Reader, Reply, Terms};
 use crate::wire::Heard;
 
+pub(super) fn is_of_ticks(message: &str) -> bool {
+    message.starts_with("TICKS ")
+}
+
 impl Gateway {
     pub(super) fn hear(&mut self, heard: Heard, machine: Now) {
         let now = self.time(machine);
@@ -22,9 +26,7 @@ impl Gateway {
                 self.renew_charts();
             }
             // A tick's own record says all that its message did.
-            Heard::Message(message) if message.starts_with("TICKS ") => {
-                self.read(&message, machine)
-            }
+            Heard::Message(message) if is_of_ticks(&message) => self.read(&message, machine),
             // A terminal that was turned away dials again and again, and says the same each time.
             Heard::Message(message) if self.is_turned_away_again(&message, now) => {}
             Heard::Message(message) => {
@@ -151,7 +153,7 @@ impl Gateway {
     /// A spec that is this far out is of another instrument, and so are the backtests made with it.
     fn compare_spec(&mut self, described: &SymbolDescribed, now: Timestamp) {
         let symbol = described.symbol;
-        let is_listed = self.settings.symbols.contains(&symbol);
+        let is_listed = self.listed.contains(&symbol);
         let Some(spec) = self.config.spec(symbol).filter(|_| is_listed) else { return };
         let keys = [
             (spec.contract_size != described.contract_size).then_some("contract_size"),

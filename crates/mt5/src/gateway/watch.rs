@@ -8,7 +8,7 @@ use super::Gateway;
 use crate::command;
 
 /// As many as `host.toml` may list. Any more are left to the broker's figure.
-const ADDED_MAX: usize = 100;
+const ADDED_MAX: usize = crate::SYMBOLS_MAX;
 /// Three weeks of an open market, which is enough for every ATR.
 const ADDED_BARS_MAX: u32 = 4_500;
 const PROBE_PAUSE_MIN: Span = Span::seconds(2);
@@ -28,7 +28,7 @@ pub(super) struct Probe {
 impl Gateway {
     pub(super) fn add_watches(&mut self, bridge: &Bridge) {
         for symbol in bridge.symbols_needed() {
-            let is_new = !self.settings.symbols.contains(&symbol) && self.added.len() < ADDED_MAX;
+            let is_new = !self.listed.contains(&symbol) && self.added.len() < ADDED_MAX;
             if is_new && self.added.insert(symbol) {
                 self.events.push_back(Event::WatchAdded(WatchAdded { symbol }));
             }

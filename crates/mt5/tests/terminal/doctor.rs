@@ -18,7 +18,7 @@ fn waiting(mut rig: Rig) -> Rig {
     rig
 }
 
-fn examine(rig: &mut Rig, trial: Option<Trial>) -> Vec<Finding> {
+pub(crate) fn examine(rig: &mut Rig, trial: Option<Trial>) -> Vec<Finding> {
     let now = |rig: &Rig| Now { at: rig.now(), wall: rig.now() };
     let mut checkup = Checkup::new(rig.settings.clone(), rig.config.clone(), trial, now(rig));
     loop {

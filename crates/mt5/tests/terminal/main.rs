@@ -34,6 +34,7 @@ mod guard;
 mod habits;
 mod instructions;
 mod live;
+mod many_symbols;
 mod modes;
 mod orders;
 mod port;

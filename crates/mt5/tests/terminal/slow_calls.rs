@@ -1,6 +1,7 @@
 //! Calls that block: for ticks, for bars and for the calendar.
 
 use rickbrain_events::*;
+use rickbrain_mt5::SYMBOLS_MAX;
 
 use crate::rig::*;
 
@@ -41,7 +42,7 @@ fn reconnect(rig: &mut Rig) {
 /// which may be in the middle of a timer event.
 fn time_to_kill(habits: Habits, life: Life, after: Span) -> Span {
     let mut rig = Rig::new(habits, TUESDAY).with(WORST);
-    watch_many(&mut rig, 200);
+    watch_many(&mut rig, SYMBOLS_MAX - 1);
     let mut rig = rig.started().with("open BTCUSD buy 2 0 0 by hand");
     let falls = at(TUESDAY) + after;
     rig.run_until(falls - Span::seconds(8));
@@ -59,7 +60,7 @@ fn time_to_kill(habits: Habits, life: Life, after: Span) -> Span {
     assert_eq!((logged!(rig, TerminalConnected).len(), logged!(rig, TerminalLost).len()), (1, 0));
     assert_eq!(
         rig.said("SYMBOL").iter().filter(|terms| terms.starts_with("SYMBOL S")).count(),
-        200
+        SYMBOLS_MAX - 1
     );
     Timestamp::from_millis(truth.deals[2].server_ms) - Span::hours(2) - falls
 }
@@ -78,7 +79,7 @@ scenarios! {
 
     fn no_timer_event_takes_long_however_many_symbols_wait(habits) {
         let mut rig = Rig::new(habits, TUESDAY).with(WORST).with("set margin_calc_ms 5");
-        watch_many(&mut rig, 200);
+        watch_many(&mut rig, SYMBOLS_MAX - 1);
         rig.start_muscle();
         rig.start_expert();
         let mut longest = Span::ZERO;
@@ -88,7 +89,7 @@ scenarios! {
             longest = longest.max(rig.now() - before);
         }
         eprintln!("{habits:?} terminal: at most {} ms between events", longest.millis());
-        assert!(longest <= Span::from_millis(700) && rig.said("SYMBOL").len() >= 200);
+        assert!(longest <= Span::from_millis(700) && rig.said("SYMBOL").len() >= SYMBOLS_MAX - 1);
     }
 
     fn an_exit_that_is_slow_to_fill_is_not_cancelled_by_the_kill_that_sent_it(habits) {

@@ -11,7 +11,6 @@ use crate::{MuscleHost, Reply, Request, RequestId};
 struct Asking {
     strategy: Strategy,
     symbol: Symbol,
-    is_signal: bool,
     opens: bool,
 }
 
@@ -48,7 +47,6 @@ impl MuscleHost {
             let asking = Asking {
                 strategy: signal.strategy,
                 symbol: signal.symbol,
-                is_signal: true,
                 opens: signal.state == State::Long,
             };
             if !is_exit && let Some(reply) = self.obstacle_to(asking, now) {
@@ -73,7 +71,7 @@ impl MuscleHost {
         now: Now,
     ) -> Result<(), Error> {
         let Instruction { strategy, symbol, directive, .. } = told;
-        let asking = Asking { strategy, symbol, is_signal: false, opens: directive.verb().opens() };
+        let asking = Asking { strategy, symbol, opens: directive.verb().opens() };
         let novelty = self.node.bookkeeping().receipts.judge(&told, self.bridge(), now.at);
         let obstacle = match novelty {
             Novelty::Conflict => Some(Reply::IdReused),
@@ -95,7 +93,7 @@ impl MuscleHost {
 
     fn obstacle_to(
         &mut self,
-        Asking { strategy, symbol, is_signal, opens }: Asking,
+        Asking { strategy, symbol, opens }: Asking,
         now: Now,
     ) -> Option<Reply> {
         let bridge = self.node.engine().state().bridge();
@@ -110,13 +108,8 @@ impl MuscleHost {
         } else if opens && (in_doubt || self.is_stopping) {
             Some(Reply::Unavailable)
         } else {
-            (!self.callers.admits(
-                (strategy, (!is_signal).then_some(symbol)),
-                bridge,
-                now.at,
-                now.wall,
-            ))
-            .then_some(Reply::Throttled)
+            (!self.callers.admits((strategy, symbol), bridge, now.at, now.wall))
+                .then_some(Reply::Throttled)
         }
     }
 
@@ -126,7 +119,9 @@ impl MuscleHost {
             exits.any(|&(symbol, _)| self.bridge().awaits_release(symbol, heartbeat.strategy));
         let is_news = is_exit || self.liveness.is_news(&heartbeat);
         if is_news && !is_exit && !self.callers.admits_heartbeat(heartbeat.strategy, now.wall) {
-            return Ok(Reply::Throttled);
+            // A caller with many symbols changes its states often, and is alive all the same.
+            let is_heard = self.liveness.hear_but_for_states(&heartbeat, now.wall);
+            return Ok(if is_heard { Reply::Done } else { Reply::Throttled });
         }
         self.liveness.hear(&heartbeat, now.wall);
         self.record(now.at, is_news.then_some(Event::Heartbeat(heartbeat)))?;

@@ -1,7 +1,7 @@
 //! Keeping the witness, and hearing it when the log has lost records.
 
 use rickbrain_events::{Account, Alert, Command, Event, Inherited, RecordId, Span};
-use rickbrain_journal::StreamName;
+use rickbrain_journal::{Chore, StreamName};
 use rickbrain_node::link::branches;
 
 use super::start::own_command;
@@ -29,13 +29,19 @@ impl MuscleHost {
 
     pub(super) fn renew_witness(&mut self) {
         let is_due = self.node.bookkeeping().for_witness_seq > self.witnessed_seq();
-        if is_due && self.wall - self.witnessed_at >= RENEWAL_PAUSE {
-            self.bear_witness();
+        let is_free = self.witnessing.as_ref().is_none_or(Chore::is_done);
+        if is_due && is_free && self.wall - self.witnessed_at >= RENEWAL_PAUSE {
+            self.begin_witness();
         }
     }
 
     /// A host that fails calls it too, since its files may be gone and its memory all that is left.
     pub fn bear_witness(&mut self) {
+        self.begin_witness();
+        self.witnessing.take().map(Chore::finish);
+    }
+
+    fn begin_witness(&mut self) {
         if !self.node.is_started() {
             return;
         }
@@ -45,8 +51,11 @@ impl MuscleHost {
             checkpoint: self.bridge().checkpoint(),
             flatten: self.node.bookkeeping().in_force.filter(|command| command.flattens()),
         };
+        // The last one goes first, since both write one file.
+        self.witnessing = None;
+        let (log, saved) = (self.node.setup().log.clone(), witness.clone());
         // A failing disk stops the next commit anyway.
-        let _ = witness.save(&self.node.setup().log);
+        self.witnessing = Some(log.chores().clone().start(move || drop(saved.save(&log))));
         (self.witness, self.witnessed_at) = (Some(witness), self.wall);
     }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
-use rickbrain_journal::{Log, MemoryStorage, SigningKey, StreamName};
-use rickbrain_muscle::{Effect, MuscleHost, Request, RequestId};
+use rickbrain_journal::{Backlog, Log, MemoryStorage, SigningKey, StreamName};
+use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
 use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Now, Setup};
 
@@ -100,4 +100,43 @@ fn a_stored_witness_gives_a_blank_log_its_halts_its_peak_and_its_account() {
         effect,
         Effect::Recorded(Record { event: Event::Inherited(_), .. })
     )));
+}
+
+#[test]
+fn the_days_seal_its_snapshot_and_the_witness_are_left_to_chores() {
+    let backlog = Backlog::default();
+    let log = empty_log().with_chores(backlog.chores());
+    let mut host = started(&log);
+    let kept = |host: &MuscleHost| {
+        let has = |path| log.storage().list(path).is_ok_and(|files| !files.is_empty());
+        let has_witness = log.storage().open("witness.json").is_ok();
+        (host.node().tip().sealed_seq > 0, has("snapshots"), has_witness)
+    };
+    host.turn(Now { at: NOON + Span::days(1), wall: START.wall + Span::days(1) }).unwrap();
+    host.upkeep().unwrap();
+    assert_eq!((kept(&host), backlog.work_off()), ((false, false, false), 3));
+    host.upkeep().unwrap();
+    assert_eq!(kept(&host), (true, true, true));
+}
+
+#[test]
+fn a_heartbeat_that_changes_with_each_of_500_symbols_is_heard_and_seldom_recorded() {
+    let mut host = started(&empty_log());
+    let (strategy, config_hash) = (Strategy::literal("outside"), host.bridge().config().hash());
+    let (mut recorded, mut now) = (0, START);
+    for count in 0..500 {
+        let states = (0..count).map(|number| (format!("S{number}").parse().unwrap(), State::Long));
+        let heartbeat = Heartbeat { strategy, config_hash, states: states.collect() };
+        now = Now { at: now.at + Span::from_millis(100), wall: now.wall + Span::from_millis(100) };
+        host.ask(RequestId(count), Request::Ping(heartbeat), now).unwrap();
+        host.turn(now).unwrap();
+        while let Some(effect) = host.next_effect() {
+            match effect {
+                Effect::Reply(_, reply) => assert_eq!(reply, Reply::Done),
+                Effect::Recorded(Record { event: Event::Heartbeat(_), .. }) => recorded += 1,
+                _ => {}
+            }
+        }
+    }
+    assert_eq!((recorded, host.bridge().is_suspended(strategy)), (30, false));
 }

@@ -54,6 +54,10 @@ impl Copies {
         Ok(&mut self.writers[index].1)
     }
 
+    pub(crate) fn end_closes(&mut self) -> Result<(), Error> {
+        self.writers.iter_mut().try_for_each(|(_, writer)| writer.end_close_if_ready())
+    }
+
     /// Gives up the lock, so that the stream can be renamed.
     pub(crate) fn release(&mut self, name: &StreamName) {
         self.writers.retain(|(known, _)| known != name);
@@ -69,7 +73,7 @@ impl Copies {
         writer.append(&commits).map_err(|error| blame(error, batch.stream))?;
         if let Some(bytes) = &batch.seal {
             let seal = Seal::from_bytes(bytes).ok_or(Breach::Malformed)?;
-            writer.close_with(seal).map_err(|error| blame(error, batch.stream))?;
+            writer.begin_close_with(seal).map_err(|error| blame(error, batch.stream))?;
         }
         Ok(batch.head)
     }

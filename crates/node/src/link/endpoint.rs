@@ -119,6 +119,11 @@ impl Link {
         self.pulse = pulse;
     }
 
+    /// Puts in place the copies' segments that the log's chores have compressed.
+    pub fn upkeep(&mut self) -> Result<(), Error> {
+        self.copies.end_closes()
+    }
+
     pub fn connect(&mut self, id: ConnectionId, trust: Trust, nonce: [u8; 32], wall: Timestamp) {
         self.sessions.insert(id, Session::new(Hello::new(&self.identity, nonce), trust, wall));
     }

@@ -30,6 +30,7 @@ pub fn exit_in_words(reason: ExitReason) -> &'static str {
         ExitReason::MovedStop => "the stop that its strategy moved",
         ExitReason::PartialClose => "the first target",
         ExitReason::Operator => "the operator's close",
+        ExitReason::RequestBudget => "the firm's budget of requests",
     }
 }
 

@@ -80,7 +80,10 @@ impl Bridge {
             }
             Event::Commanded(order) => self.take_command(order.command),
             Event::PositionsRequested(_) => (self.reported, self.stances) = (None, None),
-            Event::StancesReported(report) => self.stances = Some(report.clone()),
+            Event::StancesReported(report) => {
+                self.stances_told.note(report, now);
+                self.stances = Some(report.clone());
+            }
             Event::PositionsReported(report) => self.reported = Some(report.clone()),
             Event::Alert(alert) => {
                 self.alerts.raise(alert, now);
@@ -173,7 +176,7 @@ impl Bridge {
                 self.ledger.end_day_before(day, &self.config.rules);
                 guard.standing_due = Some(now);
                 guard.checkpoint_due = self.mode == Mode::Live;
-                self.orders.requests_today = 0;
+                self.orders.open_day();
                 self.set_cutoffs(now);
                 // The day's last ticks may still be on their way.
                 if self.book.open_holdings().next().is_some() && self.terminal.is_some() {

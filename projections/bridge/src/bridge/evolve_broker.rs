@@ -44,7 +44,7 @@ impl Bridge {
                 self.hold_to(None);
                 self.lose_sight(Timestamp::EPOCH);
                 self.inquiry.ask_for_all_history(now);
-                self.orders.requests_today = 0;
+                self.orders.open_day();
             }
             _ => {}
         }

@@ -6,6 +6,7 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
+use crate::rules::budget;
 use crate::state::backoff;
 use crate::state::trades::{Entry, EntryStage, Trade};
 use crate::state::wish::Wish;
@@ -19,7 +20,7 @@ impl Bridge {
         match &record.event {
             Event::Signal(signal) => {
                 let watch = self.strategies.entry(signal.strategy).or_default();
-                watch.count(None, now, &self.config.rules);
+                watch.count(signal.symbol, now, &self.config.rules);
                 if signal.state == State::Flat {
                     self.trades.release(signal.symbol, signal.strategy);
                 }
@@ -27,7 +28,7 @@ impl Bridge {
             }
             Event::Instruction(told) => {
                 let watch = self.strategies.entry(told.strategy).or_default();
-                watch.count(Some(told.symbol), now, &self.config.rules);
+                watch.count(told.symbol, now, &self.config.rules);
                 // The host takes no caller's entry until it is sure of its log.
                 self.may_be_old_copy &=
                     !told.directive.verb().opens() || self.config.is_hosted(told.strategy);
@@ -137,6 +138,9 @@ impl Bridge {
     fn take_result(&mut self, result: &OrderResult, record: &Record) {
         let (now, outcome) = (record.at, result.retcode.outcome());
         let order = self.orders.take_result(result, now, &self.config);
+        if let Some(order) = order.filter(|_| outcome != Outcome::Done) {
+            self.orders.ration_retry(&order, result.retcode, budget::spare_if_short(self), now);
+        }
         self.settled = order.map(|order| (order, self.orders.is_repeat(order.action)));
         let Some(order) = order else { return };
         self.inquiry.prompt(now);

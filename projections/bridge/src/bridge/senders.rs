@@ -42,8 +42,8 @@ impl Bridge {
             && (strategy == Strategy::BRAIN || !self.config.is_hosted(strategy))
     }
 
-    /// Whether one more signal, or one more instruction `on` a symbol, would be one too many.
-    pub fn is_at_rate_limit(&self, strategy: Strategy, on: Option<Symbol>, now: Timestamp) -> bool {
+    /// Whether one more signal or instruction `on` a symbol would be one too many.
+    pub fn is_at_rate_limit(&self, strategy: Strategy, on: Symbol, now: Timestamp) -> bool {
         let watch = self.strategies.get(&strategy);
         watch.is_some_and(|watch| watch.is_at_rate_limit(on, now, &self.config.rules))
     }

@@ -3,7 +3,7 @@
 use rickbrain_config::{BeforeNews, Period};
 use rickbrain_events::{ExitReason, Mode, Refusal, Side, Span, Strategy, Symbol, Timestamp};
 
-use super::standing;
+use super::{budget, standing};
 use crate::Bridge;
 use crate::state::calendar::{first_break, last_chance};
 use crate::state::instruments::Terms;
@@ -204,21 +204,8 @@ pub(super) fn correlation(bridge: &Bridge, symbol: Symbol, side: Side, confidenc
 
 pub(super) fn budgets(bridge: &Bridge) -> Check {
     let (used, limit) = (bridge.orders.requests_today, bridge.config.rules.max_requests_per_day);
-    refuse_if(only_exits_left(bridge), Refusal::RequestBudget { used, limit })?;
+    refuse_if(budget::only_exits_left(bridge), Refusal::RequestBudget { used, limit })?;
     // It would be closed as soon as it had opened.
     refuse_if(standing::is_target_in_reach(bridge), Refusal::TargetInReach)?;
     standing::best_day_reached(bridge).map_or(Ok(()), Err)
-}
-
-pub(super) fn only_exits_left(bridge: &Bridge) -> bool {
-    let rules = &bridge.config.rules;
-    bridge.orders.requests_today.saturating_add(rules.exit_request_reserve)
-        >= rules.max_requests_per_day
-}
-
-/// A strategy that moves its levels on every bar must leave the others some requests to enter with.
-pub(super) fn is_budget_low(bridge: &Bridge) -> bool {
-    let rules = &bridge.config.rules;
-    let for_entries = rules.max_requests_per_day.saturating_sub(rules.exit_request_reserve);
-    bridge.orders.requests_today >= for_entries - for_entries / 4
 }

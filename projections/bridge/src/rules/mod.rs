@@ -2,6 +2,7 @@
 
 mod alerts;
 mod allocator;
+pub(crate) mod budget;
 pub(crate) mod checks;
 mod commands;
 mod day;
@@ -168,8 +169,12 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
 /// With [`trades_deadline`], every moment at which a rule may fall due with no record to prompt it.
 pub(crate) fn deadlines(bridge: &Bridge) -> impl Iterator<Item = Timestamp> {
     let rules = &bridge.config.rules;
-    let single =
-        [bridge.guard.day.map(|day| day.ends), bridge.guard.standing_due, bridge.inquiry.due];
+    let single = [
+        bridge.guard.day.map(|day| day.ends),
+        bridge.guard.standing_due,
+        bridge.inquiry.due,
+        bridge.stances_told.held_until(),
+    ];
     let suspends =
         bridge.strategies.values().filter_map(Watch::suspended_since).flat_map(|since| {
             [rules.suspend_alert_minutes, rules.suspend_panic_close_minutes]

@@ -1,10 +1,11 @@
 //! The orders that bring positions to where they ought to be, tried until the broker agrees.
 
 use rickbrain_events::{
-    Action, Event, Lots, OrderRequested, PendingOrder, Retarget, Span, Symbol, Timestamp, TraceId,
+    Action, Event, ExitReason, Lots, OrderRequested, PendingOrder, Retarget, Span, Symbol,
+    Timestamp, TraceId,
 };
 
-use super::{Ruling, checks};
+use super::{Ruling, budget, checks, exits};
 use crate::Bridge;
 use crate::state::holding::Holding;
 use crate::state::orders::{Intent, RequestKind};
@@ -32,7 +33,10 @@ fn quoted_at(bridge: &Bridge, symbol: Symbol) -> Option<Timestamp> {
 }
 
 fn is_paced(bridge: &Bridge, holding: &Holding, request_kind: RequestKind, now: Timestamp) -> bool {
+    // A floor ends the account for certain, and so outranks the budget.
+    let is_rationed = !bridge.guard.liquidating;
     bridge.orders.is_paced(holding.ticket, request_kind, now, quoted_at(bridge, holding.symbol))
+        || (is_rationed && bridge.orders.awaits_turn(holding.ticket, request_kind, now))
 }
 
 pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
@@ -40,8 +44,9 @@ pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     let shown = bridge.book.connection().filter(|shown| shown.trading_allowed)?;
     let on_position = bridge.holdings().find_map(|(holding, trade)| {
         let action = action_on(bridge, holding, trade, now)?;
-        let event =
-            request(bridge, holding.symbol, action, trade.map(|ours| ours.opening.trace), now);
+        let event = whole_close_instead(bridge, action, trade).unwrap_or_else(|| {
+            request(bridge, holding.symbol, action, trade.map(|ours| ours.opening.trace), now)
+        });
         Some(Ruling { cause: trade.map(|ours| ours.plan), grounds: None, event })
     });
     on_position.or_else(|| {
@@ -71,6 +76,14 @@ pub(super) fn action_on(
         return None;
     }
     close(bridge, holding, trade, now).or_else(|| move_stop(bridge, holding, trade?, now))
+}
+
+/// A partial close is never held back. Where the budget has no request for it, all of the position goes.
+fn whole_close_instead(bridge: &Bridge, action: Action, trade: Option<&Trade>) -> Option<Event> {
+    let trade = trade.filter(|trade| trade.keep.is_some_and(Lots::is_positive))?;
+    let is_partial = matches!(action, Action::Close { .. }) && !bridge.guard.liquidating;
+    (is_partial && budget::only_whole_closes_left(bridge))
+        .then(|| exits::planned(trade, Some(Lots::ZERO), trade.stop, ExitReason::RequestBudget))
 }
 
 fn close(
@@ -157,8 +170,8 @@ fn move_stop(bridge: &Bridge, holding: &Holding, trade: &Trade, now: Timestamp) 
         side.looser(trade.stop, terms.map_or(trade.stop, |terms| terms.tightest_stop(side)));
     let is_protected = side.is_covered(holding.stop, trade.opened.initial_stop);
     let is_frugal = match trade.policy {
-        Some(_) => checks::only_exits_left(bridge),
-        None => checks::is_budget_low(bridge),
+        Some(_) => budget::only_exits_left(bridge),
+        None => budget::is_low(bridge),
     };
     let stop = match holding.stop {
         Some(standing) if is_protected && (placeable != trade.stop || is_frugal) => standing,

@@ -26,8 +26,8 @@ pub(super) fn positions(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
 }
 
 /// For the programs.
-pub(super) fn stances(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
-    if !bridge.config.has_chart_readers() {
+pub(super) fn stances(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
+    if !bridge.config.has_chart_readers() || bridge.stances_told.is_held(now) {
         return None;
     }
     let positions = bridge.held_trades().map(|(trade, holding)| HeldPosition {

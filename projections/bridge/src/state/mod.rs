@@ -16,6 +16,7 @@ pub(crate) mod marks;
 pub(crate) mod orders;
 pub(crate) mod outlook;
 pub(crate) mod reach;
+pub(crate) mod stances_told;
 pub(crate) mod strategies;
 pub(crate) mod track_record;
 pub(crate) mod trades;

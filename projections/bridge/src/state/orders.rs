@@ -17,12 +17,18 @@ const FILL_PATIENCE: Span = Span::minutes(3);
 const PROMPT_REPRICES_MAX: u32 = 30;
 /// Quotes may flow while trading is off, so they earn a closed market only one try in this time.
 const CLOSED_MARKET_PAUSE: Span = Span::minutes(5);
+/// However little of the budget is left, some refused exit is tried this often.
+const TURN_PAUSE_MAX: Span = Span::minutes(30);
+/// A request that succeeds shows that the broker may be well again, and calls up this many.
+const CALLED_BY_A_SUCCESS: usize = 2;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Orders {
     pub(crate) intents: Vec<Intent>,
     pub(crate) requests_today: u32,
     pace: BTreeMap<(Ticket, RequestKind), Pace>,
+    /// How many refused requests have been given a turn since one succeeded.
+    turns_given: u32,
     nonce: u64,
     count: u64,
 }
@@ -36,6 +42,8 @@ pub(crate) struct Intent {
     /// The broker's number for it, which finds the position if the magic number is lost.
     pub(crate) ticket: Option<Ticket>,
     filled: Lots,
+    /// It is among `requests_today`.
+    is_counted: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +61,8 @@ struct Pace {
     not_before: Timestamp,
     /// A quote from this time on ends the pause, since config may be wrong about a market's hours.
     or_quote_from: Option<Timestamp>,
+    /// While the budget is short, refused requests are tried again one after another.
+    turn: Option<Timestamp>,
 }
 
 fn request_kind(action: Action) -> Option<(Ticket, RequestKind)> {
@@ -95,6 +105,10 @@ impl Orders {
         })
     }
 
+    pub(crate) fn awaits_turn(&self, ticket: Ticket, kind: RequestKind, now: Timestamp) -> bool {
+        self.pace.get(&(ticket, kind)).is_some_and(|pace| pace.turn > Some(now))
+    }
+
     /// Whether the broker has already been asked this once without the book showing it.
     pub(crate) fn is_repeat(&self, action: Action) -> bool {
         request_kind(action).and_then(|key| self.pace.get(&key)).is_some_and(|pace| pace.tries > 1)
@@ -102,7 +116,14 @@ impl Orders {
 
     pub(crate) fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
         let patience = self.intents.iter().filter_map(|intent| intent.patience);
-        patience.chain(self.pace.values().map(|pace| pace.not_before))
+        let turns = self.pace.values().filter_map(|pace| pace.turn);
+        patience.chain(self.pace.values().map(|pace| pace.not_before)).chain(turns)
+    }
+
+    pub(crate) fn open_day(&mut self) {
+        (self.requests_today, self.turns_given) = (0, 0);
+        self.intents.iter_mut().for_each(|intent| intent.is_counted = false);
+        self.pace.values_mut().for_each(|pace| pace.turn = None);
     }
 
     /// Whatever was in flight may or may not have been sent.
@@ -128,7 +149,8 @@ impl Orders {
             self.intents.retain(|earlier| request_kind(earlier.order.action) != Some(key));
             let pace = self.pace.entry(key).or_default();
             pace.not_before = now + backoff(pace.tries - pace.reprices);
-            (pace.tries, pace.or_quote_from) = (pace.tries.saturating_add(1), None);
+            (pace.tries, pace.or_quote_from, pace.turn) =
+                (pace.tries.saturating_add(1), None, None);
         }
         // Doubt starts only after the intent has expired, so a second try cannot overtake it.
         let patience = Some(order.expires + Span::from_millis(1));
@@ -138,6 +160,7 @@ impl Orders {
             patience,
             ticket: None,
             filled: Lots::ZERO,
+            is_counted: true,
         });
     }
 
@@ -155,7 +178,12 @@ impl Orders {
             Outcome::Placed => now + FILL_PATIENCE,
             Outcome::Done if awaits_deal => now + Span::seconds(config.rules.order_timeout_seconds),
             Outcome::Unknown => now,
-            _ => {
+            outcome => {
+                let is_refunded = intent.is_counted && result.retcode.is_unsent();
+                self.requests_today = self.requests_today.saturating_sub(is_refunded.into());
+                if outcome == Outcome::Done {
+                    self.call_up();
+                }
                 self.pace_after_refusal(&order, result.retcode, now, config);
                 return self.remove(result.intent);
             }
@@ -185,6 +213,40 @@ impl Orders {
         }
     }
 
+    /// Hundreds of exits that the broker keeps refusing would spend any budget within the hour. So once
+    /// only `spare` requests are left for them, each joins a queue, whose pace spreads those over a day.
+    pub(crate) fn ration_retry(
+        &mut self,
+        order: &OrderRequested,
+        retcode: Retcode,
+        spare: Option<u32>,
+        now: Timestamp,
+    ) {
+        let Some((key, spare)) = request_kind(order.action).zip(spare) else { return };
+        let last_turn = self.pace.values().filter_map(|pace| pace.turn).fold(now, Timestamp::max);
+        let Some(pace) = self.pace.get_mut(&key) else { return };
+        let is_prompt =
+            retcode.outcome() == Outcome::Reprice && pace.reprices < PROMPT_REPRICES_MAX;
+        if retcode.is_unsent() || is_prompt {
+            return;
+        }
+        let even = Span::from_millis(Span::days(1).millis() / i64::from(spare.max(1)));
+        let pause = Span::seconds(2_u32.saturating_pow(self.turns_given)).min(even);
+        let turn = last_turn + pause.min(TURN_PAUSE_MAX);
+        // One that waits for its market to open goes when it does.
+        pace.turn =
+            Some(if pace.or_quote_from.is_some() { turn.min(pace.not_before) } else { turn });
+        self.turns_given = self.turns_given.saturating_add(1);
+    }
+
+    fn call_up(&mut self) {
+        self.turns_given = 0;
+        for _ in 0..CALLED_BY_A_SUCCESS {
+            let queued = self.pace.values_mut().filter(|pace| pace.turn.is_some());
+            queued.min_by_key(|pace| pace.turn).into_iter().for_each(|first| first.turn = None);
+        }
+    }
+
     pub(crate) fn take_exit(&mut self, fill: &Fill) {
         // Somebody else's close says nothing of ours, which may still execute.
         let is_ours = fill.reason == DealReason::Expert;
@@ -196,6 +258,9 @@ impl Orders {
             _ => true,
         });
         self.pace.remove(&(fill.position, RequestKind::Close));
+        if is_ours {
+            self.call_up();
+        }
     }
 
     /// With the book reconciled, a close that has been filled in part will get no more, and a stop

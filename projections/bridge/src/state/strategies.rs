@@ -17,9 +17,8 @@ pub(crate) struct Watch {
     /// From its latest heartbeat.
     pub(crate) config_hash: Option<ConfigHash>,
     pub(crate) is_halted: bool,
-    /// Signals share one allowance. Instructions have one for each symbol, since a program speaks for
-    /// all of its symbols at one close.
-    admitted: VecDeque<(Timestamp, Option<Symbol>)>,
+    /// Each symbol has its own allowance, since a strategy speaks for all of them at one close.
+    admitted: BTreeMap<Symbol, VecDeque<Timestamp>>,
     /// Whether its latest signal or instruction was one too many.
     pub(crate) over_rate: bool,
 }
@@ -41,7 +40,7 @@ impl Watch {
     pub(crate) fn set_back(&mut self, now: Timestamp) {
         self.away_since = self.away_since.min(Some(now));
         self.back_since = self.back_since.min(Some(now));
-        self.admitted.retain(|&(time, _)| time <= now);
+        self.admitted.values_mut().for_each(|times| times.retain(|&time| time <= now));
     }
 
     pub(crate) fn hear(&mut self, config_hash: ConfigHash, now: Timestamp) {
@@ -49,22 +48,18 @@ impl Watch {
         self.config_hash = Some(config_hash);
     }
 
-    pub(crate) fn is_at_rate_limit(
-        &self,
-        on: Option<Symbol>,
-        now: Timestamp,
-        rules: &Compliance,
-    ) -> bool {
-        let recent =
-            self.admitted.iter().filter(|&&(time, of)| of == on && now - time < Span::minutes(1));
+    pub(crate) fn is_at_rate_limit(&self, on: Symbol, now: Timestamp, rules: &Compliance) -> bool {
+        let times = self.admitted.get(&on).into_iter().flatten();
+        let recent = times.filter(|&&time| now - time < Span::minutes(1));
         recent.count() >= rules.max_signals_per_minute as usize
     }
 
-    pub(crate) fn count(&mut self, on: Option<Symbol>, now: Timestamp, rules: &Compliance) {
+    pub(crate) fn count(&mut self, on: Symbol, now: Timestamp, rules: &Compliance) {
         self.over_rate = self.is_at_rate_limit(on, now, rules);
         if !self.over_rate {
-            self.admitted.retain(|&(time, _)| now - time < Span::minutes(1));
-            self.admitted.push_back((now, on));
+            let times = self.admitted.entry(on).or_default();
+            times.retain(|&time| now - time < Span::minutes(1));
+            times.push_back(now);
         }
     }
 }

@@ -37,8 +37,9 @@ fn a_second_signal_never_makes_a_second_entry() {
 fn the_thirteenth_signal_in_a_minute_is_refused_with_one_alert() {
     let mut rig = Rig::with("");
     (0..12).for_each(|_| rig.release());
-    assert!(rig.bridge().is_at_rate_limit(OUTSIDER, None, rig.now));
-    assert!(!rig.bridge().is_at_rate_limit(Strategy::BRAIN, None, rig.now));
+    assert!(rig.bridge().is_at_rate_limit(OUTSIDER, COIN, rig.now));
+    assert!(!rig.bridge().is_at_rate_limit(OUTSIDER, TOKEN, rig.now));
+    assert!(!rig.bridge().is_at_rate_limit(Strategy::BRAIN, COIN, rig.now));
     for _ in 0..2 {
         assert_eq!(rig.try_buy(COIN), Some(Refusal::RateLimit { per_minute: 12 }));
     }
@@ -111,11 +112,11 @@ fn nothing_opens_without_a_broker_that_is_there_and_willing() {
 
 #[test]
 fn the_last_requests_of_the_day_are_kept_for_closing() {
-    let mut rig = Rig::with("max_requests_per_day: 4\nexit_request_reserve: 2");
+    let mut rig = Rig::with("max_requests_per_day: 6\nexit_request_reserve: 2");
     rig.warm(TOKEN, "10000", "250", "300");
     rig.buy();
     rig.release();
-    assert_eq!(rig.try_buy(TOKEN), Some(Refusal::RequestBudget { used: 2, limit: 4 }));
+    assert_eq!(rig.try_buy(TOKEN), Some(Refusal::RequestBudget { used: 2, limit: 6 }));
     rig.bar("10400");
     rig.assert_holds("2", "9750");
     rig.price("10150");

@@ -189,7 +189,7 @@ fn over_the_rate_limit_a_cancel_is_taken_and_a_new_target_is_not() {
 
 #[test]
 fn moved_levels_leave_a_quarter_of_the_requests_for_entries_and_still_hold() {
-    for mut desk in Desk::both("max_requests_per_day: 10\nexit_request_reserve: 6") {
+    for mut desk in Desk::both("max_requests_per_day: 12\nexit_request_reserve: 6") {
         desk.enter();
         for stop in ["9600", "9700", "9800"] {
             assert_eq!(desk.say(&format!("move stop={stop}")), "planned");
@@ -357,7 +357,7 @@ fn a_target_that_price_has_overtaken_does_not_keep_the_stop_from_moving() {
 #[test]
 fn moved_targets_leave_that_quarter_too_and_close_where_they_were_last_put() {
     for (last, at_broker) in [("10900", Some("11200")), ("11300", None)] {
-        for mut desk in Desk::both("max_requests_per_day: 10\nexit_request_reserve: 6") {
+        for mut desk in Desk::both("max_requests_per_day: 12\nexit_request_reserve: 6") {
             desk.enter();
             for target in ["11100", "11200", last] {
                 assert_eq!(desk.say(&format!("move target={target}")), "planned");

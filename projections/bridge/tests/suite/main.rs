@@ -33,6 +33,7 @@ mod kill_switch;
 mod learned;
 mod lost_time;
 mod mandates;
+mod many_symbols;
 mod near_floor;
 mod orders;
 mod paper;
