@@ -69,7 +69,8 @@ pub(crate) struct Machine {
     pub(crate) full_until: Timestamp,
     pub(crate) backup: Option<MemoryStorage>,
     /// What its host's other threads have yet to do.
-    pub(crate) backlog: Backlog,
+    backlog: Backlog,
+    turns: u64,
     segment_bytes: u64,
 }
 
@@ -89,12 +90,21 @@ impl Machine {
             full_until: Timestamp::EPOCH,
             backup: None,
             backlog: Backlog::default(),
+            turns: 0,
             segment_bytes: dice.within(15_000..200_000),
         }
     }
 
     pub(crate) fn now(&self, truth: Timestamp) -> Now {
         Now { at: truth + self.skew, wall: truth }
+    }
+
+    /// Chores take up to three turns, so that commits and faults come between their start and their end.
+    pub(crate) fn give_chores_a_turn(&mut self) {
+        self.turns += 1;
+        if self.turns.is_multiple_of(3) {
+            self.backlog.work_off();
+        }
     }
 
     pub(crate) fn log(&self) -> Log {

@@ -86,10 +86,7 @@ impl World<'_> {
         let detail = format_args!("the {}'s partner holds records that it lacks", side.name());
         Invariant::CopiesAgree.require(!is_recovering || self.is_wounded(side), detail)?;
         breaches.into_iter().try_for_each(|breach| self.judge_breach(side, &breach))?;
-        // Chores take a few turns, so that commits and faults come between their start and their end.
-        if self.dice.chance(0.3) {
-            self.machine(side).backlog.work_off();
-        }
+        self.machine_mut(side).give_chores_a_turn();
         match self.machine_mut(side).process.as_mut().map(Process::upkeep) {
             Some(Ok(true)) => self.reopen(side),
             Some(Err(error)) => self.fail(side, error.into())?,

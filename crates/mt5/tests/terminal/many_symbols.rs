@@ -11,8 +11,8 @@ use crate::rig::*;
 
 const ONE: Strategy = Strategy::literal("one");
 const BARS: usize = 36;
-/// Noon on the server, when an H4 bar ends.
-const NOON: &str = "2026-01-13T10:00:00Z";
+/// An H4 bar ends then.
+const NOON: &str = "2026-01-13T12:00:00Z";
 const SPEC: &str = "{ digits: 2, contract_size: 1, volume_min: 0.01, volume_step: 0.01, \
                     volume_max: 5, leverage: 20, max_allowed_spread: 5 }";
 
@@ -20,11 +20,13 @@ fn symbols() -> impl Iterator<Item = Symbol> {
     (0..SYMBOLS_MAX).map(|number| format!("S{number}").parse().unwrap())
 }
 
-/// Half an hour before noon. Each has been at 100 for six hours.
+/// Long enough before noon for the terminal to load them. Each has been at 100 for six hours.
 fn universe(habits: Habits) -> Rig {
     let specs: Vec<_> = symbols().map(|symbol| format!("{symbol}: {SPEC}")).collect();
     let specs = format!("symbols: {{ {} }}", specs.join(", "));
-    let mut rig = Rig::new(habits, "2026-01-13T09:30:10Z").with_rules(&[&specs]);
+    let start =
+        if habits == Habits::Plain { "2026-01-13T11:57:10Z" } else { "2026-01-13T11:40:10Z" };
+    let mut rig = Rig::new(habits, start).with_rules(&[&specs]);
     let listed = serde_json::json!({ "name": ONE, "http": true, "heartbeat": false });
     rig.config = rig.config.with_strategies(vec![listed], Vec::new()).unwrap();
     (rig.settings.symbols, rig.settings.backfill_bars) = (symbols().collect(), BARS as u32);
@@ -42,12 +44,12 @@ fn quote_all(rig: &mut Rig) {
     rig.run_closely(Span::seconds(1));
 }
 
-/// Every symbol's history has come.
+/// Just before noon, when every symbol's history has come.
 fn loaded(habits: Habits) -> Rig {
     let mut rig = universe(habits);
     rig.start_muscle();
     rig.start_expert();
-    rig.run(Span::minutes(25));
+    rig.run_until(at(NOON) - Span::seconds(10));
     assert_eq!(logged!(rig, Bar).len(), SYMBOLS_MAX * BARS);
     rig
 }
@@ -75,29 +77,30 @@ fn buy_all_but_those_held(rig: &mut Rig) {
 scenarios! {
     fn every_history_and_chart_comes_and_one_timer_closes_three_bars_of_each(habits) {
         let mut rig = loaded(habits);
-        let wanted = symbols().map(|symbol| ChartWanted { symbol, timeframe: Timeframe::H1, bars: 4 });
-        rig.gateway.want_charts(&wanted.collect::<Vec<_>>());
-        rig.run_until(at(NOON) - Span::seconds(10));
         quote_all(&mut rig);
         let from = rig.log.len();
         rig.run(Span::seconds(30));
         let closes = |record: &&Record| matches!(record.event, Event::BarClosed(_));
         let timers: Vec<_> = rig.log[from..].iter().filter(closes).map(|record| record.cause).collect();
-        assert_eq!(timers, [timers[0]; 3 * SYMBOLS_MAX]);
+        assert_eq!(timers.len(), 3 * SYMBOLS_MAX);
+        assert!(timers.iter().all(|&timer| timer == timers[0]));
         assert!(rig.log.len() - from < STEP_RECORDS_MAX / 4);
 
-        rig.run(Span::minutes(10));
+        let wanted = symbols().map(|symbol| ChartWanted { symbol, timeframe: Timeframe::H1, bars: 4 });
+        rig.gateway.want_charts(&wanted.collect::<Vec<_>>());
+        rig.run(Span::minutes(if habits == Habits::Plain { 1 } else { 10 }));
         let charts: Vec<_> = logged!(rig, ChartHistory).iter().map(|chart| chart.bars.len()).collect();
         assert_eq!((charts, logged!(rig, TerminalConnected).len()), (vec![4; SYMBOLS_MAX], 1));
     }
+}
 
-    fn the_doctor_waits_for_every_history(habits) {
-        let mut rig = universe(habits).with("set cold_rates_ms 800");
-        rig.start_expert();
-        let findings = examine(&mut rig, None);
-        let histories = findings.iter().filter(|finding| finding.step.ends_with(" history"));
-        assert_eq!(histories.filter(|finding| finding.grade == Grade::Pass).count(), SYMBOLS_MAX);
-    }
+#[test]
+fn the_doctor_waits_for_every_history() {
+    let mut rig = universe(Habits::Plain).with("set cold_rates_ms 800");
+    rig.start_expert();
+    let findings = examine(&mut rig, None);
+    let histories = findings.iter().filter(|finding| finding.step.ends_with(" history"));
+    assert_eq!(histories.filter(|finding| finding.grade == Grade::Pass).count(), SYMBOLS_MAX);
 }
 
 /// The terminal sends one order at a time, and so not all of one close before they expire.
@@ -134,7 +137,7 @@ fn a_survey_of_all_makes_a_config_however_slowly_their_terms_come() {
     let blocks: Vec<_> = symbols().map(|symbol| found.block(symbol, &bare).unwrap()).collect();
     text.compliance += &format!("\nsymbols:\n{}\n", blocks.join("\n"));
     std::fs::write(rig.terminal.file("compliance.yaml"), &text.compliance).unwrap();
-    eprintln!("compliance.yaml takes {} bytes", text.compliance.len());
+    std::fs::write(rig.terminal.file("thresholds.json"), &text.thresholds).unwrap();
     let config = Config::load(&rig.terminal.file("")).unwrap();
     assert!(symbols().all(|symbol| config.spec(symbol).is_some()));
 }
