@@ -126,7 +126,9 @@ def main() -> None:
     rate = size.symbols * TICKS_A_BAR / statistics.median(pauses)
     require_at_least("ticks a second", round(rate), 0.98 * size.symbols * TICKS_A_BAR)
     require_at_least("entries", len(delays), size.symbols * size.closes // 100)
-    require_at_most("that p99 against 10 ms and four median fsyncs", worst / (10 + 4 * sync_median), 1)
+    require_at_most(
+        "that p99 against 10 ms and four median fsyncs", worst / (10 + 4 * sync_median), 1
+    )
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ scenarios! {
         rig.start_muscle();
         rig.start_expert();
         let mut longest = Span::ZERO;
-        while rig.now() < at(TUESDAY) + Span::minutes(2) {
+        while rig.now() < at(TUESDAY) + Span::minutes(4) {
             let before = rig.now();
             rig.step(TIMER);
             longest = longest.max(rig.now() - before);
