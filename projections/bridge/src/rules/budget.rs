@@ -43,7 +43,9 @@ pub(super) fn only_whole_closes_left(bridge: &Bridge) -> bool {
     only_exits_left(bridge) && spare(bridge) == 0
 }
 
-/// What further tries may spend today, once they must be rationed.
+/// What further tries may spend in a day, once they must be rationed. Each exit that was refused before
+/// then has one more try to come, and the first turns follow each other quickly. The rest is for those.
 pub(crate) fn spare_if_short(bridge: &Bridge) -> Option<u32> {
-    only_exits_left(bridge).then(|| spare(bridge))
+    let reserve = bridge.config.rules.exit_request_reserve;
+    only_exits_left(bridge).then(|| spare(bridge).min(reserve) / 4 * 3)
 }
