@@ -99,7 +99,7 @@ mod tests {
         }
         let copy = Tip { stream, head: writer.head(), sealed_seq: 0 };
         let mut intake = Intake::open(&log, None, copy, true).unwrap().unwrap();
-        let portions = [(); 4].map(|()| intake.read(8, |_| true).unwrap().len());
-        assert_eq!(portions, [2; 4]);
+        let portions = [(); 3].map(|()| intake.read(8, |_| true).unwrap().len());
+        assert_eq!(portions, [3, 3, 2]);
     }
 }

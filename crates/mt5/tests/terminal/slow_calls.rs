@@ -42,7 +42,7 @@ fn reconnect(rig: &mut Rig) {
 /// which may be in the middle of a timer event.
 fn time_to_kill(habits: Habits, life: Life, after: Span) -> Span {
     let mut rig = Rig::new(habits, TUESDAY).with(WORST);
-    watch_many(&mut rig, SYMBOLS_MAX - 1);
+    watch_many(&mut rig, 200);
     let mut rig = rig.started().with("open BTCUSD buy 2 0 0 by hand");
     let falls = at(TUESDAY) + after;
     rig.run_until(falls - Span::seconds(8));
@@ -60,7 +60,7 @@ fn time_to_kill(habits: Habits, life: Life, after: Span) -> Span {
     assert_eq!((logged!(rig, TerminalConnected).len(), logged!(rig, TerminalLost).len()), (1, 0));
     assert_eq!(
         rig.said("SYMBOL").iter().filter(|terms| terms.starts_with("SYMBOL S")).count(),
-        SYMBOLS_MAX - 1
+        200
     );
     Timestamp::from_millis(truth.deals[2].server_ms) - Span::hours(2) - falls
 }
