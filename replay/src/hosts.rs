@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rickbrain_brain::{Brain, Skimmed};
+use rickbrain_brain::{BarStep, Brain};
 use rickbrain_events::engine::{Engine, Outbox, StepError};
 use rickbrain_events::{
     Bar, BarClosed, Cause, Event, HaltKind, Origin, Polled, Record, Strategy, Tick, Timestamp,
@@ -295,7 +295,7 @@ impl BrokerClient for Hosts<'_> {
     }
 }
 
-/// The brain skims a bar at once if it can, and `show` then hears what it decides.
+/// The brain decides on a bar at once if it can, and `show` then hears what it decides.
 #[inline(always)]
 fn hand_bar(
     brain: &mut Engine<Brain>,
@@ -304,10 +304,10 @@ fn hand_bar(
     mut show: impl FnMut(Event),
 ) {
     let is_taken = to_brain.is_empty()
-        && brain.off_the_record().skim(closed, at, |skimmed| match skimmed {
-            Skimmed::Gate(gate) => show(Event::GateEvaluated(*gate)),
-            Skimmed::Fusion(fusion) => show(Event::Fusion(*fusion)),
-            Skimmed::Confirmed(fusion) => {
+        && brain.off_the_record().decide_at_once(closed, at, |step| match step {
+            BarStep::Gate(gate) => show(Event::GateEvaluated(*gate)),
+            BarStep::Fusion(fusion) => show(Event::Fusion(*fusion)),
+            BarStep::Confirmed(fusion) => {
                 show(Event::Fusion(*fusion));
                 to_brain.push_back((cause, Event::Fusion(*fusion)));
             }

@@ -7,7 +7,7 @@ use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::{Decisions, Projection, Strategist};
 use rickbrain_events::{BarClosed, Cause, Event, Heartbeat, Origin, Record, Timestamp};
 use rickbrain_scientist::Scientist;
-pub use rickbrain_scientist::{IndicatorCache, Skimmed};
+pub use rickbrain_scientist::{BarStep, IndicatorCache};
 use rickbrain_strategies::Desks;
 use serde::{Deserialize, Serialize};
 
@@ -45,10 +45,15 @@ impl Brain {
         }
     }
 
-    /// See [`Scientist::skim`]. A program's desk takes bars only as records.
+    /// See [`Scientist::decide_at_once`]. A program's desk takes bars only as records.
     #[inline(always)]
-    pub fn skim(&mut self, bar: &BarClosed, now: Timestamp, tell: impl FnMut(Skimmed<'_>)) -> bool {
-        self.desks.iter().next().is_none() && self.scientist.skim(bar, now, tell)
+    pub fn decide_at_once(
+        &mut self,
+        bar: &BarClosed,
+        now: Timestamp,
+        tell: impl FnMut(BarStep<'_>),
+    ) -> bool {
+        self.desks.iter().next().is_none() && self.scientist.decide_at_once(bar, now, tell)
     }
 
     pub fn heartbeat(&self) -> Heartbeat {

@@ -40,7 +40,7 @@ impl Specs {
     }
 
     fn link(&mut self, index: usize) {
-        let Some((pair, spec)) = self.all.at_mut(index) else { return };
+        let Some((&pair, spec)) = self.all.at_mut(index) else { return };
         let (Some(base), profit) = (spec.base_currency, spec.profit_currency) else { return };
         self.links.get_or_insert_with(base.as_key(), Vec::new).push(Link {
             pair,

@@ -95,8 +95,8 @@ impl<T> BySymbol<T> {
     }
 
     #[inline(always)]
-    pub fn at_mut(&mut self, index: usize) -> Option<(Symbol, &mut T)> {
-        Some((*self.symbols.get(index)?, self.states.get_mut(index)?))
+    pub fn at_mut(&mut self, index: usize) -> Option<(&Symbol, &mut T)> {
+        Some((self.symbols.get(index)?, self.states.get_mut(index)?))
     }
 
     pub fn len(&self) -> usize {

@@ -3,14 +3,19 @@
 //! Each record is coded against the one before it. Nothing carries over between commits, so a
 //! reader can start at any of them.
 
+mod prices;
+
+use self::prices::{LastPrices, bar_fits, tick_fits};
 use crate::varint::{self, Cursor};
-use crate::{BySymbol, Event, Origin, Price, Record, RecordId, StreamId, Tick, Timestamp, TraceId};
+use crate::{Bar, Event, Origin, Record, RecordId, StreamId, Tick, Timestamp, TraceId};
 
 const ORIGIN: u8 = 0b11;
 const HAS_CAUSE: u8 = 1 << 2;
 const SAME_TRACE: u8 = 1 << 3;
 const COMPACT_TICK: u8 = 1 << 4;
 const COMPACT_PATH_QUOTE: u8 = 1 << 5;
+const COMPACT_BAR: u8 = COMPACT_TICK | COMPACT_PATH_QUOTE;
+const INPUT_BAR: u8 = Origin::Input as u8 | COMPACT_BAR;
 pub(crate) const INPUT_TICK: u8 = Origin::Input as u8 | COMPACT_TICK;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -26,8 +31,8 @@ pub enum DecodeError {
 struct Context {
     at_ms: i64,
     trace: Option<TraceId>,
-    /// In the order in which the symbols were first quoted.
-    bids: BySymbol<i64>,
+    bids: LastPrices,
+    closes: LastPrices,
 }
 
 impl Context {
@@ -35,12 +40,7 @@ impl Context {
         self.at_ms = 0;
         self.trace = None;
         self.bids.clear();
-    }
-
-    #[cold]
-    fn add_symbol(&mut self, name: &[u8]) -> Result<usize, DecodeError> {
-        let symbol = str::from_utf8(name).ok().and_then(|name| name.parse().ok());
-        Ok(self.bids.insert(symbol.ok_or(DecodeError::Malformed)?, 0))
+        self.closes.clear();
     }
 }
 
@@ -76,7 +76,7 @@ impl Encoder {
             Some(_) => HAS_CAUSE,
             None => 0,
         };
-        self.payload.push(record.origin as u8 | links | compact.map_or(0, |(flag, _)| flag));
+        self.payload.push(record.origin as u8 | links | compact);
         varint::put_signed(&mut self.payload, record.at.millis().wrapping_sub(self.context.at_ms));
         if let Some(cause) = record.cause {
             self.push_reference(record.id, cause);
@@ -84,9 +84,13 @@ impl Encoder {
                 self.push_reference(record.id, record.trace.root());
             }
         }
-        match compact {
-            Some((_, tick)) => self.push_tick(record.at, tick),
-            None => self.push_frame(&record.event),
+        let (Context { bids, closes, .. }, payload) = (&mut self.context, &mut self.payload);
+        match &record.event {
+            Event::Tick(tick) | Event::PathQuote(tick) if compact != 0 => {
+                bids.put_tick(payload, record.at, tick)
+            }
+            Event::Bar(bar) if compact != 0 => closes.put_bar(payload, record.at, bar),
+            event => self.push_frame(event),
         }
         self.context.at_ms = record.at.millis();
         self.context.trace = Some(record.trace);
@@ -103,22 +107,6 @@ impl Encoder {
         }
     }
 
-    fn push_tick(&mut self, at: Timestamp, tick: &Tick) {
-        let bids = &mut self.context.bids;
-        let slot = bids.index_of(tick.symbol).unwrap_or(bids.len());
-        varint::put(&mut self.payload, slot as u64);
-        if slot == bids.len() {
-            bids.insert(tick.symbol, 0);
-            let name = tick.symbol.as_str().as_bytes();
-            varint::put(&mut self.payload, name.len() as u64);
-            self.payload.extend_from_slice(name);
-        }
-        let last_bid = std::mem::replace(&mut bids[slot], tick.bid.raw());
-        varint::put_signed(&mut self.payload, at.millis().wrapping_sub(tick.time.millis()));
-        varint::put_round(&mut self.payload, tick.bid.raw() - last_bid);
-        varint::put_round(&mut self.payload, tick.ask.raw() - tick.bid.raw());
-    }
-
     fn push_frame(&mut self, event: &Event) {
         self.body.clear();
         event.encode_body(&mut self.body);
@@ -128,15 +116,14 @@ impl Encoder {
     }
 }
 
-/// A quote whose differences fit the compact coding. Absurd prices take the general frame.
-fn compact_form(record: &Record) -> Option<(u8, &Tick)> {
-    let (flag, tick) = match &record.event {
-        Event::Tick(tick) => (COMPACT_TICK, tick),
-        Event::PathQuote(tick) => (COMPACT_PATH_QUOTE, tick),
-        _ => return None,
-    };
-    let fits = |price: Price| price.raw().unsigned_abs() < 1 << 58;
-    (fits(tick.bid) && fits(tick.ask)).then_some((flag, tick))
+/// The flags of a price whose differences fit the compact coding. An absurd one takes the general frame.
+fn compact_form(record: &Record) -> u8 {
+    match &record.event {
+        Event::Tick(tick) if tick_fits(tick) => COMPACT_TICK,
+        Event::PathQuote(tick) if tick_fits(tick) => COMPACT_PATH_QUOTE,
+        Event::Bar(bar) if bar_fits(bar) => COMPACT_BAR,
+        _ => 0,
+    }
 }
 
 /// Reads one commit's payload, a record at a time.
@@ -179,23 +166,51 @@ impl Decoder {
 
     /// Reads on while the records are ticks that came from outside, up to `count_max` of them.
     /// It spares whoever wants only prices the making of a [`Record`] for each.
+    #[inline(always)]
     pub fn take_ticks(
         &mut self,
         count_max: usize,
         mut take: impl FnMut(Tick),
     ) -> Result<(), DecodeError> {
-        let (mut rest, mut count) = (&self.payload[self.offset..], 0);
-        let mut read = || {
-            while let (true, [INPUT_TICK, tick @ ..]) = (count < count_max, rest) {
-                let mut cursor = Cursor(tick);
-                self.context.at_ms = self.context.at_ms.wrapping_add(cursor.signed()?);
-                take(read_tick(&mut cursor, &mut self.context)?);
-                (rest, count) = (cursor.0, count + 1);
+        self.take_inputs(INPUT_TICK, count_max, |cursor, at, context| {
+            context.bids.read_tick(cursor, at).map(&mut take)
+        })
+    }
+
+    /// As [`Self::take_ticks`], for bars.
+    #[inline(always)]
+    pub fn take_bars(
+        &mut self,
+        count_max: usize,
+        mut take: impl FnMut(Bar),
+    ) -> Result<(), DecodeError> {
+        self.take_inputs(INPUT_BAR, count_max, |cursor, at, context| {
+            context.closes.read_bar(cursor, at).map(&mut take)
+        })
+    }
+
+    #[inline(always)]
+    fn take_inputs(
+        &mut self,
+        flags: u8,
+        count_max: usize,
+        mut take: impl FnMut(&mut Cursor<'_>, i64, &mut Context) -> Result<(), DecodeError>,
+    ) -> Result<(), DecodeError> {
+        let (mut rest, mut at_ms, mut count) =
+            (&self.payload[self.offset..], self.context.at_ms, 0);
+        let outcome = loop {
+            let mut cursor = match rest {
+                [first, body @ ..] if *first == flags && count < count_max => Cursor(body),
+                _ => break Ok(()),
+            };
+            let Ok(later) = cursor.signed() else { break Err(DecodeError::Malformed) };
+            at_ms = at_ms.wrapping_add(later);
+            if let failure @ Err(_) = take(&mut cursor, at_ms, &mut self.context) {
+                break failure;
             }
-            Ok(())
+            (rest, count) = (cursor.0, count + 1);
         };
-        let outcome = read();
-        self.offset = self.payload.len() - rest.len();
+        (self.offset, self.context.at_ms) = (self.payload.len() - rest.len(), at_ms);
         self.next.seq = self.next.seq.wrapping_add(count as u64);
         if count > 0 {
             let last = RecordId { seq: self.next.seq.wrapping_sub(1), ..self.next };
@@ -222,8 +237,9 @@ fn read_record(
     };
     context.trace = Some(trace);
     let event = match flags & !(ORIGIN | HAS_CAUSE | SAME_TRACE) {
-        COMPACT_TICK => Event::Tick(read_tick(cursor, context)?),
-        COMPACT_PATH_QUOTE => Event::PathQuote(read_tick(cursor, context)?),
+        COMPACT_TICK => Event::Tick(context.bids.read_tick(cursor, context.at_ms)?),
+        COMPACT_PATH_QUOTE => Event::PathQuote(context.bids.read_tick(cursor, context.at_ms)?),
+        COMPACT_BAR => Event::Bar(context.closes.read_bar(cursor, context.at_ms)?),
         0 => Event::decode_body(cursor.byte()?, cursor.byte()?, cursor.counted()?)?,
         _ => return Err(DecodeError::Malformed),
     };
@@ -235,17 +251,4 @@ fn read_reference(cursor: &mut Cursor<'_>, from: RecordId) -> Result<RecordId, D
         0 => RecordId { stream: StreamId::from_bits(cursor.unsigned()?), seq: cursor.unsigned()? },
         back => RecordId { seq: from.seq.checked_sub(back).ok_or(DecodeError::Malformed)?, ..from },
     })
-}
-
-#[inline(always)]
-fn read_tick(cursor: &mut Cursor<'_>, context: &mut Context) -> Result<Tick, DecodeError> {
-    let slot = usize::try_from(cursor.unsigned()?).map_err(|_| DecodeError::Malformed)?;
-    if slot == context.bids.len() {
-        context.add_symbol(cursor.counted()?)?;
-    }
-    let (symbol, bid) = context.bids.at_mut(slot).ok_or(DecodeError::Malformed)?;
-    let time = Timestamp::from_millis(context.at_ms.wrapping_sub(cursor.signed()?));
-    *bid = bid.wrapping_add(cursor.round()?);
-    let ask = Price::from_raw(bid.wrapping_add(cursor.round()?));
-    Ok(Tick { symbol, time, bid: Price::from_raw(*bid), ask })
 }

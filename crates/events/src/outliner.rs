@@ -105,7 +105,7 @@ impl Outliner {
             let (index, bid) = self.quoted.get_mut(place).ok_or(DecodeError::Malformed)?;
             *bid = read_price(&mut cursor, *bid)?;
             let (index, bid, ask) = (*index, *bid, read_price(&mut cursor, *bid)?);
-            let (symbol, _) = self.symbols.at_mut(index).ok_or(DecodeError::Malformed)?;
+            let (&symbol, _) = self.symbols.at_mut(index).ok_or(DecodeError::Malformed)?;
             self.take_tick(index, at, &Tick { symbol, time, bid, ask });
         }
         Ok(cursor)

@@ -3,7 +3,7 @@
 use crate::DecodeError;
 use crate::units::POWERS;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn put(into: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         into.push(value as u8 | 0x80);

@@ -1,6 +1,6 @@
 //! Records in and out of commits. Only this and pruning look inside one.
 
-use rickbrain_events::{Decoder, Encoder, Record, Tick};
+use rickbrain_events::{Bar, DecodeError, Decoder, Encoder, Record, Tick};
 
 use crate::prune::{Remains, decode};
 use crate::{Commit, Entry, Error, Head, Log, Reader, StreamName, Writer};
@@ -135,12 +135,27 @@ impl RecordReader {
     }
 
     /// As [`Decoder::take_ticks`], within the commit that [`Self::next_record`] last read from.
+    #[inline]
     pub fn take_ticks(&mut self, count_max: usize, take: impl FnMut(Tick)) -> Result<(), Error> {
+        self.take_with(|decoder| decoder.take_ticks(count_max, take))
+    }
+
+    /// As [`Self::take_ticks`], for bars.
+    #[inline]
+    pub fn take_bars(&mut self, count_max: usize, take: impl FnMut(Bar)) -> Result<(), Error> {
+        self.take_with(|decoder| decoder.take_bars(count_max, take))
+    }
+
+    #[inline(always)]
+    fn take_with(
+        &mut self,
+        take: impl FnOnce(&mut Decoder) -> Result<(), DecodeError>,
+    ) -> Result<(), Error> {
         if self.decoder.next_id().seq < self.from_seq {
             return Ok(());
         }
-        let taken = self.decoder.take_ticks(count_max, take);
-        taken.map_err(|cause| Error::Undecodable { record: self.decoder.next_id(), cause })
+        take(&mut self.decoder)
+            .map_err(|cause| Error::Undecodable { record: self.decoder.next_id(), cause })
     }
 
     pub fn next_record(&mut self) -> Result<Option<Record>, Error> {

@@ -83,15 +83,24 @@ fn source(log: &Log, name: &StreamName, about: Imported) -> Source {
 fn rows(log: &Log, name: &StreamName, wanted: Imported) -> Result<Rows, Error> {
     let mut records = log.records(name, 1)?;
     Ok(Rows::new(move |batch| {
-        while batch.len() < BATCH_ROWS
-            && let Some(record) = records.next_record()?
-        {
+        loop {
+            match wanted.minutes {
+                None => records.take_ticks(BATCH_ROWS, |tick| {
+                    if tick.symbol == wanted.symbol {
+                        batch.push(Row::Tick(tick));
+                    }
+                })?,
+                Some(minutes) => records.take_bars(BATCH_ROWS, |bar| {
+                    if (bar.symbol, bar.timeframe) == (wanted.symbol, minutes) {
+                        batch.push(Row::Bar(bar));
+                    }
+                })?,
+            }
+            if batch.len() >= BATCH_ROWS {
+                break;
+            }
+            let Some(record) = records.next_record()? else { break };
             batch.extend(Row::of(&record.event).filter(|row| holds(&wanted, row)));
-            records.take_ticks(BATCH_ROWS, |tick| {
-                if wanted.minutes.is_none() && tick.symbol == wanted.symbol {
-                    batch.push(Row::Tick(tick));
-                }
-            })?;
         }
         Ok(())
     }))

@@ -53,8 +53,7 @@ impl Intake {
             self.0.take_ticks(usize::MAX, drop)?;
             let read = self.head().seq - start_seq;
             let is_full = wanted.len() >= WANTED_MAX || bytes.len() >= WANTED_BYTES_MAX;
-            let enough =
-                self.head().seq >= through_seq || read >= READ_MAX || is_full;
+            let enough = self.head().seq >= through_seq || read >= READ_MAX || is_full;
             if enough && self.0.is_between_commits() {
                 break;
             }

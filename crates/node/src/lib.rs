@@ -49,7 +49,9 @@ pub trait Host: Projection + Skim + Clone + Default + Serialize + Send + 'static
 }
 
 /// What a live host must remember of its stream, beyond what decisions depend on.
-pub trait Bookkeeping: Skim + Clone + Default + Serialize + DeserializeOwned + Send + 'static {
+pub trait Bookkeeping:
+    Skim + Clone + Default + Serialize + DeserializeOwned + Send + 'static
+{
     fn note(&mut self, record: &Record) -> Result<(), UnreadableConfig>;
 }
 

@@ -119,7 +119,7 @@ impl Packer {
 
     fn compare_stances(&mut self, Question { stance, .. }: &Question, changes: &mut Changes) {
         for number in 0..self.markets.len() {
-            let Some((symbol, market)) = self.markets.at_mut(number) else { continue };
+            let Some((&symbol, market)) = self.markets.at_mut(number) else { continue };
             let position = market.position.take().map(|place| &stance.positions[place]);
             if position != market.told_position.as_ref() {
                 market.told_position = position.copied();

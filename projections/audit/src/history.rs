@@ -10,7 +10,8 @@ use rickbrain_events::{
     Polled, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
 };
 use rickbrain_events::{
-    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Stretch, Timeframe,
+    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Stretch,
+    Timeframe,
 };
 use serde::Serialize;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rickbrain_events::{
     Bar, BySymbol, Deal, DealKind, Dependents, DropReason, EntryDropped, ExitPlanned, ExitReason,
-    Instruction, Level, Lots, Money, Place, PositionClosed, PositionOpened, Price, RiskApproved, Run,
-    Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
+    Instruction, Level, Lots, Money, Place, PositionClosed, PositionOpened, Price, RiskApproved,
+    Run, Side, Span, Strategy, Symbol, Tag, Tick, Ticket, Timestamp, TraceId,
 };
 use serde::Serialize;
 

@@ -17,4 +17,4 @@ mod scientist;
 mod symbol_state;
 
 pub use indicator_cache::IndicatorCache;
-pub use scientist::{Scientist, Skimmed};
+pub use scientist::{BarStep, Scientist};

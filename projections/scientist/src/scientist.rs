@@ -1,6 +1,6 @@
 //! The projection: routes records to each symbol's state, and sends their signals.
 
-mod skim;
+mod at_once;
 
 use rickbrain_config::Config;
 use rickbrain_events::BySymbol;
@@ -14,7 +14,7 @@ use rickbrain_events::{
 };
 use serde::{Deserialize, Serialize};
 
-pub use self::skim::Skimmed;
+pub use self::at_once::BarStep;
 use crate::context::{Context, Known};
 use crate::deliberation::Deliberation;
 use crate::indicator_cache::{Gauge, IndicatorCache};

@@ -4,7 +4,7 @@ use rickbrain_events::{Event, Record, Skim, Started, Stretch, UnreadableConfig};
 use rickbrain_node::Bookkeeping;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Earlier {
     /// Its build wrote the first of the period's records.
     pub(super) last_start: Option<Started>,

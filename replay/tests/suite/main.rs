@@ -3,6 +3,7 @@
 mod audit;
 mod bar_paths;
 mod context;
+mod detail;
 mod fills;
 mod look_ahead;
 mod mirror;

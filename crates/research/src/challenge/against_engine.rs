@@ -286,7 +286,8 @@ fn with_the_gap_rule_each_night_much_the_same_attempts_pass() {
 mod shared_data {
     use std::path::PathBuf;
 
-    use rickbrain_market_data::files::{ReadOptions, Rows, read_market};
+    use rickbrain_market_data::Spill;
+    use rickbrain_market_data::files::{ReadOptions, read_market};
 
     use super::*;
 
@@ -299,8 +300,8 @@ mod shared_data {
         let server_zone = "ny+7".parse().unwrap();
         let options =
             ReadOptions { symbol: BTC, zone: None, server_zone, point: None, stamped: None };
-        let Rows::Bars(bars) = read_market(&files, &options).unwrap().rows else { panic!() };
-        let prices = Prices::new(vec![Source::of_bars(bars).unwrap()], Vec::new(), None).unwrap();
+        let source = read_market(&files, &options, &Spill::default()).unwrap().source;
+        let prices = Prices::new(vec![source], Vec::new(), None).unwrap();
         let case = Case {
             whole: prices.period(None, None).unwrap(),
             prices,

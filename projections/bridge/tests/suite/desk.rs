@@ -188,6 +188,9 @@ impl Desk {
     /// No entry is left that any price could send.
     #[track_caller]
     pub(crate) fn assert_idle(&self) {
-        assert_eq!((self.held(), self.bridge().is_idle()), (vec![], true));
+        assert_eq!(
+            (self.held(), self.bridge().is_flat(), self.bridge().heeds_any()),
+            (vec![], true, false)
+        );
     }
 }

@@ -8,7 +8,7 @@ use super::Scientist;
 use crate::{agents, gate};
 
 /// What has been decided on a bar, as it is decided.
-pub enum Skimmed<'a> {
+pub enum BarStep<'a> {
     Gate(&'a GateEvaluated),
     Fusion(&'a Fusion),
     /// A change of state. The scientist has yet to be given this, as a record that its signal answers.
@@ -18,11 +18,11 @@ pub enum Skimmed<'a> {
 impl Scientist {
     /// Takes the bar and says so, unless something outside has a say or a signal is waiting.
     #[inline(always)]
-    pub fn skim(
+    pub fn decide_at_once(
         &mut self,
         closed: &BarClosed,
         now: Timestamp,
-        mut tell: impl FnMut(Skimmed<'_>),
+        mut tell: impl FnMut(BarStep<'_>),
     ) -> bool {
         let symbol = closed.bar.symbol;
         if !self.config.scientist_trades(symbol) {
@@ -40,22 +40,22 @@ impl Scientist {
         if may_decide {
             let gate = gate::evaluate(tracked, &closed.bar, thresholds);
             tracked.pass_gate(&gate, thresholds);
-            tell(Skimmed::Gate(&gate));
+            tell(BarStep::Gate(&gate));
             if tracked.round.is_some()
-                && let Some(fusion) = self.skim_round(index, now)
+                && let Some(fusion) = self.hold_round(index, now)
             {
                 let is_confirmed = fusion.change == Change::Confirmed;
                 tell(if is_confirmed {
-                    Skimmed::Confirmed(&fusion)
+                    BarStep::Confirmed(&fusion)
                 } else {
-                    Skimmed::Fusion(&fusion)
+                    BarStep::Fusion(&fusion)
                 });
             }
         }
         true
     }
 
-    fn skim_round(&mut self, index: usize, now: Timestamp) -> Option<Fusion> {
+    fn hold_round(&mut self, index: usize, now: Timestamp) -> Option<Fusion> {
         let thresholds = &self.config.thresholds;
         let known = self.context.at(now, &thresholds.context);
         let tracked = &mut self.symbols[index];
