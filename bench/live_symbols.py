@@ -1,6 +1,6 @@
 """Live hosts on 200 symbols at 1,000 ticks a second: from a bar's close to its order, on disk.
 
-The feed runs 300 times as fast as the world, so every second all symbols close a bar at once.
+The feed is sped up, so that about every second all symbols close a bar at one instant.
 It passes a midnight, so both hosts close a segment and save a snapshot while they trade.
 """
 
@@ -21,6 +21,8 @@ from hosts import RULES, THRESHOLDS, Host, is_running, percentiles, running
 
 BAR_SECONDS = 300
 TICKS_A_BAR = 5
+# Over a bar a second, since the feed stands still while the brain answers.
+SPEED = 340
 # Enough for the ATR of H4 bars.
 HISTORY_BARS = 3 * 288
 MIDNIGHT = int(datetime(2030, 1, 9, tzinfo=UTC).timestamp())
@@ -109,7 +111,7 @@ def main() -> None:
         home = Path(directory)
         feed = set_up(home, size.symbols, start, start + (size.closes + 1) * BAR_SECONDS)
         warm_up(home, feed, start)
-        with running(home, "muscle", *feed, "--speed", BAR_SECONDS, level="debug") as muscle:
+        with running(home, "muscle", *feed, "--speed", SPEED, level="debug") as muscle:
             muscle.wait_for(is_running)
             with running(home, "brain"):
                 syncs = syncs_until_the_end(muscle)
@@ -122,9 +124,8 @@ def main() -> None:
         f" median {median:.2f} ms, p99 {worst:.2f} ms, worst {max(delays):.2f} ms"
     )
     pauses = [(later - earlier).total_seconds() for earlier, later in itertools.pairwise(closes)]
-    # The feed stands still while the brain answers, which takes a little off its pace.
     rate = size.symbols * TICKS_A_BAR / statistics.median(pauses)
-    require_at_least("ticks a second", round(rate), 0.98 * size.symbols * TICKS_A_BAR)
+    require_at_least("thousands of ticks a second", rate / 1e3, size.symbols * TICKS_A_BAR / 1e3)
     require_at_least("entries", len(delays), size.symbols * size.closes // 100)
     require_at_most(
         "that p99 against 10 ms and four median fsyncs", worst / (10 + 4 * sync_median), 1
