@@ -142,7 +142,7 @@ impl<'a> Hosts<'a> {
         let all_closed = muscle.pass_bar(bar);
         let Some(brain) = &mut self.brain else { return Ok(()) };
         for closed in all_closed {
-            hand_bar(brain, (cause, bar.end(), closed), &mut self.to_brain, |_| {});
+            hand_bar(brain, (cause, bar.end(), closed), &mut self.to_brain, false, |_| {});
         }
         Ok(())
     }
@@ -173,19 +173,26 @@ impl<'a> Hosts<'a> {
                 }
                 (Event::BarClosed(closed), Some(brain)) if self.detail != Detail::Records => {
                     let (id, Record { at, trace, .. }, mut sunk) = (brain.last(), record, Ok(()));
+                    let is_shown = self.detail == Detail::Figures;
                     let (origin, cause) = (Origin::Decided, Some(record.id));
-                    hand_bar(brain, (record.as_cause(), *at, closed), to_brain, |event| {
-                        if self.detail == Detail::Figures && sunk.is_ok() {
-                            sunk = sink(&[Record {
-                                id,
-                                at: *at,
-                                origin,
-                                cause,
-                                trace: *trace,
-                                event,
-                            }]);
-                        }
-                    });
+                    hand_bar(
+                        brain,
+                        (record.as_cause(), *at, closed),
+                        to_brain,
+                        is_shown,
+                        |event| {
+                            if is_shown && sunk.is_ok() {
+                                sunk = sink(&[Record {
+                                    id,
+                                    at: *at,
+                                    origin,
+                                    cause,
+                                    trace: *trace,
+                                    event,
+                                }]);
+                            }
+                        },
+                    );
                     sunk?;
                 }
                 (event, Some(_)) if Brain::subscribes_to(record) => {
@@ -301,10 +308,11 @@ fn hand_bar(
     brain: &mut Engine<Brain>,
     (cause, at, closed): (Cause, Timestamp, &BarClosed),
     to_brain: &mut VecDeque<(Cause, Event)>,
+    wants_reasons: bool,
     mut show: impl FnMut(Event),
 ) {
     let is_taken = to_brain.is_empty()
-        && brain.off_the_record().decide_at_once(closed, at, |step| match step {
+        && brain.off_the_record().decide_at_once(closed, at, wants_reasons, |step| match step {
             BarStep::Gate(gate) => show(Event::GateEvaluated(*gate)),
             BarStep::Fusion(fusion) => show(Event::Fusion(*fusion)),
             BarStep::Confirmed(fusion) => {

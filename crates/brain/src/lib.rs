@@ -51,9 +51,11 @@ impl Brain {
         &mut self,
         bar: &BarClosed,
         now: Timestamp,
+        wants_reasons: bool,
         tell: impl FnMut(BarStep<'_>),
     ) -> bool {
-        self.desks.iter().next().is_none() && self.scientist.decide_at_once(bar, now, tell)
+        self.desks.iter().next().is_none()
+            && self.scientist.decide_at_once(bar, now, wants_reasons, tell)
     }
 
     pub fn heartbeat(&self) -> Heartbeat {

@@ -45,6 +45,11 @@ const NOON_MINUTE: i64 = 12 * 60;
 impl Schedule<'_> {
     /// When the market reopens, if it is closed at `time`.
     pub fn closed_until(&self, time: Timestamp) -> Option<Timestamp> {
+        // Mostly a session of that very day is running, and no week need be laid out.
+        let is_in_session = self.sessions(time, time).any(|open| open.contains(time));
+        if is_in_session && !self.closures().any(|closed| closed.contains(time)) {
+            return None;
+        }
         let instant = Period { from: time, until: time + Span::from_millis(1) };
         self.breaks(instant).first().map(|closed| closed.until)
     }
@@ -66,12 +71,7 @@ impl Schedule<'_> {
     /// Every break that overlaps `window`, whole and in order, with adjoining ones joined.
     pub fn breaks(&self, window: Period) -> Vec<Period> {
         let mut closed = self.between_sessions(window.from - WEEK, window.until + WEEK);
-        let closures = self.rules.closures.iter();
-        closed.extend(
-            closures
-                .filter(|dated| dated.symbols.is_empty() || dated.symbols.contains(&self.symbol))
-                .map(|dated| Period { from: dated.from, until: dated.until }),
-        );
+        closed.extend(self.closures());
         let mut closed = joined(closed);
         closed.retain(|period| period.overlaps(window));
         closed
@@ -138,25 +138,35 @@ impl Schedule<'_> {
         })
     }
 
+    fn closures(&self) -> impl Iterator<Item = Period> {
+        (self.rules.closures.iter())
+            .filter(|dated| dated.symbols.is_empty() || dated.symbols.contains(&self.symbol))
+            .map(|dated| Period { from: dated.from, until: dated.until })
+    }
+
     fn between_sessions(&self, from: Timestamp, until: Timestamp) -> Vec<Period> {
         if self.spec.sessions.is_empty() {
             return Vec::new();
         }
+        let open = joined(self.sessions(from, until).collect());
+        open.windows(2).map(|pair| Period { from: pair[0].until, until: pair[1].from }).collect()
+    }
+
+    /// Those of the dates from one time to the other.
+    fn sessions(&self, from: Timestamp, until: Timestamp) -> impl Iterator<Item = Period> {
         let zone = self.zone();
         let steady = steady_offset(zone, from, until);
-        let open = dates(zone, from, until).flat_map(|date| {
-            let midnight = date.and_time(NaiveTime::MIN);
+        dates(zone, from, until).flat_map(move |date| {
+            let (midnight, weekday) = (date.and_time(NaiveTime::MIN), date.weekday());
             let steadily = steady.map(|offset| Timestamp::from(midnight.and_utc()) - offset);
             let at = move |minute| match steadily {
                 Some(start) => start + Span::minutes(1).times(minute),
                 None => zone.reaches(midnight + TimeDelta::minutes(minute)),
             };
-            let today = self.spec.sessions.iter().filter(move |one| one.runs_on(date.weekday()));
+            let today = self.spec.sessions.iter().filter(move |one| one.runs_on(weekday));
             today
                 .map(move |one| Period { from: at(one.opens_minute), until: at(one.closes_minute) })
-        });
-        let open = joined(open.collect());
-        open.windows(2).map(|pair| Period { from: pair[0].until, until: pair[1].from }).collect()
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use rickbrain_events::StreamId;
 
 use crate::close::create_first;
 use crate::directory::{Directory, Listing, io_error};
+use crate::outlines::pause_outlining;
 use crate::recovery::{OpenSegment, recover};
 use crate::storage::{Disk, Lock, Storage};
 use crate::{
@@ -128,14 +129,14 @@ impl Log {
         if self.streams()?.contains(to) {
             return Err(Error::StreamExists(to.clone()));
         }
-        let _source = self.claim(from)?;
+        let (_source, _paused) = (self.claim(from)?, pause_outlining());
         self.rename(&from.to_string(), to)
     }
 
     /// Removes a stream, whole or not at all. Drop its writer and readers first.
     pub fn remove_stream(&self, stream: &StreamName) -> Result<(), Error> {
         let mut claim = self.claim(stream)?;
-        let hidden = claim.clear_staging()?;
+        let (hidden, _paused) = (claim.clear_staging()?, pause_outlining());
         let renamed = self.storage.rename(&stream.to_string(), &hidden);
         renamed.map_err(|cause| self.failed("rename", &stream.to_string(), cause))?;
         self.sync()

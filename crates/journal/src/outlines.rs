@@ -3,6 +3,8 @@
 //! They are a cache that every build shares. One that is missing, damaged or of another history is
 //! made again from its segment, so they are never synced.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use rickbrain_events::{OUTLINE_VERSION, Outline, Outliner, RecordId};
 
 use crate::directory::{Directory, io_error};
@@ -22,6 +24,12 @@ pub(crate) struct Closed {
     pub(crate) next_seq: u64,
 }
 
+/// Windows renames no folder while a file in it is open, and outlines are made on a thread of their own.
+pub(crate) fn pause_outlining() -> MutexGuard<'static, ()> {
+    static OUTLINING: Mutex<()> = Mutex::new(());
+    OUTLINING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Log {
     /// Saves the outline of each closed segment that lacks one, and removes those of segments that
     /// are gone. Given what it returned last time, it looks at newer segments only.
@@ -38,6 +46,7 @@ impl Log {
         let segments = directory.closed_segments()?;
         let newer = &segments[segments.partition_point(|one| one.first_seq <= done.seq)..];
         for &segment in newer.iter().take_while(|_| goes_on()) {
+            let _reading = pause_outlining();
             let head = head_before(&directory, segment.next_seq)?;
             if load(&directory, segment, head).is_none() {
                 save(&directory, segment, head, &make(&directory, segment, head)?)?;

@@ -1,7 +1,7 @@
 //! Walks one segment file, as long as it was when opened. Readers, verification, recovery and
 //! closing all judge bytes here, so they cannot disagree.
 
-use crate::directory::{Directory, segment_name, successor_name};
+use crate::directory::{Directory, remnant_name, segment_name, successor_name};
 use crate::format::block::{Block, BlockHeader};
 use crate::format::header::{BadHeader, SegmentHeader};
 use crate::format::seal::SEAL_TAG;
@@ -179,6 +179,10 @@ impl Window {
                 buffer: Vec::new(),
                 buffer_offset: 0,
             });
+        }
+        // Pruning since the stream was listed is no damage, and must not get the stream set aside.
+        if directory.open(&remnant_name(first_seq))?.is_some() {
+            return Err(Error::Pruned { stream: directory.stream.clone(), through_seq: first_seq });
         }
         Err(directory.corrupt(&segment_name(first_seq), 0, first_seq, Damage::MissingSegment))
     }

@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use crate::evaluation::{Choice, Evaluation};
 use crate::lab::Session;
 use crate::relevance::{idle_keys, require_effect};
+use crate::space::{Varied, configs_at};
 use crate::statistics::{Score, Statistics, mean, quantile, returns, variance};
 use crate::train::TrainingData;
 use crate::trial::Purpose;
-use crate::{Change, Period, Prices, Recipe, Result, Space, Study, require};
+use crate::{Change, Period, Prices, Recipe, Result, Space, Study, Trial, require};
 
 const WINDOW_DAYS_MIN: u32 = 7;
 const TRIALS_MAX: usize = 200_000;
@@ -102,15 +103,12 @@ struct Search {
 fn search(
     session: &mut Session<'_>,
     base: &Config,
-    points: &[Vec<Change>],
+    (points, configs): (&[Vec<Change>], Vec<Varied>),
     period: Period,
 ) -> Result<Search> {
-    let (mut trials, mut hashes) = (Vec::new(), Vec::new());
-    for point in points {
-        let config = base.with(point)?;
-        trials.push(session.trial(&config, period, Purpose::Candidate));
-        hashes.push(config.hash());
-    }
+    let plain = session.trial(base, period, Purpose::Candidate);
+    let trial = |(config, hash)| (Trial { config, ..plain.clone() }, hash);
+    let (trials, hashes): (Vec<_>, Vec<_>) = configs.into_iter().map(trial).unzip();
     let mut outcomes = session.run(&format!("Searching {period}"), &trials)?;
     let ranked = |(index, outcome): (usize, &TrialOutcome)| {
         let ranked = Ranked {
@@ -153,12 +151,16 @@ fn idle_warnings(keys: BTreeSet<String>) -> impl Iterator<Item = String> {
         .map(|key| format!("`{key}` changed no decision, so varying it only added trials."))
 }
 
-fn points(space: &Space, study: &Study) -> Result<(Vec<Vec<Change>>, Refused)> {
+fn points(
+    space: &Space,
+    study: &Study,
+    most: usize,
+) -> Result<(Vec<Vec<Change>>, Vec<Varied>, Refused)> {
     let subject = study.subject()?;
     require_effect(&space.axes, study, &subject)?;
-    let points = space.points(&subject, study.seed)?;
+    let points = space.points(&subject, study.seed, most)?;
     let (count, first_cause) = (points.refused.len(), points.refused.into_iter().next());
-    Ok((points.valid, Refused { count, first_cause }))
+    Ok((points.valid, points.configs, Refused { count, first_cause }))
 }
 
 fn check_random_runs(runs: u32) -> Result<()> {
@@ -190,15 +192,15 @@ impl Sweep {
             );
             require(is_enough(train) && is_enough(test), cause)?;
         }
-        points(&self.space, study).map(drop)
+        points(&self.space, study, 1).map(drop)
     }
 
     pub(crate) fn conduct(&self, session: &mut Session<'_>) -> Result<SweepReport> {
         let (study, prices) = (session.study, session.prices);
-        let ((searched, test), (points, refused)) =
-            (self.split(study.period), points(&self.space, study)?);
+        let ((searched, test), (points, configs, refused)) =
+            (self.split(study.period), points(&self.space, study, usize::MAX)?);
         let Search { ranking, best, best_outcome, overfitting_probability, idle_keys } =
-            search(session, &study.subject()?, &points, searched)?;
+            search(session, &study.subject()?, (&points, configs), searched)?;
         let best_outcome = [best_outcome];
         let mut evaluation = None;
         if let Some(test) = test {
@@ -259,14 +261,15 @@ impl WalkForward {
         for &recipe in &self.recipes {
             study.require_use_for(recipe).and(recipe.check(windows[0].0))?;
         }
-        let trials =
-            windows.len() * (points(&self.space, study)?.0.len() + self.random_runs as usize);
+        let trials = windows.len()
+            * (points(&self.space, study, usize::MAX)?.0.len() + self.random_runs as usize);
         require(trials <= TRIALS_MAX, format!("that is {trials} trials; the limit is {TRIALS_MAX}"))
     }
 
     pub(crate) fn conduct(&self, session: &mut Session<'_>) -> Result<WalkForwardReport> {
         let (study, prices) = (session.study, session.prices);
-        let (subject, (points, refused)) = (study.subject()?, points(&self.space, study)?);
+        let (subject, (points, _, refused)) =
+            (study.subject()?, points(&self.space, study, usize::MAX)?);
         let mut recipes = self.recipes.clone();
         recipes.sort_by_key(|recipe| recipe.kind());
         let mut choose = |period: Period| {
@@ -275,7 +278,8 @@ impl WalkForward {
                 let model = recipe.train(&TrainingData::new(session, &base, period))?.model;
                 base = base.with_model(&model.text(), "the trained model")?;
             }
-            search(session, &base, &points, period)
+            let configs = configs_at(&points, &base).into_iter().collect::<Result<_, _>>()?;
+            search(session, &base, (&points, configs), period)
         };
         let (mut legs, mut chances) = (Vec::new(), Vec::new());
         let mut idle: BTreeSet<_> = self.space.axes.iter().map(|axis| axis.key.clone()).collect();

@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rickbrain_config::Config;
+use rayon::prelude::*;
+use rickbrain_config::{Config, ConfigError};
+use rickbrain_events::{ConfigHash, ConfigLoaded};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -42,6 +44,8 @@ enum Values {
 
 pub(crate) struct Points {
     pub(crate) valid: Vec<Vec<Change>>,
+    /// What each of those makes of the base.
+    pub(crate) configs: Vec<Varied>,
     /// For each combination that config refuses, why.
     pub(crate) refused: Vec<String>,
 }
@@ -143,6 +147,19 @@ impl Axis {
     }
 }
 
+/// A config as a trial holds it.
+pub(crate) type Varied = (ConfigLoaded, ConfigHash);
+
+/// On every core, since reading a config costs a tenth of what its trial does.
+pub(crate) fn configs_at(
+    points: &[Vec<Change>],
+    base: &Config,
+) -> Vec<Result<Varied, ConfigError>> {
+    let varied =
+        |point: &Vec<Change>| base.with(point).map(|config| (config.record(), config.hash()));
+    points.par_iter().map(varied).collect()
+}
+
 impl Space {
     /// For a search that names no key: the three settings that most change when it trades.
     pub fn usual() -> Self {
@@ -154,7 +171,8 @@ impl Space {
         Self { axes: axes.iter().filter_map(|axis| axis.parse().ok()).collect(), draws: None }
     }
 
-    pub(crate) fn points(&self, base: &Config, seed: u64) -> Result<Points> {
+    /// It stops at the `most` valid ones.
+    pub(crate) fn points(&self, base: &Config, seed: u64, most: usize) -> Result<Points> {
         let mut keys = BTreeSet::new();
         for Axis { key, .. } in &self.axes {
             require(keys.insert(key), format!("`{key}` is varied twice"))?;
@@ -168,15 +186,22 @@ impl Space {
             (Err(_), Some(draws)) => (0..draws * DRAWS_PER_CONFIG).map(draw).collect(),
             (Err(cause), None) => return Err(Error::Input(cause)),
         };
-        let (mut points, mut seen) =
-            (Points { valid: Vec::new(), refused: Vec::new() }, BTreeSet::new());
-        for point in offered.into_iter().filter(|point| seen.insert(json!(point).to_string())) {
-            match base.with(&point) {
-                Ok(_) => points.valid.push(point),
-                Err(cause) => points.refused.push(cause.without_line()),
-            }
-            if points.valid.len() == wanted {
-                break;
+        let (mut points, mut seen) = (
+            Points { valid: Vec::new(), configs: Vec::new(), refused: Vec::new() },
+            BTreeSet::new(),
+        );
+        let mut fresh = offered.into_iter().filter(|point| seen.insert(json!(point).to_string()));
+        while let batch @ [_, ..] =
+            &*Vec::from_iter(fresh.by_ref().take(wanted.min(most) - points.valid.len()))
+        {
+            for (point, config) in batch.iter().zip(configs_at(batch, base)) {
+                match config {
+                    Ok(config) => {
+                        points.valid.push(point.clone());
+                        points.configs.push(config);
+                    }
+                    Err(cause) => points.refused.push(cause.without_line()),
+                }
             }
         }
         let first_refusal = points.refused.first().cloned().unwrap_or_default();
@@ -217,7 +242,11 @@ mod tests {
 
     fn points(axes: &[&str], draws: Option<usize>) -> Result<Points> {
         let axes = axes.iter().map(|axis| axis.parse().unwrap()).collect();
-        Space { axes, draws }.points(&Config::parse(&Preset::DEFAULT.text()).unwrap(), 1)
+        Space { axes, draws }.points(
+            &Config::parse(&Preset::DEFAULT.text()).unwrap(),
+            1,
+            usize::MAX,
+        )
     }
 
     #[test]

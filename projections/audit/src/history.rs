@@ -159,7 +159,12 @@ impl History {
                 self.trades.take_run(run);
             }
         }
-        stretch.closes.iter().for_each(|close| self.observe_other(close));
+        for close in &stretch.closes {
+            match close.event {
+                Event::BarClosed(_) => self.observe_bar(close),
+                _ => self.observe_other(close),
+            }
+        }
         self.until = stretch.until;
     }
 

@@ -87,6 +87,8 @@ pub struct Bridge {
     pub(crate) outlooks_deadline: Timestamp,
     /// Until then, time alone changes no limit and no stake.
     valued_until: Timestamp,
+    /// A night is due on a position that has no price yet, and its first may come at any time.
+    pub(crate) lacks_a_swap: bool,
     /// Two approvals are at odds.
     pub(crate) clash: Option<SelfCheck>,
     /// Whether any strategy is suspended, as seldom one is.

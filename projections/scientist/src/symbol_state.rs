@@ -277,6 +277,17 @@ impl SymbolState {
         self.close_round(fusion);
     }
 
+    /// Ends it as its fusion would, if not even a full score could open a position.
+    #[inline]
+    pub(crate) fn drop_hopeless_round(&mut self, thresholds: &Thresholds) {
+        let Some(Round { gate, phase, .. }) = &self.round else { return };
+        let objection =
+            || fusion::objection(self.held, f64::INFINITY, gate, self.panel(*phase), thresholds);
+        if self.held == State::Flat && objection().is_some() {
+            (self.streak, self.round) = ((0, self.bar), None);
+        }
+    }
+
     pub(crate) fn close_round(&mut self, fusion: &Fusion) {
         let bars = if fusion.change == Change::None { 0 } else { self.streak().saturating_add(1) };
         self.streak = (bars, self.bar);

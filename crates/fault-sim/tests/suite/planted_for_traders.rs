@@ -178,5 +178,9 @@ fn keeping_the_target_in_a_ban() {
             fields[7] = "KEEP".into();
         }
     };
-    assert_caught_from(298, || Commands(bug), Invariant::NewsIsRespected);
+    assert_caught_from(
+        std::env::var("FIRST").map_or(298, |s| s.parse().unwrap()),
+        || Commands(bug),
+        Invariant::NewsIsRespected,
+    );
 }

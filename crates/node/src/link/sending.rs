@@ -31,8 +31,12 @@ impl Sending {
     }
 
     pub(crate) fn is_caught_up(&self, tip: Tip) -> bool {
-        let seal_is_due = tip.sealed_seq == self.sent.seq && self.sealed_seq < tip.sealed_seq;
-        self.sent.seq >= tip.head.seq && !seal_is_due
+        self.sent.seq >= tip.head.seq && !self.is_seal_due(tip)
+    }
+
+    /// A segment is sealed while later commits go out, so its seal may follow them.
+    fn is_seal_due(&self, tip: Tip) -> bool {
+        self.sealed_seq < tip.sealed_seq && tip.sealed_seq <= self.sent.seq
     }
 
     /// Never reads past `tip`: what lies beyond may not be durable.
@@ -53,6 +57,14 @@ impl Sending {
         let (stream, head) = (self.stream, self.sent);
         let mut batch =
             Batch { stream, commits: Vec::new(), payloads: Vec::new(), head, seal: None, clock };
+        if matches!(self.progress, Progress::Reading(_)) && self.is_seal_due(tip) {
+            self.sealed_seq = tip.sealed_seq;
+            if let Some(Entry::Seal(seal)) =
+                log.reader(&stream.into(), tip.sealed_seq + 1)?.next_entry()?
+            {
+                batch.seal = Some(seal.to_bytes().to_vec());
+            }
+        }
         while !self.is_caught_up(tip)
             && batch.seal.is_none()
             && batch.payloads.len() < BATCH_BYTES
@@ -65,7 +77,7 @@ impl Sending {
                     batch.payloads.extend_from_slice(commit.payload);
                 }
                 Some(Entry::Seal(seal)) => {
-                    self.sealed_seq = seal.head().seq;
+                    self.sealed_seq = self.sealed_seq.max(seal.head().seq);
                     batch.seal = Some(seal.to_bytes().to_vec());
                 }
                 None => break,

@@ -130,6 +130,12 @@ impl Part {
                     commits.push((commit.records, commit.payload.to_vec()));
                 }
                 Entry::Seal(seal) if seal.head().seq >= last_seq => {
+                    // A seal that lands while the stream is read comes after later commits.
+                    let mut seq = start.seq;
+                    commits.retain(|&(records, _)| {
+                        seq += u64::from(records);
+                        seq <= seal.head().seq
+                    });
                     return Ok(Self { stream: stream.id(), start, commits, seal });
                 }
                 Entry::Seal(_) => {}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rickbrain_config::{Config, Parameters};
 use rickbrain_events::{AgentName, Decision, Event, Record, Span, Symbol, Timestamp};
+use rickbrain_replay::Detail;
 use serde::{Deserialize, Serialize};
 
 use super::{Fit, Recorded, TrainingData};
@@ -58,7 +59,10 @@ impl Calls {
 
     fn simulated(prices: &Prices, config: &Config, period: Period) -> Result<Self> {
         let (mut calls, mut bar_end) = (Self::default(), Timestamp::EPOCH);
-        backtest(prices, config.clone(), period).run(|step| {
+        let mut backtest = backtest(prices, config.clone(), period);
+        // It learns from the verdicts.
+        backtest.detail = Detail::Records;
+        backtest.run(|step| {
             step.iter().for_each(|record| calls.observe(record, &mut bar_end));
             Ok(())
         })?;

@@ -24,11 +24,13 @@ impl Bridge {
         self.evolve_trades(record);
         self.evolve_guard(record);
         self.guard.inherited_entries.retain(|order| now < order.expires + LATE_FILL_MAX);
+        self.orders.close_up_queue(now);
         self.is_any_away = self.strategies.values().any(|one| one.suspended_since().is_some());
         let is_valued = reach != Reach::Everything
             && now < self.valued_until
             && counts(&self.trades) == counts_before
-            && !self.guard.edit_is_due;
+            && !self.guard.edit_is_due
+            && !self.lacks_a_swap;
         if is_valued {
             self.take_equity();
         } else {

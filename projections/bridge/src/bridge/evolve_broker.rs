@@ -114,7 +114,7 @@ impl Bridge {
             _ => {}
         }
         match &deal.kind {
-            DealKind::Exit(fill) => self.orders.take_exit(fill),
+            DealKind::Exit(fill) => self.orders.take_exit(fill, now),
             DealKind::Transfer => {
                 self.guard.take_transfer(deal, &self.book, &self.ledger, &self.config.rules)
             }

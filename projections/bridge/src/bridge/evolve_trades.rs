@@ -147,6 +147,10 @@ impl Bridge {
         if let (Outcome::Done, Action::MoveStop { position, stop, target }) =
             (outcome, order.action)
         {
+            // A first stop may be further off than a gap was taken to go. Any other only tightens.
+            if self.book.holding(position).is_some_and(|holding| holding.stop.is_none()) {
+                self.valued_until = now;
+            }
             self.book.set_levels(position, stop, target);
             self.mark_on(order.symbol);
         }

@@ -180,7 +180,7 @@ impl Bridge {
             self.instruments.open(symbol).look_ahead(now, atr_h1.is_none(), &self.config);
         }
         let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
-        self.outlooks_deadline = Timestamp::NEVER;
+        (self.outlooks_deadline, self.lacks_a_swap) = (Timestamp::NEVER, false);
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
@@ -191,7 +191,9 @@ impl Bridge {
             let ahead = outlook.deadlines().into_iter().filter(|&at| at > now);
             self.outlooks_deadline = ahead.fold(self.outlooks_deadline, Timestamp::min);
             if let Some(day) = outlook.night_due(now) {
-                due_swap += Self::night_cost(holding, self.terms(symbol).ok().as_ref(), day);
+                let terms = self.terms(symbol).ok();
+                due_swap += Self::night_cost(holding, terms.as_ref(), day);
+                self.lacks_a_swap |= terms.is_none();
             }
         }
         (self.guard.due_swap, self.trims_from) = (due_swap, Some(trims_from));

@@ -33,10 +33,7 @@ fn quoted_at(bridge: &Bridge, symbol: Symbol) -> Option<Timestamp> {
 }
 
 fn is_paced(bridge: &Bridge, holding: &Holding, request_kind: RequestKind, now: Timestamp) -> bool {
-    // A floor ends the account for certain, and so outranks the budget.
-    let is_rationed = !bridge.guard.liquidating;
     bridge.orders.is_paced(holding.ticket, request_kind, now, quoted_at(bridge, holding.symbol))
-        || (is_rationed && bridge.orders.awaits_turn(holding.ticket, request_kind, now))
 }
 
 pub(super) fn order(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
@@ -114,6 +111,12 @@ fn close(
     }
     let is_insisted = bridge.guard.is_insisted || trade.is_some_and(|trade| trade.is_insisted);
     let urgent = bridge.guard.liquidating || is_insisted;
+    // A floor, a ban that is about to begin, and an operator who insists all outrank the budget.
+    let is_cut_off = trade.and_then(|trade| trade.cutoffs.close).is_some_and(|(at, _)| at <= now);
+    let is_rationed = !urgent && !is_cut_off && budget::only_exits_left(bridge);
+    if is_rationed && bridge.orders.awaits_turn(holding.ticket, now) {
+        return None;
+    }
     if !urgent && closing_banned_until(bridge, holding.symbol, now).is_some() {
         return None;
     }

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Ledger {
     days: BTreeMap<NaiveDate, Day>,
     pub(crate) totals: Progress,
+    /// The totals of the days before this one, so that a deal need not add up years.
+    earlier: Option<(NaiveDate, Progress)>,
     /// What was paid in before the first trade.
     pub(crate) funding: Money,
     /// The balance when `totals.profit` was zero, with every transfer since. Only a check reads it.
@@ -58,21 +60,33 @@ impl Ledger {
     }
 
     pub(crate) fn end_day_before(&mut self, next: &DayOpened, rules: &Compliance) {
-        if let Some(day) = next.date.pred_opt().and_then(|date| self.days.get_mut(&date)) {
+        let Some(date) = next.date.pred_opt() else { return };
+        if let Some(day) = self.days.get_mut(&date) {
             day.open_loss = next.floating.min(Money::ZERO);
-            self.add_up(rules);
+            self.add_up_from(date, rules);
         }
     }
 
     fn add_profit(&mut self, date: NaiveDate, profit: Money, rules: &Compliance) {
         self.days.entry(date).or_default().profit += profit;
-        self.add_up(rules);
+        self.add_up_from(date, rules);
     }
 
+    /// Under rules that may have changed.
     pub(crate) fn add_up(&mut self, rules: &Compliance) {
-        self.totals = self.days.values().fold(Progress::default(), |totals, day| {
+        self.add_up_from(NaiveDate::MIN, rules);
+    }
+
+    /// No earlier day has changed.
+    fn add_up_from(&mut self, changed: NaiveDate, rules: &Compliance) {
+        let with_day = |totals: Progress, (_, day): (_, &Day)| {
             totals.with_day(day.profit, day.open_loss, day.lots_opened.is_positive(), rules)
-        });
+        };
+        let known = self.earlier.filter(|&(until, _)| until <= changed);
+        let (until, totals) = known.unwrap_or((NaiveDate::MIN, Progress::default()));
+        let earlier = self.days.range(until..changed).fold(totals, with_day);
+        self.earlier = Some((changed, earlier));
+        self.totals = self.days.range(changed..).fold(earlier, with_day);
     }
 
     pub(crate) fn day(&self, date: NaiveDate) -> Day {

@@ -61,7 +61,7 @@ struct Pace {
     not_before: Timestamp,
     /// A quote from this time on ends the pause, since config may be wrong about a market's hours.
     or_quote_from: Option<Timestamp>,
-    /// While the budget is short, refused requests are tried again one after another.
+    /// While the budget is short, refused closes are tried again one after another.
     turn: Option<Timestamp>,
 }
 
@@ -105,8 +105,8 @@ impl Orders {
         })
     }
 
-    pub(crate) fn awaits_turn(&self, ticket: Ticket, kind: RequestKind, now: Timestamp) -> bool {
-        self.pace.get(&(ticket, kind)).is_some_and(|pace| pace.turn > Some(now))
+    pub(crate) fn awaits_turn(&self, ticket: Ticket, now: Timestamp) -> bool {
+        self.pace.get(&(ticket, RequestKind::Close)).is_some_and(|pace| pace.turn > Some(now))
     }
 
     /// Whether the broker has already been asked this once without the book showing it.
@@ -182,7 +182,7 @@ impl Orders {
                 let is_refunded = intent.is_counted && result.retcode.is_unsent();
                 self.requests_today = self.requests_today.saturating_sub(is_refunded.into());
                 if outcome == Outcome::Done {
-                    self.call_up();
+                    self.call_up(now);
                 }
                 self.pace_after_refusal(&order, result.retcode, now, config);
                 return self.remove(result.intent);
@@ -222,7 +222,8 @@ impl Orders {
         spare: Option<u32>,
         now: Timestamp,
     ) {
-        let Some((key, spare)) = request_kind(order.action).zip(spare) else { return };
+        let close = request_kind(order.action).filter(|&(_, kind)| kind == RequestKind::Close);
+        let Some((key, spare)) = close.zip(spare) else { return };
         let last_turn = self.pace.values().filter_map(|pace| pace.turn).fold(now, Timestamp::max);
         let Some(pace) = self.pace.get_mut(&key) else { return };
         let is_prompt =
@@ -239,15 +240,24 @@ impl Orders {
         self.turns_given = self.turns_given.saturating_add(1);
     }
 
-    fn call_up(&mut self) {
+    fn call_up(&mut self, now: Timestamp) {
         self.turns_given = 0;
         for _ in 0..CALLED_BY_A_SUCCESS {
-            let queued = self.pace.values_mut().filter(|pace| pace.turn.is_some());
+            let queued = self.pace.values_mut().filter(|pace| pace.turn > Some(now));
             queued.min_by_key(|pace| pace.turn).into_iter().for_each(|first| first.turn = None);
         }
     }
 
-    pub(crate) fn take_exit(&mut self, fill: &Fill) {
+    /// Those at the front may have left the queue, by their stops or by hand.
+    pub(crate) fn close_up_queue(&mut self, now: Timestamp) {
+        let ahead = self.pace.values().filter_map(|pace| pace.turn).filter(|&turn| turn > now);
+        let Some(first) = ahead.min().filter(|&first| first > now + TURN_PAUSE_MAX) else { return };
+        let excess = first - (now + TURN_PAUSE_MAX);
+        let turns = self.pace.values_mut().filter_map(|pace| pace.turn.as_mut());
+        turns.filter(|turn| **turn > now).for_each(|turn| *turn = *turn - excess);
+    }
+
+    pub(crate) fn take_exit(&mut self, fill: &Fill, now: Timestamp) {
         // Somebody else's close says nothing of ours, which may still execute.
         let is_ours = fill.reason == DealReason::Expert;
         self.intents.retain_mut(|intent| match intent.order.action {
@@ -259,7 +269,7 @@ impl Orders {
         });
         self.pace.remove(&(fill.position, RequestKind::Close));
         if is_ours {
-            self.call_up();
+            self.call_up(now);
         }
     }
 

@@ -124,6 +124,31 @@ fn exits_that_are_refused_for_hours_keep_within_the_budget_and_go_once_one_is_ta
     assert_eq!((requests(&rig), rig.bridge().open_trades().count()), (tried + 100, 0));
 }
 
+fn refused_for_an_hour() -> Rig {
+    let mut rig = holding_all();
+    rig.fates.extend([REFUSED; 10_000]);
+    tell_all(&mut rig, CLOSE);
+    rig.wait(Span::hours(1));
+    rig.fates.clear();
+    rig
+}
+
+#[test]
+fn the_queue_moves_up_as_those_ahead_leave_it_by_their_stops() {
+    let mut rig = refused_for_an_hour();
+    symbols().take(60).for_each(|symbol| rig.tick(symbol, v("89"), v("89")));
+    assert_eq!(rig.bridge().open_trades().count(), 40);
+    rig.wait(Span::minutes(31));
+    assert_eq!(rig.bridge().open_trades().count(), 0);
+}
+
+#[test]
+fn an_operator_who_insists_waits_for_no_turn() {
+    let mut rig = refused_for_an_hour();
+    rig.command(Command::FlattenNow);
+    assert_eq!(rig.bridge().open_trades().count(), 0);
+}
+
 #[test]
 fn the_kill_switch_waits_for_no_turn() {
     let mut rig = holding_all();

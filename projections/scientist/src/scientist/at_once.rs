@@ -16,12 +16,14 @@ pub enum BarStep<'a> {
 }
 
 impl Scientist {
-    /// Takes the bar and says so, unless something outside has a say or a signal is waiting.
+    /// Takes the bar and says so, unless something outside has a say or a signal is waiting. Unless
+    /// the caller `wants_reasons`, agents are not asked where no score could change anything.
     #[inline(always)]
     pub fn decide_at_once(
         &mut self,
         closed: &BarClosed,
         now: Timestamp,
+        wants_reasons: bool,
         mut tell: impl FnMut(BarStep<'_>),
     ) -> bool {
         let symbol = closed.bar.symbol;
@@ -41,6 +43,9 @@ impl Scientist {
             let gate = gate::evaluate(tracked, &closed.bar, thresholds);
             tracked.pass_gate(&gate, thresholds);
             tell(BarStep::Gate(&gate));
+            if !wants_reasons {
+                tracked.drop_hopeless_round(thresholds);
+            }
             if tracked.round.is_some()
                 && let Some(fusion) = self.hold_round(index, now)
             {
