@@ -37,9 +37,9 @@ def main() -> None:
             measure("import", file, "--symbol", "BTCUSD", "--log", Path(scratch, rows))
 
         for rows, is_recorded, floor in [
-            ("ticks", False, 5),
-            ("ticks", True, 3),
-            ("bars", False, 1.25),
+            ("ticks", False, 10),
+            ("ticks", True, 5),
+            ("bars", False, 3),
         ]:
             backtest = ("backtest", "--from-log", Path(scratch, rows))
             logs = [Path(scratch, f"run-{repeat}") for repeat in range(REPEATS)]
@@ -52,6 +52,7 @@ def main() -> None:
             ours = run.result[rows] / run.cpu_seconds
             print(f"{what}: {ours:,.0f} a CPU second, {run.result['trades']} trades")
             ratios.append((f"{what}, times NautilusTrader", ours / theirs["per_cpu_s"], floor))
+    print(", ".join(f"{ratio:.1f}" for _, ratio, _ in ratios), "times NautilusTrader")
     for ratio in ratios:
         require_at_least(*ratio)
 

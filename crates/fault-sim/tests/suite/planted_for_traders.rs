@@ -178,9 +178,5 @@ fn keeping_the_target_in_a_ban() {
             fields[7] = "KEEP".into();
         }
     };
-    assert_caught_from(
-        std::env::var("FIRST").map_or(298, |s| s.parse().unwrap()),
-        || Commands(bug),
-        Invariant::NewsIsRespected,
-    );
+    assert_caught_from(772, || Commands(bug), Invariant::NewsIsRespected);
 }

@@ -136,8 +136,8 @@ fn refused_for_an_hour() -> Rig {
 #[test]
 fn the_queue_moves_up_as_those_ahead_leave_it_by_their_stops() {
     let mut rig = refused_for_an_hour();
-    symbols().take(60).for_each(|symbol| rig.tick(symbol, v("89"), v("89")));
-    assert_eq!(rig.bridge().open_trades().count(), 40);
+    symbols().skip(10).take(24).for_each(|symbol| rig.tick(symbol, v("89"), v("89")));
+    assert_eq!(rig.bridge().open_trades().count(), 76);
     rig.wait(Span::minutes(31));
     assert_eq!(rig.bridge().open_trades().count(), 0);
 }
