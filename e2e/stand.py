@@ -51,7 +51,9 @@ class Stand:
 
     def run(self, *arguments: object) -> str:
         command = [str(part) for part in (self.binary, *arguments)]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        # A command that should be refused, and is not, may run for ever.
+        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300)
+        return done.stdout
 
     def configure(self, **terminal: object) -> None:
         keys = {"port": self.terminal_port, **terminal}

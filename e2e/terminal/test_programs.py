@@ -248,9 +248,8 @@ def test_the_doctor_examines_a_symbol_that_only_a_strategy_names(stand: Stand) -
 
 
 def test_a_strategys_symbols_count_towards_the_terminals_limit(stand: Stand) -> None:
-    names = json.loads(stand.run("config", "symbols", "--json"))
-    stand.configure(symbols=[name for name in names if name != "BTCUSD"][:100])
+    stand.configure(symbols=[f"S{number}" for number in range(500)])
     install([stand.home], TRADER)
     with pytest.raises(subprocess.CalledProcessError) as refused:
         stand.run("muscle", "--config", stand.home)
-    assert "it names 101 symbols" in refused.value.stderr
+    assert "it names 501 symbols" in refused.value.stderr

@@ -75,6 +75,9 @@ impl Costs {
     }
 }
 
+/// An entry's side and trigger, and when price passed its stop first.
+type Trigger = (Side, Price, Option<Timestamp>);
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Trades {
     pub(crate) closed: Vec<Trade>,
@@ -89,8 +92,8 @@ pub(crate) struct Trades {
     /// Indices into `open`.
     open_on: Dependents<usize>,
     tags: BTreeMap<(Strategy, Symbol), Tag>,
-    /// Each one's latest entry with a trigger, and when price passed its stop first.
-    triggers: BySymbol<BTreeMap<Strategy, (Side, Price, Option<Timestamp>)>>,
+    /// Each one's latest entry with a trigger.
+    triggers: BySymbol<BTreeMap<Strategy, Trigger>>,
 }
 
 #[derive(Debug, Clone, Default)]
