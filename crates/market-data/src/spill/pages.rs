@@ -38,7 +38,8 @@ pub(super) struct PageId(usize);
 
 #[derive(Default)]
 struct Store {
-    memory: Vec<Box<[u8]>>,
+    /// The first pages, one after another, so that a page costs no allocation.
+    memory: Vec<u8>,
     /// Unless given, it is chosen when the file is made.
     folder: Option<PathBuf>,
     file: Option<File>,
@@ -78,8 +79,8 @@ impl Spill {
         let id = store.free.pop().unwrap_or(PageId(store.pages_made));
         match self.file_offset(id) {
             Some(offset) => store.in_file(offset, |file| file.write_all(page))?,
-            None if id.0 == store.memory.len() => store.memory.push(page.into()),
-            None => store.memory[id.0].copy_from_slice(page),
+            None if id.0 == store.pages_made => store.memory.extend_from_slice(page),
+            None => store.memory[id.0 * page.len()..][..page.len()].copy_from_slice(page),
         }
         store.pages_made = store.pages_made.max(id.0 + 1);
         Ok(id)
@@ -89,7 +90,7 @@ impl Spill {
         let mut store = self.store();
         match self.file_offset(id) {
             Some(offset) => store.in_file(offset, |file| file.read_exact(page))?,
-            None => page.copy_from_slice(&store.memory[id.0]),
+            None => page.copy_from_slice(&store.memory[id.0 * page.len()..][..page.len()]),
         }
         Ok(())
     }
