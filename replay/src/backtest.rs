@@ -228,7 +228,7 @@ impl Backtest {
             finds_endings,
             spares_quotes,
             ends_when_decided: self.ends_when_decided || self.mode == Mode::Challenge,
-            ..Simulation::new(hosts, SimulatedBroker::new(self.config), tape)
+            ..Simulation::new(hosts, SimulatedBroker::new(self.config).always_heard(), tape)
         };
         simulation.settle(start, None)?;
         simulation.play_until(Timestamp::NEVER)?;

@@ -39,7 +39,7 @@ impl Config {
 
     #[inline]
     fn links_to_account(&self, from: Currency) -> impl Iterator<Item = &Link> {
-        self.specs.links_from(from).iter().filter(|link| link.to == self.rules.account_currency)
+        self.specs.links_between(from, self.rules.account_currency).iter()
     }
 
     /// Visits each pair whose quotes could change the symbol's [`Self::valuation`], some more than

@@ -12,7 +12,21 @@ use crate::SymbolSpec;
 pub(crate) struct Specs {
     all: BySymbol<SymbolSpec>,
     /// From each currency, in the order of `all`.
-    links: BySymbol<Vec<Link>>,
+    links: BySymbol<Links>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Links {
+    all: Vec<Link>,
+    /// The same, by the currency that they go to.
+    to: BySymbol<Vec<Link>>,
+}
+
+impl Links {
+    fn push(&mut self, link: Link) {
+        self.all.push(link);
+        self.to.get_or_insert_with(link.to.as_key(), Vec::new).push(link);
+    }
 }
 
 /// A pair that changes one currency into another.
@@ -42,13 +56,13 @@ impl Specs {
     fn link(&mut self, index: usize) {
         let Some((&pair, spec)) = self.all.at_mut(index) else { return };
         let (Some(base), profit) = (spec.base_currency, spec.profit_currency) else { return };
-        self.links.get_or_insert_with(base.as_key(), Vec::new).push(Link {
+        self.links.get_or_insert_with(base.as_key(), Links::default).push(Link {
             pair,
             to: profit,
             is_backward: false,
         });
         if profit != base {
-            self.links.get_or_insert_with(profit.as_key(), Vec::new).push(Link {
+            self.links.get_or_insert_with(profit.as_key(), Links::default).push(Link {
                 pair,
                 to: base,
                 is_backward: true,
@@ -58,7 +72,13 @@ impl Specs {
 
     #[inline]
     pub(crate) fn links_from(&self, currency: Currency) -> &[Link] {
-        self.links.get(currency.as_key()).map_or(&[], Vec::as_slice)
+        self.links.get(currency.as_key()).map_or(&[], |links| &links.all)
+    }
+
+    #[inline]
+    pub(crate) fn links_between(&self, from: Currency, to: Currency) -> &[Link] {
+        let links = self.links.get(from.as_key()).and_then(|links| links.to.get(to.as_key()));
+        links.map_or(&[], Vec::as_slice)
     }
 }
 

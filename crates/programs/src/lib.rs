@@ -10,6 +10,8 @@ mod packed;
 mod pipes;
 mod plain;
 mod process;
+#[cfg(target_os = "linux")]
+mod processor;
 mod program;
 mod python;
 mod replies;

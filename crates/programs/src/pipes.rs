@@ -11,6 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 
 use crate::line::{Line, Wire};
+use crate::processor::{PATIENCE, Sharing};
 
 /// It holds the program's ends until that has opened them.
 pub(crate) struct Offer {
@@ -21,6 +22,7 @@ pub(crate) struct Offer {
 struct Pipes {
     questions: PipeWriter,
     answers: PipeReader,
+    sharing: Option<Sharing>,
 }
 
 impl Offer {
@@ -28,14 +30,15 @@ impl Offer {
     pub(crate) fn new() -> io::Result<(Self, Value)> {
         let ((their_questions, questions), (answers, their_answers)) = (io::pipe()?, io::pipe()?);
         rustix::io::ioctl_fionbio(&questions, true)?;
+        rustix::io::ioctl_fionbio(&answers, true)?;
         let described = json!([describe(&their_questions)?, describe(&their_answers)?]);
-        let (ours, theirs) = (Pipes { questions, answers }, (their_questions, their_answers));
-        Ok((Self { ours, theirs }, described))
+        let ours = Pipes { questions, answers, sharing: None };
+        Ok((Self { ours, theirs: (their_questions, their_answers) }, described))
     }
 
-    pub(crate) fn into_line(self) -> Line {
+    pub(crate) fn into_line(self, sharing: Option<Sharing>) -> Line {
         drop(self.theirs);
-        Line::over(self.ours)
+        Line::over(Pipes { sharing, ..self.ours })
     }
 }
 
@@ -66,7 +69,28 @@ impl Wire for Pipes {
     }
 
     fn read(&mut self, buffer: &mut [u8], within: Option<Duration>) -> io::Result<usize> {
-        wait(&self.answers, PollFlags::IN, within)?;
-        self.answers.read(buffer)
+        // On a shared processor, the program has mostly answered before this runs again.
+        let read = match self.answers.read(buffer) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                self.await_answer(within)?;
+                self.answers.read(buffer)
+            }
+            read => read,
+        };
+        self.sharing.iter_mut().for_each(Sharing::note_quick_answer);
+        read
+    }
+}
+
+impl Pipes {
+    fn await_answer(&mut self, mut within: Option<Duration>) -> io::Result<()> {
+        if let Some(sharing) = &mut self.sharing {
+            match wait(&self.answers, PollFlags::IN, Some(PATIENCE)) {
+                Err(error) if error.kind() == ErrorKind::TimedOut => sharing.note_slow_answer(),
+                waited => return waited,
+            }
+            within = within.map(|time| time.saturating_sub(PATIENCE));
+        }
+        wait(&self.answers, PollFlags::IN, within)
     }
 }

@@ -93,6 +93,11 @@ impl Process {
         Err("it did not connect in time; schemas/programs.md has the protocol".to_owned())
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
     pub(crate) fn forget_output(&self) {
         self.output.forget();
     }
@@ -149,7 +154,7 @@ impl Drop for Process {
         if self.wait().is_none() {
             // If it leads a group, its copies are in that.
             #[cfg(target_os = "linux")]
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            let _ = kill_process_group(self.pid(), Signal::KILL);
             // Either fails only if it has just ended.
             let _ = self.child.kill().and_then(|()| self.child.wait());
         }

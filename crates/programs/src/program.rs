@@ -169,7 +169,11 @@ impl Program {
             self.message = format!("{greeting}\n").into_bytes();
             let said = self.exchange(START_TIME)?;
             if let Said::Ready { piped: true, .. } = said {
-                self.line = offer.into_line();
+                let pid = self.process.as_ref().and_then(Lease::pid);
+                // The lab keeps every processor busy, and so has none that is idle.
+                let is_alone = !self.launch.is_live && !self.launch.is_muted;
+                let sharing = pid.filter(|_| is_alone).and_then(crate::processor::Sharing::with);
+                self.line = offer.into_line(sharing);
             }
             return Ok(said);
         }

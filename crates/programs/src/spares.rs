@@ -53,6 +53,11 @@ impl Lease {
         self.process.as_mut().map_or(Ok(()), Process::check)
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn pid(&self) -> Option<rustix::process::Pid> {
+        self.process.as_ref().map(Process::pid)
+    }
+
     /// It is to be ended with its run, since it may hang.
     pub(crate) fn give_up(&mut self) {
         self.home = None;

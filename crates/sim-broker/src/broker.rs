@@ -46,6 +46,8 @@ pub struct SimulatedBroker {
     pub(crate) replies: VecDeque<Event>,
     #[serde(skip)]
     pub(crate) marks: Marks,
+    #[serde(skip)]
+    is_always_heard: bool,
 }
 
 impl SimulatedBroker {
@@ -65,8 +67,14 @@ impl SimulatedBroker {
             next_rollover: Timestamp::EPOCH,
             replies: VecDeque::new(),
             marks: Marks::default(),
+            is_always_heard: false,
             config: config.into(),
         }
+    }
+
+    /// For a client that hears every reply from the first, and so has no use for history.
+    pub fn always_heard(self) -> Self {
+        Self { is_always_heard: true, ..self }
     }
 
     pub fn next_reply(&mut self) -> Option<Event> {
@@ -229,8 +237,10 @@ impl SimulatedBroker {
     pub fn query(&mut self, now: Timestamp, query: &BrokerQueried) {
         self.now = self.now.max(now);
         self.roll_over();
-        let first = self.deals.partition_point(|deal| deal.time < query.deals_since);
-        self.replies.extend(self.deals[first..].iter().copied().map(Event::Deal));
+        if !self.is_always_heard {
+            let first = self.deals.partition_point(|deal| deal.time < query.deals_since);
+            self.replies.extend(self.deals[first..].iter().copied().map(Event::Deal));
+        }
         for &intent in &query.in_doubt {
             match self.outcomes.get(&intent).filter(|known| known.retcode != Retcode::PLACED) {
                 Some(&outcome) => self.replies.push_back(Event::OrderResult(outcome)),

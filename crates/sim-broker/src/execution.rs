@@ -180,10 +180,11 @@ impl SimulatedBroker {
         if !self.marks.are_current {
             self.mark_all();
         }
-        let (least_equity, margin) = (self.balance + self.marks.least_floating, self.marks.margin);
-        debug_assert!(least_equity <= self.equity() && margin == self.margin());
-        if least_equity < margin
-            && self.equity() < margin * STOP_OUT_LEVEL
+        let (least_equity, most_margin) =
+            (self.balance + self.marks.least_floating, self.marks.most_margin);
+        debug_assert!(least_equity <= self.equity() && most_margin >= self.margin());
+        if least_equity < most_margin
+            && self.equity() < self.margin() * STOP_OUT_LEVEL
             && let Some(worst) = self.worst_position()
         {
             self.close_by_server(&worst, DealReason::StopOut);

@@ -1,8 +1,14 @@
 //! Enough about each position to rule a stop-out out, so that a quote need not value them all.
 
-use rickbrain_events::{Dependents, Money, Position, Price, Tick};
+use rickbrain_events::{Dependents, Factor, Money, Position, Price, Tick};
 
 use crate::SimulatedBroker;
+
+/// Marks stand while each exchange rate is within this of where it was as all were made. Two such
+/// rates, each going from one end to the other, move an amount by less than the pad.
+const RATE_SLACK: Factor = Factor::new(5, 2);
+const RATE_PAD: Factor = Factor::new(25, 2);
+const CENT: Money = Money::new(1, 2);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Marks {
@@ -12,14 +18,15 @@ pub(crate) struct Marks {
     each: Vec<Mark>,
     /// The sums of those.
     pub(crate) least_floating: Money,
-    pub(crate) margin: Money,
+    pub(crate) most_margin: Money,
 }
 
-/// A position's index.
 #[derive(Debug, Clone, Copy)]
 enum Dependent {
+    /// A position's index.
     OnItsPrice(usize),
-    OnARate(usize),
+    /// Some positions do, and were marked at this bid.
+    OnARate(Price),
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,21 +35,30 @@ struct Mark {
     worst_exit: Option<Price>,
     /// At that price, with swap.
     least_floating: Money,
-    margin: Money,
+    most_margin: Money,
+    has_rates: bool,
 }
 
 impl SimulatedBroker {
     pub(crate) fn mark_all(&mut self) {
         let Self { marks, config, quotes, positions, .. } = self;
         marks.dependents.clear();
-        for (index, open) in positions.iter().enumerate() {
-            marks.dependents.add(open.symbol, Dependent::OnItsPrice(index));
-            let add = |pair| marks.dependents.add(pair, Dependent::OnARate(index));
-            config.visit_rates_of(open.symbol, |pair| quotes.get(pair).is_some(), add);
-        }
         marks.each.clear();
-        marks.each.resize(positions.len(), Mark::default());
-        (marks.least_floating, marks.margin, marks.are_current) = (Money::ZERO, Money::ZERO, true);
+        for (index, open) in positions.iter().enumerate() {
+            let (dependents, mut has_rates) = (&mut marks.dependents, false);
+            dependents.add(open.symbol, Dependent::OnItsPrice(index));
+            let add = |pair| {
+                has_rates = true;
+                if !dependents.of(pair).any(|one| matches!(one, Dependent::OnARate(_))) {
+                    let bid = quotes.get(pair).map_or(Price::ZERO, |quote| quote.bid);
+                    dependents.add(pair, Dependent::OnARate(bid));
+                }
+            };
+            config.visit_rates_of(open.symbol, |pair| quotes.get(pair).is_some(), add);
+            marks.each.push(Mark { has_rates, ..Mark::default() });
+        }
+        (marks.least_floating, marks.most_margin) = (Money::ZERO, Money::ZERO);
+        marks.are_current = true;
         (0..self.positions.len()).for_each(|index| self.mark(index));
     }
 
@@ -66,7 +82,9 @@ impl SimulatedBroker {
                         self.mark(index);
                     }
                 }
-                Dependent::OnARate(index) => self.mark(index),
+                Dependent::OnARate(bid) => {
+                    self.marks.are_current &= (tick.bid - bid).abs() <= bid * RATE_SLACK;
+                }
             }
         }
         may_have_reached
@@ -75,16 +93,23 @@ impl SimulatedBroker {
     #[inline(never)]
     fn mark(&mut self, index: usize) {
         let (open, was) = (&self.positions[index], self.marks.each[index]);
-        let mut mark = Mark { least_floating: open.swap, ..Mark::default() };
+        let mut mark =
+            Mark { least_floating: open.swap, has_rates: was.has_rates, ..Mark::default() };
         if let Some(priced) = self.priced(open.symbol) {
             let Position { side, open_price, volume, .. } = *open;
             let exit = side.exit_price(&priced.quote);
             let worst = open.stop.map_or(exit, |stop| side.looser(stop, exit));
-            mark.least_floating += priced.valuation.profit(side, open_price, worst, volume);
-            (mark.worst_exit, mark.margin) = (Some(worst), priced.margin(open));
+            let (profit, margin) =
+                (priced.valuation.profit(side, open_price, worst, volume), priced.margin(open));
+            let pad = |amount: Money| match was.has_rates {
+                true => amount.abs() * RATE_PAD + CENT + CENT,
+                false => Money::ZERO,
+            };
+            mark.least_floating += profit - pad(profit);
+            (mark.worst_exit, mark.most_margin) = (Some(worst), margin + pad(margin));
         }
         self.marks.least_floating += mark.least_floating - was.least_floating;
-        self.marks.margin += mark.margin - was.margin;
+        self.marks.most_margin += mark.most_margin - was.most_margin;
         self.marks.each[index] = mark;
     }
 }

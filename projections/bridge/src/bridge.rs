@@ -37,6 +37,7 @@ use crate::state::instruments::{Instruments, Terms};
 use crate::state::ledger::Ledger;
 use crate::state::marks::Marks;
 use crate::state::orders::Orders;
+use crate::state::scientists_positions::ScientistsPositions;
 use crate::state::stances_told::StancesTold;
 use crate::state::strategies::Strategies;
 use crate::state::track_record::TrackRecord;
@@ -76,6 +77,7 @@ pub struct Bridge {
     pub(crate) may_be_old_copy: bool,
     /// The order that the latest result settled, and whether it had been asked before.
     pub(crate) settled: Option<(OrderRequested, bool)>,
+    pub(crate) scientists: ScientistsPositions,
     pub(crate) reported: Option<PositionsReported>,
     pub(crate) stances: Option<StancesReported>,
     pub(crate) stances_told: StancesTold,
@@ -95,6 +97,8 @@ pub struct Bridge {
     pub(crate) is_any_away: bool,
     /// From when the gap rule applies to something that is held.
     pub(crate) trims_from: Option<Timestamp>,
+    /// When the last of the breaks ends that it applies to by now.
+    pub(crate) last_reopening: Timestamp,
     pub(crate) marks: Marks,
     /// With none, the gap rule is worked out in full. So no snapshot need hold it.
     #[serde(skip)]
@@ -168,9 +172,9 @@ impl Bridge {
     /// One for each of our trades, and each entry on its way.
     pub fn timetables(&self, now: Timestamp) -> impl Iterator<Item = Timetable> {
         let open = self.trades.open.iter().map(|trade| (trade.opened.symbol, trade.cutoffs));
-        let coming = self
-            .reserved_entries()
-            .map(move |entry| (entry.symbol, self.news.cutoffs(entry.symbol, now, &self.config)));
+        let cutoffs = move |symbol| self.news.cutoffs(&self.breaks(symbol, now), now, &self.config);
+        let coming =
+            self.reserved_entries().map(move |entry| (entry.symbol, cutoffs(entry.symbol)));
         open.chain(coming).map(move |(symbol, cutoffs)| Timetable {
             symbol,
             close_at: cutoffs.close.map(|(at, _)| at),

@@ -4,6 +4,7 @@ use rickbrain_config::LossRules;
 use rickbrain_events::{Money, Timestamp};
 
 use crate::Bridge;
+use crate::state::instruments::Instrument;
 
 impl Bridge {
     /// The account stays under its own loss rules until the new ones have been judged.
@@ -15,7 +16,7 @@ impl Bridge {
             self.strategies.entry(listed.name).or_default();
         }
         (self.guard.edit_is_due, self.guard.edit_refused_at) = (true, None);
-        self.instruments.iter_mut().for_each(|instrument| instrument.outlook = None);
+        self.instruments.iter_mut().for_each(Instrument::forget_outlook);
     }
 
     pub(super) fn hold_to(&mut self, rules: Option<LossRules>) {

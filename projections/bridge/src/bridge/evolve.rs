@@ -6,7 +6,8 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
-use crate::rules::{self, gap::Leeway};
+use crate::rules;
+use crate::state::instruments::Instrument;
 use crate::state::reach::Reach;
 use crate::state::trades::Trades;
 
@@ -26,6 +27,9 @@ impl Bridge {
         self.guard.inherited_entries.retain(|order| now < order.expires + LATE_FILL_MAX);
         self.orders.close_up_queue(now);
         self.is_any_away = self.strategies.values().any(|one| one.suspended_since().is_some());
+        if reach != Reach::Reports {
+            self.scientists.follow(&self.trades, self.config.scientist());
+        }
         let is_valued = reach != Reach::Everything
             && now < self.valued_until
             && counts(&self.trades) == counts_before
@@ -50,7 +54,7 @@ impl Bridge {
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
         self.judge_edit(now);
-        self.leeway = Leeway::of(self, now);
+        self.renew_leeway(now);
         self.clash = rules::self_check::clash(self);
         let day_ends = self.guard.day.map_or(now, |day| day.ends);
         self.valued_until = self.outlooks_deadline.min(day_ends);
@@ -130,7 +134,10 @@ impl Bridge {
     fn start(&mut self, started: &Started, now: Timestamp) {
         (self.mode, self.terminal, self.failed_check) = (started.mode, None, None);
         self.is_of_first_rules = started.rules_revision == RulesRevision::FIRST;
-        self.instruments.iter_mut().for_each(|instrument| instrument.is_added = false);
+        for instrument in self.instruments.iter_mut() {
+            instrument.is_added = false;
+            instrument.forget_outlook();
+        }
         self.lose_broker();
         self.orders.restart(started.nonce, now);
         self.inquiry.restart(now.max(started.trade_from));
@@ -148,7 +155,7 @@ impl Bridge {
         self.inquiry.set_back(now);
         self.orders.set_back(now, &self.config);
         self.strategies.values_mut().for_each(|watch| watch.set_back(now));
-        self.instruments.iter_mut().for_each(|instrument| instrument.outlook = None);
+        self.instruments.iter_mut().for_each(Instrument::forget_outlook);
         self.set_cutoffs(now);
     }
 
@@ -166,7 +173,8 @@ impl Bridge {
 
     pub(super) fn set_cutoffs(&mut self, now: Timestamp) {
         for trade in &mut self.trades.open {
-            trade.cutoffs = self.news.cutoffs(trade.opened.symbol, now, &self.config);
+            let breaks = self.instruments.open(trade.opened.symbol).learn_breaks(now, &self.config);
+            trade.cutoffs = self.news.cutoffs(breaks, now, &self.config);
         }
     }
 

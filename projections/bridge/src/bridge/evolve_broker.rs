@@ -52,7 +52,7 @@ impl Bridge {
 
     fn take_terms(&mut self, symbol: Symbol, record: &Record) {
         self.config.hear(&record.event);
-        self.instruments.open(symbol).outlook = None;
+        self.instruments.open(symbol).forget_outlook();
     }
 
     pub(super) fn lose_broker(&mut self) {

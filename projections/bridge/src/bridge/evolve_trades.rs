@@ -24,7 +24,7 @@ impl Bridge {
                 if signal.state == State::Flat {
                     self.trades.release(signal.symbol, signal.strategy);
                 }
-                self.wish = Some(Wish::Signal(signal.clone()));
+                self.take_wish(Wish::Signal(signal.clone()), now);
             }
             Event::Instruction(told) => {
                 let watch = self.strategies.entry(told.strategy).or_default();
@@ -41,7 +41,7 @@ impl Bridge {
                     }
                     Directive::Close { .. } | Directive::Move { .. } => {}
                 }
-                self.wish = Some(Wish::Instruction((**told).clone()));
+                self.take_wish(Wish::Instruction((**told).clone()), now);
             }
             Event::RiskApproved(approved) => {
                 self.trades.approve(approved, self.wish.as_ref(), record)
@@ -101,6 +101,13 @@ impl Bridge {
             }
             _ => {}
         }
+    }
+
+    fn take_wish(&mut self, wish: Wish, now: Timestamp) {
+        if let Some(instrument) = self.instruments.get_mut(wish.sender().symbol) {
+            instrument.learn_breaks(now, &self.config);
+        }
+        self.wish = Some(wish);
     }
 
     #[inline(always)]

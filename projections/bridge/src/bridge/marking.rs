@@ -7,7 +7,8 @@ use crate::Bridge;
 use crate::rules::gap;
 use crate::state::Alongside;
 use crate::state::holding::{Holding, Stopping};
-use crate::state::marks::{Interest, Worth};
+use crate::state::instruments::Terms;
+use crate::state::marks::{Interest, Rates, Worth};
 use crate::state::trades::Trade;
 use crate::state::waiting::Waiting;
 
@@ -84,9 +85,9 @@ impl Bridge {
 
     #[inline(never)]
     fn follow_quote(&mut self, first: Place, tick: &Tick, is_late: bool, now: Timestamp) {
-        let (mut place, mut is_valued) = (first, false);
+        let (mut place, mut is_valued, minds_gaps) = (first, false, gap::is_due(self, now));
         while let Some(interest) = self.marks.interests.next(&mut place) {
-            is_valued |= interest.holding().is_some();
+            is_valued |= matches!(interest, Interest::Holding(_) | Interest::RateOfHolding(_));
             match interest {
                 // History that is still coming in may be from before the stop stood there.
                 Interest::Holding(index) if !is_late => self.quote_holding(index, tick, now),
@@ -94,13 +95,17 @@ impl Bridge {
                 Interest::Waiting(index) => self.quote_waiting(index, tick),
                 _ => {}
             }
+            if minds_gaps {
+                self.leeway.follow_quote(&self.marks, interest, tick);
+            }
         }
         if is_valued {
             self.take_equity();
         }
-        if gap::is_due(self, now) {
-            self.follow_gap_rule(first, now);
+        if minds_gaps && !self.leeway.is_left() {
+            self.renew_leeway(now);
         }
+        debug_assert!(!minds_gaps || self.leeway.is_padded_enough(self));
     }
 
     #[inline(always)]
@@ -131,20 +136,22 @@ impl Bridge {
     /// A bar moves the daily ATR by which a gap is measured, and an hour's the correlations.
     #[inline(always)]
     pub(super) fn follow_bar(&mut self, symbol: Symbol, has_return: bool, now: Timestamp) {
-        if let Some(first) = self.marks.interests.first(symbol)
-            && gap::is_due(self, now)
-        {
-            let mut leeway = std::mem::take(&mut self.leeway);
-            leeway.follow(self, first);
-            self.leeway = if has_return { leeway.after_new_return() } else { leeway };
+        if self.heeds(symbol) && gap::is_due(self, now) {
+            let atr = self.instruments.open(symbol).daily.atr();
+            for interest in self.marks.interests.of(symbol) {
+                self.leeway.follow_bar(&self.marks, interest, atr);
+            }
+            if has_return {
+                self.leeway.follow_new_return();
+            }
         }
     }
 
     #[inline(never)]
-    fn follow_gap_rule(&mut self, first: Place, now: Timestamp) {
+    pub(super) fn renew_leeway(&mut self, now: Timestamp) {
         let mut leeway = std::mem::take(&mut self.leeway);
-        leeway.follow(self, first);
-        self.leeway = if leeway.is_left() { leeway } else { gap::Leeway::of(self, now) };
+        leeway.renew(self, now);
+        self.leeway = leeway;
     }
 
     /// Finds what each price bears on, and which trade each holding is.
@@ -204,9 +211,12 @@ impl Bridge {
                 worth.if_closed = (worth.floating - cost).min(most);
             }
         }
-        let lot_value = terms.filter(|_| is_plain).map(|terms| terms.valuation.lot_value);
+        let rates = terms.map(|Terms { valuation, .. }| Rates {
+            lot_value: valuation.lot_value,
+            commission_per_lot: valuation.commission_per_lot.unwrap_or_default(),
+        });
         self.marks.set(index, worth);
-        self.marks.set_plain(index, lot_value);
+        self.marks.set_rates(index, rates, is_plain);
     }
 
     /// With its trade, if it is ours.

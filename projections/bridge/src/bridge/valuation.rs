@@ -3,16 +3,18 @@
 //! There is one rule for whom to believe. A quote values a position while it is fresh, and
 //! otherwise the broker's own figure does.
 
+use std::borrow::Cow;
+
 use rickbrain_events::{
     BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Swing, Symbol, Tick,
     Timestamp,
 };
 
 use crate::Bridge;
+use crate::state::breaks::Breaks;
 use crate::state::comparison::without_credit;
 use crate::state::holding::{Holding, Stopping};
 use crate::state::instruments::Terms;
-use crate::state::outlook::Outlook;
 use crate::state::trades::{Entry, EntryStage};
 
 /// A quote is fresh if it came within this of its own time, and the broker has not spoken more than
@@ -168,9 +170,10 @@ impl Bridge {
         cost.pro_rata(holding.closable(), holding.volume())
     }
 
-    #[inline]
-    pub(crate) fn outlook(&self, symbol: Symbol) -> Option<&Outlook> {
-        self.instruments.get(symbol)?.outlook.as_ref()
+    pub(crate) fn breaks(&self, symbol: Symbol, now: Timestamp) -> Cow<'_, Breaks> {
+        let known = self.instruments.get(symbol).and_then(|one| one.breaks.as_ref());
+        let known = known.filter(|breaks| breaks.hold(now));
+        known.map_or_else(|| Cow::Owned(Breaks::of(symbol, now, &self.config)), Cow::Borrowed)
     }
 
     /// Keeps the outlook of each symbol that is held or being entered current, with what follows from it.
@@ -181,6 +184,7 @@ impl Bridge {
         }
         let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
         (self.outlooks_deadline, self.lacks_a_swap) = (Timestamp::NEVER, false);
+        self.last_reopening = Timestamp::EPOCH;
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
@@ -188,6 +192,9 @@ impl Bridge {
             let outlook =
                 self.instruments.open(symbol).look_ahead(now, is_instructed, &self.config);
             trims_from = trims_from.min(outlook.trims_from());
+            if let Some(gap) = outlook.gap.filter(|_| outlook.trims_from() <= now) {
+                self.last_reopening = self.last_reopening.max(gap.until);
+            }
             let ahead = outlook.deadlines().into_iter().filter(|&at| at > now);
             self.outlooks_deadline = ahead.fold(self.outlooks_deadline, Timestamp::min);
             if let Some(day) = outlook.night_due(now) {
@@ -208,17 +215,10 @@ impl Bridge {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
-            risk += self.fall_to(stop, index, &terms)
-                + terms.valuation.commission(stop, holding.volume());
+            let fall = self.marks.floating_of(index) - holding.worth_at(stop, terms.valuation);
+            risk += fall.max(Money::ZERO) + terms.valuation.commission(stop, holding.volume());
         }
         Ok(risk)
-    }
-
-    /// What the holding at this index would lose from here to `price`, if it would lose.
-    pub(crate) fn fall_to(&self, price: Price, index: usize, terms: &Terms<'_>) -> Money {
-        let (holding, floating) = (&self.book.holdings[index], self.marks.floating_of(index));
-        let there = terms.valuation.amount(holding.gain_at(price), holding.volume()) + holding.swap;
-        (floating - there).max(Money::ZERO)
     }
 
     pub(crate) fn margin_in_use(&self) -> Money {

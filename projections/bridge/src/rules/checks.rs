@@ -145,13 +145,13 @@ fn hours(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
     let (config, rules) = (&bridge.config, &bridge.config.rules);
     let allowed = rules.allowed_trading_hours_utc.iter().any(|hours| hours.contains(now));
     refuse_if(!allowed, Refusal::OutsideHours)?;
-    let closed = config.schedule(symbol).is_some_and(|on| on.closed_until(now).is_some());
-    refuse_if(closed, Refusal::MarketClosed)?;
+    let breaks = &bridge.breaks(symbol, now);
+    refuse_if(breaks.are_on(now, config), Refusal::MarketClosed)?;
     let until = now + Span::minutes(rules.no_entry_before_break_min) + Span::from_millis(1);
-    if let Some(pause) = first_break(symbol, Period { from: now, until }, true, config) {
+    if let Some(pause) = first_break(breaks, Period { from: now, until }, true, config) {
         return Err(Refusal::BreakAhead { starts: pause.from });
     }
-    match bridge.news.cutoffs(symbol, now, config).close {
+    match bridge.news.cutoffs(breaks, now, config).close {
         Some((starts, ExitReason::MarketBreak)) if starts <= now => {
             Err(Refusal::BreakAhead { starts })
         }
@@ -178,7 +178,9 @@ fn news(bridge: &Bridge, symbol: Symbol, now: Timestamp) -> Check {
     let barred_from = match rules.news_action() {
         // An order sent any later could execute inside it.
         BeforeNews::Hold => blackout.from - Span::seconds(rules.order_timeout_seconds),
-        BeforeNews::Tighten | BeforeNews::Close => last_chance(symbol, blackout.from, config),
+        BeforeNews::Tighten | BeforeNews::Close => {
+            last_chance(&bridge.breaks(symbol, now), blackout.from, config)
+        }
     };
     let (title, time) = (release.title.clone(), release.time);
     refuse_if(barred_from <= now, Refusal::NewsBlackout { title, time })

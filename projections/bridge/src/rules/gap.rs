@@ -4,6 +4,7 @@
 //! stay above the floors of the reopening. What does not is trimmed until it stays above the kill
 //! levels too, so that the next small fall in price does not call for another order.
 
+mod cover;
 mod leeway;
 mod scenario;
 mod stake;
@@ -11,7 +12,7 @@ mod stake;
 use rickbrain_events::{Alert, Event, ExitReason, LossLimit, Lots, Price, Side, Timestamp};
 
 pub(crate) use self::leeway::Leeway;
-use self::scenario::{Scenario, last_reopening};
+use self::scenario::{Reopening, Scenario, last_reopening};
 use self::stake::{Stake, stakes};
 use super::{Ruling, exits};
 use crate::Bridge;
@@ -61,19 +62,18 @@ fn trim_for(
     let can_trim = |stake: &Stake<'_>| {
         let schedule = bridge.config.schedule(stake.symbol());
         stake.trade.is_some()
-            && stake.kept.is_positive()
+            && stake.amounts.kept.is_positive()
             && schedule.is_some_and(|on| on.closed_until(now).is_none())
     };
     // A position outside the group is given up only if that can mend matters.
-    let without_ours = stakes.iter().map(|stake| Stake {
-        kept: if can_trim(stake) { Lots::ZERO } else { stake.kept },
-        ..*stake
-    });
+    let without_ours = stakes
+        .iter()
+        .map(|&stake| if can_trim(&stake) { stake.keeping(Lots::ZERO) } else { stake });
     let can_mend = !scenario.breaches(&without_ours.collect::<Vec<_>>(), bridge);
     let gains =
         stakes.iter().enumerate().filter(|(_, stake)| can_trim(stake)).map(|(index, stake)| {
-            let [without, with] =
-                [Lots::ZERO, stake.kept].map(|kept| scenario.room(stakes, (index, kept), bridge));
+            let [without, with] = [Lots::ZERO, stake.amounts.kept]
+                .map(|kept| scenario.room(stakes, (index, kept), bridge));
             (scenario.gaps(stake), without - with, index)
         });
     let (.., index) = gains
@@ -81,7 +81,7 @@ fn trim_for(
         .max()?;
 
     let (stake, least) = (&stakes[index], stakes[index].terms.volume_min);
-    let keep = scenario.most_that_fits(stakes, index, bridge).min(stake.kept - least);
+    let keep = scenario.most_that_fits(stakes, index, bridge).min(stake.amounts.kept - least);
     let keep = if keep < least { Lots::ZERO } else { keep };
     stake
         .trade
@@ -113,8 +113,7 @@ pub(super) fn most_to_open(
         (|stake: &Stake<'_>| stake.outlook.sizes_from() <= now, stakes.len() - 1);
     let whole = volume.floor_to(terms.volume_step);
     let reopens = last_reopening(&stakes, is_near)?;
-    let swaps = stakes.iter().map(|stake| stake.swap_until(reopens));
-    if Scenario::worst_room(&stakes, swaps, bridge)[1].is_positive() {
+    if Reopening::after(&stakes, reopens, |_| true, bridge).least_room(bridge)[1].is_positive() {
         return Some(whole);
     }
     let most = |all: Scenario| match all.room(&stakes, (entry, whole), bridge).is_positive() {

@@ -23,7 +23,9 @@ pub(super) fn may_stir(bridge: &Bridge, mut place: Place, now: Timestamp) -> boo
                 planned.is_some_and(|(ours, quote)| exits::may_act_at(ours, holding, quote, now))
                     || pursuit::action_on(bridge, holding, trade, now).is_some()
             }
-            Interest::Waiting(index) => has_its_moment(bridge, index, now),
+            Interest::Waiting(index) => {
+                waiting::may_be_due(bridge, &bridge.trades.waiting[index], now)
+            }
             Interest::Pending => true,
             Interest::Entry(_) | Interest::RateOfEntry | Interest::Later => false,
         };
@@ -32,11 +34,6 @@ pub(super) fn may_stir(bridge: &Bridge, mut place: Place, now: Timestamp) -> boo
         }
     }
     may_stir_the_account(bridge, now)
-}
-
-#[inline(never)]
-fn has_its_moment(bridge: &Bridge, waiting: usize, now: Timestamp) -> bool {
-    waiting::follow_one(bridge, &bridge.trades.waiting[waiting], now).is_some()
 }
 
 #[inline(always)]

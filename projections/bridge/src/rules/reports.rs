@@ -1,7 +1,7 @@
 //! Telling the brain's strategies what they hold.
 
 use rickbrain_events::{
-    Event, HeldPosition, PositionsReported, StancesReported, State, Timestamp, WaitingEntry,
+    Event, HeldPosition, PositionsReported, StancesReported, Timestamp, WaitingEntry,
 };
 
 use super::Ruling;
@@ -12,17 +12,13 @@ use crate::state::wish::Wish;
 
 /// For the scientist.
 pub(super) fn positions(bridge: &Bridge, _: Timestamp) -> Option<Ruling> {
-    let (trades, scientist) = (&bridge.trades, bridge.config.scientist());
-    let coming = trades.entries.iter().filter(|one| one.approved.strategy == scientist);
-    let open = trades.open.iter().filter(|one| one.opened.obeys(scientist) && one.policy.is_some());
-    let mut positions: Vec<_> = (coming.map(|one| (one.approved.symbol, one.released)))
-        .chain(open.map(|one| (one.opened.symbol, one.released)))
-        .map(|(symbol, released)| (symbol, if released { State::Flat } else { State::Long }))
-        .collect();
-    positions.sort_by_key(|&(symbol, _)| symbol);
-    let connected = bridge.book.connection().is_some();
-    let report = PositionsReported { connected, halted: !bridge.guard.halts.is_empty(), positions };
-    (bridge.reported.as_ref() != Some(&report)).then(|| Event::PositionsReported(report).into())
+    let (connected, halted) = (bridge.book.connection().is_some(), !bridge.guard.halts.is_empty());
+    let positions = &bridge.scientists.by_symbol;
+    let is_told = bridge.reported.as_ref().is_some_and(|told| {
+        (told.connected, told.halted) == (connected, halted) && told.positions == *positions
+    });
+    let report = || PositionsReported { connected, halted, positions: positions.clone() };
+    (!is_told).then(|| Event::PositionsReported(report()).into())
 }
 
 /// For the programs.
@@ -30,7 +26,19 @@ pub(super) fn stances(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     if !bridge.config.has_chart_readers() || bridge.stances_told.is_held(now) {
         return None;
     }
-    let positions = bridge.held_trades().map(|(trade, holding)| HeldPosition {
+    let is_told = bridge.stances.as_ref().is_some_and(|told| {
+        held_positions(bridge).eq(told.positions.iter().copied())
+            && waiting_entries(bridge).eq(told.waiting.iter().copied())
+    });
+    let report = || StancesReported {
+        positions: held_positions(bridge).collect(),
+        waiting: waiting_entries(bridge).collect(),
+    };
+    (!is_told).then(|| Event::StancesReported(report()).into())
+}
+
+fn held_positions(bridge: &Bridge) -> impl Iterator<Item = HeldPosition> {
+    bridge.held_trades().map(|(trade, holding)| HeldPosition {
         strategy: trade.opened.strategy,
         symbol: holding.symbol,
         ticket: holding.ticket,
@@ -40,13 +48,8 @@ pub(super) fn stances(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
         stop: trade.stop,
         target: trade.target,
         opened_at: trade.opened.time,
-        tag: trade.approved.and_then(|approved| approved.tag),
-    });
-    let report = StancesReported {
-        positions: positions.collect(),
-        waiting: waiting_entries(bridge).collect(),
-    };
-    (bridge.stances.as_ref() != Some(&report)).then(|| Event::StancesReported(report).into())
+        tag: trade.approved.as_ref().and_then(|approved| approved.tag),
+    })
 }
 
 pub(crate) fn waiting_entries(bridge: &Bridge) -> impl Iterator<Item = WaitingEntry> {

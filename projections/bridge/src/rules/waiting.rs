@@ -18,7 +18,13 @@ pub(super) fn follow(bridge: &Bridge, now: Timestamp) -> Option<Ruling> {
     bridge.trades.waiting.iter().find_map(|waiting| follow_one(bridge, waiting, now))
 }
 
-pub(super) fn follow_one(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Ruling> {
+/// Whether [`follow`] may have something to say of it, told without sizing it.
+#[inline(never)]
+pub(super) fn may_be_due(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> bool {
+    reason_to_drop(bridge, waiting, now).is_some() || ripeness(bridge, waiting, now).is_some()
+}
+
+fn follow_one(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Ruling> {
     let Instruction { strategy, symbol, .. } = waiting.instruction;
     let event = match reason_to_drop(bridge, waiting, now) {
         Some(reason) => Event::EntryDropped(EntryDropped { strategy, symbol, reason }),
@@ -54,15 +60,28 @@ fn reason_to_drop(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<
 
 fn attempt(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Event> {
     let Waiting { instruction: told, side, plan, .. } = waiting;
-    let refuse = |reason| Some(instruction_refused(told, reason));
+    if let Err(reason) = ripeness(bridge, waiting, now)? {
+        return Some(instruction_refused(told, reason));
+    }
+    let allowed = checks::sender(bridge, Sender::of_admitted(told));
+    match allowed.and_then(|()| instructions::approval(bridge, told, *side, plan, now)) {
+        Ok(approved) => Some(Event::RiskApproved(approved)),
+        Err(Refusal::NotReconciled) => None,
+        Err(reason) => Some(instruction_refused(told, reason)),
+    }
+}
+
+/// None while it is to go on waiting.
+fn ripeness(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Result<(), Refusal>> {
+    let Waiting { instruction: told, side, plan, .. } = waiting;
     if waiting.is_in_doubt {
-        return refuse(Refusal::NotReconciled);
+        return Some(Err(Refusal::NotReconciled));
     }
     let limit = Span::minutes(bridge.config.rules.max_signal_age_min);
     if let Some(age) = waiting.tradable_at.map(|at| now - at).filter(|&age| age > limit)
         && plan.level.is_none()
     {
-        return refuse(Refusal::StaleSignal { age, limit });
+        return Some(Err(Refusal::StaleSignal { age, limit }));
     }
     if waits_for(bridge, told, *side, plan, now).is_some() {
         return None;
@@ -70,16 +89,10 @@ fn attempt(bridge: &Bridge, waiting: &Waiting, now: Timestamp) -> Option<Event> 
     let (quote, spec) = bridge.last_quote(told.symbol).zip(bridge.config.spec(told.symbol))?;
     if let Err(reason) = spec.check_spread(&quote) {
         let is_overdue = waiting.opened_at.is_some_and(|at| now - at > SPREAD_PATIENCE);
-        return if is_overdue && plan.level.is_none() { refuse(reason) } else { None };
+        return (is_overdue && plan.level.is_none()).then_some(Err(reason));
     }
     // After a restart it is only a matter of moments until the brain and the broker have been heard.
-    checks::permission(bridge, told.into()).ok()?;
-    let allowed = checks::sender(bridge, Sender::of_admitted(told));
-    match allowed.and_then(|()| instructions::approval(bridge, told, *side, plan, now)) {
-        Ok(approved) => Some(Event::RiskApproved(approved)),
-        Err(Refusal::NotReconciled) => None,
-        Err(reason) => refuse(reason),
-    }
+    checks::permission(bridge, told.into()).ok().map(Ok)
 }
 
 /// The cheapest question comes first, since this is asked at every quote.

@@ -4,6 +4,8 @@ use rickbrain_config::{BeforeNews, Config, Period};
 use rickbrain_events::{Calendar, ExitReason, Release, Span, Symbol, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::state::breaks::Breaks;
+
 /// Cutoffs are looked for this far ahead, and again each day.
 const HORIZON: Span = Span::days(10);
 /// Longer than a release of which only the day is known.
@@ -80,9 +82,9 @@ impl News {
         bans.take_while(|ban| ban.from < now + HORIZON).collect()
     }
 
-    pub(crate) fn cutoffs(&self, symbol: Symbol, now: Timestamp, config: &Config) -> Cutoffs {
-        let rules = &config.rules;
-        let act_before = |period: Period| last_chance(symbol, period.from, config);
+    pub(crate) fn cutoffs(&self, breaks: &Breaks, now: Timestamp, config: &Config) -> Cutoffs {
+        let (symbol, rules) = (breaks.symbol, &config.rules);
+        let act_before = |period: Period| last_chance(breaks, period.from, config);
         let news = || self.next_blackout(symbol, now, config).map(|(period, _)| act_before(period));
         let (news_close, tighten) = match rules.news_action() {
             BeforeNews::Hold => (None, None),
@@ -90,7 +92,7 @@ impl News {
             BeforeNews::Close => (news(), None),
         };
         let ahead = Period { from: now, until: now + HORIZON };
-        let pause = first_break(symbol, ahead, rules.close_before_long_break, config);
+        let pause = first_break(breaks, ahead, rules.close_before_long_break, config);
         let closes = [
             news_close.map(|time| (time, ExitReason::News)),
             pause.map(|pause| (act_before(pause), ExitReason::MarketBreak)),
@@ -101,24 +103,21 @@ impl News {
 
 /// The first weekend to be flat for in `window`, or long break if those count.
 pub(crate) fn first_break(
-    symbol: Symbol,
+    breaks: &Breaks,
     window: Period,
     long_breaks: bool,
     config: &Config,
 ) -> Option<Period> {
-    let (schedule, rules) = (config.schedule(symbol)?, &config.rules);
+    let (schedule, rules) = (config.schedule(breaks.symbol)?, &config.rules);
     let least = Span::minutes(rules.long_break_min);
-    let mut pauses = if long_breaks { schedule.long_breaks(window, least) } else { Vec::new() };
-    if rules.close_on_friday_eod {
-        pauses.extend(schedule.weekends(window));
-    }
-    pauses.into_iter().min()
+    let long = long_breaks.then(|| breaks.first_long(window, least, config)).flatten();
+    let weekends = rules.close_on_friday_eod.then(|| schedule.weekends(window));
+    weekends.into_iter().flatten().chain(long).min()
 }
 
 /// When to act so as to be done by `deadline`: the lead time, in a market that is still open.
-pub(crate) fn last_chance(symbol: Symbol, deadline: Timestamp, config: &Config) -> Timestamp {
+pub(crate) fn last_chance(breaks: &Breaks, deadline: Timestamp, config: &Config) -> Timestamp {
     let lead = Span::minutes(config.rules.close_lead_min);
     let run_up = Period { from: deadline - lead, until: deadline };
-    let closed = config.schedule(symbol).and_then(|on| on.breaks(run_up).first().copied());
-    closed.map_or(deadline, |closed| closed.from) - lead
+    breaks.first(run_up, config).map_or(deadline, |closed| closed.from) - lead
 }

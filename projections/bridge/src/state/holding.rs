@@ -1,5 +1,6 @@
 //! One position at the broker, ours or somebody else's, as deals and snapshots have shown it.
 
+use rickbrain_config::Valuation;
 use rickbrain_events::{
     Deal, DealKind, DealReason, Fill, IntentId, Lots, Money, Position, Price, Side, Symbol, Tick,
     Ticket, Timestamp,
@@ -126,6 +127,11 @@ impl Holding {
     /// The open gain per unit at `price`.
     pub(crate) fn gain_at(&self, price: Price) -> Price {
         self.side.gain(self.basis, price)
+    }
+
+    /// With swap, and unrounded.
+    pub(crate) fn worth_at(&self, price: Price, valuation: Valuation<'_>) -> Money {
+        valuation.amount(self.gain_at(price), self.volume()) + self.swap
     }
 
     /// Without swap.

@@ -9,6 +9,7 @@ use rickbrain_indicators::{Atr, Candle};
 use rickbrain_signals::Atrs;
 use serde::{Deserialize, Serialize};
 
+use crate::state::breaks::Breaks;
 use crate::state::correlations::{Correlations, Returns};
 use crate::state::daily_range::DailyRange;
 use crate::state::outlook::Outlook;
@@ -32,6 +33,9 @@ pub(crate) struct Instrument {
 
     /// Kept up only while the symbol is held or being entered.
     pub(crate) outlook: Option<Outlook>,
+    /// How many it has had.
+    pub(crate) outlook_edition: u64,
+    pub(crate) breaks: Option<Breaks>,
     /// It is watched because it is held, and is not to be opened.
     pub(crate) is_added: bool,
     pub(crate) daily: DailyRange,
@@ -69,6 +73,10 @@ impl Instruments {
         self.all.get(symbol)
     }
 
+    pub(crate) fn get_mut(&mut self, symbol: Symbol) -> Option<&mut Instrument> {
+        self.all.get_mut(symbol)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Instrument> {
         self.all.values()
     }
@@ -84,6 +92,8 @@ impl Instruments {
             quote: None,
             quoted_at: Timestamp::EPOCH,
             outlook: None,
+            outlook_edition: 0,
+            breaks: None,
             is_added: false,
             daily: DailyRange::default(),
             volatility: Volatility::default(),
@@ -154,6 +164,7 @@ impl Instrument {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn look_ahead(
         &mut self,
         now: Timestamp,
@@ -161,9 +172,21 @@ impl Instrument {
         config: &InForce,
     ) -> Outlook {
         let known = self.outlook.filter(|known| known.holds(now, minds_pauses));
-        *self
-            .outlook
-            .insert(known.unwrap_or_else(|| Outlook::of(self.symbol, now, minds_pauses, config)))
+        known.unwrap_or_else(|| {
+            let outlook = Outlook::of(self.learn_breaks(now, config), now, minds_pauses, config);
+            self.outlook_edition += 1;
+            *self.outlook.insert(outlook)
+        })
+    }
+
+    pub(crate) fn learn_breaks(&mut self, now: Timestamp, config: &Config) -> &Breaks {
+        self.breaks.take_if(|known| !known.hold(now));
+        self.breaks.get_or_insert_with(|| Breaks::of(self.symbol, now, config))
+    }
+
+    /// Its terms or its hours may have changed.
+    pub(crate) fn forget_outlook(&mut self) {
+        (self.outlook, self.breaks) = (None, None);
     }
 
     #[inline]

@@ -33,8 +33,17 @@ struct Mark {
     /// The holding's index among the open trades, if it is one.
     trade: Option<usize>,
     worth: Worth,
-    /// Its lot value, if any timely quote of its own values it as things stand.
-    plain: Option<Factor>,
+    /// None if it is closed, or cannot be valued.
+    rates: Option<Rates>,
+    /// Any timely quote of its own values it, as things stand.
+    is_plain: bool,
+}
+
+/// What exchange rates make of a symbol's terms.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Rates {
+    pub(crate) lot_value: Factor,
+    pub(crate) commission_per_lot: Money,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -43,16 +52,6 @@ pub(crate) struct Worth {
     pub(crate) floating: Money,
     /// What closing would add to the balance. It is kept only where a profit target is acted on.
     pub(crate) if_closed: Money,
-}
-
-impl Interest {
-    #[inline]
-    pub(crate) fn holding(self) -> Option<usize> {
-        match self {
-            Self::Holding(index) | Self::RateOfHolding(index) => Some(index),
-            _ => None,
-        }
-    }
 }
 
 impl Marks {
@@ -64,7 +63,7 @@ impl Marks {
 
     /// For the book's next holding.
     pub(crate) fn push(&mut self, trade: Option<usize>) {
-        self.each.push(Mark { trade, worth: Worth::default(), plain: None });
+        self.each.push(Mark { trade, worth: Worth::default(), rates: None, is_plain: false });
     }
 
     #[inline]
@@ -74,15 +73,22 @@ impl Marks {
         self.total.if_closed += worth.if_closed - was.if_closed;
     }
 
-    pub(crate) fn set_plain(&mut self, holding: usize, lot_value: Option<Factor>) {
-        self.each[holding].plain = lot_value;
+    pub(crate) fn set_rates(&mut self, holding: usize, rates: Option<Rates>, is_plain: bool) {
+        (self.each[holding].rates, self.each[holding].is_plain) = (rates, is_plain);
+    }
+
+    #[inline]
+    pub(crate) fn rates_of(&self, holding: usize) -> Option<Rates> {
+        self.each[holding].rates
     }
 
     #[inline]
     pub(crate) fn plain_lot_value(&self, holding: usize) -> Option<Factor> {
-        self.each[holding].plain
+        let Mark { rates, is_plain, .. } = &self.each[holding];
+        rates.filter(|_| *is_plain).map(|rates| rates.lot_value)
     }
 
+    #[inline]
     pub(crate) fn floating_of(&self, holding: usize) -> Money {
         self.each[holding].worth.floating
     }

@@ -3,6 +3,7 @@
 pub(crate) mod alerts;
 pub(crate) mod blind_spell;
 pub(crate) mod book;
+pub(crate) mod breaks;
 pub(crate) mod calendar;
 pub(crate) mod comparison;
 pub(crate) mod correlations;
@@ -16,6 +17,7 @@ pub(crate) mod marks;
 pub(crate) mod orders;
 pub(crate) mod outlook;
 pub(crate) mod reach;
+pub(crate) mod scientists_positions;
 pub(crate) mod stances_told;
 pub(crate) mod strategies;
 pub(crate) mod track_record;

@@ -2,9 +2,10 @@
 
 use chrono::{Datelike, Weekday};
 use rickbrain_config::{InForce, Period};
-use rickbrain_events::{Factor, Span, Symbol, Timestamp};
+use rickbrain_events::{Factor, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::state::breaks::Breaks;
 use crate::state::calendar::last_chance;
 
 const GAP_MIN: Span = Span::hours(2);
@@ -29,26 +30,30 @@ pub(crate) struct Outlook {
 }
 
 impl Outlook {
-    pub(crate) fn of(symbol: Symbol, now: Timestamp, minds_pauses: bool, config: &InForce) -> Self {
-        let server = config.rules.server_zone;
+    pub(crate) fn of(
+        breaks: &Breaks,
+        now: Timestamp,
+        minds_pauses: bool,
+        config: &InForce,
+    ) -> Self {
+        let (symbol, server) = (breaks.symbol, config.rules.server_zone);
         let rollover = server.next_midnight(now);
         let ahead = Period { from: now, until: rollover + SIZING_LEAD };
         let gap_atr = config.spec(symbol).and_then(|spec| spec.gap_atr).unwrap_or_default();
         let schedule = config.schedule(symbol).filter(|_| gap_atr.is_positive());
         // A symbol that only the broker knows has no sessions, and most close for the weekend.
-        let breaks = schedule.map(|schedule| match config.is_assumed(symbol) {
-            true => schedule.weekends(ahead),
-            false => schedule.long_breaks(ahead, GAP_MIN),
+        let long = schedule.and_then(|schedule| match config.is_assumed(symbol) {
+            true => schedule.weekends(ahead).first().copied(),
+            false => breaks.first_long(ahead, GAP_MIN, config),
         });
-        let long = breaks.and_then(|breaks| breaks.first().copied());
-        let pauses = schedule.filter(|_| minds_pauses).map(|on| on.long_breaks(ahead, PAUSE_MIN));
-        let pause = pauses.and_then(|pauses| pauses.first().copied());
+        let pause = (schedule.filter(|_| minds_pauses))
+            .and_then(|_| breaks.first_long(ahead, PAUSE_MIN, config));
         let is_first =
             |pause: &Period| long.is_none_or(|gap| pause.until <= gap.from - SIZING_LEAD);
         Self {
             rollover,
             day: server.date(now).weekday(),
-            swap_due_from: last_chance(symbol, rollover, config) - SWAP_LEAD,
+            swap_due_from: last_chance(breaks, rollover, config) - SWAP_LEAD,
             gap: pause.filter(is_first).or(long),
             minds_pauses,
         }

@@ -2,9 +2,12 @@
 //!
 //! It calls what the records would, in their order. Tests hold the two equal.
 
-use rickbrain_events::{BarClosed, Change, Fusion, GateEvaluated, LlmMode, Timestamp};
+use rickbrain_events::{
+    BarClosed, Change, Fusion, GateEvaluated, LlmMode, State, Timeframe, Timestamp,
+};
 
 use super::Scientist;
+use crate::symbol_state::Confirmed;
 use crate::{agents, gate};
 
 /// What has been decided on a bar, as it is decided.
@@ -16,7 +19,7 @@ pub enum BarStep<'a> {
 }
 
 impl Scientist {
-    /// Takes the bar and says so, unless something outside has a say or a signal is waiting. Unless
+    /// Takes the bar and says so, unless something outside has a say or a signal is waiting for it. Unless
     /// the caller `wants_reasons`, agents are not asked where no score could change anything.
     #[inline(always)]
     pub fn decide_at_once(
@@ -31,11 +34,14 @@ impl Scientist {
             return true;
         }
         let (index, may_decide) = (self.track(symbol), self.may_decide_on(closed));
+        if !self.confirmed.is_empty() && !self.would_signals_wait_on(index, now) {
+            return false;
+        }
         let (tracked, thresholds) = (&mut self.symbols[index], &self.config.thresholds);
         let is_alone = tracked.has_only_built_in_agents
             && self.llm_mode == LlmMode::Off
             && thresholds.trained.gate().is_none();
-        if !is_alone || !self.confirmed.is_empty() {
+        if !is_alone {
             return false;
         }
         tracked.close_bar(closed);
@@ -58,6 +64,20 @@ impl Scientist {
             }
         }
         true
+    }
+
+    /// Whether each has another bar to wait for than that of the symbol at this index.
+    #[inline(never)]
+    fn would_signals_wait_on(&self, index: usize, now: Timestamp) -> bool {
+        let symbol = self.symbols[index].symbol;
+        self.confirmed().all(|Confirmed { fusion, gate, wait_until, .. }| {
+            let previous = gate.bar_end - Timeframe::M5.span();
+            let mut others = self.symbols.values().rev().filter(|other| other.symbol != symbol);
+            now < *wait_until
+                && fusion.wanted == State::Long
+                && fusion.symbol != symbol
+                && others.any(|other| other.bar_end == previous)
+        })
     }
 
     fn hold_round(&mut self, index: usize, now: Timestamp) -> Option<Fusion> {

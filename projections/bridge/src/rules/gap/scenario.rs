@@ -3,7 +3,7 @@
 use rickbrain_config::Period;
 use rickbrain_events::{BySymbol, LossLimit, Lots, Money, Side, Symbol, Timestamp};
 
-use super::stake::Stake;
+use super::stake::{Amounts, Stake};
 use crate::Bridge;
 
 /// One group, gapped over one break.
@@ -29,20 +29,6 @@ impl Scenario {
     fn new((symbol, side): (Symbol, Side), pause: Period, gapped: Vec<(Symbol, Side)>) -> Self {
         let symbols = gapped.iter().map(|&(symbol, _)| (symbol, ())).collect();
         Self { symbol, side, pause, gapped, symbols }
-    }
-
-    /// Above the floor and above the kill level, today's or tomorrow's, with every stake gapped and
-    /// paying its swap until the last reopening. No scenario does worse.
-    pub(super) fn worst_room(
-        stakes: &[Stake<'_>],
-        swaps: impl Iterator<Item = Money>,
-        bridge: &Bridge,
-    ) -> [Money; 2] {
-        let (equity, balance, floating) = after(stakes, swaps, |_| true, bridge);
-        let guard = &bridge.guard;
-        let tomorrow = guard.limit_tomorrow(balance, floating, &bridge.config.rules.loss_rules());
-        let today = guard.limit_today();
-        [equity - today.floor.max(tomorrow.floor), equity - today.kill.max(tomorrow.kill)]
     }
 
     /// One for each break that the chosen stakes are closed during.
@@ -104,11 +90,9 @@ impl Scenario {
     /// Equity at the reopening, and the limit that holds then.
     pub(super) fn outcome(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> (Money, LossLimit) {
         let (guard, reopens) = (&bridge.guard, self.pause.until);
-        let swaps = stakes.iter().map(|stake| stake.swap_until(reopens));
-        let (equity, balance, floating) = after(stakes, swaps, |stake| self.gaps(stake), bridge);
-        let tomorrow =
-            || guard.limit_tomorrow(balance, floating, &bridge.config.rules.loss_rules());
-        (equity, if guard.is_current(reopens) { guard.limit_today() } else { tomorrow() })
+        let then = Reopening::after(stakes, reopens, |stake| self.gaps(stake), bridge);
+        let is_today = guard.is_current(reopens);
+        (then.equity, if is_today { guard.limit_today() } else { then.limit_tomorrow(bridge) })
     }
 
     pub(super) fn breaches(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> bool {
@@ -128,7 +112,7 @@ impl Scenario {
         bridge: &Bridge,
     ) -> Money {
         let mut stakes = stakes.to_vec();
-        stakes[index].kept = kept;
+        stakes[index].amounts.kept = kept;
         let (equity, limit) = self.outcome(&stakes, bridge);
         equity - limit.kill
     }
@@ -141,7 +125,7 @@ impl Scenario {
         bridge: &Bridge,
     ) -> Lots {
         let (stake, step) = (&stakes[index], stakes[index].terms.volume_step.raw().max(1));
-        let (mut fits, mut too_many) = (0, stake.kept.raw() / step + 1);
+        let (mut fits, mut too_many) = (0, stake.amounts.kept.raw() / step + 1);
         while too_many - fits > 1 {
             let steps = fits + (too_many - fits) / 2;
             if self.room(stakes, (index, Lots::from_raw(steps * step)), bridge).is_positive() {
@@ -155,23 +139,51 @@ impl Scenario {
 }
 
 /// Equity at the reopening, and the balance and open profit that the account takes into the break.
-fn after(
-    stakes: &[Stake<'_>],
-    swaps: impl Iterator<Item = Money>,
-    is_gapped: impl Fn(&Stake<'_>) -> bool,
-    bridge: &Bridge,
-) -> (Money, Money, Money) {
-    let (mut equity, mut balance, mut floating) =
-        (bridge.guard.equity, bridge.book.balance, Money::ZERO);
-    for (stake, swap) in stakes.iter().zip(swaps) {
-        let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
-        let loss = if is_gapped(stake) { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
-        let costs = if stake.holding.is_some() { stake.costs } else { kept(stake.costs) };
-        equity -= kept(loss + swap) + costs;
-        balance += stake.floating - kept(stake.floating);
-        floating += kept(stake.floating);
+pub(super) struct Reopening {
+    equity: Money,
+    balance: Money,
+    floating: Money,
+}
+
+impl Reopening {
+    /// With nothing at stake.
+    pub(super) fn of(bridge: &Bridge) -> Self {
+        Self { equity: bridge.guard.equity, balance: bridge.book.balance, floating: Money::ZERO }
     }
-    (equity, balance, floating)
+
+    pub(super) fn after(
+        stakes: &[Stake<'_>],
+        reopens: Timestamp,
+        is_gapped: impl Fn(&Stake<'_>) -> bool,
+        bridge: &Bridge,
+    ) -> Self {
+        let mut reopening = Self::of(bridge);
+        for stake in stakes {
+            reopening.bear(&stake.amounts, stake.swap_until(reopens), is_gapped(stake));
+        }
+        reopening
+    }
+
+    #[inline(always)]
+    pub(super) fn bear(&mut self, stake: &Amounts, swap: Money, is_gapped: bool) {
+        let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
+        let loss = if is_gapped { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
+        let costs = if stake.is_held { stake.costs } else { kept(stake.costs) };
+        self.equity -= kept(loss + swap) + costs;
+        self.balance += stake.floating - kept(stake.floating);
+        self.floating += kept(stake.floating);
+    }
+
+    fn limit_tomorrow(&self, bridge: &Bridge) -> LossLimit {
+        bridge.guard.limit_tomorrow(self.balance, self.floating, &bridge.config.rules.loss_rules())
+    }
+
+    /// Above the floor and above the kill level, today's or tomorrow's. With every stake gapped and
+    /// paying its swap until the last reopening, no scenario does worse.
+    pub(super) fn least_room(&self, bridge: &Bridge) -> [Money; 2] {
+        let (today, tomorrow) = (bridge.guard.limit_today(), self.limit_tomorrow(bridge));
+        [today.floor.max(tomorrow.floor), today.kill.max(tomorrow.kill)].map(|at| self.equity - at)
+    }
 }
 
 /// When the last of the chosen stakes' breaks ends.
