@@ -6,7 +6,7 @@ use crate::names::{pair_named, profit_currency_named};
 use crate::specs::Link;
 use crate::{COMPLIANCE_FILE, Config, ConfigError, Listing};
 
-const USD: Currency = Currency::literal("USD");
+const USD: Currency = rickbrain_events::constant!(Currency, "USD");
 
 impl Config {
     /// By the bid of a pair that links the two, or of two pairs through a third currency. Failing

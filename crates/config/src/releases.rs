@@ -9,7 +9,7 @@ use crate::check::{Checked, currency, require};
 use crate::{Compliance, Period};
 
 /// Stands where a currency would, for a release that concerns oil alone.
-pub const OIL: Currency = Currency::literal("OIL");
+pub const OIL: Currency = rickbrain_events::constant!(Currency, "OIL");
 
 pub(crate) static FTMO_RELEASES: LazyLock<Vec<NamedReleases>> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("../catalogue/releases.yaml")).unwrap_or_default()

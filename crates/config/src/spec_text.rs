@@ -11,7 +11,7 @@ const HUNDRED: Factor = Factor::new(100, 0);
 impl SymbolSpec {
     /// Every key with its value as YAML, and whether that is what leaving it out would mean.
     pub fn keys(&self) -> Vec<(String, String, bool)> {
-        let (own, blank) = (json!(self), json!(Self::BLANK));
+        let (own, blank) = (json!(self), json!(Self::blank()));
         let keys = own.as_object().into_iter().flatten();
         keys.map(|(key, value)| (key.clone(), spelt(value), *value == blank[key])).collect()
     }

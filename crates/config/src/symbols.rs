@@ -105,7 +105,7 @@ pub struct SymbolSpec {
     pub dividends: BTreeMap<NaiveDate, Price>,
 }
 
-const fn usd() -> Currency {
+fn usd() -> Currency {
     Currency::literal("USD")
 }
 
@@ -113,43 +113,45 @@ impl SymbolSpec {
     pub(crate) const REQUIRED: [&str; 6] =
         ["digits", "contract_size", "volume_min", "volume_step", "volume_max", "leverage"];
 
-    pub(crate) const BLANK: Self = Self {
-        digits: 0,
-        contract_size: Factor::ZERO,
-        volume_min: Lots::ZERO,
-        volume_step: Lots::ZERO,
-        volume_max: Lots::ZERO,
-        volume_limit: None,
-        leverage: Factor::ZERO,
-        leverage_tiers: Vec::new(),
-        tick_size: None,
-        stops_level: Price::ZERO,
-        base_currency: None,
-        profit_currency: usd(),
-        news_currencies: Vec::new(),
-        spread: Price::ZERO,
-        spread_bp: None,
-        slippage: Price::ZERO,
-        slippage_bp: None,
-        max_allowed_spread: None,
-        max_allowed_spread_bp: None,
-        commission_pct: Factor::ZERO,
-        commission_per_lot: Money::ZERO,
-        commission_currency: None,
-        swap_long_pct_year: Factor::ZERO,
-        swap_short_pct_year: None,
-        swap_long_points: None,
-        swap_short_points: None,
-        swap_triple_day: None,
-        swap_nights: None,
-        gap_atr: None,
-        sessions: Vec::new(),
-        session_zone: ZoneOrServer::SERVER,
-        holidays: None,
-        splits: BTreeMap::new(),
-        real_jumps: BTreeMap::new(),
-        dividends: BTreeMap::new(),
-    };
+    pub(crate) fn blank() -> Self {
+        Self {
+            digits: 0,
+            contract_size: Factor::ZERO,
+            volume_min: Lots::ZERO,
+            volume_step: Lots::ZERO,
+            volume_max: Lots::ZERO,
+            volume_limit: None,
+            leverage: Factor::ZERO,
+            leverage_tiers: Vec::new(),
+            tick_size: None,
+            stops_level: Price::ZERO,
+            base_currency: None,
+            profit_currency: usd(),
+            news_currencies: Vec::new(),
+            spread: Price::ZERO,
+            spread_bp: None,
+            slippage: Price::ZERO,
+            slippage_bp: None,
+            max_allowed_spread: None,
+            max_allowed_spread_bp: None,
+            commission_pct: Factor::ZERO,
+            commission_per_lot: Money::ZERO,
+            commission_currency: None,
+            swap_long_pct_year: Factor::ZERO,
+            swap_short_pct_year: None,
+            swap_long_points: None,
+            swap_short_points: None,
+            swap_triple_day: None,
+            swap_nights: None,
+            gap_atr: None,
+            sessions: Vec::new(),
+            session_zone: ZoneOrServer::SERVER,
+            holidays: None,
+            splits: BTreeMap::new(),
+            real_jumps: BTreeMap::new(),
+            dividends: BTreeMap::new(),
+        }
+    }
 
     /// Shares are told by an exchange's short day, and oil by its name. Both gap further than the
     /// rest: one break in a thousand is over 4.4 daily ATRs, against 2.2 for an index.

@@ -102,6 +102,6 @@ impl SymbolSpec {
 
     /// Always open and free of costs.
     fn bare(contract_size: Factor, profit_currency: Currency) -> Self {
-        Self { digits: 8, contract_size, leverage: Factor::ONE, profit_currency, ..Self::BLANK }
+        Self { digits: 8, contract_size, leverage: Factor::ONE, profit_currency, ..Self::blank() }
     }
 }

@@ -9,35 +9,40 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Symbol;
 
-/// So many slots for each symbol, at least, that a search seldom looks at a second.
-const SLOTS_A_SYMBOL: usize = 4;
-const EMPTY: u32 = u32::MAX;
+/// Symbols' numbers are dense, so with this many slots a search seldom looks at a second.
+const SLOTS_A_SYMBOL: usize = 2;
+const SLOTS_MIN: usize = 256;
+/// Odd, so that a search meets every slot, and long, so that it leaves a run of taken ones.
+const STRIDE: usize = 40_503;
 
-/// A name is resolved to its index by one hash, however many symbols there are. Indices count from
-/// 0 in the order of first use, and iteration follows them, so no decision depends on a hash.
-///
-/// Every tick asks several of these, and a general hash map takes three times the instructions.
+/// A symbol is resolved to its index in one step, however many there are. Indices count from 0 in
+/// the order of first use, and iteration follows them, so no decision depends on a symbol's number.
 #[derive(Clone)]
 pub struct BySymbol<T> {
     symbols: Vec<Symbol>,
     states: Vec<T>,
-    /// Indices, each at the first free slot from its symbol's hash on. There are 0 or 2ⁿ.
-    slots: Vec<u32>,
+    /// Each symbol has the first that was free from its number on. There are 0 or 2ⁿ.
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// No symbol has 0.
+    number: u32,
+    index: u32,
 }
 
 impl<T> BySymbol<T> {
     #[inline(always)]
     pub fn index_of(&self, symbol: Symbol) -> Option<usize> {
-        if let [only] = self.symbols.as_slice() {
-            return (*only == symbol).then_some(0);
-        }
-        let (mut slot, mask) = (symbol.hash(), self.slots.len().checked_sub(1)?);
+        let (number, mask) = (symbol.number(), self.slots.len().checked_sub(1)?);
+        let mut place = number as usize;
         loop {
-            let index = self.slots[slot & mask] as usize;
-            if *self.symbols.get(index)? == symbol {
-                return Some(index);
+            match self.slots[place & mask] {
+                slot if slot.number == number => return Some(slot.index as usize),
+                Slot { number: 0, .. } => return None,
+                _ => place += STRIDE,
             }
-            slot += 1;
         }
     }
 
@@ -72,7 +77,6 @@ impl<T> BySymbol<T> {
         index
     }
 
-    #[cold]
     #[inline(never)]
     fn push(&mut self, symbol: Symbol, new: impl FnOnce() -> T) -> usize {
         let index = self.symbols.len();
@@ -81,15 +85,15 @@ impl<T> BySymbol<T> {
         let slots_wanted = self.symbols.len() * SLOTS_A_SYMBOL;
         let is_full = self.slots.len() < slots_wanted;
         if is_full {
-            self.slots = vec![EMPTY; slots_wanted.next_power_of_two()];
+            self.slots = vec![Slot::default(); slots_wanted.next_power_of_two().max(SLOTS_MIN)];
         }
         let (first, mask) = (if is_full { 0 } else { index }, self.slots.len() - 1);
         for (index, symbol) in self.symbols.iter().enumerate().skip(first) {
-            let mut slot = symbol.hash();
-            while self.slots[slot & mask] != EMPTY {
-                slot += 1;
+            let mut place = symbol.number() as usize;
+            while self.slots[place & mask].number != 0 {
+                place += STRIDE;
             }
-            self.slots[slot & mask] = index as u32;
+            self.slots[place & mask] = Slot { number: symbol.number(), index: index as u32 };
         }
         index
     }
@@ -111,7 +115,7 @@ impl<T> BySymbol<T> {
         if !self.is_empty() {
             self.symbols.clear();
             self.states.clear();
-            self.slots.fill(EMPTY);
+            self.slots.fill(Slot::default());
         }
     }
 

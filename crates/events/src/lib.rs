@@ -40,6 +40,7 @@ mod plural;
 mod program;
 mod record;
 mod refusal;
+mod register;
 mod retcode;
 mod services;
 mod setback;
@@ -82,6 +83,8 @@ pub use plural::counted;
 pub use program::*;
 pub use record::*;
 pub use refusal::Refusal;
+#[doc(hidden)]
+pub use register::Entry;
 pub use retcode::{Outcome, Retcode};
 pub use services::*;
 pub use setback::*;

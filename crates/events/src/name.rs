@@ -1,4 +1,4 @@
-//! Short names stored inline, so that a tick is `Copy` and costs no allocation.
+//! Short names, inline or in the register, so that a tick is `Copy` and costs no allocation.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -6,15 +6,61 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::register::Entry;
 use crate::text::ParseError;
 
 /// MT5 allows 31 characters; a zero byte always follows.
 const CAPACITY: usize = 32;
 
-#[inline]
-fn halves(name: &[u8; CAPACITY]) -> (u128, u128) {
-    let (halves, _) = name.as_chunks();
-    (u128::from_be_bytes(halves[0]), u128::from_be_bytes(halves[1]))
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(align(8))]
+pub(crate) struct Spelling([u8; CAPACITY]);
+
+impl Spelling {
+    /// Anything past 31 bytes is cut.
+    pub(crate) const fn new(text: &str) -> Self {
+        let mut bytes = [0; CAPACITY];
+        let mut index = 0;
+        while index < text.len() && index < CAPACITY - 1 {
+            bytes[index] = text.as_bytes()[index];
+            index += 1;
+        }
+        Self(bytes)
+    }
+
+    #[inline]
+    fn as_bytes(&self) -> &[u8] {
+        &self.0[..self.0.iter().position(|&byte| byte == 0).unwrap_or(CAPACITY)]
+    }
+
+    #[inline]
+    fn halves(&self) -> (u128, u128) {
+        let (halves, _) = self.0.as_chunks();
+        (u128::from_be_bytes(halves[0]), u128::from_be_bytes(halves[1]))
+    }
+
+    pub(crate) fn hash(&self) -> u64 {
+        const ODD: u128 = 0x9e37_79b9_7f4a_7c15;
+        self.0.as_chunks().0.iter().fold(0, |hash, &word| {
+            let product = u128::from(hash ^ u64::from_le_bytes(word)) * ODD;
+            product as u64 ^ (product >> 64) as u64
+        })
+    }
+}
+
+/// As the bytes sort, without a call to `memcmp`.
+impl Ord for Spelling {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.halves().cmp(&other.halves())
+    }
+}
+
+impl PartialOrd for Spelling {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 fn is_printable(text: &str) -> bool {
@@ -24,44 +70,63 @@ fn is_printable(text: &str) -> bool {
 
 macro_rules! short_name {
     ($(#[$doc:meta])* $name:ident, $expected:literal) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq)]
-        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-        #[repr(align(8))]
-        pub struct $name(#[cfg_attr(feature = "schema", schemars(with = "String"))] [u8; CAPACITY]);
+        name!($(#[$doc])* $name(Spelling), $expected);
 
         impl $name {
-            /// For names that the code itself spells. Anything past 31 bytes is cut.
+            /// For names that the code itself spells.
             pub const fn literal(text: &str) -> Self {
-                let mut bytes = [0; CAPACITY];
-                let mut index = 0;
-                while index < text.len() && index < CAPACITY - 1 {
-                    bytes[index] = text.as_bytes()[index];
-                    index += 1;
-                }
-                Self(bytes)
+                Self(Spelling::new(text))
             }
 
-            fn as_bytes(&self) -> &[u8] {
-                &self.0[..self.0.iter().position(|&byte| byte == 0).unwrap_or(CAPACITY)]
-            }
-
-            pub fn as_str(&self) -> &str {
-                str::from_utf8(self.as_bytes()).unwrap_or_default()
-            }
-        }
-
-        /// As the bytes sort, without a call to `memcmp`.
-        impl Ord for $name {
             #[inline]
-            fn cmp(&self, other: &Self) -> Ordering {
-                halves(&self.0).cmp(&halves(&other.0))
+            fn spelling(&self) -> &Spelling {
+                &self.0
             }
         }
+    };
+}
 
-        impl PartialOrd for $name {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-                Some(self.cmp(other))
+macro_rules! registered_name {
+    ($(#[$doc:meta])* $name:ident, $expected:literal) => {
+        name!($(#[$doc])* $name(&'static Entry), $expected);
+
+        impl $name {
+            /// For names that the code itself spells. In a constant, use [`constant!`](crate::constant).
+            pub fn literal(text: &str) -> Self {
+                Self(Entry::of(Spelling::new(text)))
+            }
+
+            #[doc(hidden)]
+            pub const fn of_constant(entry: &'static Entry) -> Self {
+                Self(entry)
+            }
+
+            #[inline]
+            fn spelling(&self) -> &Spelling {
+                &self.0.spelling
+            }
+        }
+    };
+}
+
+/// A symbol or a currency for a `const`, as in `constant!(Currency, "USD")`. It is slower to look up.
+#[macro_export]
+macro_rules! constant {
+    ($kind:ty, $text:literal) => {
+        <$kind>::of_constant(&const { $crate::Entry::constant($text) })
+    };
+}
+
+macro_rules! name {
+    ($(#[$doc:meta])* $name:ident($inner:ty), $expected:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        pub struct $name(#[cfg_attr(feature = "schema", schemars(with = "String"))] $inner);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                str::from_utf8(self.spelling().as_bytes()).unwrap_or_default()
             }
         }
 
@@ -92,9 +157,9 @@ macro_rules! short_name {
         impl Serialize for $name {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 // The log's bytes are the same either way, and most records hold a name.
-                match serializer.is_human_readable() || !self.0.is_ascii() {
+                match serializer.is_human_readable() || !self.spelling().0.is_ascii() {
                     true => serializer.serialize_str(self.as_str()),
-                    false => serializer.serialize_bytes(self.as_bytes()),
+                    false => serializer.serialize_bytes(self.spelling().as_bytes()),
                 }
             }
         }
@@ -117,12 +182,12 @@ macro_rules! short_name {
     };
 }
 
-short_name!(
+registered_name!(
     /// An instrument, spelled as the broker spells it.
     Symbol,
     "a symbol of 1 to 31 printable characters"
 );
-short_name!(
+registered_name!(
     /// A currency code such as `USD`.
     Currency,
     "a currency code such as USD"
@@ -151,12 +216,8 @@ short_name!(
 
 impl Symbol {
     #[inline(always)]
-    pub(crate) fn hash(&self) -> usize {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let (words, _) = self.0.as_chunks();
-        let [a, b, c, d] = std::array::from_fn(|index| u64::from_le_bytes(words[index]));
-        let product = u128::from(a ^ c ^ ODD) * u128::from(b ^ d ^ ODD.rotate_left(31));
-        ((product as u64 ^ (product >> 64) as u64) >> 33) as usize
+    pub(crate) fn number(self) -> u32 {
+        self.0.number()
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{Row, Source};
 /// Visits the symbol's usable rows, as a tape would play them.
 pub fn walk(sources: &[Source], symbol: Symbol, mut visit: impl FnMut(&Row)) -> Result<(), Error> {
     let own = sources.iter().filter(|source| source.about.symbol == symbol);
-    let mut merge = Merge::new(own.cloned().collect())?;
+    let mut merge = Merge::new(own.cloned().collect(), Timestamp::NEVER)?;
     while let Some(row) = merge.peek() {
         if row.is_usable() {
             visit(row);
@@ -30,6 +30,10 @@ pub(crate) struct Merge {
     symbols: Vec<(Symbol, Range<usize>)>,
     /// Of each lane that has a row left: that row's [`turn`].
     turns: Tournament<u128>,
+    /// Rows that end later are not wanted.
+    until: Timestamp,
+    /// Of each symbol: whether it has no row left that is.
+    are_spent: Vec<bool>,
 }
 
 struct Lane {
@@ -64,16 +68,18 @@ pub(crate) fn time_of(turn: u128) -> Timestamp {
 }
 
 impl Merge {
-    pub(crate) fn new(mut sources: Vec<Source>) -> Result<Self, Error> {
+    pub(crate) fn new(mut sources: Vec<Source>, until: Timestamp) -> Result<Self, Error> {
         // The order in which sources were named must not decide a tie.
         sources
             .sort_by_key(|one| (one.about.symbol, one.about.first, one.about.minutes, one.digest));
         let turns = Tournament::new(u128::MAX);
-        let mut merge = Self { lanes: Vec::new(), symbols: Vec::new(), turns };
+        let (lanes, symbols, are_spent) = Default::default();
+        let mut merge = Self { lanes, symbols, turns, until, are_spent };
         for own in sources.chunk_by(|one, next| one.about.symbol == next.about.symbol) {
             let (symbol, first, is_alone) =
                 (merge.symbols.len(), merge.lanes.len(), own.len() == 1);
             merge.symbols.push((own[0].about.symbol, first..first + own.len()));
+            merge.are_spent.push(false);
             for source in own {
                 let (minutes, rows) = (source.about.minutes, source.rows()?);
                 let covered_until = Timestamp::EPOCH;
@@ -81,6 +87,7 @@ impl Merge {
             }
         }
         (0..merge.lanes.len()).try_for_each(|lane| merge.step(lane))?;
+        (0..merge.lanes.len()).for_each(|lane| merge.note_end_of(lane));
         merge.pass_what_is_told_finer()?;
         Ok(merge)
     }
@@ -136,10 +143,26 @@ impl Merge {
         let rows = &mut self.lanes[lane].rows;
         rows.step()?;
         if has_rivals {
-            let next = rows.current().map_or(u128::MAX, |row| turn(row.time(), lane as u64));
-            self.turns.set(lane, next);
+            let next = rows.current();
+            self.turns.set(lane, next.map_or(u128::MAX, |row| turn(row.time(), lane as u64)));
+            if next.is_none_or(|row| row.end() > self.until) {
+                self.note_end_of(lane);
+            }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn note_end_of(&mut self, lane: usize) {
+        let symbol = self.lanes[lane].symbol;
+        let is_spent = self.next_rows_of(symbol).all(|row| row.end() > self.until);
+        self.are_spent[symbol] = is_spent;
+    }
+
+    /// It is told only among several symbols.
+    #[inline(always)]
+    pub(crate) fn is_spent(&self, symbol: usize) -> bool {
+        self.are_spent[symbol]
     }
 
     /// Past this row, and any that starts before `time`.

@@ -76,7 +76,7 @@ pub struct Tape {
 
 impl Tape {
     pub fn new(sources: Vec<Source>, window: Window, config: &Config) -> Result<Self, Error> {
-        let (rows, config) = (Merge::new(sources)?, config.clone());
+        let (rows, config) = (Merge::new(sources, window.to)?, config.clone());
         let tracks = rows.symbols().map(|symbol| (symbol, Track::new(symbol, &config))).collect();
         let tells_of_delivery = config.has_chart_readers();
         let mut tape = Self {
@@ -155,13 +155,12 @@ impl Tape {
         self.delivered_at == Some(time) || (is_closing(next) && time_of(next) == time)
     }
 
-    /// Whether the symbol's rows in the window have all been played.
+    /// Whether the rows of this one, among several symbols, have all been played.
     #[inline]
     pub fn has_ended(&self, symbol: Symbol) -> bool {
-        self.tracks.index_of(symbol).is_none_or(|index| {
-            self.rows.next_rows_of(index).all(|row| row.end() > self.window.to)
-                && self.tracks[index].path.is_none()
-        })
+        self.tracks
+            .index_of(symbol)
+            .is_none_or(|index| self.rows.is_spent(index) && self.tracks[index].path.is_none())
     }
 
     /// When the next row that has not been taken up begins. One in a break moves only as it ends.

@@ -19,7 +19,7 @@ use crate::{Secret, Status, Wire, command};
 /// For each stage, from when the Expert Advisor has dialled, and anew after each symbol's terms.
 const PATIENCE: Span = Span::seconds(90);
 /// The catalogue's commissions are in dollars, whatever is traded.
-const USD: Currency = Currency::literal("USD");
+const USD: Currency = rickbrain_events::constant!(Currency, "USD");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Stage {

@@ -97,7 +97,7 @@ mod tests {
 
     use super::*;
 
-    const COIN: Symbol = Symbol::literal("BTCUSD");
+    const COIN: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 
     fn history() -> (Prices, Period) {
         let from: Timestamp = "2025-01-01".parse().unwrap();

@@ -9,7 +9,7 @@ use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_sim_broker::SimulatedBroker;
 
-const GOLD: Symbol = Symbol::literal("XAUUSD");
+const GOLD: Symbol = rickbrain_events::constant!(Symbol, "XAUUSD");
 const FIRST: Ticket = Ticket(100_001);
 
 fn v<T: FromStr<Err: Debug>>(text: &str) -> T {

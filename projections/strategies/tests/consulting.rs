@@ -6,7 +6,7 @@ use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 use rickbrain_strategies::Desks;
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 const MINE: Strategy = Strategy::literal("mine");
 
 fn at(clock: &str) -> Timestamp {

@@ -13,7 +13,7 @@ use rickbrain_journal::{Log, MemoryStorage};
 use rickbrain_market_data::Synthetic;
 use rickbrain_replay::{Backtest, Recorder};
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 /// 2030-01-01.
 const START: Timestamp = Timestamp::from_millis(1_893_456_000_000);
 

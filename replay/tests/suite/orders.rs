@@ -9,7 +9,7 @@ use rickbrain_replay::Backtest;
 
 use crate::support::run;
 
-pub(crate) const COIN: Symbol = Symbol::literal("COIN");
+pub(crate) const COIN: Symbol = rickbrain_events::constant!(Symbol, "COIN");
 /// Prices are mirrored around this.
 pub(crate) const MIDDLE: i64 = 10_000;
 /// Open from 14:30 to 21:00 UTC in winter.

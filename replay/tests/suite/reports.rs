@@ -5,7 +5,7 @@ use rickbrain_market_data::Source;
 use rickbrain_replay::{Backtest, ScriptedSignal};
 use rickbrain_report::{as_text, write_trades};
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 /// Monday, 2030-01-07.
 const START: Timestamp = Timestamp::from_millis(1_893_974_400_000);
 const MARKUP: &str = "<script>alert(1)</script>\u{1b}[2J";

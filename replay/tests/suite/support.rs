@@ -8,8 +8,8 @@ use rickbrain_journal::{Log, MemoryStorage, StreamName};
 use rickbrain_market_data::{Source, Synthetic};
 use rickbrain_replay::{Backtest, Recorder};
 
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
-pub(crate) const ETH: Symbol = Symbol::literal("ETHUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+pub(crate) const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 pub(crate) const START: Timestamp = Timestamp::from_millis(1_735_689_600_000);
 /// The first two and a half of them only warm up the ATRs.
 const DAYS: usize = 8;

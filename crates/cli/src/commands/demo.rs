@@ -17,7 +17,7 @@ use crate::failure::{Failure, Outcome};
 use crate::options::ConfigOption;
 use crate::output::{Output, ResultFile};
 
-const SYMBOL: Symbol = Symbol::literal("BTCUSD");
+const SYMBOL: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 
 #[derive(Args)]
 pub(crate) struct Options {

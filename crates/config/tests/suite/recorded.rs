@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{LIMITS, parse, with};
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 
 /// As a build with other defaults would have recorded the same files.
 fn by_another_build(change: impl FnOnce(&mut Value)) -> ConfigLoaded {

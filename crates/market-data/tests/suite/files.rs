@@ -23,7 +23,7 @@ use rickbrain_market_data::{Budget, Spill};
 
 use crate::read_back::{PriceSeries, Rows, TINY, read_into};
 
-const SYMBOL: Symbol = Symbol::literal("XAUUSD");
+const SYMBOL: Symbol = rickbrain_events::constant!(Symbol, "XAUUSD");
 const BAR_HEADER: &str = "time,open,high,low,close,volume\n";
 
 /// Saves the contents as `0.csv`, `1.csv` and so on, for as long as `read` runs.

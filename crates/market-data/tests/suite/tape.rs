@@ -7,8 +7,8 @@ use rickbrain_events::{Event, Side, Symbol, Timestamp};
 use rickbrain_journal::{Installed, Log, MemoryStorage};
 use rickbrain_market_data::{BACKFILL, Guide, Source, Synthetic, Tape, Window, import, stored};
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
-const ETH: Symbol = Symbol::literal("ETHUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 const START: Timestamp = Timestamp::from_millis(1_735_689_600_000);
 const ALWAYS: Window = Window { from: Timestamp::EPOCH, to: Timestamp::NEVER };
 

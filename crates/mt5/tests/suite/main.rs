@@ -14,7 +14,7 @@ use rickbrain_node::Now;
 use sha2::Sha256;
 
 const SECRET: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 const TIME: Timestamp = Timestamp::from_millis(1_768_298_410_000);
 const NOW: Now = Now { at: TIME, wall: TIME };
 

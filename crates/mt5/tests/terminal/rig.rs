@@ -13,7 +13,7 @@ use crate::port::Port;
 pub(crate) use crate::terminal::Habits;
 use crate::terminal::{Held, SECRET, Terminal, Truth};
 
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 pub(crate) const SPREAD: f64 = 10.0;
 pub(crate) const TUESDAY: &str = "2026-01-13T10:00:10Z";
 pub(crate) const TIMER: Span = Span::from_millis(50);

@@ -8,7 +8,7 @@ use rickbrain_muscle::Reply;
 use crate::live::Live;
 use crate::rig::*;
 
-const ETH: Symbol = Symbol::literal("ETHUSD");
+const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 
 fn active(rig: Rig) -> Live {
     let mut live = Live::of(rig).waived();

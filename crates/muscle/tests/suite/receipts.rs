@@ -9,7 +9,7 @@ use rickbrain_sim_broker::SimulatedBroker;
 
 use crate::{START, empty_log, started_with};
 
-const COIN: Symbol = Symbol::literal("COIN");
+const COIN: Symbol = rickbrain_events::constant!(Symbol, "COIN");
 const CRON: Strategy = Strategy::literal("cron");
 const HALF: Directive = Directive::Close { fraction: Factor::HALF };
 const CLOSE: Directive = Directive::Close { fraction: Factor::ONE };

@@ -17,8 +17,8 @@ use crate::markets::Scenario;
 use crate::trial::Purpose;
 use crate::{AllCores, Period, Prices, Runner, Trial};
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
-const ETH: Symbol = Symbol::literal("ETHUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 /// A Monday.
 const START: Timestamp = Timestamp::from_millis(1_736_121_600_000);
 

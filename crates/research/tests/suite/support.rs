@@ -6,8 +6,8 @@ use rickbrain_market_data::{Source, Synthetic};
 use rickbrain_research::*;
 use serde_json::{Value, json};
 
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
-pub(crate) const ETH: Symbol = Symbol::literal("ETHUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+pub(crate) const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 pub(crate) const START: Timestamp = Timestamp::from_millis(1_735_689_600_000);
 
 const EAGER: &str = r#"{

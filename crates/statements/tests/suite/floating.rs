@@ -6,7 +6,7 @@ use rickbrain_statements::{Doubt, Review, Rule, Setting, Verdict};
 
 use crate::support::*;
 
-const BTC: Symbol = Symbol::literal("BTCUSD");
+const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
 const FREE: &str = "symbols.BTCUSD.spread=0 min_trading_days=1";
 
 /// Three days of M5 bars from 3 March. Each `DD HH:MM level` holds from then on, but one with a `!`

@@ -38,6 +38,15 @@ impl Bridge {
         if is_valued {
             self.take_equity();
         } else {
+            // Most snapshots list what was known, and only its worth may be news.
+            let is_linked = matches!(&record.event, Event::BrokerSnapshot(shown)
+                if shown.pending_orders.is_empty())
+                && counts(&self.trades) == counts_before
+                && self.marks.are_of(&self.book.holdings);
+            if !is_linked {
+                self.link_interests();
+                self.clash = rules::self_check::clash(self);
+            }
             self.revalue(now);
         }
         let is_on_time = self.trades_deadline.is_none_or(|deadline| now < deadline);
@@ -49,13 +58,11 @@ impl Bridge {
     }
 
     fn revalue(&mut self, now: Timestamp) {
-        self.link_interests();
         self.look_ahead(now);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
         self.judge_edit(now);
         self.renew_leeway(now);
-        self.clash = rules::self_check::clash(self);
         let day_ends = self.guard.day.map_or(now, |day| day.ends);
         self.valued_until = self.outlooks_deadline.min(day_ends);
     }

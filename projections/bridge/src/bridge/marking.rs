@@ -144,6 +144,9 @@ impl Bridge {
             if has_return {
                 self.leeway.follow_new_return();
             }
+            if !self.leeway.is_left() {
+                self.renew_leeway(now);
+            }
         }
     }
 
@@ -160,7 +163,10 @@ impl Bridge {
         marks.clear();
         let mut alongside = Alongside::default();
         for holding in &book.holdings {
-            marks.push(alongside.find(&trades.open, |trade| trade.position() == holding.ticket));
+            marks.push(
+                holding.ticket,
+                alongside.find(&trades.open, |trade| trade.position() == holding.ticket),
+            );
         }
         let is_quoted = |pair| instruments.get(pair).is_some_and(|one| one.quote.is_some());
         let mut add = |symbol, own, of_rate| {

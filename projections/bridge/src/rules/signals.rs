@@ -57,12 +57,10 @@ pub(super) fn is_taken(bridge: &Bridge, signal: &Signal, but_for: Option<&Entry>
 }
 
 pub(super) fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruling {
-    let checked = check(bridge, signal, now);
-    let (terms, proposal) =
-        match checked.and_then(|terms| Ok((terms, propose(bridge, signal, &terms)?))) {
-            Ok(both) => both,
-            Err(reason) => return signal_refused(signal, reason).into(),
-        };
+    let (terms, proposal) = match check(bridge, signal, now) {
+        Ok(both) => both,
+        Err(reason) => return signal_refused(signal, reason).into(),
+    };
     // The plain rule speaks first, so that no model hides a refusal that calls for a halt.
     let plain = sizing::approve(bridge, &proposal, &terms, None, now);
     let open_to_choice = plain.as_deref().is_ok_and(allocator::may_lower);
@@ -76,7 +74,11 @@ pub(super) fn approval(bridge: &Bridge, signal: &Signal, now: Timestamp) -> Ruli
     Ruling { cause: None, grounds: grounds.map(Box::new), event }
 }
 
-fn check<'a>(bridge: &'a Bridge, signal: &Signal, now: Timestamp) -> Result<Terms<'a>, Refusal> {
+fn check<'a>(
+    bridge: &'a Bridge,
+    signal: &Signal,
+    now: Timestamp,
+) -> Result<(Terms<'a>, Proposal), Refusal> {
     let (symbol, side) = (signal.symbol, Side::Long);
     checks::age(bridge, signal.time, now)?;
     let terms = checks::account_and_contract(bridge, symbol, side, now)?;
@@ -86,9 +88,11 @@ fn check<'a>(bridge: &'a Bridge, signal: &Signal, now: Timestamp) -> Result<Term
     policy::check_entropy(signal, &bridge.config)?;
     checks::market(bridge, &terms, now)?;
     checks::cooldown(bridge, symbol, None, now)?;
+    let proposal = propose(bridge, signal, &terms)?;
+    // It costs every open position, so all that the symbol alone can fail on comes first.
     checks::correlation(bridge, symbol, side, signal.confidence)?;
     checks::budgets(bridge)?;
-    Ok(terms)
+    Ok((terms, proposal))
 }
 
 fn propose(bridge: &Bridge, signal: &Signal, terms: &Terms<'_>) -> Result<Proposal, Refusal> {

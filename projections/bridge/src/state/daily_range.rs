@@ -11,6 +11,8 @@ pub(crate) struct DailyRange {
     /// How many are in `atr`. Up to `DAYS` it is their plain mean.
     days: u32,
     today: Option<Day>,
+    /// Today is complete by the time of a gap, so it counts already if it raises the ATR.
+    with_today: Price,
 }
 
 /// The close before it is inside its high and low, so they span its true range.
@@ -29,7 +31,12 @@ impl DailyRange {
             Some(day) if bar.time < day.ends => day,
             _ => self.begin_day(bar, server),
         };
-        (day.high, day.low, day.close) = (day.high.max(bar.high), day.low.min(bar.low), bar.close);
+        day.close = bar.close;
+        if bar.high > day.high || bar.low < day.low {
+            (day.high, day.low) = (day.high.max(bar.high), day.low.min(bar.low));
+            let today = *day;
+            self.with_today = Price::from_f64(self.with(today).max(self.atr));
+        }
     }
 
     #[cold]
@@ -38,12 +45,13 @@ impl DailyRange {
             (self.atr, self.days) = (self.with(ended), (self.days + 1).min(DAYS));
         }
         let price = self.today.map_or(first.open, |ended| ended.close);
+        self.with_today = Price::from_f64(self.atr);
         self.today.insert(Day::from(price, first, server))
     }
 
-    /// Today is complete by the time of a gap, so it counts already if it raises the ATR.
+    #[inline]
     pub(crate) fn atr(&self) -> Price {
-        Price::from_f64(self.today.map_or(self.atr, |today| self.with(today).max(self.atr)))
+        self.with_today
     }
 
     fn with(&self, day: Day) -> f64 {

@@ -1,9 +1,11 @@
 //! What each position is worth, kept so that a quote need value only what it bears on.
 
-use rickbrain_events::{Dependents, Factor, Money, Symbol};
+use rickbrain_events::{Dependents, Factor, Money, Symbol, Ticket};
 use serde::{Deserialize, Serialize};
 
-/// Built afresh after every record but a price, since only those add or remove anything.
+use crate::state::holding::Holding;
+
+/// Built afresh after each record that may add or remove anything.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Marks {
     pub(crate) interests: Dependents<Interest>,
@@ -30,6 +32,7 @@ pub(crate) enum Interest {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Mark {
+    ticket: Ticket,
     /// The holding's index among the open trades, if it is one.
     trade: Option<usize>,
     worth: Worth,
@@ -61,9 +64,19 @@ impl Marks {
         self.total = Worth::default();
     }
 
+    pub(crate) fn are_of(&self, holdings: &[Holding]) -> bool {
+        self.each.iter().map(|mark| mark.ticket).eq(holdings.iter().map(|one| one.ticket))
+    }
+
     /// For the book's next holding.
-    pub(crate) fn push(&mut self, trade: Option<usize>) {
-        self.each.push(Mark { trade, worth: Worth::default(), rates: None, is_plain: false });
+    pub(crate) fn push(&mut self, ticket: Ticket, trade: Option<usize>) {
+        self.each.push(Mark {
+            ticket,
+            trade,
+            worth: Worth::default(),
+            rates: None,
+            is_plain: false,
+        });
     }
 
     #[inline]

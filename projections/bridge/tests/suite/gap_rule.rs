@@ -5,8 +5,8 @@ use rickbrain_events::*;
 use crate::desk::{Desk, SIDES, two_sided};
 use crate::rig::{COIN, GOLD, Rig, config, v};
 
-const ORE: Symbol = Symbol::literal("ORE");
-const ROCK: Symbol = Symbol::literal("ROCK");
+const ORE: Symbol = rickbrain_events::constant!(Symbol, "ORE");
+const ROCK: Symbol = rickbrain_events::constant!(Symbol, "ROCK");
 /// It closes for the weekend at 22:00 UTC, so trimming starts at 16:00 and sizing at 10:00.
 const SPEC: &str = "digits: 2, contract_size: 1, volume_min: 0.01, volume_step: 0.01, volume_max: 100, \
                     leverage: 100, sessions: ['Mon-Fri 00:00-24:00']";

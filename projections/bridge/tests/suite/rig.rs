@@ -15,12 +15,12 @@ pub(crate) const STREAM: StreamId = StreamId::new(Role::Muscle, 1);
 pub(crate) const START: &str = "2025-01-14T10:00:00Z";
 
 /// Two symbols without costs or closing hours, so that results can be worked out in the head.
-pub(crate) const COIN: Symbol = Symbol::literal("COIN");
-pub(crate) const TOKEN: Symbol = Symbol::literal("TOKEN");
+pub(crate) const COIN: Symbol = rickbrain_events::constant!(Symbol, "COIN");
+pub(crate) const TOKEN: Symbol = rickbrain_events::constant!(Symbol, "TOKEN");
 const FREE: &str = "{ digits: 2, contract_size: 1, volume_min: 0.01, volume_step: 0.01, \
                     volume_max: 100, leverage: 100, max_allowed_spread: 50 }";
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
-pub(crate) const GOLD: Symbol = Symbol::literal("XAUUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+pub(crate) const GOLD: Symbol = rickbrain_events::constant!(Symbol, "XAUUSD");
 
 /// A price, a time or any other value, from its text.
 pub(crate) fn v<T: FromStr<Err: Debug>>(text: &str) -> T {

@@ -6,7 +6,7 @@ use rickbrain_events::*;
 use crate::rig::{BTC, COIN, Rig, TOKEN, v};
 use crate::trader::OUTSIDER;
 
-const COARSE: Symbol = Symbol::literal("COARSE");
+const COARSE: Symbol = rickbrain_events::constant!(Symbol, "COARSE");
 
 #[test]
 fn a_symbol_whose_least_lot_is_too_large_is_refused_and_halts_nothing() {

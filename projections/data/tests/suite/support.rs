@@ -4,8 +4,8 @@ use rickbrain_data::Data;
 use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
-pub(crate) const GOLD: Symbol = Symbol::literal("XAUUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+pub(crate) const GOLD: Symbol = rickbrain_events::constant!(Symbol, "XAUUSD");
 pub(crate) const M5: Span = Timeframe::M5.span();
 
 const LIMITS: &str =

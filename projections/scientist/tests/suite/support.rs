@@ -5,8 +5,8 @@ use rickbrain_events::engine::Engine;
 use rickbrain_events::*;
 use rickbrain_scientist::Scientist;
 
-pub(crate) const BTC: Symbol = Symbol::literal("BTCUSD");
-pub(crate) const ETH: Symbol = Symbol::literal("ETHUSD");
+pub(crate) const BTC: Symbol = rickbrain_events::constant!(Symbol, "BTCUSD");
+pub(crate) const ETH: Symbol = rickbrain_events::constant!(Symbol, "ETHUSD");
 pub(crate) const M5: Span = Timeframe::M5.span();
 
 const LIMITS: &str =
