@@ -89,6 +89,8 @@ pub struct Bridge {
     pub(crate) outlooks_deadline: Timestamp,
     /// Until then, time alone changes no limit and no stake.
     valued_until: Timestamp,
+    /// Its swap moves with the price.
+    has_a_night_due: bool,
     /// A night is due on a position that has no price yet, and its first may come at any time.
     pub(crate) lacks_a_swap: bool,
     /// Two approvals are at odds.

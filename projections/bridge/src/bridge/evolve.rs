@@ -30,23 +30,20 @@ impl Bridge {
         if reach != Reach::Reports {
             self.scientists.follow(&self.trades, self.config.scientist());
         }
-        let is_valued = reach != Reach::Everything
-            && now < self.valued_until
-            && counts(&self.trades) == counts_before
-            && !self.guard.edit_is_due
-            && !self.lacks_a_swap;
+        let are_entries_alike = counts(&self.trades) == counts_before;
+        let is_timely = now < self.valued_until && !self.guard.edit_is_due && !self.lacks_a_swap;
+        let is_valued = reach != Reach::Everything && is_timely && are_entries_alike;
         if is_valued {
             self.take_equity();
-        } else {
-            // Most snapshots list what was known, and only its worth may be news.
-            let is_linked = matches!(&record.event, Event::BrokerSnapshot(shown)
-                if shown.pending_orders.is_empty())
-                && counts(&self.trades) == counts_before
-                && self.marks.are_of(&self.book.holdings);
-            if !is_linked {
-                self.link_interests();
-                self.clash = rules::self_check::clash(self);
+        } else if are_entries_alike && self.shows_what_was_known(&record.event) {
+            if !is_timely || self.has_a_night_due {
+                self.look_ahead(now);
             }
+            self.revalue(now);
+        } else {
+            self.link_interests();
+            self.clash = rules::self_check::clash(self);
+            self.look_ahead(now);
             self.revalue(now);
         }
         let is_on_time = self.trades_deadline.is_none_or(|deadline| now < deadline);
@@ -57,8 +54,13 @@ impl Bridge {
         self.deadline = all.filter(|&at| at > now).min();
     }
 
+    /// Most snapshots list the positions that were open, and only their worth may be news.
+    fn shows_what_was_known(&self, event: &Event) -> bool {
+        matches!(event, Event::BrokerSnapshot(shown) if shown.pending_orders.is_empty())
+            && self.marks.are_of(&self.book.holdings)
+    }
+
     fn revalue(&mut self, now: Timestamp) {
-        self.look_ahead(now);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
         self.judge_edit(now);

@@ -119,8 +119,7 @@ impl Bridge {
         let Some(lot_value) = self.marks.plain_lot_value(index).filter(|_| is_plain) else {
             return self.mark(index);
         };
-        let gain = holding.gain_at(holding.side.exit_price(tick));
-        let floating = Money::of(gain, holding.volume(), lot_value).to_cents() + holding.swap;
+        let floating = holding.floating_at(holding.side.exit_price(tick), lot_value);
         self.marks.set(index, Worth { floating, if_closed: Money::ZERO });
     }
 
@@ -190,8 +189,14 @@ impl Bridge {
         }
     }
 
+    /// Rates change only with quotes, and with what makes interests be linked anew.
     pub(super) fn mark_all(&mut self) {
-        (0..self.book.holdings.len()).for_each(|index| self.mark(index));
+        for index in 0..self.book.holdings.len() {
+            match self.marks.rates_of(index) {
+                Some(rates) => self.mark_by(index, Some(rates)),
+                None => self.mark(index),
+            }
+        }
         self.take_equity();
     }
 
@@ -203,24 +208,31 @@ impl Bridge {
 
     #[inline(never)]
     fn mark(&mut self, index: usize) {
-        let (holding, mut worth) = (&self.book.holdings[index], Worth::default());
-        let terms = self.terms(holding.symbol).ok().filter(|_| holding.is_open());
-        let is_plain = !self.mode.acts_on_targets()
-            && self.book.connection().is_some()
-            && holding.is_plainly_ours();
-        if holding.is_open() {
-            worth.floating = self.floating_by(holding, terms.as_ref());
-            if self.mode.acts_on_targets() {
-                // Other people's losses count against the target, but their profit is not ours to take.
-                let most = self.marks.trade_of(index).map_or(Money::ZERO, |_| Money::MAX);
-                let cost = terms.map_or(Money::ZERO, |terms| terms.closing_cost(holding.volume()));
-                worth.if_closed = (worth.floating - cost).min(most);
-            }
-        }
+        let terms = self.terms(self.book.holdings[index].symbol).ok();
         let rates = terms.map(|Terms { valuation, .. }| Rates {
             lot_value: valuation.lot_value,
             commission_per_lot: valuation.commission_per_lot.unwrap_or_default(),
         });
+        self.mark_by(index, rates);
+    }
+
+    #[inline(always)]
+    fn mark_by(&mut self, index: usize, rates: Option<Rates>) {
+        let (holding, mut worth) = (&self.book.holdings[index], Worth::default());
+        let rates = rates.filter(|_| holding.is_open());
+        let is_plain = !self.mode.acts_on_targets()
+            && self.book.connection().is_some()
+            && holding.is_plainly_ours();
+        if holding.is_open() {
+            worth.floating = self.floating_by(holding, rates.map(|rates| rates.lot_value));
+            if self.mode.acts_on_targets() {
+                // Other people's losses count against the target, but their profit is not ours to take.
+                let most = self.marks.trade_of(index).map_or(Money::ZERO, |_| Money::MAX);
+                let terms = self.terms(holding.symbol);
+                let cost = terms.map_or(Money::ZERO, |terms| terms.closing_cost(holding.volume()));
+                worth.if_closed = (worth.floating - cost).min(most);
+            }
+        }
         self.marks.set(index, worth);
         self.marks.set_rates(index, rates, is_plain);
     }

@@ -75,7 +75,11 @@ impl Bridge {
         for index in 0..self.book.holdings.len() {
             self.book.holdings[index].is_disputed = false;
             let holding = &self.book.holdings[index];
-            let (ours, theirs) = (self.floating(holding), holding.profit_by_broker());
+            let ours = match self.marks.rates_if_of(index, holding.ticket) {
+                Some(rates) => self.floating_by(holding, Some(rates.lot_value)),
+                None => self.floating(holding),
+            };
+            let theirs = holding.profit_by_broker();
             let is_disputed = (ours - holding.swap - theirs).abs()
                 > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
             self.book.holdings[index].is_disputed = is_disputed;
@@ -90,11 +94,13 @@ impl Bridge {
 
     /// With the quote that values the position, if one does.
     fn fresh_terms(&self, holding: &Holding) -> Option<Terms<'_>> {
-        self.terms(holding.symbol).ok().filter(|terms| self.is_fresh(holding, terms))
+        self.fresh_quote(holding).and_then(|_| self.terms(holding.symbol).ok())
     }
 
     #[inline(always)]
-    fn is_fresh(&self, holding: &Holding, terms: &Terms<'_>) -> bool {
+    fn fresh_quote(&self, holding: &Holding) -> Option<&Tick> {
+        let instrument = self.instruments.get(holding.symbol)?;
+        let quote = instrument.quote.as_ref()?;
         let brokers_word = match holding.listed {
             Some(_) => self.book.snapshot_at,
             // Our own entry has just been checked against this very quote.
@@ -102,10 +108,9 @@ impl Bridge {
             None => holding.opened_at,
         };
         // A symbol's history may still be coming in, and a price from before the position is not its own.
-        let is_its_own = holding.magic.looks_ours() || holding.opened_at <= terms.quote.time;
-        !holding.is_disputed
-            && is_its_own
-            && terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word)
+        let is_its_own = holding.magic.looks_ours() || holding.opened_at <= quote.time;
+        let is_fresh = quote.time + FRESH >= instrument.quoted_at.max(brokers_word);
+        (!holding.is_disputed && is_its_own && is_fresh).then_some(quote)
     }
 
     /// Whether a stop or a target may be acted on by this quote: history that came late is no price.
@@ -126,20 +131,21 @@ impl Bridge {
 
     /// With swap.
     pub(crate) fn floating(&self, holding: &Holding) -> Money {
-        self.floating_by(holding, self.terms(holding.symbol).ok().as_ref())
+        let terms = self.terms(holding.symbol).ok();
+        self.floating_by(holding, terms.map(|terms| terms.valuation.lot_value))
     }
 
     #[inline(always)]
-    pub(super) fn floating_by(&self, holding: &Holding, terms: Option<&Terms<'_>>) -> Money {
+    pub(super) fn floating_by(&self, holding: &Holding, lot_value: Option<Factor>) -> Money {
         // History after downtime shows positions that its next deal closes, at other prices.
         let is_away = self.book.connection().is_none();
         if is_away && holding.listed.is_none() && self.trade(holding.ticket).is_none() {
             return Money::ZERO;
         }
-        let Some(terms) = terms.filter(|terms| self.is_fresh(holding, terms)) else {
+        let Some((lot_value, quote)) = lot_value.zip(self.fresh_quote(holding)) else {
             return holding.swap + holding.last_quoted.unwrap_or(holding.profit_by_broker());
         };
-        let mut exit = holding.side.exit_price(&terms.quote);
+        let mut exit = holding.side.exit_price(quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.
         if is_away || holding.closable() < holding.volume() {
             let is_passed = |&stop: &Price| holding.gain_at(stop) > holding.gain_at(exit);
@@ -148,7 +154,7 @@ impl Bridge {
         if let Stopping::Reached(price) = holding.stopping {
             exit = price;
         }
-        terms.valuation.profit(holding.side, holding.basis, exit, holding.volume()) + holding.swap
+        holding.floating_at(exit, lot_value)
     }
 
     /// What a night costs the position, as a positive amount. Where no rate is known for its side,
@@ -184,7 +190,7 @@ impl Bridge {
         }
         let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
         (self.outlooks_deadline, self.lacks_a_swap) = (Timestamp::NEVER, false);
-        self.last_reopening = Timestamp::EPOCH;
+        (self.last_reopening, self.has_a_night_due) = (Timestamp::EPOCH, false);
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
@@ -201,6 +207,7 @@ impl Bridge {
                 let terms = self.terms(symbol).ok();
                 due_swap += Self::night_cost(holding, terms.as_ref(), day);
                 self.lacks_a_swap |= terms.is_none();
+                self.has_a_night_due = true;
             }
         }
         (self.guard.due_swap, self.trims_from) = (due_swap, Some(trims_from));

@@ -8,6 +8,8 @@ use rickbrain_events::Timestamp;
 use rickbrain_indicators::correlation;
 use serde::{Deserialize, Serialize};
 
+use crate::state::sketch::Sketch;
+
 /// A correlation over fewer shared hours than this is noise.
 const SHARED_HOURS_MIN: usize = 24;
 
@@ -18,11 +20,13 @@ pub(crate) struct Returns {
     forgotten: usize,
     /// How often they have changed.
     edition: u64,
+    pub(crate) sketch: Sketch,
 }
 
 impl Returns {
     /// Forgets the hours before `horizon`.
     pub(crate) fn take(&mut self, hour: Option<(Timestamp, f64)>, horizon: Timestamp) {
+        self.sketch.take(hour, horizon);
         self.hours.extend(hour);
         self.forgotten += self.hours().iter().take_while(|&&(hour, _)| hour < horizon).count();
         if self.forgotten > self.hours.len() / 2 {

@@ -2,8 +2,8 @@
 
 use rickbrain_config::Valuation;
 use rickbrain_events::{
-    Deal, DealKind, DealReason, Fill, IntentId, Lots, Money, Position, Price, Side, Symbol, Tick,
-    Ticket, Timestamp,
+    Deal, DealKind, DealReason, Factor, Fill, IntentId, Lots, Money, Position, Price, Side, Symbol,
+    Tick, Ticket, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -127,6 +127,12 @@ impl Holding {
     /// The open gain per unit at `price`.
     pub(crate) fn gain_at(&self, price: Price) -> Price {
         self.side.gain(self.basis, price)
+    }
+
+    /// With swap, as a broker would show it.
+    #[inline(always)]
+    pub(crate) fn floating_at(&self, price: Price, lot_value: Factor) -> Money {
+        Money::of(self.gain_at(price), self.volume(), lot_value).to_cents() + self.swap
     }
 
     /// With swap, and unrounded.

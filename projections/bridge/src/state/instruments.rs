@@ -142,8 +142,14 @@ impl Instruments {
         let grouped = groups.any(|group| group.contains(&left) && group.contains(&right));
         // A long and a short lose together where the two symbols move apart.
         let strength = |value: f64| if left_side == right_side { value } else { value.abs() };
-        let measured =
-            self.correlation(left, right).filter(|&value| strength(value) > rules.correlation_max);
+        let measure = || {
+            self.correlation(left, right).filter(|&value| strength(value) > rules.correlation_max)
+        };
+        let sketch = |symbol| Some(&self.get(symbol)?.hourly_returns.sketch);
+        let are_apart = (sketch(left).zip(sketch(right)))
+            .is_some_and(|(left, right)| left.is_within(right, rules.correlation_max));
+        debug_assert!(!are_apart || measure().is_none());
+        let measured = if are_apart { None } else { measure() };
         (grouped || measured.is_some()).then_some(measured)
     }
 

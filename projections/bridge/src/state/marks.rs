@@ -64,8 +64,10 @@ impl Marks {
         self.total = Worth::default();
     }
 
+    /// Whether they are of these holdings, and value just those that are open.
     pub(crate) fn are_of(&self, holdings: &[Holding]) -> bool {
-        self.each.iter().map(|mark| mark.ticket).eq(holdings.iter().map(|one| one.ticket))
+        let marked = self.each.iter().map(|mark| (mark.ticket, mark.rates.is_some()));
+        marked.eq(holdings.iter().map(|one| (one.ticket, one.is_open())))
     }
 
     /// For the book's next holding.
@@ -88,6 +90,12 @@ impl Marks {
 
     pub(crate) fn set_rates(&mut self, holding: usize, rates: Option<Rates>, is_plain: bool) {
         (self.each[holding].rates, self.each[holding].is_plain) = (rates, is_plain);
+    }
+
+    /// For a book that may have changed since.
+    #[inline]
+    pub(crate) fn rates_if_of(&self, holding: usize, ticket: Ticket) -> Option<Rates> {
+        self.each.get(holding).filter(|mark| mark.ticket == ticket)?.rates
     }
 
     #[inline]

@@ -18,6 +18,7 @@ pub(crate) mod orders;
 pub(crate) mod outlook;
 pub(crate) mod reach;
 pub(crate) mod scientists_positions;
+pub(crate) mod sketch;
 pub(crate) mod stances_told;
 pub(crate) mod strategies;
 pub(crate) mod track_record;
