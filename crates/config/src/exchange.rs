@@ -11,17 +11,26 @@ const USD: Currency = rickbrain_events::constant!(Currency, "USD");
 impl Config {
     /// By the bid of a pair that links the two, or of two pairs through a third currency. Failing
     /// those, a known rate takes the place of the last pair.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn exchanged(
         &self,
         amount: Factor,
         from: Currency,
         bid_of: &impl Fn(Symbol) -> Option<Price>,
     ) -> Option<Factor> {
-        let changed = |amount: Factor, link: &Link| {
-            let rate = Factor::from_raw(bid_of(link.pair)?.raw());
-            Some(if link.is_backward { amount.over(rate) } else { amount * rate })
-        };
+        let direct = self.links_to_account(from).next();
+        let direct = direct.and_then(|link| Some(link.change(amount, bid_of(link.pair)?)));
+        direct.or_else(|| self.exchanged_by_any_way(amount, from, bid_of))
+    }
+
+    #[inline(never)]
+    fn exchanged_by_any_way(
+        &self,
+        amount: Factor,
+        from: Currency,
+        bid_of: &impl Fn(Symbol) -> Option<Price>,
+    ) -> Option<Factor> {
+        let changed = |amount, link: &Link| Some(link.change(amount, bid_of(link.pair)?));
         let quoted = |(currency, amount)| {
             self.links_to_account(currency).find_map(|link| changed(amount, link))
         };
@@ -37,7 +46,7 @@ impl Config {
             .or_else(|| thirds().find_map(known))
     }
 
-    #[inline]
+    #[inline(always)]
     fn links_to_account(&self, from: Currency) -> impl Iterator<Item = &Link> {
         self.specs.links_between(from, self.rules.account_currency).iter()
     }

@@ -173,7 +173,7 @@ impl Schedule<'_> {
 /// How far the zone is ahead of UTC, if its clocks do not change within days of that time. No zone
 /// changes them twice in a week. Looking up each session's start and end costs ten times as much.
 fn steady_offset(zone: Zone, from: Timestamp, until: Timestamp) -> Option<Span> {
-    let offset = |time: Timestamp| Timestamp::from(zone.wall_clock(time).and_utc()) - time;
+    let offset = |time| zone.offset(time);
     let (first, last) = (from - Span::days(2), until + Span::days(3));
     let weekly = std::iter::successors(Some(first), |&time| Some(time + WEEK));
     let steady = offset(last);

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use rickbrain_events::{BySymbol, Currency, Symbol};
+use rickbrain_events::{BySymbol, Currency, Factor, Price, Symbol};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::SymbolSpec;
@@ -36,6 +36,14 @@ pub(crate) struct Link {
     pub(crate) to: Currency,
     /// It goes from the pair's profit currency to its base.
     pub(crate) is_backward: bool,
+}
+
+impl Link {
+    #[inline(always)]
+    pub(crate) fn change(&self, amount: Factor, bid: Price) -> Factor {
+        let rate = Factor::from_raw(bid.raw());
+        if self.is_backward { amount.over(rate) } else { amount * rate }
+    }
 }
 
 impl Specs {
@@ -75,7 +83,7 @@ impl Specs {
         self.links.get(currency.as_key()).map_or(&[], |links| &links.all)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn links_between(&self, from: Currency, to: Currency) -> &[Link] {
         let links = self.links.get(from.as_key()).and_then(|links| links.to.get(to.as_key()));
         links.map_or(&[], Vec::as_slice)

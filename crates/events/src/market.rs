@@ -60,7 +60,7 @@ impl Timeframe {
         if self <= Self::M5 {
             return (time.floor_to(self.span()), time.floor_to(self.span()) + self.span());
         }
-        let wall = Timestamp::from(zone.wall_clock(time).and_utc());
+        let wall = time + zone.offset(time);
         let start = wall.floor_to(self.span());
         if self <= Self::H1 {
             return (time - (wall - start), time - (wall - start) + self.span());

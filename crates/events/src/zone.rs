@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
+use chrono::{FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
 use chrono_tz::{America::New_York, Tz};
 
 use crate::text::{ParseError, text_when_readable};
@@ -31,6 +31,18 @@ impl Zone {
             Self::Fixed(offset) => utc.with_timezone(&offset).naive_local(),
             Self::NewYorkPlus7 => utc.with_timezone(&New_York).naive_local() + SEVEN_HOURS,
         }
+    }
+
+    /// How far its clocks are ahead of UTC then.
+    pub fn offset(self, time: Timestamp) -> Span {
+        let utc = time.to_utc().naive_utc();
+        let of = |zone: Tz| zone.offset_from_utc_datetime(&utc).fix().local_minus_utc();
+        let seconds = match self {
+            Self::Named(zone) => of(zone).into(),
+            Self::Fixed(offset) => offset.local_minus_utc().into(),
+            Self::NewYorkPlus7 => i64::from(of(New_York)) + SEVEN_HOURS.num_seconds(),
+        };
+        Span::from_millis(1_000 * seconds)
     }
 
     /// The first and last instant at which the clocks show `wall`. They differ in the hour that

@@ -1,7 +1,9 @@
 //! The symbols of a run. Each is a random walk, as bars before the run and as ticks during it.
 
 use rickbrain_config::Period;
-use rickbrain_events::{Bar, Price, Side, Span, Symbol, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_events::{
+    Bar, Price, Side, Span, Symbol, Tick, Timeframe, Timestamp, Volume, constant,
+};
 
 use crate::dice::Dice;
 
@@ -25,19 +27,19 @@ pub(crate) struct Listing {
     pub(crate) is_traded: bool,
 }
 
-const fn listing(name: &str, contract: u32, price: i64, is_traded: bool) -> Listing {
-    Listing { symbol: Symbol::literal(name), contract, price, is_in_euros: false, is_traded }
+const fn listing(symbol: Symbol, contract: u32, price: i64, is_traded: bool) -> Listing {
+    Listing { symbol, contract, price, is_in_euros: false, is_traded }
 }
 
-pub(crate) const COIN: Listing = listing("COIN", 1, 60_000, true);
+pub(crate) const COIN: Listing = listing(constant!(Symbol, "COIN"), 1, 60_000, true);
 /// It has sessions.
-pub(crate) const METAL: Listing = listing("METAL", 100, 3_000, true);
+pub(crate) const METAL: Listing = listing(constant!(Symbol, "METAL"), 100, 3_000, true);
 pub(crate) const INDEX: Listing =
-    Listing { is_in_euros: true, ..listing("INDEX", 5, 20_000, true) };
+    Listing { is_in_euros: true, ..listing(constant!(Symbol, "INDEX"), 5, 20_000, true) };
 /// It is watched until `host.toml` is edited.
-pub(crate) const TOKEN: Listing = listing("TOKEN", 10, 3_000, false);
+pub(crate) const TOKEN: Listing = listing(constant!(Symbol, "TOKEN"), 10, 3_000, false);
 /// Config has never heard of it.
-pub(crate) const STRAY: Listing = listing("STRAY", 20, 9_000, false);
+pub(crate) const STRAY: Listing = listing(constant!(Symbol, "STRAY"), 20, 9_000, false);
 
 pub(crate) struct Market {
     pub(crate) listing: Listing,

@@ -48,11 +48,11 @@ struct Lane {
 }
 
 impl Lane {
-    /// Where its row ends, if that is an M1 or M5 bar.
+    /// When the bar after this one may start. Summer time may cut a coarse one short.
     #[inline(always)]
-    fn fine_end(&self) -> Option<Timestamp> {
-        let row = self.rows.current()?;
-        Some(row.time() + self.minutes.filter(|minutes| !minutes.is_coarse())?.span())
+    fn next_start(&self) -> Option<Timestamp> {
+        let (row, minutes) = self.rows.current().zip(self.minutes)?;
+        Some(row.time() + if minutes.is_coarse() { Span::from_millis(1) } else { minutes.span() })
     }
 }
 
@@ -126,10 +126,10 @@ impl Merge {
             // Ticks alone overlap nothing.
             Some(Lane { minutes: None, is_alone: true, .. }) => self.step(taken)?,
             _ => {
-                let lone_end =
-                    self.lanes.get(taken).filter(|lane| lane.is_alone).and_then(Lane::fine_end);
-                match lone_end {
-                    Some(end) => self.step_to(taken, end)?,
+                let lone_next =
+                    self.lanes.get(taken).filter(|lane| lane.is_alone).and_then(Lane::next_start);
+                match lone_next {
+                    Some(start) => self.step_to(taken, start)?,
                     None => self.step_past_overlaps(taken)?,
                 }
             }

@@ -279,19 +279,16 @@ impl Tape {
         Path::fine(*bar, self.tracks[0].spread_of(bar)).first_and_last_quotes()
     }
 
-    /// Plays the next move if it is a quote on a bar's path, from before `until` and before the next
-    /// row. Gives it with [`Self::course_of`].
+    /// Plays the next move if it is a quote on a bar's path, from before `until`, which is no later
+    /// than [`Self::next_row_time`]. Gives it with [`Self::course_of`].
     #[inline(always)]
     pub fn take_path_quote(
         &mut self,
         until: Timestamp,
         guide: &impl Guide,
     ) -> Option<(Tick, (Timestamp, Price))> {
-        let (next, next_row) = (self.turns.least(), self.next_row_time());
-        if next == NO_TURN
-            || is_closing(next)
-            || time_of(next) >= until.min(next_row.unwrap_or(until))
-        {
+        let next = self.turns.least();
+        if next == NO_TURN || is_closing(next) || time_of(next) >= until {
             return None;
         }
         let path =

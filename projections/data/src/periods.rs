@@ -58,7 +58,12 @@ impl Periods {
 
     fn schedule(&mut self, now: Timestamp, config: &Config) {
         let (last, zone) = (self.latest_end - Span::from_millis(1), config.rules.server_zone);
-        let mut ends = Timeframe::OF_CHARTS.iter().map(|chart| chart.period(last, zone).1);
+        // A shorter bar never ends after a longer one, and asking the server's clock is slow.
+        let is_hour_over = self.latest_end <= self.announced
+            && Timeframe::H1.period(last, zone).1 <= self.announced;
+        let charts =
+            Timeframe::OF_CHARTS.iter().filter(|&&one| !is_hour_over || one > Timeframe::H1);
+        let mut ends = charts.map(|chart| chart.period(last, zone).1);
         let next = ends.find(|&end| end > self.announced).filter(|_| config.has_chart_readers());
         // History that comes late is given a moment for the rest of it.
         let due = next.map_or(Timestamp::NEVER, |end| end.max(now) + delay(config));

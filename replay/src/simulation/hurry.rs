@@ -42,6 +42,7 @@ impl Simulation<'_> {
     fn play_path_quotes(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
         // A quote that decides nothing moves no deadline.
         let until = until.min(self.hosts.next_timer());
+        let until = until.min(self.tape.next_row_time().unwrap_or(until));
         while let Some((quote, (moves_from, close))) =
             self.tape.take_path_quote(until, self.hosts.muscle.state())
         {

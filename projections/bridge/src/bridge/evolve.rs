@@ -57,6 +57,7 @@ impl Bridge {
     /// Most snapshots list the positions that were open, and only their worth may be news.
     fn shows_what_was_known(&self, event: &Event) -> bool {
         matches!(event, Event::BrokerSnapshot(shown) if shown.pending_orders.is_empty())
+            && !self.book.holdings.is_empty()
             && self.marks.are_of(&self.book.holdings)
     }
 

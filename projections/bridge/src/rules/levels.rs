@@ -16,6 +16,9 @@ pub(crate) fn next(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<Pri
 #[inline(always)]
 fn is_any_near(bridge: &Bridge, symbol: Symbol, toward: Price) -> Option<bool> {
     let quote = bridge.instruments.get(symbol)?.quote.as_ref()?;
+    if toward == quote.bid {
+        return Some(false);
+    }
     let there = Tick { bid: toward, ask: toward + (quote.ask - quote.bid), ..*quote };
     let mut at_stake = Money::ZERO;
     for interest in bridge.marks.interests.of(symbol) {

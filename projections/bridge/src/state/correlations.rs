@@ -26,7 +26,8 @@ pub(crate) struct Returns {
 impl Returns {
     /// Forgets the hours before `horizon`.
     pub(crate) fn take(&mut self, hour: Option<(Timestamp, f64)>, horizon: Timestamp) {
-        self.sketch.take(hour, horizon);
+        self.sketch.forget_before(horizon);
+        hour.into_iter().for_each(|(time, value)| self.sketch.take(time, value));
         self.hours.extend(hour);
         self.forgotten += self.hours().iter().take_while(|&&(hour, _)| hour < horizon).count();
         if self.forgotten > self.hours.len() / 2 {

@@ -22,6 +22,8 @@ pub(crate) struct Volatility {
     /// Both are exponentially weighted sums.
     squares: f64,
     years: f64,
+    /// The latest, with how much of those sums outlasts it.
+    step: (Span, f64),
 }
 
 impl Volatility {
@@ -32,7 +34,10 @@ impl Volatility {
             Some((before, _)) if end <= before => return,
             Some((before, close)) if end - before <= SILENCE_MAX => {
                 let share_of = |span: Span| (end - before).millis() as f64 / span.millis() as f64;
-                let retention = libm::exp2(-share_of(HALF_LIFE));
+                if self.step.0 != end - before {
+                    self.step = (end - before, libm::exp2(-share_of(HALF_LIFE)));
+                }
+                let retention = self.step.1;
                 let change = libm::log(bar.close.to_f64() / close.to_f64());
                 self.squares = self.squares * retention + change * change;
                 self.years = self.years * retention + share_of(YEAR);
