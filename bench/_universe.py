@@ -1,4 +1,4 @@
-"""Seeded prices for the catalogue's symbols, in their own sessions, as M5 bars and as ticks."""
+"""Seeded prices for the catalogue's symbols, in their own sessions, as bars and as ticks."""
 
 import itertools
 import math
@@ -54,14 +54,16 @@ class Symbol:
                 starts.update(range(int(opens.timestamp()), int(closes.timestamp()), BAR_SECONDS))
         return iter(sorted(starts))
 
-    def bars(self, days: int) -> list[Bar]:
+    def bars(self, days: int, first_day: date = FIRST_DAY, seconds: int = BAR_SECONDS) -> list[Bar]:
         dice = random.Random(self.name)
         # A market with a wide spread moves more, or no stop would lie outside the spread.
         deviation = max(DEVIATION_MIN, min(self.spec["spread_bp"], 40) / 2e4)
+        deviation *= math.sqrt(seconds / BAR_SECONDS)
         level = close = self.level
         bars = []
         for day in range(days):
-            for start in self.bar_starts(FIRST_DAY + timedelta(day)):
+            starts = self.bar_starts(first_day + timedelta(day))
+            for start in dict.fromkeys(second - second % seconds for second in starts):
                 first = close
                 close *= math.exp(dice.gauss(REVERSION * math.log(level / close), deviation))
                 high = max(first, close) * (1 + deviation * dice.random())

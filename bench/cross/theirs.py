@@ -30,7 +30,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     bars, trades, cpu_seconds = 0, 0, 0.0
     for file in sys.argv[1:]:
-        frame = pd.read_csv(file, index_col=0, parse_dates=True).rename(columns=str.title)
+        frame = pd.read_csv(file, index_col=0).rename(columns=str.title)
+        frame.index = pd.to_datetime(frame.index, unit="s" if frame.index.dtype == int else None)
         test = Backtest(frame, Cross, cash=10**7, finalize_trades=True)
         started = time.process_time()
         result = test.run()

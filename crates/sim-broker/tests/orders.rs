@@ -191,6 +191,25 @@ fn the_server_closes_a_position_at_half_its_margin() {
 }
 
 #[test]
+fn and_so_it_does_when_only_an_exchange_rate_has_moved() {
+    let mut text = Preset::DEFAULT.text();
+    text.compliance += "symbols:\n  XAUUSD: { leverage: 9, slippage: 0.1, profit_currency: EUR }\n";
+    let config = Config::parse(&text).unwrap().covering([v("EURUSD")]).unwrap();
+    let mut client = Client { broker: SimulatedBroker::new(config), ..Client::new() };
+    let rate = |client: &mut Client, hundredths| {
+        let bid = Price::new(hundredths, 2);
+        client.broker.quote(&Tick { symbol: v("EURUSD"), time: client.now, bid, ask: bid });
+        exit_of(&client.replies()).map(|(reason, _)| reason)
+    };
+    rate(&mut client, 100);
+    client.act(buy("1", "2600"));
+    // The margin is 30,001 euros, and equity stays a little under 100,000 dollars.
+    let first =
+        (101..700).find_map(|hundredths| Some((hundredths, rate(&mut client, hundredths)?)));
+    assert_eq!(first, Some((667, DealReason::StopOut)));
+}
+
+#[test]
 fn a_short_that_a_what_if_takes_over_is_valued_and_stopped_at_the_ask() {
     let mut client = Client::new();
     let short = Position {

@@ -140,3 +140,33 @@ fn an_entry_may_be_held_near_the_usual_size() {
     }
     assert_sized(&mut rig, COIN, "3", SizeLimit::UsualSize);
 }
+
+#[test]
+fn a_correlation_counts_to_its_last_digits_over_the_shared_hours_of_its_window() {
+    let refusal = |limit: f64| {
+        let mut rig = Rig::with(&format!("correlation_days: 3\ncorrelation_max: {limit:.6}"));
+        rig.warm(TOKEN, "10000", "250", "300");
+        for hour in 0..203 {
+            let time = rig.now;
+            rig.wait(Span::hours(1));
+            let (shared, own) = (hour * hour % 7 * 10, hour * hour % 11 * 4);
+            // The two were opposed, and wilder, until just before the window.
+            let token = if hour < 129 { -30 * shared } else { shared + own };
+            rig.close_bar_of(COIN, Timeframe::H1, time, Price::new(10_000 + shared, 0), v("250"));
+            if hour % 13 != 0 {
+                let close = Price::new(10_000 + token, 0);
+                rig.close_bar_of(TOKEN, Timeframe::H1, time, close, v("250"));
+            }
+        }
+        rig.tick(TOKEN, v("10000"), v("10000"));
+        rig.price("10000");
+        rig.buy();
+        rig.try_buy(TOKEN)
+    };
+    let Some(Refusal::Correlated { correlation: Some(found), .. }) = refusal(0.1) else {
+        panic!("they were not found alike")
+    };
+    assert!((0.5..0.95).contains(&found), "{found}");
+    let limits = [found - 1e-5, found + 1e-5, found + 0.02];
+    assert_eq!(limits.map(|limit| refusal(limit).is_some()), [true, false, false]);
+}

@@ -88,6 +88,32 @@ fn a_fall_late_in_the_day_trims_again_but_a_small_one_does_not() {
 }
 
 #[test]
+fn so_does_a_spread_that_widens_step_by_step() {
+    let mut rig = Rig::with_days("ftmo-swing", "", "", FRIDAY);
+    rig.open(ORE);
+    rig.wait_until(v("2025-01-17T21:58:00Z"));
+    // The gap takes 4,470 of the 5,000 above the floor, and closing takes the spread.
+    for spread in (5..=360).step_by(5) {
+        rig.tick(ORE, v("10000"), Price::new(10_000 + spread, 0));
+        assert_eq!(rig.held()[0].0 < v("1.49"), spread == 360, "{spread}");
+    }
+}
+
+#[test]
+fn and_an_exchange_rate_that_creeps_up_while_the_price_stands() {
+    let pair = format!("  EURUSD: {{ {SPEC}, base_currency: EUR }}\nexchange_rates: {{ EUR: 1 }}");
+    let pair = pair.replace("digits: 2", "digits: 3");
+    let mut rig = Rig::with_days("ftmo-swing", &pair, ", profit_currency: EUR", FRIDAY);
+    rig.open(ORE);
+    rig.wait_until(v("2025-01-17T21:58:00Z"));
+    for thousandths in 1_000..=1_119 {
+        let rate = Price::new(thousandths, 3);
+        rig.tick(v("EURUSD"), rate, rate);
+        assert_eq!(rig.held()[0].0 < v("1.49"), thousandths == 1_119, "{rate}");
+    }
+}
+
+#[test]
 fn an_entry_near_a_break_is_sized_to_fit() {
     let mut rig = Rig::with_days("ftmo-swing", "", "", "2025-01-17T10:00:00Z");
     rig.open(ORE);
