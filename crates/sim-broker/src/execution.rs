@@ -184,6 +184,7 @@ impl SimulatedBroker {
             (self.balance + self.marks.least_floating, self.marks.most_margin);
         debug_assert!(least_equity <= self.equity() && most_margin >= self.margin());
         if least_equity < most_margin
+            && least_equity < most_margin * STOP_OUT_LEVEL
             && self.equity() < self.margin() * STOP_OUT_LEVEL
             && let Some(worst) = self.worst_position()
         {

@@ -1,6 +1,6 @@
 //! A bar that is still open.
 
-use rickbrain_events::{Bar, Price, Quality, Run, Span, Tick, Timeframe, Timestamp, Volume};
+use rickbrain_events::{Bar, Price, Quality, Run, Tick, Timeframe, Timestamp, Volume};
 use serde::{Deserialize, Serialize};
 
 const ONE_TICK: Volume = Volume::new(1, 0);
@@ -99,7 +99,7 @@ impl Forming {
     /// `timeframe` is its own, which a caller knows as a constant.
     #[inline(always)]
     pub(crate) fn holds(&self, time: Timestamp, timeframe: Timeframe) -> bool {
-        (Span::ZERO..timeframe.span()).contains(&(time - self.bar.time))
+        time.is_within(self.bar.time, timeframe.span())
     }
 
     pub(crate) fn is_complete(&self) -> bool {

@@ -4,6 +4,7 @@ use rickbrain_config::LossRules;
 use rickbrain_events::{Money, Timestamp};
 
 use crate::Bridge;
+use crate::rules::gap::Leeway;
 use crate::state::instruments::Instrument;
 
 impl Bridge {
@@ -17,6 +18,7 @@ impl Bridge {
         }
         (self.guard.edit_is_due, self.guard.edit_refused_at) = (true, None);
         self.instruments.iter_mut().for_each(Instrument::forget_outlook);
+        self.leeway = Leeway::default();
     }
 
     pub(super) fn hold_to(&mut self, rules: Option<LossRules>) {

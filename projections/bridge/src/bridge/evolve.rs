@@ -35,6 +35,9 @@ impl Bridge {
         let is_valued = reach != Reach::Everything && is_timely && are_entries_alike;
         if is_valued {
             self.take_equity();
+            if !self.leeway.is_left() {
+                self.renew_leeway(now);
+            }
         } else if are_entries_alike && self.shows_what_was_known(&record.event) {
             if !is_timely || self.has_a_night_due {
                 self.look_ahead(now);
@@ -46,6 +49,7 @@ impl Bridge {
             self.look_ahead(now);
             self.revalue(now);
         }
+        debug_assert!(self.is_leeway_true(now));
         let is_on_time = self.trades_deadline.is_none_or(|deadline| now < deadline);
         if !(is_valued && is_on_time && reach == Reach::Reports) {
             self.trades_deadline = rules::trades_deadline(self, now);

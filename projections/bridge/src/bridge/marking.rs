@@ -4,7 +4,7 @@ use rickbrain_events::{Money, Place, Symbol, Tick, Timestamp};
 
 use super::valuation::FRESH;
 use crate::Bridge;
-use crate::rules::gap;
+use crate::rules::gap::{self, Leeway, News};
 use crate::state::Alongside;
 use crate::state::holding::{Holding, Stopping};
 use crate::state::instruments::Terms;
@@ -96,7 +96,12 @@ impl Bridge {
                 _ => {}
             }
             if minds_gaps {
-                self.leeway.follow_quote(&self.marks, interest, tick);
+                match interest {
+                    Interest::Holding(index) => self.follow_stake(index, News::Quote(tick)),
+                    Interest::RateOfHolding(index) => self.follow_stake(index, News::Worth),
+                    Interest::Entry(_) | Interest::RateOfEntry => self.leeway.spend(),
+                    Interest::Waiting(_) | Interest::Pending | Interest::Later => {}
+                }
             }
         }
         if is_valued {
@@ -105,7 +110,7 @@ impl Bridge {
         if minds_gaps && !self.leeway.is_left() {
             self.renew_leeway(now);
         }
-        debug_assert!(!minds_gaps || self.leeway.is_padded_enough(self));
+        debug_assert!(self.is_leeway_true(now));
     }
 
     #[inline(always)]
@@ -135,25 +140,44 @@ impl Bridge {
     /// A bar moves the daily ATR by which a gap is measured, and an hour's the correlations.
     #[inline(always)]
     pub(super) fn follow_bar(&mut self, symbol: Symbol, has_return: bool, now: Timestamp) {
-        if self.heeds(symbol) && gap::is_due(self, now) {
+        let Some(mut place) = self.marks.interests.first(symbol) else { return };
+        if has_return {
+            self.leeway.follow_new_return();
+        }
+        if gap::is_due(self, now) {
             let atr = self.instruments.open(symbol).daily.atr();
-            for interest in self.marks.interests.of(symbol) {
-                self.leeway.follow_bar(&self.marks, interest, atr);
-            }
-            if has_return {
-                self.leeway.follow_new_return();
-            }
-            if !self.leeway.is_left() {
-                self.renew_leeway(now);
+            while let Some(interest) = self.marks.interests.next(&mut place) {
+                match interest {
+                    Interest::Holding(index) => self.follow_stake(index, News::DailyAtr(atr)),
+                    Interest::Entry(_) => self.leeway.spend(),
+                    _ => {}
+                }
             }
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn follow_stake(&mut self, index: usize, news: News<'_>) {
+        if !self.leeway.follow(&self.marks, index, news) {
+            self.change_leeway(|leeway, bridge| leeway.cover_anew(bridge, index));
+        }
+    }
+
     pub(super) fn renew_leeway(&mut self, now: Timestamp) {
+        self.change_leeway(|leeway, bridge| leeway.renew(bridge, now));
+    }
+
+    #[inline(never)]
+    fn change_leeway(&mut self, change: impl FnOnce(&mut Leeway, &Self)) {
         let mut leeway = std::mem::take(&mut self.leeway);
-        leeway.renew(self, now);
+        change(&mut leeway, self);
         self.leeway = leeway;
+    }
+
+    pub(super) fn is_leeway_true(&self, now: Timestamp) -> bool {
+        !gap::is_due(self, now)
+            || !self.leeway.is_left()
+            || self.leeway.left() <= gap::least_room(self, now)
     }
 
     /// Finds what each price bears on, and which trade each holding is.
@@ -201,9 +225,10 @@ impl Bridge {
     }
 
     pub(super) fn mark_on(&mut self, symbol: Symbol) {
-        Vec::from_iter(self.marks.holdings_on(symbol))
-            .into_iter()
-            .for_each(|index| self.mark(index));
+        for index in Vec::from_iter(self.marks.holdings_on(symbol)) {
+            self.mark(index);
+            self.follow_stake(index, News::Worth);
+        }
     }
 
     #[inline(never)]

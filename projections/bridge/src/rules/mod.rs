@@ -123,7 +123,7 @@ pub(crate) fn may_answer(bridge: &Bridge, record: &Record) -> bool {
         Event::Tick(quote) | Event::PathQuote(quote) => {
             let may = bridge.marks.interests.first(quote.symbol);
             let may = may.is_some_and(|first| quotes::may_stir(bridge, first, record.at));
-            debug_assert!(may || !quotes::leaves_an_exit(bridge, quote.symbol, record.at));
+            debug_assert!(may || !quotes::leaves_an_exit(bridge, record.at));
             may
         }
         Event::BarClosed(closed) => bridge.heeds(closed.bar.symbol),

@@ -5,7 +5,7 @@
 //! themselves are then asked about the whole account, in their order.
 
 use rickbrain_config::Drawdown;
-use rickbrain_events::{Mode, Place, Symbol, Timestamp};
+use rickbrain_events::{Mode, Place, Timestamp};
 
 use super::{day, exits, gap, kill_switch, near_floor, pursuit, standing, waiting};
 use crate::Bridge;
@@ -50,10 +50,7 @@ fn may_stir_the_account(bridge: &Bridge, now: Timestamp) -> bool {
 }
 
 /// What every test run holds the sifting to.
-pub(super) fn leaves_an_exit(bridge: &Bridge, quoted: Symbol, now: Timestamp) -> bool {
+pub(super) fn leaves_an_exit(bridge: &Bridge, now: Timestamp) -> bool {
     let rules = [kill_switch::breach, kill_switch::fire, exits::plan, pursuit::order];
-    let minds_gaps = bridge.heeds(quoted) && bridge.trades.entries.is_empty();
-    !bridge.book.holdings.is_empty()
-        && (rules.into_iter().any(|rule| rule(bridge, now).is_some())
-            || (minds_gaps && gap::trim_in_full(bridge, now).is_some()))
+    !bridge.book.holdings.is_empty() && rules.into_iter().any(|rule| rule(bridge, now).is_some())
 }

@@ -1,7 +1,6 @@
 //! How alike two symbols' hourly returns have been.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use rickbrain_events::Timestamp;
@@ -20,7 +19,7 @@ pub(crate) struct Returns {
     forgotten: usize,
     /// How often they have changed.
     edition: u64,
-    pub(crate) sketch: Sketch,
+    sketch: Sketch,
 }
 
 impl Returns {
@@ -62,23 +61,35 @@ impl Returns {
 /// Those that a decision has asked for, each until either symbol has another hour. It is no state:
 /// an empty one gives the same answers.
 #[derive(Debug, Default)]
-pub(crate) struct Correlations(Mutex<BTreeMap<[usize; 2], Known>>);
+pub(crate) struct Correlations(Mutex<Vec<Known>>);
 
-type Known = ([u64; 2], Option<f64>);
+#[derive(Debug, Clone, Copy, Default)]
+struct Known {
+    editions: [u64; 2],
+    most: Option<f32>,
+    exact: Option<Option<f64>>,
+}
 
 impl Correlations {
-    /// Each symbol's returns come with its index.
-    pub(crate) fn of(&self, mut pair: [(usize, &Returns); 2]) -> Option<f64> {
-        pair.sort_by_key(|&(index, _)| index);
-        let (indices, [left, right]) = (pair.map(|one| one.0), pair.map(|one| one.1));
-        let editions = [left.edition, right.edition];
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, value)) = known.get(&indices).filter(|(of, _)| *of == editions) {
-            return value;
+    /// Each symbol's returns come with its index. None too where it is surely nearer to 0 than `least`.
+    #[inline]
+    pub(crate) fn of(&self, [one, other]: [(usize, &Returns); 2], least: f64) -> Option<f64> {
+        let [(low, left), (high, right)] =
+            if one.0 <= other.0 { [one, other] } else { [other, one] };
+        let (place, editions) = (high * (high + 1) / 2 + low, [left.edition, right.edition]);
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.len() <= place {
+            all.resize(place + 1, Known::default());
         }
-        let value = left.correlation(right);
-        known.insert(indices, (editions, value));
-        value
+        let known = &mut all[place];
+        if known.editions != editions {
+            *known = Known { editions, most: left.sketch.most_alike(&right.sketch), exact: None };
+        }
+        if known.most.is_some_and(|most| f64::from(most) < least) {
+            debug_assert!(left.correlation(right).is_none_or(|exact| exact.abs() < least));
+            return None;
+        }
+        *known.exact.get_or_insert_with(|| left.correlation(right))
     }
 }
 

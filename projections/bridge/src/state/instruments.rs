@@ -142,21 +142,20 @@ impl Instruments {
         let grouped = groups.any(|group| group.contains(&left) && group.contains(&right));
         // A long and a short lose together where the two symbols move apart.
         let strength = |value: f64| if left_side == right_side { value } else { value.abs() };
-        let measure = || {
-            self.correlation(left, right).filter(|&value| strength(value) > rules.correlation_max)
-        };
-        let sketch = |symbol| Some(&self.get(symbol)?.hourly_returns.sketch);
-        let are_apart = (sketch(left).zip(sketch(right)))
-            .is_some_and(|(left, right)| left.is_within(right, rules.correlation_max));
-        debug_assert!(!are_apart || measure().is_none());
-        let measured = if are_apart { None } else { measure() };
+        let measured = self.correlation_from(left, right, rules.correlation_max);
+        let measured = measured.filter(|&value| strength(value) > rules.correlation_max);
         (grouped || measured.is_some()).then_some(measured)
     }
 
     /// Of hourly returns, over the hours that both symbols traded.
     pub(crate) fn correlation(&self, left: Symbol, right: Symbol) -> Option<f64> {
+        self.correlation_from(left, right, 0.0)
+    }
+
+    #[inline]
+    fn correlation_from(&self, left: Symbol, right: Symbol, least: f64) -> Option<f64> {
         let indices = [self.all.index_of(left)?, self.all.index_of(right)?];
-        self.correlations.of(indices.map(|index| (index, &self.all[index].hourly_returns)))
+        self.correlations.of(indices.map(|index| (index, &self.all[index].hourly_returns)), least)
     }
 }
 

@@ -73,8 +73,8 @@ impl Sketch {
         }
     }
 
-    /// Whether their correlation is surely nearer to 0 than this.
-    pub(crate) fn is_within(&self, other: &Self, limit: f64) -> bool {
+    /// How far from 0 their correlation is at most, if it can tell.
+    pub(crate) fn most_alike(&self, other: &Self) -> Option<f32> {
         let (first_block, _) = block_and_lane(self.first_hour.max(other.first_hour));
         let [ours, theirs] = [self, other]
             .map(|one| one.blocks.get((first_block - one.first_block) as usize..).unwrap_or(&[]));
@@ -84,9 +84,7 @@ impl Sketch {
         // A mean that is large beside the scatter would cancel digits.
         let is_precise = scatter_x > xx / 2.0 && scatter_y > yy / 2.0;
         let rough = (xy - x * y / count) / (scatter_x.sqrt() * scatter_y.sqrt());
-        self.missed.or(other.missed).is_none()
-            && is_precise
-            && f64::from(rough.abs() + ERROR_MAX) < limit
+        (is_precise && self.missed.or(other.missed).is_none()).then_some(rough.abs() + ERROR_MAX)
     }
 }
 

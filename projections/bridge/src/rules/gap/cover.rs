@@ -1,4 +1,4 @@
-//! One holding's stake, measured once for as long as its prices stay near where they were.
+//! The most that one holding's stake can come to, for as long as its prices stay near where they were.
 
 use std::ops::RangeInclusive;
 
@@ -9,32 +9,46 @@ use super::stake::{Amounts, Stake};
 use crate::Bridge;
 use crate::state::instruments::Terms;
 use crate::state::marks::Rates;
+use crate::state::outlook::Outlook;
 
-/// Far more than rounding each night's swap can take from one stake.
-const ROUNDING: Money = Money::new(25, 2);
-// Each is wide enough to last about a day, and narrow enough to add little to a stake. Price
-// and spread bear only on its costs, since its open profit is followed exactly.
-const RATE_SLACK: Factor = Factor::new(5, 3);
-const ATR_SLACK: Factor = Factor::new(1, 2);
-const PRICE_SLACK: Factor = Factor::new(1, 1);
+/// How far each price may move, as a share of itself. Bid and spread bear only on a stake's costs,
+/// since its open profit is followed exactly.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Slack {
+    rate: Factor,
+    atr: Factor,
+    bid: Factor,
+    spread: Factor,
+    rounding: Money,
+}
+
+impl Slack {
+    /// Wide enough to last for hours, and narrow enough to add little to a stake.
+    pub(super) const USUAL: Self = Self {
+        rate: Factor::new(5, 3),
+        atr: Factor::new(1, 2),
+        bid: Factor::new(5, 2),
+        spread: Factor::new(25, 2),
+        rounding: Money::new(25, 2),
+    };
+}
 
 #[derive(Debug, Clone)]
 pub(super) struct Cover {
-    subject: Subject,
-    amounts: Amounts,
-    /// Its worth at its stop.
-    at_stop: Option<Money>,
-    swap: Money,
-    /// The most that its losses can have grown by while it holds, but for its open profit.
-    pub(super) pad: Money,
     bids: RangeInclusive<Price>,
     spread_max: Price,
     atr_max: Price,
     lot_values: RangeInclusive<Factor>,
     commission_max: Money,
+    amounts: Amounts,
+    /// Its least worth at its stop.
+    at_stop: Option<Money>,
+    pub(super) swap: Money,
+    pub(super) outlook: Outlook,
+    subject: Subject,
 }
 
-/// All that a stake depends on, other than prices.
+/// All that a cover depends on, other than prices.
 #[derive(Debug, Clone, PartialEq)]
 struct Subject {
     position: (Ticket, Symbol, Side),
@@ -64,49 +78,52 @@ impl Subject {
 
 impl Cover {
     /// With its swap until the market `reopens`. None for a holding that is no stake.
-    pub(super) fn of(bridge: &Bridge, index: usize, reopens: Timestamp) -> Option<Self> {
+    pub(super) fn of(
+        bridge: &Bridge,
+        index: usize,
+        reopens: Timestamp,
+        slack: Slack,
+    ) -> Option<Self> {
         let stake = Stake::of_holding(bridge, index)?;
-        let (holding, instrument) =
-            (bridge.holding_at(index).0, bridge.instruments.get(stake.symbol())?);
+        let (holding, instrument) = (stake.holding?, bridge.instruments.get(stake.symbol())?);
         let (Terms { quote, valuation, .. }, atr) = (stake.terms, instrument.daily.atr());
         let (lot_value, commission) =
             (valuation.lot_value, valuation.commission_per_lot.unwrap_or_default());
         let spread = (quote.ask - quote.bid).max(valuation.spec.spread_at(quote.bid));
-        let mut cover = Self {
-            subject: Subject::of(bridge, index, instrument.outlook_edition, reopens),
-            amounts: stake.amounts,
-            at_stop: holding.stop.map(|stop| holding.worth_at(stop, valuation)),
-            swap: stake.swap_until(reopens),
-            pad: ROUNDING,
-            bids: quote.bid - quote.bid * PRICE_SLACK..=quote.bid + quote.bid * PRICE_SLACK,
-            spread_max: spread + spread,
-            atr_max: atr + atr * ATR_SLACK,
-            lot_values: lot_value - lot_value * RATE_SLACK..=lot_value + lot_value * RATE_SLACK,
-            commission_max: commission + commission * RATE_SLACK,
-        };
-        cover.pad += cover.growth_at_its_limits(&stake);
-        Some(cover)
-    }
+        let bids = [quote.bid - quote.bid * slack.bid, quote.bid + quote.bid * slack.bid];
+        let lot_values = [lot_value - lot_value * slack.rate, lot_value + lot_value * slack.rate];
+        let (spread_max, atr_max) = (spread + spread * slack.spread, atr + atr * slack.atr);
+        let commission_max = commission + commission * slack.rate;
 
-    /// Each loss grows with every limit, but that a swap may grow toward either end of the bids.
-    fn growth_at_its_limits(&self, stake: &Stake<'_>) -> Money {
-        let (lot_value, commission_per_lot) = (*self.lot_values.end(), Some(self.commission_max));
-        let valuation = Valuation { lot_value, commission_per_lot, ..stake.terms.valuation };
-        let [low, high] = [self.bids.start(), self.bids.end()].map(|&bid| {
-            let quote = Tick { bid, ask: bid + self.spread_max, ..stake.terms.quote };
-            Stake { terms: Terms { quote, valuation, ..stake.terms }, ..*stake }
+        // Each loss grows with every limit, but that a swap may grow toward either end of the bids,
+        // and a stop may lie in profit.
+        let [cheap, dear] = lot_values.map(|lot_value| Valuation {
+            lot_value,
+            commission_per_lot: Some(commission_max),
+            ..valuation
         });
-        let swap = low.swap_until(self.subject.reopens).max(high.swap_until(self.subject.reopens));
-        let worst = Amounts::of(&high.terms, &stake.outlook, self.atr_max, self.amounts.volume);
-        let to_stop = self.at_stop.map_or(Money::ZERO, |worth| worth - self.subject.swaps[0]);
-        (worst.by_gap - self.amounts.by_gap).abs()
-            + (worst.costs - self.amounts.costs).abs()
-            + (swap - self.swap).abs()
-            + to_stop.abs() * RATE_SLACK
+        let [low, high] = bids.map(|bid| {
+            let quote = Tick { bid, ask: bid + spread_max, ..quote };
+            Stake { terms: Terms { quote, valuation: dear, ..stake.terms }, ..stake }
+        });
+        let amounts = Amounts::of(&high.terms, &stake.outlook, atr_max, stake.amounts.volume);
+        let least_worth = |stop| holding.worth_at(stop, cheap).min(holding.worth_at(stop, dear));
+        Some(Self {
+            bids: bids[0]..=bids[1],
+            spread_max,
+            atr_max,
+            lot_values: lot_values[0]..=lot_values[1],
+            commission_max,
+            amounts: Amounts { kept: stake.amounts.kept, ..amounts },
+            at_stop: holding.stop.map(least_worth),
+            swap: low.swap_until(reopens).max(high.swap_until(reopens)) + slack.rounding,
+            outlook: stake.outlook,
+            subject: Subject::of(bridge, index, instrument.outlook_edition, reopens),
+        })
     }
 
-    pub(super) fn ticket(&self) -> Ticket {
-        self.subject.position.0
+    pub(super) fn position(&self) -> (Ticket, Symbol, Side) {
+        self.subject.position
     }
 
     /// Whether it is still that of the holding at this index.
@@ -137,24 +154,9 @@ impl Cover {
         })
     }
 
-    /// As they were measured, but with this open profit. With them, its swap.
+    /// With this open profit.
     #[inline(always)]
-    pub(super) fn amounts(&self, floating: Money) -> (Amounts, Money) {
-        (self.amounts.held(floating, self.at_stop), self.swap)
-    }
-
-    /// What every test run holds the pad to.
-    pub(super) fn is_padded_enough(&self, bridge: &Bridge, index: usize) -> bool {
-        // An order may have tightened the stop since, which only lessens the stake.
-        let is_same = |stake: &Stake<'_>| stake.amounts.volume == self.amounts.volume;
-        Stake::of_holding(bridge, index).filter(is_same).is_none_or(|stake| {
-            let (now, (then, swap)) = (stake.amounts, self.amounts(stake.amounts.floating));
-            let grown = [
-                (now.to_stop - then.to_stop).max(now.by_gap - then.by_gap),
-                now.costs - then.costs,
-                stake.swap_until(self.subject.reopens) - swap,
-            ];
-            grown.into_iter().map(|growth| growth.max(Money::ZERO)).sum::<Money>() <= self.pad
-        })
+    pub(super) fn amounts(&self, floating: Money) -> Amounts {
+        self.amounts.held(floating, self.at_stop)
     }
 }

@@ -1,134 +1,151 @@
 //! What a gap in some of the stakes would leave of the account.
 
 use rickbrain_config::Period;
-use rickbrain_events::{BySymbol, LossLimit, Lots, Money, Side, Symbol, Timestamp};
+use rickbrain_events::{LossLimit, Lots, Money, Side, Symbol};
 
+use super::reopening::Reopening;
 use super::stake::{Amounts, Stake};
 use crate::Bridge;
 
-/// One group, gapped over one break.
-pub(super) struct Scenario {
-    pub(super) symbol: Symbol,
-    side: Side,
-    pub(super) pause: Period,
-    gapped: Vec<(Symbol, Side)>,
-    /// Those of `gapped`.
-    symbols: BySymbol<()>,
+/// What all scenarios of one break have in common.
+pub(super) struct Break<'a> {
+    bridge: &'a Bridge,
+    stakes: &'a [Stake<'a>],
+    pause: Period,
+    /// Each stake's, until it ends.
+    swaps: Vec<Money>,
+    at_stops: Reopening,
+    closed: Vec<(Symbol, Side)>,
 }
 
-impl Scenario {
-    /// Every symbol that is closed during the stake's break, gapped at once. No group does worse.
-    pub(super) fn of_all(stake: &Stake<'_>, stakes: &[Stake<'_>]) -> Option<Self> {
-        let pause = stake.outlook.gap?;
-        let closed =
-            stakes.iter().filter(|other| other.outlook.gap.is_some_and(|gap| gap.overlaps(pause)));
-        let gapped: Vec<_> = closed.map(|one| (one.symbol(), one.side)).collect();
-        Some(Self::new((stake.symbol(), stake.side), pause, gapped))
-    }
+/// One group, gapped over one break.
+pub(super) struct Scenario<'a> {
+    during: &'a Break<'a>,
+    gapped: Vec<(Symbol, Side)>,
+    reopening: Reopening,
+}
 
-    fn new((symbol, side): (Symbol, Side), pause: Period, gapped: Vec<(Symbol, Side)>) -> Self {
-        let symbols = gapped.iter().map(|&(symbol, _)| (symbol, ())).collect();
-        Self { symbol, side, pause, gapped, symbols }
-    }
-
-    /// One for each break that the chosen stakes are closed during.
-    pub(super) fn of_each_break(
-        stakes: &[Stake<'_>],
+impl<'a> Break<'a> {
+    /// Each that the chosen stakes are closed during. The latest stake's is first.
+    pub(super) fn each(
+        stakes: &'a [Stake<'a>],
         is_chosen: impl Fn(&Stake<'_>) -> bool,
-    ) -> Vec<Self> {
-        let mut all = Vec::<Self>::new();
-        for stake in stakes.iter().filter(|stake| is_chosen(stake)) {
-            if all.iter().all(|known| Some(known.pause) != stake.outlook.gap) {
-                all.extend(Self::of_all(stake, stakes));
-            }
-        }
-        all
+        bridge: &'a Bridge,
+    ) -> impl Iterator<Item = Self> {
+        let mut seen = Vec::new();
+        stakes.iter().rev().filter_map(move |stake| {
+            let pause = stake.outlook.gap.filter(|one| is_chosen(stake) && !seen.contains(one))?;
+            seen.push(pause);
+            Some(Self::new(pause, stakes, bridge))
+        })
     }
 
-    /// Each group, once, that holds a chosen stake of this very break.
+    fn new(pause: Period, stakes: &'a [Stake<'a>], bridge: &'a Bridge) -> Self {
+        let swaps: Vec<_> = stakes.iter().map(|stake| stake.swap_until(pause.until)).collect();
+        let at_stops =
+            stakes.iter().zip(&swaps).fold(Reopening::of(bridge), |sum, (one, &swap)| {
+                sum + Reopening::toll(&one.amounts, swap, false)
+            });
+        let closed =
+            stakes.iter().filter(|one| one.outlook.gap.is_some_and(|gap| gap.overlaps(pause)));
+        let closed = closed.map(|one| (one.symbol(), one.side)).collect();
+        Self { bridge, stakes, pause, swaps, at_stops, closed }
+    }
+
+    /// Every symbol that is closed, gapped at once. No group does worse.
+    pub(super) fn all_at_once(&self) -> Scenario<'_> {
+        Scenario::new(self, self.closed.clone())
+    }
+
+    /// Each group, once, that holds a chosen stake of this very break. The latest stake's is first.
     pub(super) fn groups(
         &self,
-        stakes: &[Stake<'_>],
         is_chosen: impl Fn(&Stake<'_>) -> bool,
-        bridge: &Bridge,
-    ) -> Vec<Self> {
-        let mut groups = Vec::<Self>::new();
-        for stake in stakes.iter().filter(|one| one.outlook.gap == Some(self.pause)) {
-            let member = (stake.symbol(), stake.side);
-            if is_chosen(stake) && groups.iter().all(|group| !group.gapped.contains(&member)) {
-                groups.push(self.around(member, bridge));
-            }
-        }
-        groups
+    ) -> impl Iterator<Item = Scenario<'_>> {
+        let mut others = self.closed.clone();
+        let own = self.stakes.iter().rev().filter(|one| one.outlook.gap == Some(self.pause));
+        own.filter_map(move |stake| {
+            let first = (stake.symbol(), stake.side);
+            let is_new = is_chosen(stake) && others.contains(&first);
+            is_new.then(|| Scenario::new(self, self.take_group(first, &mut others)))
+        })
     }
 
-    /// Only those that are linked to its symbol.
-    pub(super) fn narrowed(&self, bridge: &Bridge) -> Self {
-        self.around((self.symbol, self.side), bridge)
-    }
-
-    /// Only those that are linked to `first`, directly or through others.
-    fn around(&self, first: (Symbol, Side), bridge: &Bridge) -> Self {
+    /// Those that are linked to `first`, directly or through each other.
+    fn take_group(
+        &self,
+        first: (Symbol, Side),
+        others: &mut Vec<(Symbol, Side)>,
+    ) -> Vec<(Symbol, Side)> {
+        let Bridge { instruments, config, .. } = self.bridge;
         let (mut group, mut next) = (vec![first], 0);
+        others.retain(|&other| other != first);
         while let Some(&member) = group.get(next) {
-            for &other in &self.gapped {
-                if !group.contains(&other)
-                    && bridge.instruments.link(member, other, &bridge.config).is_some()
-                {
-                    group.push(other);
-                }
-            }
+            let is_linked = |other: &mut _| instruments.link(member, *other, config).is_some();
+            group.extend(others.extract_if(.., is_linked));
             next += 1;
         }
-        Self::new(first, self.pause, group)
+        group
+    }
+}
+
+impl<'a> Scenario<'a> {
+    fn new(during: &'a Break<'a>, gapped: Vec<(Symbol, Side)>) -> Self {
+        let mut scenario = Self { during, gapped, reopening: during.at_stops };
+        for (stake, &swap) in during.stakes.iter().zip(&during.swaps) {
+            if scenario.gaps(stake) {
+                scenario.reopening.equity -= Reopening::excess(&stake.amounts, swap);
+            }
+        }
+        scenario
+    }
+
+    pub(super) fn pause(&self) -> Period {
+        self.during.pause
+    }
+
+    pub(super) fn is_that_of(&self, stake: &Stake<'_>) -> bool {
+        stake.outlook.gap == Some(self.pause())
+            && self.gapped.contains(&(stake.symbol(), stake.side))
     }
 
     pub(super) fn gaps(&self, stake: &Stake<'_>) -> bool {
-        self.symbols.get(stake.symbol()).is_some()
+        self.gapped.iter().any(|&(symbol, _)| symbol == stake.symbol())
     }
 
-    /// Equity at the reopening, and the limit that holds then.
-    pub(super) fn outcome(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> (Money, LossLimit) {
-        let (guard, reopens) = (&bridge.guard, self.pause.until);
-        let then = Reopening::after(stakes, reopens, |stake| self.gaps(stake), bridge);
-        let is_today = guard.is_current(reopens);
-        (then.equity, if is_today { guard.limit_today() } else { then.limit_tomorrow(bridge) })
+    /// Equity at the reopening and the limit that holds then, with only so much of some stakes kept.
+    pub(super) fn outcome(
+        &self,
+        changes: impl IntoIterator<Item = (usize, Lots)>,
+    ) -> (Money, LossLimit) {
+        let Break { bridge, stakes, swaps, pause, .. } = self.during;
+        let then = changes.into_iter().fold(self.reopening, |then, (index, kept)| {
+            let (amounts, is_gapped) = (stakes[index].amounts, self.gaps(&stakes[index]));
+            then - Reopening::toll(&amounts, swaps[index], is_gapped)
+                + Reopening::toll(&Amounts { kept, ..amounts }, swaps[index], is_gapped)
+        });
+        (then.equity, then.limit(pause.until, bridge))
     }
 
-    pub(super) fn breaches(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> bool {
-        !self.above_floor(stakes, bridge).is_positive()
-    }
-
-    pub(super) fn above_floor(&self, stakes: &[Stake<'_>], bridge: &Bridge) -> Money {
-        let (equity, limit) = self.outcome(stakes, bridge);
-        equity - limit.floor
+    pub(super) fn breaches(&self, changes: impl IntoIterator<Item = (usize, Lots)>) -> bool {
+        let (equity, limit) = self.outcome(changes);
+        equity <= limit.floor
     }
 
     /// Above the kill level, with so much of one stake kept.
-    pub(super) fn room(
-        &self,
-        stakes: &[Stake<'_>],
-        (index, kept): (usize, Lots),
-        bridge: &Bridge,
-    ) -> Money {
-        let mut stakes = stakes.to_vec();
-        stakes[index].amounts.kept = kept;
-        let (equity, limit) = self.outcome(&stakes, bridge);
+    pub(super) fn room(&self, index: usize, kept: Lots) -> Money {
+        let (equity, limit) = self.outcome([(index, kept)]);
         equity - limit.kill
     }
 
     /// The most of one stake that leaves room, in whole steps.
-    pub(super) fn most_that_fits(
-        &self,
-        stakes: &[Stake<'_>],
-        index: usize,
-        bridge: &Bridge,
-    ) -> Lots {
-        let (stake, step) = (&stakes[index], stakes[index].terms.volume_step.raw().max(1));
+    pub(super) fn most_that_fits(&self, index: usize) -> Lots {
+        let stake = &self.during.stakes[index];
+        let step = stake.terms.volume_step.raw().max(1);
         let (mut fits, mut too_many) = (0, stake.amounts.kept.raw() / step + 1);
         while too_many - fits > 1 {
             let steps = fits + (too_many - fits) / 2;
-            if self.room(stakes, (index, Lots::from_raw(steps * step)), bridge).is_positive() {
+            if self.room(index, Lots::from_raw(steps * step)).is_positive() {
                 fits = steps;
             } else {
                 too_many = steps;
@@ -136,64 +153,4 @@ impl Scenario {
         }
         Lots::from_raw(fits * step)
     }
-}
-
-/// Equity at the reopening, and the balance and open profit that the account takes into the break.
-pub(super) struct Reopening {
-    equity: Money,
-    balance: Money,
-    floating: Money,
-}
-
-impl Reopening {
-    /// With nothing at stake.
-    pub(super) fn of(bridge: &Bridge) -> Self {
-        Self { equity: bridge.guard.equity, balance: bridge.book.balance, floating: Money::ZERO }
-    }
-
-    pub(super) fn after(
-        stakes: &[Stake<'_>],
-        reopens: Timestamp,
-        is_gapped: impl Fn(&Stake<'_>) -> bool,
-        bridge: &Bridge,
-    ) -> Self {
-        let mut reopening = Self::of(bridge);
-        for stake in stakes {
-            reopening.bear(&stake.amounts, stake.swap_until(reopens), is_gapped(stake));
-        }
-        reopening
-    }
-
-    #[inline(always)]
-    pub(super) fn bear(&mut self, stake: &Amounts, swap: Money, is_gapped: bool) {
-        let kept = |amount: Money| amount.pro_rata(stake.kept, stake.volume);
-        let loss = if is_gapped { stake.by_gap.max(stake.to_stop) } else { stake.to_stop };
-        let costs = if stake.is_held { stake.costs } else { kept(stake.costs) };
-        self.equity -= kept(loss + swap) + costs;
-        self.balance += stake.floating - kept(stake.floating);
-        self.floating += kept(stake.floating);
-    }
-
-    fn limit_tomorrow(&self, bridge: &Bridge) -> LossLimit {
-        bridge.guard.limit_tomorrow(self.balance, self.floating, &bridge.config.rules.loss_rules())
-    }
-
-    /// Above the floor and above the kill level, today's or tomorrow's. With every stake gapped and
-    /// paying its swap until the last reopening, no scenario does worse.
-    pub(super) fn least_room(&self, bridge: &Bridge) -> [Money; 2] {
-        let (today, tomorrow) = (bridge.guard.limit_today(), self.limit_tomorrow(bridge));
-        [today.floor.max(tomorrow.floor), today.kill.max(tomorrow.kill)].map(|at| self.equity - at)
-    }
-}
-
-/// When the last of the chosen stakes' breaks ends.
-pub(super) fn last_reopening(
-    stakes: &[Stake<'_>],
-    is_chosen: impl Fn(&Stake<'_>) -> bool,
-) -> Option<Timestamp> {
-    stakes
-        .iter()
-        .filter(|stake| is_chosen(stake))
-        .filter_map(|one| Some(one.outlook.gap?.until))
-        .max()
 }

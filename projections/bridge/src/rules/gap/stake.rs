@@ -94,10 +94,6 @@ impl<'a> Stake<'a> {
         Self { terms, outlook, side, holding: None, trade: None, amounts }
     }
 
-    pub(super) fn keeping(self, kept: Lots) -> Self {
-        Self { amounts: Amounts { kept, ..self.amounts }, ..self }
-    }
-
     pub(super) fn symbol(&self) -> Symbol {
         self.terms.quote.symbol
     }
