@@ -37,13 +37,13 @@ impl Timestamp {
         Self(self.0.saturating_sub(self.0.rem_euclid(period.0.max(1))))
     }
 
-    /// Clamped to the years 1970–9999, so that calendar arithmetic on it cannot overflow.
     /// Whether it is `start`, or less than `length` later.
     #[inline(always)]
     pub fn is_within(self, start: Self, length: Span) -> bool {
         start <= self && self.0.abs_diff(start.0) < length.0.max(0).cast_unsigned()
     }
 
+    /// Clamped to the years 1970–9999, so that calendar arithmetic on it cannot overflow.
     pub fn to_utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.0.clamp(0, Self::NEVER.0)).unwrap_or_default()
     }

@@ -150,6 +150,7 @@ impl Bridge {
         self.is_of_first_rules = started.rules_revision == RulesRevision::FIRST;
         for instrument in self.instruments.iter_mut() {
             instrument.is_added = false;
+            // Choosing another way to execute, just before, may have changed its terms.
             instrument.forget_outlook();
         }
         self.lose_broker();

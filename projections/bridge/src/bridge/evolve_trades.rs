@@ -8,6 +8,7 @@ use rickbrain_events::{
 use crate::Bridge;
 use crate::rules::budget;
 use crate::state::backoff;
+use crate::state::holding::Holding;
 use crate::state::trades::{Entry, EntryStage, Trade};
 use crate::state::wish::Wish;
 
@@ -154,8 +155,10 @@ impl Bridge {
         if let (Outcome::Done, Action::MoveStop { position, stop, target }) =
             (outcome, order.action)
         {
-            // A first stop may be further off than a gap was taken to go. Any other only tightens.
-            if self.book.holding(position).is_some_and(|holding| holding.stop.is_none()) {
+            // A first stop may be further off than a gap was taken to go, and a hand may have set a
+            // tighter one meanwhile.
+            let loosens = |one: &Holding| one.stop.is_none_or(|old| one.side.is_beyond(old, stop));
+            if self.book.holding(position).is_some_and(loosens) {
                 self.valued_until = now;
             }
             self.book.set_levels(position, stop, target);

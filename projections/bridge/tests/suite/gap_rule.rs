@@ -114,6 +114,30 @@ fn and_an_exchange_rate_that_creeps_up_while_the_price_stands() {
 }
 
 #[test]
+fn and_a_late_result_that_takes_a_stop_back_from_where_a_hand_had_put_it() {
+    let mut rig = Rig::with_days("ftmo-swing", "", "", FRIDAY);
+    [COIN, ORE].into_iter().for_each(|symbol| rig.open(symbol));
+    rig.wait_until(v("2025-01-17T21:58:00Z"));
+    rig.price("10000");
+    let mut shown = rig.account();
+    rig.tamper(|_| None);
+    rig.release();
+    let moved = recorded!(rig, OrderRequested).pop().unwrap();
+    assert!(matches!(moved.action, Action::MoveStop { stop, .. } if stop < v("9900")));
+    shown.positions[0].stop = Some(v("9999"));
+    rig.tell(Event::BrokerSnapshot(shown));
+    // With COIN's stop there, this spread leaves about 100 above the floor.
+    rig.tick(ORE, v("10000"), v("11200"));
+    let trims = |rig: &Rig| {
+        recorded!(rig, ExitPlanned).iter().filter(|one| one.reason == ExitReason::GapRule).count()
+    };
+    let before = trims(&rig);
+    let (intent, retcode) = (moved.intent, Retcode::DONE);
+    rig.tell(Event::OrderResult(OrderResult { intent, retcode, order: None }));
+    assert_eq!((before, trims(&rig)), (1, 2));
+}
+
+#[test]
 fn an_entry_near_a_break_is_sized_to_fit() {
     let mut rig = Rig::with_days("ftmo-swing", "", "", "2025-01-17T10:00:00Z");
     rig.open(ORE);
