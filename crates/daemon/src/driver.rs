@@ -11,6 +11,7 @@ use tracing::{error, info, warn};
 
 use crate::Error;
 use crate::context::HostContext;
+use crate::hush::Hush;
 use crate::inbox::Message;
 use crate::outliner::Outliner;
 use crate::sockets::Sockets;
@@ -51,8 +52,8 @@ pub(crate) fn drive<D: HostTask>(
         let outcome = open(setup).and_then(|task| {
             // Only now is it sure that no other host runs from this log.
             context.note_address();
-            let _outliner = context.keeps_outlines().then(|| Outliner::start(log.clone()));
-            let mut driver = Driver::new(context, task);
+            let outliner = context.keeps_outlines().then(|| Outliner::start(log.clone()));
+            let mut driver = Driver::new(context, task, outliner);
             let outcome = driver.serve();
             if outcome.is_err() {
                 driver.task.bear_witness();
@@ -84,7 +85,9 @@ pub(crate) fn drive<D: HostTask>(
 struct Driver<'a, D> {
     context: &'a HostContext,
     task: D,
+    outliner: Option<Outliner>,
     sockets: Sockets,
+    hush: Hush,
     phase: Phase,
     is_connected: bool,
     link_problem: Option<String>,
@@ -92,9 +95,18 @@ struct Driver<'a, D> {
 }
 
 impl<'a, D: HostTask> Driver<'a, D> {
-    fn new(context: &'a HostContext, task: D) -> Self {
-        let (sockets, phase, disk_due) = (Sockets::default(), Phase::Running, Timestamp::EPOCH);
-        Self { context, task, sockets, phase, is_connected: false, link_problem: None, disk_due }
+    fn new(context: &'a HostContext, task: D, outliner: Option<Outliner>) -> Self {
+        Self {
+            context,
+            outliner,
+            task,
+            sockets: Sockets::default(),
+            hush: Hush::default(),
+            phase: Phase::Running,
+            is_connected: false,
+            link_problem: None,
+            disk_due: Timestamp::EPOCH,
+        }
     }
 
     fn serve(&mut self) -> Result<(), Error> {
@@ -106,15 +118,29 @@ impl<'a, D: HostTask> Driver<'a, D> {
             wait = self.turn()?;
             let now = self.context.clock.now();
             self.sockets.flush(self.task.link_mut(), now.wall);
+            let is_hushed = self.hush.holds(self.task.take_bar_close(), now.wall);
             // A caller who is answered looks at the status next, and must find its own doing there.
-            self.publish(now);
+            if !is_hushed || self.task.has_replies() {
+                self.publish(now);
+            }
             self.task.send_replies();
             if self.task.must_reopen() {
                 warn!(event = "restored", "The partner held more of this stream; starting from it");
                 return Ok(());
             }
-            self.task.upkeep()?;
+            if !is_hushed {
+                self.upkeep()?;
+                wait = if self.task.has_lines_waiting() { Span::ZERO } else { wait };
+            }
             self.wind_down(now)?;
+        }
+        Ok(())
+    }
+
+    fn upkeep(&mut self) -> Result<(), Error> {
+        self.task.upkeep()?;
+        if let Some(outliner) = &mut self.outliner {
+            outliner.follow(&self.task.link().tips());
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod context;
 mod dead_man;
 mod dialer;
 mod driver;
+mod hush;
 mod inbox;
 mod lifts;
 mod logging;

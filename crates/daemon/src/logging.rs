@@ -58,8 +58,8 @@ impl Diary {
         self.write(LINES_A_TURN.max(self.0.len() / 8));
     }
 
-    pub(crate) fn has_more_than_a_turns(&self) -> bool {
-        self.0.len() > LINES_A_TURN
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     fn write(&mut self, count: usize) {

@@ -2,46 +2,62 @@
 //! the console and the index read them in place of the ticks.
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TryRecvError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use rickbrain_events::Role;
 use rickbrain_journal::{Error, Head, Log, StreamName};
+use rickbrain_node::link::Tip;
 use tracing::warn;
 
 const PERIOD: Duration = Duration::from_secs(30);
 
 /// Dropping it ends the thread, after one segment at most.
-pub(crate) struct Outliner(Option<(Sender<()>, JoinHandle<()>)>);
+pub(crate) struct Outliner {
+    running: Option<(SyncSender<()>, JoinHandle<()>)>,
+    sealed_seq: u64,
+}
 
 impl Outliner {
     pub(crate) fn start(log: Log) -> Self {
-        let (alive, dropped) = mpsc::channel();
+        let (bell, rung) = mpsc::sync_channel(1);
         let thread = std::thread::Builder::new().name("outlines".to_owned());
-        Self(thread.spawn(move || keep(&log, &dropped)).ok().map(|thread| (alive, thread)))
+        let running = thread.spawn(move || keep(&log, &rung)).ok().map(|thread| (bell, thread));
+        Self { running, sealed_seq: 0 }
+    }
+
+    /// Sets it to work once a segment is closed, which the host does between the closes of bars.
+    pub(crate) fn follow(&mut self, tips: &[Tip]) {
+        if let Some(tip) = tips.iter().find(|tip| tip.stream.role() == Role::Muscle)
+            && std::mem::replace(&mut self.sealed_seq, tip.sealed_seq) != tip.sealed_seq
+            && let Some((bell, _)) = &self.running
+        {
+            let _ = bell.try_send(());
+        }
     }
 }
 
 impl Drop for Outliner {
     fn drop(&mut self) {
-        if let Some((alive, thread)) = self.0.take() {
-            drop(alive);
+        if let Some((bell, thread)) = self.running.take() {
+            drop(bell);
             let _ = thread.join();
         }
     }
 }
 
-fn keep(log: &Log, dropped: &Receiver<()>) {
+fn keep(log: &Log, rung: &Receiver<()>) {
     let (mut done, mut last_problem) = (BTreeMap::new(), None);
-    let goes_on = || dropped.try_recv() == Err(TryRecvError::Empty);
+    // A ring that this takes is made up for after the period.
+    let goes_on = || rung.try_recv() != Err(TryRecvError::Disconnected);
     loop {
         let problem = keep_once(log, &mut done, goes_on).err().map(|error| error.to_string());
         if let Some(problem) = problem.as_ref().filter(|_| problem != last_problem) {
             warn!(event = "no_outline", "The start after an upgrade will be slower: {problem}");
         }
         last_problem = problem;
-        if dropped.recv_timeout(PERIOD) != Err(RecvTimeoutError::Timeout) {
+        if rung.recv_timeout(PERIOD) == Err(RecvTimeoutError::Disconnected) {
             return;
         }
     }

@@ -7,7 +7,7 @@ mod mirror;
 mod muscle;
 
 use rickbrain_api::Status;
-use rickbrain_events::Event;
+use rickbrain_events::{Event, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Reply, Request};
 use rickbrain_node::link::Link;
@@ -33,6 +33,11 @@ pub(crate) trait HostTask {
     /// Does what is due, and commits it.
     fn turn(&mut self, now: Now) -> Result<Progress, Error>;
 
+    /// The end of the last bar that has closed since this was asked.
+    fn take_bar_close(&mut self) -> Option<Timestamp> {
+        None
+    }
+
     /// Adds what only this kind of host knows.
     fn describe(&mut self, status: &mut Status, now: Now);
 
@@ -45,6 +50,10 @@ pub(crate) trait HostTask {
         Ok(())
     }
 
+    fn has_replies(&self) -> bool {
+        false
+    }
+
     fn send_replies(&mut self) {}
 
     /// News from this process. A host that keeps no record of it logs it.
@@ -55,6 +64,11 @@ pub(crate) trait HostTask {
 
     fn upkeep(&mut self) -> Result<(), Error> {
         Ok(())
+    }
+
+    /// Whether the diary needs another [`Self::upkeep`].
+    fn has_lines_waiting(&self) -> bool {
+        false
     }
 
     /// It has failed, perhaps for want of its files.

@@ -116,7 +116,9 @@ impl Packer {
         let (stream, offset) = (self.header.stream, self.file.size_bytes());
         let block = self.builder.finish(stream, offset, self.head, self.compressor.as_mut());
         let block = block.map_err(|cause| self.file.failed("compress", cause))?;
-        self.file.append(block)
+        self.file.append(block)?;
+        self.builder.clear();
+        Ok(())
     }
 
     fn finish(mut self, seal: Option<Seal>) -> Result<Output, Error> {

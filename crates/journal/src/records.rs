@@ -1,5 +1,7 @@
 //! Records in and out of commits. Only this and pruning look inside one.
 
+use std::ops::Range;
+
 use rickbrain_events::{Bar, DecodeError, Decoder, Encoder, Record, Tick};
 
 use crate::prune::{Remains, decode};
@@ -14,14 +16,14 @@ const BATCHES_A_SYNC: usize = 8;
 pub struct RecordWriter {
     writer: Writer,
     encoder: Encoder,
-    /// Earlier commits that wait for the same sync: the first `waiting` of these, which are reused.
-    batches: [Encoder; BATCHES_A_SYNC - 1],
-    waiting: usize,
+    /// Earlier commits that wait for the same sync: the records of each, and its part of `payloads`.
+    waiting: Vec<(u32, Range<usize>)>,
+    payloads: Vec<u8>,
 }
 
 impl RecordWriter {
     pub fn new(writer: Writer) -> Self {
-        Self { writer, encoder: Encoder::default(), batches: Default::default(), waiting: 0 }
+        Self { writer, encoder: Encoder::default(), waiting: Vec::new(), payloads: Vec::new() }
     }
 
     /// The records must follow on from the last. They are not durable until [`Self::commit`].
@@ -33,7 +35,8 @@ impl RecordWriter {
     }
 
     fn last_seq(&self) -> u64 {
-        let unwritten = self.batches.iter().chain([&self.encoder]).map(Encoder::records);
+        let unwritten =
+            self.waiting.iter().map(|(records, _)| *records).chain([self.encoder.records()]);
         self.head().seq + unwritten.map(u64::from).sum::<u64>()
     }
 
@@ -52,15 +55,17 @@ impl RecordWriter {
 
     pub fn commit(&mut self) -> Result<Head, Error> {
         let mut commits = [Commit { records: 0, payload: &[] }; BATCHES_A_SYNC];
-        let encoders = self.batches[..self.waiting].iter().chain([&self.encoder]);
-        for (commit, encoder) in commits.iter_mut().zip(encoders) {
-            *commit = Commit { records: encoder.records(), payload: encoder.payload() };
+        for (commit, (records, part)) in commits.iter_mut().zip(&self.waiting) {
+            *commit = Commit { records: *records, payload: &self.payloads[part.clone()] };
         }
-        let count = self.waiting + usize::from(self.encoder.records() > 0);
+        let (records, payload) = (self.encoder.records(), self.encoder.payload());
+        commits[self.waiting.len()] = Commit { records, payload };
+        let count = self.waiting.len() + usize::from(records > 0);
         if count > 0 {
             self.writer.append(&commits[..count])?;
-            self.batches.iter_mut().chain([&mut self.encoder]).for_each(Encoder::clear);
-            self.waiting = 0;
+            self.encoder.clear();
+            self.waiting.clear();
+            self.payloads.clear();
         }
         Ok(self.head())
     }
@@ -87,11 +92,14 @@ impl RecordWriter {
         if !self.is_batch_full() {
             return Ok(());
         }
-        let Some(spare) = self.batches.get_mut(self.waiting) else {
+        if self.waiting.len() == BATCHES_A_SYNC - 1 || !self.writer.syncs_each_append() {
             return self.commit().and_then(|_| self.close_if_full());
-        };
-        std::mem::swap(spare, &mut self.encoder);
-        self.waiting += 1;
+        }
+        let start = self.payloads.len();
+        self.payloads.reserve((BATCHES_A_SYNC * BATCH_BYTES).saturating_sub(start));
+        self.payloads.extend_from_slice(self.encoder.payload());
+        self.waiting.push((self.encoder.records(), start..self.payloads.len()));
+        self.encoder.clear();
         Ok(())
     }
 

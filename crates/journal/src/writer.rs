@@ -93,6 +93,10 @@ impl Writer {
         Ok(head)
     }
 
+    pub(crate) fn syncs_each_append(&self) -> bool {
+        !self.claim.is_staged
+    }
+
     /// Each write checks this too, but an idle writer makes none.
     pub fn check_in_place(&self) -> Result<(), Error> {
         self.open.file.check_in_place()

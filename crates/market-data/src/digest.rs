@@ -48,9 +48,10 @@ impl Description {
     }
 
     fn hash_list(&mut self) {
-        let mut length = Vec::new();
-        append(std::mem::take(&mut self.list_rows), &mut length);
-        self.hasher.update(&length).update(&self.list);
+        let rows_bytes = self.list.len();
+        append(std::mem::take(&mut self.list_rows), &mut self.list);
+        let (rows, length) = self.list.split_at(rows_bytes);
+        self.hasher.update(length).update(rows);
         self.list.clear();
     }
 

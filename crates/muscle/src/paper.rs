@@ -44,6 +44,8 @@ pub struct PaperFeed {
     clock: Timestamp,
     /// Bars have just closed. As in a backtest, the programs answer before the next ones open.
     is_at_close: bool,
+    /// The last move was a tick, and more is to come at the same instant.
+    is_amid_ticks: bool,
     /// A moment by the feed's clock and by real time, from which the pace is measured.
     anchor: (Timestamp, Timestamp),
 }
@@ -70,6 +72,7 @@ impl PaperFeed {
             seen,
             clock,
             is_at_close: false,
+            is_amid_ticks: false,
             anchor,
         })
     }
@@ -87,9 +90,18 @@ impl PaperFeed {
             return Ok(WAITING);
         }
         for _ in 0..MOVES_A_TURN {
-            self.serve(host, wall)?;
+            // As from a terminal, the ticks of one instant come together, and share a commit.
+            let was_amid_ticks = std::mem::take(&mut self.is_amid_ticks);
+            if !was_amid_ticks {
+                self.serve(host, wall)?;
+            }
             if let Some(progress) = self.step(host, wall)? {
                 return Ok(progress);
+            }
+            // The bars that they have closed go to the brain before the broker's replies are heard.
+            let closes_wait = host.node().bookkeeping().for_brain_seq > host.node().tip().head.seq;
+            if was_amid_ticks && !self.is_amid_ticks && closes_wait {
+                break;
             }
         }
         Ok(Progress::Busy)
@@ -153,6 +165,8 @@ impl PaperFeed {
                 self.tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close });
             self.broker.quote_on(quote, path);
         }
+        self.is_amid_ticks =
+            matches!(play, Play::Tick(_)) && self.tape.next_row_time() == Some(self.clock);
         host.input(self.clock, event)
     }
 

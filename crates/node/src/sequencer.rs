@@ -103,13 +103,13 @@ impl<H: Host> Sequencer<H> {
         self.writer.check_in_place()?;
         let day = |time: Timestamp| time.floor_to(Span::days(1));
         let (snapshot_seq, snapshot_at) = self.snapshot;
-        if !self.is_synced() {
-            return Ok(());
-        }
-        if day(self.engine.now()) > day(snapshot_at) {
-            self.writer.begin_close()?;
-            self.save_snapshot();
-        } else if self.engine.last().seq - snapshot_seq >= SNAPSHOT_RECORDS {
+        let is_new_day = day(self.engine.now()) > day(snapshot_at);
+        if is_new_day || self.engine.last().seq - snapshot_seq >= SNAPSHOT_RECORDS {
+            // To wait for the next commit would be to wait for a busy moment.
+            self.sync()?;
+            if is_new_day {
+                self.writer.begin_close()?;
+            }
             self.save_snapshot();
         }
         Ok(self.writer.close_if_full()?)

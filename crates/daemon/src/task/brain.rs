@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rickbrain_api::Status;
 use rickbrain_brain::BrainHost;
-use rickbrain_events::{Event, Span};
+use rickbrain_events::{Event, Span, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
@@ -13,6 +13,7 @@ use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
 use super::{HostTask, Wording, describe_node};
+use crate::hush::Hush;
 use crate::inbox::InboxSender;
 use crate::logging::Diary;
 use crate::outside_calls::OutsideCalls;
@@ -25,6 +26,7 @@ pub(crate) struct BrainTask {
     programs: Programs,
     diary: Diary,
     wording: Wording,
+    bar_close: Option<Timestamp>,
 }
 
 impl BrainTask {
@@ -45,6 +47,7 @@ impl BrainTask {
             programs,
             diary: Diary::default(),
             wording: Wording::default(),
+            bar_close: None,
         })
     }
 }
@@ -74,14 +77,18 @@ impl HostTask for BrainTask {
             {
                 self.outside_calls.ask(record.id, (**asked).clone());
             }
+            self.bar_close = Hush::cause(&record).or(self.bar_close);
             self.diary.note(record);
         }
         let outside = self.host.outside(now.at).filter(|_| self.is_started());
         for standing in outside.iter().flat_map(|outside| &outside.feeds) {
             self.outside_calls.poll_if_due(standing, now);
         }
-        let is_busy = self.host.is_busy() || self.diary.has_more_than_a_turns();
-        Ok(if is_busy { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+        Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+    }
+
+    fn take_bar_close(&mut self) -> Option<Timestamp> {
+        self.bar_close.take()
     }
 
     fn describe(&mut self, status: &mut Status, now: Now) {
@@ -101,6 +108,10 @@ impl HostTask for BrainTask {
     fn upkeep(&mut self) -> Result<(), Error> {
         self.diary.write_some();
         Ok(self.host.upkeep()?)
+    }
+
+    fn has_lines_waiting(&self) -> bool {
+        !self.diary.is_empty()
     }
 
     fn must_reopen(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_api::{OpenPosition, Status, StrategyState};
-use rickbrain_events::{Event, Refusal};
+use rickbrain_events::{Event, Refusal, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
 use rickbrain_node::link::Link;
@@ -11,6 +11,7 @@ use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
 use super::{HostTask, Wording, describe_node};
+use crate::hush::Hush;
 use crate::lifts::Lifts;
 use crate::logging::Diary;
 use crate::mail::MailQueue;
@@ -23,6 +24,7 @@ pub(crate) struct MuscleTask {
     lifts: Lifts,
     diary: Diary,
     wording: Wording,
+    bar_close: Option<Timestamp>,
     requests: u64,
     callers: BTreeMap<RequestId, oneshot::Sender<Reply>>,
     replies: Vec<(oneshot::Sender<Reply>, Reply)>,
@@ -45,6 +47,7 @@ impl MuscleTask {
             lifts: Lifts::default(),
             diary: Diary::default(),
             wording: Wording::default(),
+            bar_close: None,
             requests: 0,
             callers: BTreeMap::new(),
             replies: Vec::new(),
@@ -58,7 +61,10 @@ impl MuscleTask {
     fn start_effects(&mut self) {
         while let Some(effect) = self.host.next_effect() {
             match effect {
-                Effect::Recorded(record) => self.diary.note(record),
+                Effect::Recorded(record) => {
+                    self.bar_close = Hush::cause(&record).or(self.bar_close);
+                    self.diary.note(record);
+                }
                 Effect::Mail(letter) => {
                     self.mail_queue.iter().for_each(|to| to.post(letter.clone()))
                 }
@@ -115,8 +121,11 @@ impl HostTask for MuscleTask {
         let progress = self.venue.advance(&mut self.host, now)?;
         self.host.commit(self.on_venue_clock(now))?;
         self.start_effects();
-        let is_busy = self.host.is_busy() || self.diary.has_more_than_a_turns();
-        Ok(if is_busy { Progress::Busy } else { progress })
+        Ok(if self.host.is_busy() { Progress::Busy } else { progress })
+    }
+
+    fn take_bar_close(&mut self) -> Option<Timestamp> {
+        self.bar_close.take()
     }
 
     fn describe(&mut self, status: &mut Status, now: Now) {
@@ -174,6 +183,10 @@ impl HostTask for MuscleTask {
         Ok(self.host.ask(RequestId(self.requests), request, self.on_venue_clock(now))?)
     }
 
+    fn has_replies(&self) -> bool {
+        !self.replies.is_empty()
+    }
+
     fn send_replies(&mut self) {
         for (caller, reply) in self.replies.drain(..) {
             // One that has hung up gets the same answer when it asks again.
@@ -191,6 +204,10 @@ impl HostTask for MuscleTask {
     fn upkeep(&mut self) -> Result<(), Error> {
         self.diary.write_some();
         Ok(self.host.upkeep()?)
+    }
+
+    fn has_lines_waiting(&self) -> bool {
+        !self.diary.is_empty()
     }
 
     fn bear_witness(&mut self) {

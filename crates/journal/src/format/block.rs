@@ -70,31 +70,37 @@ impl BlockHeader {
 }
 
 /// Gathers commits into a block. Its buffers are reused from block to block.
-#[derive(Default)]
 pub(crate) struct BlockBuilder {
-    raw: Vec<u8>,
-    encoded: Vec<u8>,
+    /// Room for the header, and then the commits, so that a plain block is written from here.
+    plain: Vec<u8>,
+    compressed: Vec<u8>,
     records: u64,
+}
+
+impl Default for BlockBuilder {
+    fn default() -> Self {
+        Self { plain: vec![0; BlockHeader::BYTES], compressed: Vec::new(), records: 0 }
+    }
 }
 
 impl BlockBuilder {
     pub(crate) fn push(&mut self, commit: Commit<'_>) {
-        put_varint(&mut self.raw, commit.records);
-        put_varint(&mut self.raw, commit.payload.len() as u32);
-        self.raw.extend_from_slice(commit.payload);
+        put_varint(&mut self.plain, commit.records);
+        put_varint(&mut self.plain, commit.payload.len() as u32);
+        self.plain.extend_from_slice(commit.payload);
         self.records += u64::from(commit.records);
     }
 
     pub(crate) fn raw_bytes(&self) -> usize {
-        self.raw.len()
+        self.plain.len() - BlockHeader::BYTES
     }
 
     pub(crate) fn clear(&mut self) {
-        self.raw.clear();
+        self.plain.truncate(BlockHeader::BYTES);
         self.records = 0;
     }
 
-    /// The block to write at `offset`, given the head after its last commit. Empties the builder.
+    /// The block to write at `offset`, given the head after its last commit.
     pub(crate) fn finish(
         &mut self,
         stream: StreamId,
@@ -102,21 +108,24 @@ impl BlockBuilder {
         head: Head,
         compressor: Option<&mut Compressor<'_>>,
     ) -> io::Result<&[u8]> {
-        let compressed = compressor.map(|zstd| zstd.compress(&self.raw)).transpose()?;
-        let stored = compressed.as_ref().filter(|bytes| bytes.len() < self.raw.len());
-        let stored = stored.unwrap_or(&self.raw);
-        let header = BlockHeader {
-            first_seq: head.next_seq() - self.records,
-            head,
-            stored_bytes: stored.len(),
-            raw_bytes: self.raw.len(),
-            body_checksum: crc32fast::hash(stored),
-        };
-        self.encoded.clear();
-        self.encoded.extend_from_slice(&header.encode(stream, offset));
-        self.encoded.extend_from_slice(stored);
-        self.clear();
-        Ok(&self.encoded)
+        let (raw_bytes, first_seq) = (self.raw_bytes(), head.next_seq() - self.records);
+        let shrinks = compressor.map_or(Ok(false), |zstd| self.compress(zstd))?;
+        let block = if shrinks { &mut self.compressed } else { &mut self.plain };
+        let (room, stored) = block.split_at_mut(BlockHeader::BYTES);
+        let (stored_bytes, body_checksum) = (stored.len(), crc32fast::hash(stored));
+        let header = BlockHeader { first_seq, head, stored_bytes, raw_bytes, body_checksum };
+        room.copy_from_slice(&header.encode(stream, offset));
+        Ok(block)
+    }
+
+    /// Says whether that made it smaller.
+    fn compress(&mut self, zstd: &mut Compressor<'_>) -> io::Result<bool> {
+        let raw = &self.plain[BlockHeader::BYTES..];
+        self.compressed.resize(BlockHeader::BYTES, 0);
+        self.compressed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
+        let mut after_header = io::Cursor::new(&mut self.compressed);
+        after_header.set_position(BlockHeader::BYTES as u64);
+        Ok(zstd.compress_to_buffer(raw, &mut after_header)? < raw.len())
     }
 }
 

@@ -13,7 +13,9 @@ use crate::spill::spool::{Forward, Spool, Spooler};
 /// Cuts the rows into sorted runs. Rows that come in order make one run, and are never held.
 pub(crate) struct Sorter<T> {
     spill: Spill,
+    /// The longest first.
     runs: Vec<Spool<T>>,
+    runs_made: usize,
     run: Spooler<T>,
     /// The first row that did not go on from `run`, and those since.
     waiting: Vec<T>,
@@ -22,7 +24,7 @@ pub(crate) struct Sorter<T> {
 impl<T: Packed> Sorter<T> {
     pub(crate) fn new(spill: &Spill) -> Self {
         let run = Spooler::new(spill);
-        Self { spill: spill.clone(), runs: Vec::new(), run, waiting: Vec::new() }
+        Self { spill: spill.clone(), runs: Vec::new(), runs_made: 0, run, waiting: Vec::new() }
     }
 
     #[inline]
@@ -36,6 +38,13 @@ impl<T: Packed> Sorter<T> {
 
     fn start_run(&mut self) -> Result<(), SpillError> {
         self.runs.push(std::mem::replace(&mut self.run, Spooler::new(&self.spill)).finish()?);
+        self.runs_made += 1;
+        // Runs of one length are joined as digits carry, so only a few hundred are ever held.
+        let (ways, mut count) = (self.spill.budget.merge_ways, self.runs_made);
+        while count.is_multiple_of(ways) {
+            join_last(ways, &mut self.runs, &self.spill)?;
+            count /= ways;
+        }
         // The keys are a fraction of the rows' size, and so quicker to move.
         let turn = |(index, row): (usize, &T)| Turn::new(row.time(), index);
         let mut order: Vec<_> = self.waiting.iter().enumerate().map(turn).collect();
@@ -49,11 +58,25 @@ impl<T: Packed> Sorter<T> {
         if !self.waiting.is_empty() {
             self.start_run()?;
         }
-        let Self { spill, mut runs, run, waiting } = self;
+        let Self { spill, mut runs, run, waiting, .. } = self;
         drop(waiting);
         runs.push(run.finish()?);
+        let ways = spill.budget.merge_ways;
+        while runs.len() > ways {
+            join_last(ways.min(runs.len() - ways + 1), &mut runs, &spill)?;
+        }
         join(runs, &spill)
     }
+}
+
+fn join_last<T: Packed>(
+    count: usize,
+    runs: &mut Vec<Spool<T>>,
+    spill: &Spill,
+) -> Result<(), SpillError> {
+    let last = runs.split_off(runs.len() - count);
+    runs.push(join(last, spill)?);
+    Ok(())
 }
 
 /// Takes sorted runs. In a tie the earlier run comes first.

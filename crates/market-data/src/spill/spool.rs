@@ -1,36 +1,26 @@
 //! A sequence of rows that is written once, and read any number of times from either end.
 //!
-//! A page starts with its count of rows, and its first row is packed against the spool's first. So
-//! each page can be read alone.
+//! A page has its count of rows, and its first row is packed against the spool's first. So each
+//! page can be read alone.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::spill::packed::{Packed, ROW_BYTES_MAX, pack, unpack};
-use crate::spill::pages::{PageId, Spill, SpillError};
+use crate::spill::pages::{Chain, End, LINKS_BYTES, Spill, SpillError};
 
-const COUNT_BYTES: usize = size_of::<u32>();
-pub(super) const PAGE_BYTES_MIN: usize = COUNT_BYTES + ROW_BYTES_MAX;
+/// The links, and then the count.
+const HEAD_BYTES: usize = LINKS_BYTES + size_of::<u32>();
+pub(super) const PAGE_BYTES_MIN: usize = HEAD_BYTES + ROW_BYTES_MAX;
 
 /// Gives its pages back when it is dropped.
 struct Pages {
     spill: Spill,
-    ids: Vec<PageId>,
-    /// Those of `ids` that have not been given back.
-    held: Range<usize>,
-}
-
-impl Pages {
-    fn hold_only(&mut self, kept: Range<usize>) {
-        self.spill.free(&self.ids[self.held.start..kept.start]);
-        self.spill.free(&self.ids[kept.end..self.held.end]);
-        self.held = kept;
-    }
+    held: Chain,
 }
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        self.spill.free(&self.ids[self.held.clone()]);
+        self.spill.free(self.held);
     }
 }
 
@@ -46,9 +36,9 @@ pub(crate) struct Spooler<T> {
 
 impl<T: Packed> Spooler<T> {
     pub(crate) fn new(spill: &Spill) -> Self {
-        let pages = Pages { spill: spill.clone(), ids: Vec::new(), held: 0..0 };
+        let pages = Pages { spill: spill.clone(), held: Chain::default() };
         let page = vec![0; spill.budget.page_bytes];
-        Self { pages, page, used_bytes: COUNT_BYTES, page_rows: 0, rows: 0, ends: None }
+        Self { pages, page, used_bytes: HEAD_BYTES, page_rows: 0, rows: 0, ends: None }
     }
 
     pub(crate) fn last(&self) -> Option<&T> {
@@ -70,20 +60,18 @@ impl<T: Packed> Spooler<T> {
 
     #[cold]
     fn turn_page(&mut self) -> Result<(), SpillError> {
-        self.page[..COUNT_BYTES].copy_from_slice(&self.page_rows.to_le_bytes());
-        self.pages.ids.push(self.pages.spill.write(&self.page)?);
-        self.pages.held.end += 1;
-        (self.used_bytes, self.page_rows) = (COUNT_BYTES, 0);
+        self.page[LINKS_BYTES..HEAD_BYTES].copy_from_slice(&self.page_rows.to_le_bytes());
+        self.pages.spill.append(&mut self.pages.held, &mut self.page)?;
+        (self.used_bytes, self.page_rows) = (HEAD_BYTES, 0);
         Ok(())
     }
 
     /// Forgets the rows, and returns how many there were.
     pub(crate) fn clear(&mut self) -> u64 {
-        if !self.pages.ids.is_empty() {
-            self.pages.hold_only(0..0);
-            self.pages.ids.clear();
+        if !self.pages.held.is_empty() {
+            self.pages.spill.free(std::mem::take(&mut self.pages.held));
         }
-        (self.used_bytes, self.page_rows, self.ends) = (COUNT_BYTES, 0, None);
+        (self.used_bytes, self.page_rows, self.ends) = (HEAD_BYTES, 0, None);
         std::mem::take(&mut self.rows)
     }
 
@@ -91,7 +79,6 @@ impl<T: Packed> Spooler<T> {
         if self.page_rows > 0 {
             self.turn_page()?;
         }
-        self.pages.ids.shrink_to_fit();
         Ok(Spool { pages: Arc::new(self.pages), rows: self.rows, ends: self.ends })
     }
 }
@@ -119,7 +106,7 @@ impl<T: Packed> Spool<T> {
     }
 
     pub(crate) fn into_rows(self) -> Forward<T> {
-        let (page, unread) = (vec![0; self.pages.spill.budget.page_bytes], self.pages.held.clone());
+        let (page, unread) = (vec![0; self.pages.spill.budget.page_bytes], self.pages.held);
         let ends = self.ends.map(|(first, _)| (first, first));
         Forward { pages: self.pages, unread, page, used_bytes: 0, page_rows: 0, ends }
     }
@@ -131,7 +118,7 @@ impl<T: Packed> Spool<T> {
 
 pub(crate) struct Forward<T> {
     pages: Arc<Pages>,
-    unread: Range<usize>,
+    unread: Chain,
     page: Vec<u8>,
     used_bytes: usize,
     /// Those not yet read.
@@ -141,14 +128,20 @@ pub(crate) struct Forward<T> {
 }
 
 impl<T: Packed> Forward<T> {
+    /// Leaves no rows on the page if there is none to open.
     #[cold]
-    fn open_page(&mut self, index: usize) -> Result<(), SpillError> {
-        self.pages.spill.read(self.pages.ids[index], &mut self.page)?;
-        if let Some(pages) = Arc::get_mut(&mut self.pages) {
-            pages.hold_only(self.unread.clone());
+    fn open_page(&mut self, end: End) -> Result<(), SpillError> {
+        let (unread, page) = (&mut self.unread, &mut self.page);
+        if unread.is_empty() {
+            return Ok(());
         }
-        self.page_rows = self.page.first_chunk().map_or(0, |&count| u32::from_le_bytes(count));
-        self.used_bytes = COUNT_BYTES;
+        match Arc::get_mut(&mut self.pages) {
+            Some(Pages { spill, held }) => spill.take(end, unread, Some(held), page)?,
+            None => self.pages.spill.take(end, unread, None, page)?,
+        }
+        let count = page[LINKS_BYTES..].first_chunk();
+        self.page_rows = count.map_or(0, |&count| u32::from_le_bytes(count));
+        self.used_bytes = HEAD_BYTES;
         self.ends = self.ends.map(|(first, _)| (first, first));
         Ok(())
     }
@@ -168,11 +161,10 @@ impl<T: Packed> Iterator for Forward<T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.page_rows == 0 {
-            let index = self.unread.next()?;
-            if let Err(error) = self.open_page(index) {
-                return Some(Err(error));
-            }
+        if self.page_rows == 0
+            && let Err(error) = self.open_page(End::First)
+        {
+            return Some(Err(error));
         }
         self.next_on_page().map(Ok)
     }
@@ -189,8 +181,7 @@ impl<T: Packed> Iterator for Backward<T> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         if self.page_rows.is_empty() {
-            let index = self.reader.unread.next_back()?;
-            if let Err(error) = self.reader.open_page(index) {
+            if let Err(error) = self.reader.open_page(End::Last) {
                 return Some(Err(error));
             }
             self.page_rows.extend(std::iter::from_fn(|| self.reader.next_on_page()));

@@ -2,7 +2,7 @@
 
 use rickbrain_events::{Heartbeat, StreamId, Timestamp, binary};
 use rickbrain_journal::{Head, MAX_COMMIT_BYTES};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Each host decodes the other's records, so hosts of two formats must not meet: the older would
 /// store a record that it cannot read, and stop at it.
@@ -34,12 +34,22 @@ pub(crate) struct Batch {
     pub(crate) stream: StreamId,
     /// Each commit's count of records and length in `payloads`.
     pub(crate) commits: Vec<(u32, u32)>,
+    #[serde(serialize_with = "put_at_once", deserialize_with = "take_at_once")]
     pub(crate) payloads: Vec<u8>,
     /// Where the commits must bring the receiver's chain.
     pub(crate) head: Head,
     pub(crate) seal: Option<Vec<u8>>,
     /// The sender's clock, by which a backlog is old.
     pub(crate) clock: Timestamp,
+}
+
+/// The same bytes as a list gives, without a call for each.
+fn put_at_once<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+fn take_at_once<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(deserializer).map(<[u8]>::to_vec)
 }
 
 /// The durable end of a stream.
