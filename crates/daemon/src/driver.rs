@@ -11,7 +11,7 @@ use tracing::{error, info, warn};
 
 use crate::Error;
 use crate::context::HostContext;
-use crate::hush::Hush;
+use crate::hush::{Hush, Moment};
 use crate::inbox::Message;
 use crate::outliner::Outliner;
 use crate::sockets::Sockets;
@@ -118,9 +118,10 @@ impl<'a, D: HostTask> Driver<'a, D> {
             wait = self.turn()?;
             let now = self.context.clock.now();
             self.sockets.flush(self.task.link_mut(), now.wall);
-            let is_hushed = self.hush.holds(self.task.take_bar_close(), now.wall);
+            let bar_close = if self.is_writing() { self.task.end_turn(now) } else { None };
+            let moment = self.hush.moment(bar_close, now.wall);
             // A caller who is answered looks at the status next, and must find its own doing there.
-            if !is_hushed || self.task.has_replies() {
+            if moment != Moment::AfterClose || self.task.has_replies() {
                 self.publish(now);
             }
             self.task.send_replies();
@@ -128,9 +129,11 @@ impl<'a, D: HostTask> Driver<'a, D> {
                 warn!(event = "restored", "The partner held more of this stream; starting from it");
                 return Ok(());
             }
-            if !is_hushed {
+            if moment != Moment::AfterClose && self.task.write_diary() {
+                wait = Span::ZERO;
+            }
+            if moment == Moment::Free {
                 self.upkeep()?;
-                wait = if self.task.has_lines_waiting() { Span::ZERO } else { wait };
             }
             self.wind_down(now)?;
         }

@@ -43,23 +43,21 @@ pub(crate) fn start() -> Result<WorkerGuard, ConfigError> {
     Ok(guard)
 }
 
-/// Records that are on disk. Their lines wait until orders and frames have gone out, since a close
-/// of many symbols has hundreds.
+/// Records that are on disk. Their lines wait for a quiet moment, since a close of many symbols
+/// has hundreds.
 #[derive(Default)]
 pub(crate) struct Diary(VecDeque<(DateTime<Utc>, Record)>);
 
 impl Diary {
-    pub(crate) fn note(&mut self, record: Record) {
-        self.0.push_back((precise_time(), record));
+    pub(crate) fn note(&mut self, committed_at: DateTime<Utc>, record: Record) {
+        self.0.push_back((committed_at, record));
     }
 
     /// A part at a time, so that an answer which arrives meanwhile does not wait for all of them.
-    pub(crate) fn write_some(&mut self) {
+    /// Says whether any are left.
+    pub(crate) fn write_some(&mut self) -> bool {
         self.write(LINES_A_TURN.max(self.0.len() / 8));
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        !self.0.is_empty()
     }
 
     fn write(&mut self, count: usize) {

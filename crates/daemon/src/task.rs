@@ -33,8 +33,8 @@ pub(crate) trait HostTask {
     /// Does what is due, and commits it.
     fn turn(&mut self, now: Now) -> Result<Progress, Error>;
 
-    /// The end of the last bar that has closed since this was asked.
-    fn take_bar_close(&mut self) -> Option<Timestamp> {
+    /// Does what the turn has left until its frames are out. If it closed bars, says when they ended.
+    fn end_turn(&mut self, _: Now) -> Option<Timestamp> {
         None
     }
 
@@ -66,8 +66,8 @@ pub(crate) trait HostTask {
         Ok(())
     }
 
-    /// Whether the diary needs another [`Self::upkeep`].
-    fn has_lines_waiting(&self) -> bool {
+    /// Some of its lines. Says whether more are waiting.
+    fn write_diary(&mut self) -> bool {
         false
     }
 

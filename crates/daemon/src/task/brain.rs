@@ -13,6 +13,7 @@ use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
 use super::{HostTask, Wording, describe_node};
+use crate::clock::precise_time;
 use crate::hush::Hush;
 use crate::inbox::InboxSender;
 use crate::logging::Diary;
@@ -26,7 +27,6 @@ pub(crate) struct BrainTask {
     programs: Programs,
     diary: Diary,
     wording: Wording,
-    bar_close: Option<Timestamp>,
 }
 
 impl BrainTask {
@@ -47,7 +47,6 @@ impl BrainTask {
             programs,
             diary: Diary::default(),
             wording: Wording::default(),
-            bar_close: None,
         })
     }
 }
@@ -70,6 +69,11 @@ impl HostTask for BrainTask {
             self.host.hear(word, now)?;
         }
         self.host.turn(now)?;
+        Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+    }
+
+    fn end_turn(&mut self, now: Now) -> Option<Timestamp> {
+        let (committed_at, mut bar_close) = (precise_time(), None);
         while let Some(record) = self.host.next_recorded() {
             self.programs.follow(&record, &self.host);
             if let Event::Asked(asked) = &record.event
@@ -77,18 +81,14 @@ impl HostTask for BrainTask {
             {
                 self.outside_calls.ask(record.id, (**asked).clone());
             }
-            self.bar_close = Hush::cause(&record).or(self.bar_close);
-            self.diary.note(record);
+            bar_close = Hush::cause(&record).or(bar_close);
+            self.diary.note(committed_at, record);
         }
         let outside = self.host.outside(now.at).filter(|_| self.is_started());
         for standing in outside.iter().flat_map(|outside| &outside.feeds) {
             self.outside_calls.poll_if_due(standing, now);
         }
-        Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
-    }
-
-    fn take_bar_close(&mut self) -> Option<Timestamp> {
-        self.bar_close.take()
+        bar_close
     }
 
     fn describe(&mut self, status: &mut Status, now: Now) {
@@ -106,12 +106,11 @@ impl HostTask for BrainTask {
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
-        self.diary.write_some();
         Ok(self.host.upkeep()?)
     }
 
-    fn has_lines_waiting(&self) -> bool {
-        !self.diary.is_empty()
+    fn write_diary(&mut self) -> bool {
+        self.diary.write_some()
     }
 
     fn must_reopen(&self) -> bool {

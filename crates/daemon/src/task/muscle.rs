@@ -11,6 +11,7 @@ use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
 use super::{HostTask, Wording, describe_node};
+use crate::clock::precise_time;
 use crate::hush::Hush;
 use crate::lifts::Lifts;
 use crate::logging::Diary;
@@ -59,11 +60,12 @@ impl MuscleTask {
     }
 
     fn start_effects(&mut self) {
+        let committed_at = precise_time();
         while let Some(effect) = self.host.next_effect() {
             match effect {
                 Effect::Recorded(record) => {
                     self.bar_close = Hush::cause(&record).or(self.bar_close);
-                    self.diary.note(record);
+                    self.diary.note(committed_at, record);
                 }
                 Effect::Mail(letter) => {
                     self.mail_queue.iter().for_each(|to| to.post(letter.clone()))
@@ -124,7 +126,7 @@ impl HostTask for MuscleTask {
         Ok(if self.host.is_busy() { Progress::Busy } else { progress })
     }
 
-    fn take_bar_close(&mut self) -> Option<Timestamp> {
+    fn end_turn(&mut self, _: Now) -> Option<Timestamp> {
         self.bar_close.take()
     }
 
@@ -202,12 +204,11 @@ impl HostTask for MuscleTask {
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
-        self.diary.write_some();
         Ok(self.host.upkeep()?)
     }
 
-    fn has_lines_waiting(&self) -> bool {
-        !self.diary.is_empty()
+    fn write_diary(&mut self) -> bool {
+        self.diary.write_some()
     }
 
     fn bear_witness(&mut self) {

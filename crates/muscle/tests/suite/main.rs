@@ -1,6 +1,7 @@
 //! The live muscle on a disk in memory, with nobody to answer it.
 #![cfg(test)]
 
+mod paper;
 mod receipts;
 
 use std::sync::Arc;
@@ -117,6 +118,20 @@ fn the_days_seal_its_snapshot_and_the_witness_are_left_to_chores() {
     assert_eq!((kept(&host), backlog.work_off()), ((false, false, false), 3));
     host.upkeep().unwrap();
     assert_eq!(kept(&host), (true, true, true));
+}
+
+#[test]
+fn a_price_that_waits_for_its_commit_does_not_put_off_the_days_seal() {
+    let mut host = started(&empty_log());
+    let now = Now { at: NOON + Span::days(1), wall: START.wall + Span::days(1) };
+    host.turn(now).unwrap();
+    let (symbol, bid) = (Symbol::literal("BTCUSD"), Price::new(60_000, 0));
+    host.input(now.at, Event::Tick(Tick { symbol, time: now.at, bid, ask: bid })).unwrap();
+    host.commit(now).unwrap();
+    let last_seq = host.node().engine().last().seq;
+    assert!(host.node().tip().head.seq < last_seq);
+    host.upkeep().unwrap();
+    assert_eq!(host.node().tip().sealed_seq, last_seq);
 }
 
 #[test]
