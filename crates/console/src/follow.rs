@@ -94,7 +94,7 @@ impl Follower {
         timeline.look_again()?;
         let mut weight = 0;
         while weight < PORTION_RECORDS {
-            let Some(part) = timeline.next_record()? else { return Ok(false) };
+            let Some(part) = timeline.next_part()? else { return Ok(false) };
             weight += match &part {
                 Part::Record(_) => 1,
                 Part::Stretch(stretch) => stretch.records() as usize,

@@ -86,7 +86,9 @@ impl Model {
                     }
                 }
                 self.observe(record)?;
-                self.bookmarks.extend(is_marked.then(|| self.now.clone()));
+                if is_marked {
+                    self.bookmarks.push(self.now.clone());
+                }
             }
             (Part::Record(record), None) => self.observe(record)?,
             (Part::Stretch(stretch), Some(skimmer)) => self.take_stretch(stretch, skimmer)?,

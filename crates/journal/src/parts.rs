@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::thread::JoinHandle;
 
-use rickbrain_events::{Event, Outline, Part, Record, Role, Timestamp};
+use rickbrain_events::{Event, Mode, Outline, Part, Record, Role, Timestamp};
 
 use crate::outlines::{Closed, outline};
 use crate::{Error, Head, Log, RecordReader, StreamName};
@@ -12,6 +12,8 @@ use crate::{Error, Head, Log, RecordReader, StreamName};
 /// one each hour, which takes a third as many with 500 symbols.
 const AHEAD_MAX: usize = 100_000;
 const THREADS_MAX: usize = 8;
+/// A stream's start and its first price are among these.
+const OPENING_RECORDS: usize = 1_000;
 
 /// After the end, it goes on with whatever has been written since.
 ///
@@ -47,6 +49,9 @@ impl Log {
         let (log, from_seq) = (self.listed_once(std::slice::from_ref(stream))?, from_seq.max(1));
         let mut waiting = VecDeque::from(log.directory(stream).closed_segments()?);
         waiting.retain(|one| one.first_seq >= from_seq && stream.id().role() == Role::Muscle);
+        if !waiting.is_empty() && log.is_backtest_of_bars(stream) {
+            waiting.clear();
+        }
         let records = log.records(stream, from_seq)?;
         let source = match waiting.front() {
             Some(first) => Source::Start { records, end_seq: first.first_seq },
@@ -55,6 +60,18 @@ impl Log {
         let outlines = Outlines { waiting, coming: VecDeque::new(), threads: 0 };
         let (stream, ahead) = (stream.clone(), VecDeque::new());
         Ok(PartReader { log, stream, before, source, outlines, ahead })
+    }
+
+    /// Its outlines would hold all of its records, and take longer to make than those to read.
+    fn is_backtest_of_bars(&self, stream: &StreamName) -> bool {
+        let records = self.records(stream, 1).into_iter().flatten().map_while(Result::ok);
+        let verdict = |record: Record| match record.event {
+            Event::Started(started) if started.mode == Mode::Live => Some(false),
+            Event::Tick(_) => Some(false),
+            Event::Bar(_) | Event::PathQuote(_) => Some(true),
+            _ => None,
+        };
+        records.take(OPENING_RECORDS).find_map(verdict) == Some(true)
     }
 }
 

@@ -112,6 +112,12 @@ impl Timeline<PartReader> {
         let lanes = streams.iter().map(lane).collect::<Result<_, Error>>()?;
         Ok(Self { lanes, to: Timestamp::NEVER })
     }
+
+    /// [`Self::next_record`], compiled here, where it is optimised for speed.
+    #[inline(never)]
+    pub fn next_part(&mut self) -> Result<Option<Part>, Error> {
+        self.next_record()
+    }
 }
 
 impl Timeline {
