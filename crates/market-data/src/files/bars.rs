@@ -10,12 +10,12 @@ use crate::files::market::ReadOptions;
 use crate::files::market_file::MarketFile;
 use crate::files::notes::Notes;
 use crate::files::rivals::OneForEachTime;
-use crate::files::sequence::{Part, Placed, Timed};
+use crate::files::sequence::{Part, Timed};
 use crate::files::spreads::{self, Spreads};
 use crate::files::stamped::{Ends, Stamped};
 use crate::files::timeframe::{self, Grid, Steps};
-use crate::files::whole_days::Runs;
-use crate::spill::{Packed, Sorter, Spill, SpillError, Spool, merge};
+use crate::files::whole_days::{Runs, Search};
+use crate::spill::{Packed, Sorter, Spill, SpillError, Spool, Spooler, merge};
 use crate::{Row, Source};
 
 impl Timed for Bar {
@@ -74,11 +74,18 @@ pub(crate) fn join(
     let points = spreads::points(&parts, &spreads, columns, options.point, notes)?;
     let at_starts = |(part, file)| stamp_at_start(part, file, timeframe, options.stamped, spill);
     let parts = parts.into_iter().zip(&*files).map(at_starts).collect::<Result<Vec<_>, _>>()?;
-    let priced = parts.iter().flat_map(Part::rows).filter(has_prices);
-    let grid = Grid::of(priced.map(|row| Ok(row?.value.time)), timeframe)?;
-    let mut sound = OneForEachTime::new(spill);
-    for row in merge(parts, spill)?.filter(has_prices) {
-        let mut row = row?;
+    let grid = Grid::of(&parts, timeframe, |bar| (!is_gap(bar)).then_some(bar.time))?;
+    let (mut kept, mut summary, mut daily) =
+        (Spooler::new(spill), Summary::default(), Search::default());
+    let mut sound = OneForEachTime::new(spill, |bar: &Bar| {
+        summary.add(bar);
+        daily.add(bar);
+        kept.push(*bar)
+    });
+    merge(parts, spill)?.visit(|mut row| {
+        if is_gap(&row.value) {
+            return Ok(());
+        }
         row.value.timeframe = timeframe;
         if let Some(point) = points[row.file_index as usize] {
             row.value.spread = point * Factor::from_raw(row.value.spread.raw());
@@ -89,19 +96,19 @@ pub(crate) fn join(
             let cause = format!("{} is not the start of a bar of {timeframe}", row.value.time);
             files[row.file_index as usize].tally.reject(row.number, Fault::new(cause));
         }
-    }
-    let bars;
-    (bars, notes.repeats_dropped) = sound.finish()?;
-    Ok(source(bars, spill, notes)?)
+        Ok(())
+    })?;
+    notes.repeats_dropped = sound.finish()?;
+    Ok(source(kept.finish()?, summary, &daily.finish(), spill, notes)?)
 }
 
 fn source(
     mut bars: Spool<Bar>,
+    mut summary: Summary,
+    daily: &Runs,
     spill: &Spill,
     notes: &mut Notes,
 ) -> Result<Option<(Source, Price)>, SpillError> {
-    let mut summary = Summary::default();
-    let daily = Runs::find(bars.clone(), |bar| summary.add(bar))?;
     if !daily.is_empty() {
         summary = Summary::default();
         bars = daily.drop_from(bars, spill, notes, |bar| summary.add(bar))?;
@@ -141,11 +148,14 @@ fn build(
     let (timeframe, volume) = (Timeframe::M1, Volume::ZERO);
     let gap = Bar { symbol, timeframe, time, open, high, low, close, volume, spread };
     notes.dividends += u64::from(columns.dividends.is_some_and(|column| cells.is_nonzero(column)));
-    if columns.prices.iter().all(|&column| is_missing(cells.text(column))) {
-        return Ok(gap);
-    }
     let [open_column, high_column, _, close_column] = columns.prices;
-    let [open, high, low, close] = read_prices(cells, columns.prices)?;
+    let [open, high, low, close] = match usual_prices(cells, columns.prices) {
+        Some(prices) => prices,
+        None if columns.prices.iter().all(|&column| is_missing(cells.text(column))) => {
+            return Ok(gap);
+        }
+        None => read_prices(cells, columns.prices)?,
+    };
     if high < low {
         return Err(cells.fault(high_column, format_args!("is below the low of {low}")));
     }
@@ -168,7 +178,17 @@ fn build(
     Ok(Bar { open, high, low, close, volume: volume.unwrap_or(Volume::ZERO), spread, ..gap })
 }
 
+#[inline(always)]
+fn usual_prices(cells: &Cells, columns: [usize; 4]) -> Option<[Price; 4]> {
+    let mut prices = [Price::ZERO; 4];
+    for (price, column) in prices.iter_mut().zip(columns) {
+        *price = cells.usual_price(column).filter(|price| price.is_positive())?;
+    }
+    Some(prices)
+}
+
 /// All four are looked at before a zero is held against the row, since a crash passes through zero.
+#[inline(never)]
 fn read_prices(cells: &Cells, columns: [usize; 4]) -> Result<[Price; 4], Fault> {
     let mut prices = [Price::ZERO; 4];
     for (price, column) in prices.iter_mut().zip(columns) {
@@ -186,11 +206,6 @@ fn read_prices(cells: &Cells, columns: [usize; 4]) -> Result<[Price; 4], Fault> 
 /// A time at which nothing traded.
 fn is_gap(bar: &Bar) -> bool {
     bar.high == Price::ZERO
-}
-
-/// An error counts as having them, so that it is passed on.
-fn has_prices(row: &Result<Placed<Bar>, SpillError>) -> bool {
-    !row.as_ref().is_ok_and(|row| is_gap(&row.value))
 }
 
 fn stamp_at_start(

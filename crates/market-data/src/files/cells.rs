@@ -44,13 +44,20 @@ impl Cells<'_> {
         Fault::of(self.text(column), complaint).in_field(self.table.header.title(column))
     }
 
-    #[inline]
+    #[inline(always)]
+    fn usual_number(&self, column: usize) -> Option<i64> {
+        self.row.onwards(column).and_then(|(bytes, length)| self.mark.read_usual(bytes, length))
+    }
+
+    /// It is within the limit, and nothing was rounded.
+    #[inline(always)]
+    pub(crate) fn usual_price(&self, column: usize) -> Option<Price> {
+        self.usual_number(column).filter(|_| !self.prices_are_billionths).map(Price::from_raw)
+    }
+
+    #[inline(always)]
     pub(crate) fn price(&self, column: usize) -> Result<Price, Fault> {
-        match self.mark.read_short(self.text(column)).map(Price::from_raw) {
-            // It has eight decimals at most, so nothing was rounded.
-            Some(price) if price <= PRICE_MAX && !self.prices_are_billionths => Ok(price),
-            _ => self.unusual_price(column),
-        }
+        self.usual_price(column).map_or_else(|| self.unusual_price(column), Ok)
     }
 
     #[inline(never)]
@@ -80,8 +87,9 @@ impl Cells<'_> {
     }
 
     /// A volume or spread in hundred-millionths; zero where the feed has none.
+    #[inline]
     pub(crate) fn amount(&self, column: usize) -> Result<i64, Fault> {
-        self.amount_in(column, self.text(column))
+        self.usual_number(column).map_or_else(|| self.amount_in(column, self.text(column)), Ok)
     }
 
     fn amount_in(&self, column: usize, text: &str) -> Result<i64, Fault> {
@@ -94,13 +102,18 @@ impl Cells<'_> {
     }
 
     /// `None` for one that is too large, or that has lost its `0.00`, as in `0999`.
+    #[inline(always)]
     pub(crate) fn volume(&self, column: usize) -> Result<Option<Volume>, Fault> {
-        let text = self.text(column);
-        if !matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
-            && let Some(plain) = self.mark.read_short(text)
-        {
-            return Ok(Some(Volume::from_raw(plain)));
+        let is_padded = matches!(self.row.onwards(column), Some(([b'0', b'0'..=b'9', ..], _)));
+        match self.usual_number(column) {
+            Some(plain) if !is_padded => Ok(Some(Volume::from_raw(plain))),
+            _ => self.unusual_volume(column),
         }
+    }
+
+    #[inline(never)]
+    fn unusual_volume(&self, column: usize) -> Result<Option<Volume>, Fault> {
+        let text = self.text(column);
         // Investing.com writes `73.28K`.
         let abridged = MULTIPLES.iter().find_map(|&(letter, multiple)| {
             Some((text.strip_suffix(letter).filter(|digits| !digits.is_empty())?, multiple))

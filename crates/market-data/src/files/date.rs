@@ -86,6 +86,15 @@ pub(crate) fn read_date(text: &str, order: Option<DayOrder>) -> Result<(NaiveDat
         Some(date) if date.parts[0].len() > 4 => {
             return Err(implausible_year(text, date.parts[0].parse().unwrap_or(i32::MAX)));
         }
+        // What the first three formats would find, at a fraction of their cost.
+        Some(NumericDate { parts: [year, month, day], rest, .. })
+            if [year, month, day].map(str::len) == [4, 2, 2] =>
+        {
+            let date = || {
+                NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+            };
+            (date().ok_or_else(|| Fault::of(text, NOT_A_TIME))?, rest)
+        }
         // chrono would read a date out of any six or seven digits.
         None if (5..8).contains(&leading_digits(text).0.len()) => {
             return Err(Fault::of(text, NOT_A_TIME));

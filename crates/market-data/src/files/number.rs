@@ -42,10 +42,9 @@ impl DecimalMark {
         Fault::of(text, format_args!("is not a number such as {example}, below 92 billion"))
     }
 
-    /// Nearly every cell is a few digits that need no rounding, and reading those is most of the work.
+    /// A few digits that need no rounding.
     #[inline]
-    pub(crate) fn read_short(self, text: &str) -> Option<i64> {
-        let mark = if self == Self::Point { b'.' } else { b',' };
+    fn read_short(self, text: &str) -> Option<i64> {
         if text.len() > 18 || !text.as_bytes().first()?.is_ascii_digit() {
             return None;
         }
@@ -56,10 +55,30 @@ impl DecimalMark {
             }
         };
         take_digits(&mut rest);
-        rest = rest.strip_prefix(&[mark]).unwrap_or(rest);
+        rest = rest.strip_prefix(&[self.byte()]).unwrap_or(rest);
         let scale = *SCALES.get(rest.len())?;
         take_digits(&mut rest);
         digits.checked_mul(scale).filter(|_| rest.is_empty())
+    }
+
+    /// The first `length` bytes, if they are up to eight digits on each side of the mark. Nearly
+    /// every cell is, and reading them is most of the work, so each side is taken in one step.
+    #[inline(always)]
+    pub(crate) fn read_usual(self, bytes: &[u8], length: usize) -> Option<i64> {
+        let whole = Digits::at(bytes)?;
+        let count = whole.count().min(length);
+        let units = Digits(whole.0.checked_shl(8 * (8 - count as u32))?).value() * SCALES[0];
+        let Some(decimals) = length.checked_sub(count + 1) else { return Some(units) };
+        let (&mark, rest) = bytes.get(count..)?.split_first()?;
+        let fraction = Digits::at(rest)?;
+        if mark != self.byte() || !(1..=fraction.count()).contains(&decimals) {
+            return None;
+        }
+        Some(units + Digits(fraction.0 & (u64::MAX >> (8 * (8 - decimals)))).value())
+    }
+
+    fn byte(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
     }
 
     /// The number as Rust spells it, if its marks are where they belong.
@@ -82,6 +101,33 @@ impl DecimalMark {
             plain.extend([".", fraction]);
         }
         plain.bytes().all(is_plain).then_some(plain.into())
+    }
+}
+
+/// Eight bytes of text, the first in the lowest place, with each digit as its value.
+#[derive(Clone, Copy)]
+struct Digits(u64);
+
+impl Digits {
+    #[inline(always)]
+    fn at(bytes: &[u8]) -> Option<Self> {
+        Some(Self(u64::from_le_bytes(*bytes.first_chunk()?) ^ u64::from_le_bytes([b'0'; 8])))
+    }
+
+    /// Up to the first byte that is no digit.
+    #[inline(always)]
+    fn count(self) -> usize {
+        // Ten and more reach the high bit. A carry spoils only the bytes after such a one.
+        let raised = self.0.wrapping_add(u64::from_le_bytes([0x80 - 10; 8]));
+        ((raised | self.0) & u64::from_le_bytes([0x80; 8])).trailing_zeros() as usize / 8
+    }
+
+    /// Of eight digits: neighbours are joined into twos, then fours, then one number.
+    #[inline(always)]
+    fn value(self) -> i64 {
+        let twos = (self.0.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32).cast_signed()
     }
 }
 

@@ -6,11 +6,11 @@ use rickbrain_events::Bar;
 use crate::files::error::Fault;
 use crate::files::market_file::MarketFile;
 use crate::files::sequence::Placed;
-use crate::spill::{Spill, SpillError, Spool, Spooler};
+use crate::spill::{Spill, SpillError, Spooler};
 
-pub(crate) struct OneForEachTime {
+pub(crate) struct OneForEachTime<Keep> {
     spill: Spill,
-    kept: Spooler<Bar>,
+    keep: Keep,
     repeats_dropped: u64,
     /// The first row of the latest time.
     first: Option<Placed<Bar>>,
@@ -20,13 +20,14 @@ pub(crate) struct OneForEachTime {
     copies: Spooler<Placed<Bar>>,
 }
 
-impl OneForEachTime {
-    pub(crate) fn new(spill: &Spill) -> Self {
-        let (kept, copies) = (Spooler::new(spill), Spooler::new(spill));
-        Self { spill: spill.clone(), kept, repeats_dropped: 0, first: None, rival: None, copies }
+impl<Keep: FnMut(&Bar) -> Result<(), SpillError>> OneForEachTime<Keep> {
+    pub(crate) fn new(spill: &Spill, keep: Keep) -> Self {
+        let copies = Spooler::new(spill);
+        Self { spill: spill.clone(), keep, repeats_dropped: 0, first: None, rival: None, copies }
     }
 
     /// Takes rows in order of time.
+    #[inline]
     pub(crate) fn push(
         &mut self,
         row: Placed<Bar>,
@@ -58,15 +59,15 @@ impl OneForEachTime {
     fn end_time(&mut self) -> Result<(), SpillError> {
         self.repeats_dropped += self.copies.clear();
         match (&self.first, self.rival.take()) {
-            (Some(first), None) => self.kept.push(first.value),
+            (Some(first), None) => (self.keep)(&first.value),
             _ => Ok(()),
         }
     }
 
-    /// With the number of copies that were dropped.
-    pub(crate) fn finish(mut self) -> Result<(Spool<Bar>, u64), SpillError> {
+    /// Returns the number of copies that were dropped.
+    pub(crate) fn finish(mut self) -> Result<u64, SpillError> {
         self.end_time()?;
-        Ok((self.kept.finish()?, self.repeats_dropped))
+        Ok(self.repeats_dropped)
     }
 }
 

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+/// Follows a line's text, so that eight bytes can be read at any place in it.
+const SLACK: &str = "\0\0\0\0\0\0\0\0";
+
 #[derive(Default)]
 pub(crate) struct Row {
     /// The line of a text file, or the row of any other.
@@ -28,8 +32,19 @@ impl Row {
     }
 
     /// The width without the empty cells that spreadsheets leave at the end.
+    #[inline]
     pub(crate) fn filled_width(&self) -> usize {
-        (0..self.width()).rfind(|&index| !self.text(index).is_empty()).map_or(0, |last| last + 1)
+        let is_filled = |cell: &Range<usize>| {
+            self.text.as_bytes()[cell.clone()].iter().any(|byte| !byte.is_ascii_whitespace())
+        };
+        self.cells.iter().rposition(is_filled).map_or(0, |last| last + 1)
+    }
+
+    /// The bytes from a cell's start on, and how many of them are the cell's.
+    #[inline]
+    pub(crate) fn onwards(&self, index: usize) -> Option<(&[u8], usize)> {
+        let cell = self.cells.get(index)?;
+        Some((self.text.as_bytes().get(cell.start..)?, cell.end - cell.start))
     }
 
     /// Trimmed; empty past the end of the row.
@@ -53,22 +68,12 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// Looks at eight bytes at a time. Cells are too short to repay a call of `memchr` for each.
-#[inline]
-fn for_each_place(wanted: u8, bytes: &[u8], mut visit: impl FnMut(usize)) {
+/// The high bit of each byte that is `wanted`. Cells are too short to repay a call of `memchr`.
+#[inline(always)]
+fn places_of(wanted: u8, word: [u8; 8]) -> u64 {
     const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
-    let (words, rest) = bytes.as_chunks::<8>();
-    for (index, &word) in words.iter().enumerate() {
-        let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
-        // The high bit of each byte that does not differ.
-        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
-        while found != 0 {
-            visit(index * 8 + found.trailing_zeros() as usize / 8);
-            found &= found - 1;
-        }
-    }
-    let places = (words.len() * 8..).zip(rest).filter(|&(_, &byte)| byte == wanted);
-    places.for_each(|(place, _)| visit(place));
+    let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }
 
 /// Splits lines into cells. A cell never runs on to the next line, so a stray quote spoils only
@@ -88,26 +93,45 @@ impl Splitter {
 
     pub(crate) fn split(&mut self, line: &[u8], row: &mut Row) {
         row.clear();
-        if memchr::memchr(b'"', line).is_some() {
-            self.split_quoted(line, row);
-            // A spreadsheet that took the whole row for one cell saves it in quotes.
-            if row.filled_width() == 1 && row.text.as_bytes().contains(&self.separator) {
-                let inner = std::mem::take(&mut row.text);
-                row.clear();
-                self.split_quoted(inner.as_bytes(), row);
-            }
+        if self.split_plain(line, row) {
             return;
         }
-        // Files joined end to end have a byte-order mark in the middle.
-        row.text.push_str(lossy(line).trim_start_matches('\u{feff}'));
-        let mut start = 0;
-        for_each_place(self.separator, row.text.as_bytes(), |end| {
-            row.cells.push(start..end);
-            start = end + 1;
-        });
-        row.cells.push(start..row.text.len());
+        row.clear();
+        self.split_quoted(line, row);
+        // A spreadsheet that took the whole row for one cell saves it in quotes.
+        if row.filled_width() == 1 && row.text.as_bytes().contains(&self.separator) {
+            let inner = std::mem::take(&mut row.text);
+            row.clear();
+            self.split_quoted(inner.as_bytes(), row);
+        }
     }
 
+    /// Gives up at a quote.
+    #[inline]
+    fn split_plain(&self, line: &[u8], Row { text, cells, .. }: &mut Row) -> bool {
+        match str::from_utf8(line) {
+            Ok(line) if !line.starts_with(BYTE_ORDER_MARK) => text.push_str(line),
+            // Files joined end to end have such a mark in the middle.
+            _ => text.push_str(lossy(line).trim_start_matches(BYTE_ORDER_MARK)),
+        }
+        let (mut start, length) = (0, text.len());
+        text.push_str(SLACK);
+        for (index, &word) in text.as_bytes().as_chunks().0.iter().enumerate() {
+            if places_of(b'"', word) != 0 {
+                return false;
+            }
+            let mut separators = places_of(self.separator, word);
+            while separators != 0 {
+                let end = index * 8 + separators.trailing_zeros() as usize / 8;
+                cells.push(start..end);
+                (start, separators) = (end + 1, separators & (separators - 1));
+            }
+        }
+        cells.push(start..length);
+        true
+    }
+
+    #[inline(never)]
     fn split_quoted(&mut self, line: &[u8], row: &mut Row) {
         let Self { reader, unquoted, ends, .. } = self;
         // Unquoting only shrinks a line, and every cell but the last takes a byte of it.

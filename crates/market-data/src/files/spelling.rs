@@ -43,6 +43,7 @@ impl TimeColumns {
         self.date.into_iter().chain([self.time])
     }
 
+    #[inline]
     pub(crate) fn read(
         self,
         table: &Table,

@@ -50,7 +50,19 @@ impl StampReader {
     }
 
     /// A whole time in one cell.
+    #[inline]
     pub(crate) fn read(&mut self, text: &str) -> Result<Stamp, Fault> {
+        if let Some((last_text, date)) = &self.last_date
+            && let Some(rest) = text.strip_prefix(last_text.as_str())
+            && let [b' ' | b'T', ..] = rest.as_bytes()
+            && let Some(clock) = rest.get(1..).and_then(read_usual_clock)
+        {
+            return Ok(at(*date, clock));
+        }
+        self.read_any(text)
+    }
+
+    fn read_any(&mut self, text: &str) -> Result<Stamp, Fault> {
         if let Some(stamp) = read_epoch(text) {
             return stamp;
         }
@@ -75,7 +87,9 @@ impl StampReader {
             return Ok((*date, rest));
         }
         let (date, rest) = read_date(text, self.order)?;
-        self.last_date = text.strip_suffix(rest).map(|date_text| (date_text.to_owned(), date));
+        let mut date_text = self.last_date.take().map_or_else(String::new, |(former, _)| former);
+        date_text.replace_range(.., &text[..text.len() - rest.len()]);
+        self.last_date = Some((date_text, date));
         Ok((date, rest))
     }
 
@@ -110,6 +124,7 @@ impl StampReader {
 }
 
 /// `14:30:00` or `14:30:00.125`, which most rows have, without the cost of a general parser.
+#[inline(always)]
 fn read_usual_clock(text: &str) -> Option<Clock> {
     let (clock, rest) = text.split_at_checked(8)?;
     let [_, _, b':', _, _, b':', _, _] = clock.as_bytes() else { return None };
@@ -138,7 +153,16 @@ fn at(date: NaiveDate, (time, label): Clock) -> Stamp {
 }
 
 /// `None` where something other than an offset follows the time.
+#[inline(always)]
 fn read_offset(text: &str) -> Option<Label> {
+    match text {
+        "" => Some(Label::Nothing),
+        "Z" => Some(Label::Utc),
+        _ => read_any_offset(text),
+    }
+}
+
+fn read_any_offset(text: &str) -> Option<Label> {
     let text = text.trim_start();
     match text {
         "" => return Some(Label::Nothing),

@@ -46,10 +46,8 @@ impl Ends {
     ) -> Result<Self, SpillError> {
         // Longer bars follow the wall clock, so one of them stretches or shrinks when that changes.
         let zone = if timeframe > Timeframe::H1 { zone } else { Zone::UTC };
-        let grid = Grid::of(
-            rows.rows().map(|row| Ok(digits(true_end(row?.value.time), zone))),
-            timeframe,
-        )?;
+        let shown_end = |bar: &Bar| Some(digits(true_end(bar.time), zone));
+        let grid = Grid::of(std::slice::from_ref(rows), timeframe, shown_end)?;
         let (last_end, earlier_end) = (Timestamp::EPOCH, Timestamp::EPOCH);
         Ok(Self { timeframe, zone, grid, last_end, earlier_end })
     }

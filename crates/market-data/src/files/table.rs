@@ -158,7 +158,12 @@ impl<'a> Table<'a> {
     }
 
     /// With a cell too few or too many, the others may be in the wrong columns.
+    #[inline]
     pub(crate) fn check_width(&self, row: &Row) -> Result<(), Fault> {
+        if row.width() == self.header.titles.len() { Ok(()) } else { self.check_odd_width(row) }
+    }
+
+    fn check_odd_width(&self, row: &Row) -> Result<(), Fault> {
         let (expected, found) = (self.header.titles.len(), row.width());
         let advice = if found < expected {
             "complete it or remove it"

@@ -26,6 +26,8 @@ pub(crate) struct Text<'a> {
     input: &'a Input,
     reader: BufReader<&'a mut dyn Read>,
     line: Vec<u8>,
+    /// Of the buffer, by the last line.
+    lent_bytes: usize,
     line_number: u32,
     after_carriage_return: bool,
 }
@@ -41,6 +43,7 @@ impl Text<'_> {
                 input,
                 reader: BufReader::with_capacity(LINE_BYTES_MAX, &mut decoded(bytes)),
                 line: Vec::new(),
+                lent_bytes: 0,
                 line_number: 0,
                 after_carriage_return: false,
             })
@@ -48,7 +51,22 @@ impl Text<'_> {
     }
 
     /// The next line that is not blank, with the number that an editor shows for it.
+    #[inline]
     pub(crate) fn next_line(&mut self) -> Result<Option<(u32, &[u8])>, FileError> {
+        self.reader.consume(std::mem::take(&mut self.lent_bytes));
+        // A line that lies whole in the buffer is lent from there.
+        let buffer = self.reader.buffer();
+        let start = usize::from(self.after_carriage_return && buffer.first() == Some(&b'\n'));
+        if let [first, ..] = buffer[start..]
+            && !first.is_ascii_whitespace()
+            && self.line_number < ROWS_MAX
+            && let Some(length) = memchr::memchr2(b'\n', b'\r', &buffer[start..])
+        {
+            let end = start + length;
+            (self.after_carriage_return, self.lent_bytes) = (buffer[end] == b'\r', end + 1);
+            self.line_number += 1;
+            return Ok(Some((self.line_number, &self.reader.buffer()[start..end])));
+        }
         while self.read_line()? {
             if !self.line.trim_ascii().is_empty() {
                 return Ok(Some((self.line_number, &self.line)));

@@ -17,16 +17,32 @@ const MINUTES: [u16; 20] =
 /// How often each length of time was seen. Steps that all differ fill the years that a file may
 /// span before there are three million of them.
 #[derive(Default)]
-struct Counts(BTreeMap<i64, u32>);
+struct Counts {
+    earlier: BTreeMap<i64, u32>,
+    /// The last length, and how often it has come in a row.
+    streak: (i64, u32),
+}
 
 impl Counts {
+    #[inline]
     fn add(&mut self, millis: i64) {
-        *self.0.entry(millis).or_default() += 1;
+        if millis != self.streak.0 {
+            self.end_streak();
+        }
+        self.streak = (millis, self.streak.1 + 1);
+    }
+
+    fn end_streak(&mut self) {
+        if let (millis, count @ 1..) = std::mem::take(&mut self.streak) {
+            *self.earlier.entry(millis).or_default() += count;
+        }
     }
 
     /// The least of them in a tie.
-    fn commonest(self) -> Option<i64> {
-        self.0.into_iter().min_by_key(|&(_, count)| Reverse(count)).map(|(millis, _)| millis)
+    fn commonest(mut self) -> Option<i64> {
+        self.end_streak();
+        let counts = self.earlier.into_iter();
+        counts.min_by_key(|&(_, count)| Reverse(count)).map(|(millis, _)| millis)
     }
 }
 
@@ -72,13 +88,15 @@ impl Grid {
     /// Short bars start on UTC's grid. Longer ones follow a server's day or an exchange's opening,
     /// which can be any quarter of an hour, so most of the rows decide.
     pub(crate) fn of(
-        times: impl Iterator<Item = Result<Timestamp, SpillError>>,
+        parts: &[Part<Bar>],
         timeframe: Timeframe,
+        time_of: impl Fn(&Bar) -> Option<Timestamp>,
     ) -> Result<Self, SpillError> {
         let (period_millis, mut quarters) = (timeframe.span().millis(), Counts::default());
-        if timeframe >= Timeframe::H1 {
-            for time in times {
-                let phase = time?.millis().rem_euclid(period_millis);
+        for part in parts.iter().filter(|_| timeframe >= Timeframe::H1) {
+            for row in part.rows() {
+                let Some(time) = time_of(&row?.value) else { continue };
+                let phase = time.millis().rem_euclid(period_millis);
                 if phase % (15 * MINUTE_MILLIS) == 0 {
                     quarters.add(phase);
                 }

@@ -24,31 +24,48 @@ struct Run {
 /// Those that are long enough, by their time of day.
 pub(crate) struct Runs(BTreeMap<Span, Vec<Run>>);
 
-impl Runs {
-    /// Takes sorted bars, one for each time, and shows each to `also` on the way.
-    pub(crate) fn find(bars: Spool<Bar>, mut also: impl FnMut(&Bar)) -> Result<Self, SpillError> {
-        let mut by_time_of_day = BTreeMap::<Span, Vec<Run>>::new();
-        with_rest_of_day(bars, |bar, rest| {
-            also(bar);
-            if foretells(bar, rest) {
-                let runs = by_time_of_day.entry(time_of_day(bar.time)).or_default();
-                match runs.last_mut().filter(|run| bar.time - run.last <= WEEK) {
-                    Some(run) => (run.last, run.bars) = (bar.time, run.bars + 1),
-                    None => {
-                        runs.pop_if(|run| run.bars < RUN_MIN);
-                        runs.push(Run { first: bar.time, last: bar.time, bars: 1 });
-                    }
+/// Takes sorted bars, one for each time.
+#[derive(Default)]
+pub(crate) struct Search {
+    window: DayWindow,
+    by_time_of_day: BTreeMap<Span, Vec<Run>>,
+}
+
+impl Search {
+    #[inline]
+    pub(crate) fn add(&mut self, next: &Bar) {
+        self.pass(next.time);
+        self.window.push(next);
+    }
+
+    #[inline]
+    fn pass(&mut self, time: Timestamp) {
+        while let Some((bar, rest)) = self.window.next_complete_by(time) {
+            if !foretells(bar, rest) {
+                continue;
+            }
+            let runs = self.by_time_of_day.entry(time_of_day(bar.time)).or_default();
+            match runs.last_mut().filter(|run| bar.time - run.last <= WEEK) {
+                Some(run) => (run.last, run.bars) = (bar.time, run.bars + 1),
+                None => {
+                    runs.pop_if(|run| run.bars < RUN_MIN);
+                    runs.push(Run { first: bar.time, last: bar.time, bars: 1 });
                 }
             }
-            Ok(())
-        })?;
-        by_time_of_day.retain(|_, runs| {
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Runs {
+        self.pass(Timestamp::NEVER);
+        self.by_time_of_day.retain(|_, runs| {
             runs.pop_if(|run| run.bars < RUN_MIN);
             !runs.is_empty()
         });
-        Ok(Self(by_time_of_day))
+        Runs(self.by_time_of_day)
     }
+}
 
+impl Runs {
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -61,17 +78,26 @@ impl Runs {
         notes: &mut Notes,
         mut also: impl FnMut(&Bar),
     ) -> Result<Spool<Bar>, SpillError> {
-        let mut kept = Spooler::new(spill);
-        with_rest_of_day(bars, |bar, rest| {
-            // A day that closes where it opened does not foretell, yet gives its high and low away.
-            if self.are_near(bar.time) && is_wide(bar, rest) {
-                notes.daily_bars_dropped += 1;
-                notes.first_daily_bar.get_or_insert(bar.time);
-                return Ok(());
+        let (mut kept, mut window) = (Spooler::new(spill), DayWindow::default());
+        let mut pass = |window: &mut DayWindow, time| {
+            while let Some((bar, rest)) = window.next_complete_by(time) {
+                // A day that closes where it opened does not foretell, yet gives its high and low away.
+                if self.are_near(bar.time) && is_wide(bar, rest) {
+                    notes.daily_bars_dropped += 1;
+                    notes.first_daily_bar.get_or_insert(bar.time);
+                } else {
+                    also(bar);
+                    kept.push(*bar)?;
+                }
             }
-            also(bar);
-            kept.push(*bar)
-        })?;
+            Ok::<_, SpillError>(())
+        };
+        for next in bars.into_rows() {
+            let next = next?;
+            pass(&mut window, next.time)?;
+            window.push(&next);
+        }
+        pass(&mut window, Timestamp::NEVER)?;
         kept.finish()
     }
 
@@ -86,30 +112,34 @@ fn time_of_day(time: Timestamp) -> Span {
     time - time.floor_to(DAY)
 }
 
-/// Visits each bar, with the others that start within a day of it.
-fn with_rest_of_day(
-    bars: Spool<Bar>,
-    mut visit: impl FnMut(&Bar, &[Bar]) -> Result<(), SpillError>,
-) -> Result<(), SpillError> {
-    let (mut window, mut visited) = (Vec::<Bar>::new(), 0);
-    for next in bars.into_rows() {
-        let next = next?;
-        while let [bar, rest @ ..] = &window[visited..]
-            && bar.time + DAY <= next.time
-        {
-            visit(bar, rest)?;
-            visited += 1;
+/// Gives each bar back with the others that start within a day of it.
+#[derive(Default)]
+struct DayWindow {
+    bars: Vec<Bar>,
+    given: usize,
+}
+
+impl DayWindow {
+    /// All that is complete by its time must have been taken.
+    #[inline]
+    fn push(&mut self, bar: &Bar) {
+        if self.bars.len() == self.bars.capacity() && self.given * 4 > self.bars.len() * 3 {
+            self.bars.drain(..std::mem::take(&mut self.given));
         }
-        if visited * 2 > window.len() {
-            window.drain(..std::mem::take(&mut visited));
-        }
-        window.push(next);
+        self.bars.push(*bar);
     }
-    (visited..window.len()).try_for_each(|index| visit(&window[index], &window[index + 1..]))
+
+    #[inline]
+    fn next_complete_by(&mut self, time: Timestamp) -> Option<(&Bar, &[Bar])> {
+        let next = self.bars[self.given..].split_first().filter(|(bar, _)| bar.time + DAY <= time);
+        self.given += usize::from(next.is_some());
+        next
+    }
 }
 
 /// The next bar goes on from this one's open, and the day ends at its close. Nothing is exact,
 /// since the daily bars may come from another feed.
+#[inline]
 fn foretells(bar: &Bar, rest: &[Bar]) -> bool {
     let (Some(next), Some(last)) = (rest.first(), rest.last()) else { return false };
     let jump = (bar.close - next.open).abs();

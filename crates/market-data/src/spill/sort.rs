@@ -133,6 +133,28 @@ pub(crate) struct Merged<T> {
     order: BinaryHeap<Reverse<Turn>>,
 }
 
+impl<T: Packed> Merged<T> {
+    /// As a loop over it, and quicker once a single run is left.
+    #[inline]
+    pub(crate) fn visit(
+        mut self,
+        mut visit: impl FnMut(T) -> Result<(), SpillError>,
+    ) -> Result<(), SpillError> {
+        while self.order.len() > 1
+            && let Some(row) = self.next()
+        {
+            visit(row?)?;
+        }
+        let Some(Reverse(turn)) = self.order.pop() else { return Ok(()) };
+        let (head, rest) = self.lanes.swap_remove(turn.index());
+        visit(head)?;
+        for row in rest {
+            visit(row?)?;
+        }
+        Ok(())
+    }
+}
+
 impl<T: Packed> Iterator for Merged<T> {
     type Item = Result<T, SpillError>;
 

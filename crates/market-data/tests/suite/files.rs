@@ -3,6 +3,7 @@ mod archives;
 mod bars;
 mod calendar;
 mod damage;
+mod numbers;
 mod orders;
 mod parquet_files;
 mod signals;

@@ -78,6 +78,22 @@ fn the_pages_of_dropped_rows_are_used_again() {
 }
 
 #[test]
+fn lines_that_straddle_the_buffer_keep_their_numbers_whatever_ends_them() {
+    for end in ["\n", "\r\n", "\r"] {
+        // Each start puts other bytes of a line at the buffer's edge.
+        for padding in 0..25 {
+            let rows =
+                format!("{}{}\n1735689600,x,12,9,11,5\n", " ".repeat(padding), bar_rows(1..3_001));
+            let file = format!("{BAR_HEADER}{rows}").replace('\n', end);
+            let read = |paths: &[PathBuf]| read_into(&Spill::default(), paths, &options(None));
+            let market = with_files(&[file], read).unwrap();
+            assert_eq!((bars_of(&market).len(), market.notes.unusable_rows), (3_000, 1));
+            assert!(market.notes.first_unusable[0].contains("line 3003"), "{}", market.notes);
+        }
+    }
+}
+
+#[test]
 fn a_file_past_the_limit_is_refused_unread() {
     with_files(&[bar_rows(0..5)], |paths| {
         // Elsewhere the hole might be written out.
