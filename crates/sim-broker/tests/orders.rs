@@ -9,7 +9,7 @@ use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_sim_broker::SimulatedBroker;
 
-const GOLD: Symbol = Symbol::literal("XAUUSD");
+const GOLD: Symbol = rickbrain_events::constant!(Symbol, "XAUUSD");
 const FIRST: Ticket = Ticket(100_001);
 
 fn v<T: FromStr<Err: Debug>>(text: &str) -> T {
@@ -188,6 +188,25 @@ fn the_server_closes_a_position_at_half_its_margin() {
     // The margin is 90,003, so 55,000 may be lost: 183.30 an ounce.
     assert_eq!(exit_of(&client.quote("2517")), None);
     assert_eq!(exit_of(&client.quote("2516")), Some((DealReason::StopOut, v("2515.90"))));
+}
+
+#[test]
+fn and_so_it_does_when_only_an_exchange_rate_has_moved() {
+    let mut text = Preset::DEFAULT.text();
+    text.compliance += "symbols:\n  XAUUSD: { leverage: 9, slippage: 0.1, profit_currency: EUR }\n";
+    let config = Config::parse(&text).unwrap().covering([v("EURUSD")]).unwrap();
+    let mut client = Client { broker: SimulatedBroker::new(config), ..Client::new() };
+    let rate = |client: &mut Client, hundredths| {
+        let bid = Price::new(hundredths, 2);
+        client.broker.quote(&Tick { symbol: v("EURUSD"), time: client.now, bid, ask: bid });
+        exit_of(&client.replies()).map(|(reason, _)| reason)
+    };
+    rate(&mut client, 100);
+    client.act(buy("1", "2600"));
+    // The margin is 30,001 euros, and equity stays a little under 100,000 dollars.
+    let first =
+        (101..700).find_map(|hundredths| Some((hundredths, rate(&mut client, hundredths)?)));
+    assert_eq!(first, Some((667, DealReason::StopOut)));
 }
 
 #[test]

@@ -6,7 +6,8 @@ use rickbrain_events::{
 };
 
 use crate::Bridge;
-use crate::rules::{self, gap::Leeway};
+use crate::rules;
+use crate::state::instruments::Instrument;
 use crate::state::reach::Reach;
 use crate::state::trades::Trades;
 
@@ -26,14 +27,23 @@ impl Bridge {
         self.guard.inherited_entries.retain(|order| now < order.expires + LATE_FILL_MAX);
         self.orders.close_up_queue(now);
         self.is_any_away = self.strategies.values().any(|one| one.suspended_since().is_some());
-        let is_valued = reach != Reach::Everything
-            && now < self.valued_until
-            && counts(&self.trades) == counts_before
-            && !self.guard.edit_is_due
-            && !self.lacks_a_swap;
+        if reach != Reach::Reports {
+            self.scientists.follow(&self.trades, self.config.scientist());
+        }
+        let are_entries_alike = counts(&self.trades) == counts_before;
+        let is_timely = now < self.valued_until && !self.guard.edit_is_due && !self.lacks_a_swap;
+        let is_valued = reach != Reach::Everything && is_timely && are_entries_alike;
         if is_valued {
             self.take_equity();
+        } else if are_entries_alike && self.shows_what_was_known(&record.event) {
+            if !is_timely || self.has_a_night_due {
+                self.look_ahead(now);
+            }
+            self.revalue(now);
         } else {
+            self.link_interests();
+            self.clash = rules::self_check::clash(self);
+            self.look_ahead(now);
             self.revalue(now);
         }
         let is_on_time = self.trades_deadline.is_none_or(|deadline| now < deadline);
@@ -44,14 +54,18 @@ impl Bridge {
         self.deadline = all.filter(|&at| at > now).min();
     }
 
+    /// Most snapshots list the positions that were open, and only their worth may be news.
+    fn shows_what_was_known(&self, event: &Event) -> bool {
+        matches!(event, Event::BrokerSnapshot(shown) if shown.pending_orders.is_empty())
+            && !self.book.holdings.is_empty()
+            && self.marks.are_of(&self.book.holdings)
+    }
+
     fn revalue(&mut self, now: Timestamp) {
-        self.link_interests();
-        self.look_ahead(now);
         self.guard.set_limits(self.book.balance, &self.ledger, &self.config.rules.loss_rules());
         self.mark_all();
         self.judge_edit(now);
-        self.leeway = Leeway::of(self, now);
-        self.clash = rules::self_check::clash(self);
+        self.renew_leeway(now);
         let day_ends = self.guard.day.map_or(now, |day| day.ends);
         self.valued_until = self.outlooks_deadline.min(day_ends);
     }
@@ -130,7 +144,10 @@ impl Bridge {
     fn start(&mut self, started: &Started, now: Timestamp) {
         (self.mode, self.terminal, self.failed_check) = (started.mode, None, None);
         self.is_of_first_rules = started.rules_revision == RulesRevision::FIRST;
-        self.instruments.iter_mut().for_each(|instrument| instrument.is_added = false);
+        for instrument in self.instruments.iter_mut() {
+            instrument.is_added = false;
+            instrument.forget_outlook();
+        }
         self.lose_broker();
         self.orders.restart(started.nonce, now);
         self.inquiry.restart(now.max(started.trade_from));
@@ -148,7 +165,7 @@ impl Bridge {
         self.inquiry.set_back(now);
         self.orders.set_back(now, &self.config);
         self.strategies.values_mut().for_each(|watch| watch.set_back(now));
-        self.instruments.iter_mut().for_each(|instrument| instrument.outlook = None);
+        self.instruments.iter_mut().for_each(Instrument::forget_outlook);
         self.set_cutoffs(now);
     }
 
@@ -166,7 +183,8 @@ impl Bridge {
 
     pub(super) fn set_cutoffs(&mut self, now: Timestamp) {
         for trade in &mut self.trades.open {
-            trade.cutoffs = self.news.cutoffs(trade.opened.symbol, now, &self.config);
+            let breaks = self.instruments.open(trade.opened.symbol).learn_breaks(now, &self.config);
+            trade.cutoffs = self.news.cutoffs(breaks, now, &self.config);
         }
     }
 

@@ -3,16 +3,18 @@
 //! There is one rule for whom to believe. A quote values a position while it is fresh, and
 //! otherwise the broker's own figure does.
 
+use std::borrow::Cow;
+
 use rickbrain_events::{
     BrokerSnapshot, Factor, Money, Price, Refusal, RiskApproved, Span, Swing, Symbol, Tick,
     Timestamp,
 };
 
 use crate::Bridge;
+use crate::state::breaks::Breaks;
 use crate::state::comparison::without_credit;
 use crate::state::holding::{Holding, Stopping};
 use crate::state::instruments::Terms;
-use crate::state::outlook::Outlook;
 use crate::state::trades::{Entry, EntryStage};
 
 /// A quote is fresh if it came within this of its own time, and the broker has not spoken more than
@@ -73,7 +75,11 @@ impl Bridge {
         for index in 0..self.book.holdings.len() {
             self.book.holdings[index].is_disputed = false;
             let holding = &self.book.holdings[index];
-            let (ours, theirs) = (self.floating(holding), holding.profit_by_broker());
+            let ours = match self.marks.rates_if_of(index, holding.ticket) {
+                Some(rates) => self.floating_by(holding, Some(rates.lot_value)),
+                None => self.floating(holding),
+            };
+            let theirs = holding.profit_by_broker();
             let is_disputed = (ours - holding.swap - theirs).abs()
                 > tolerance + theirs.abs() * TOLERANCE_OF_PROFIT;
             self.book.holdings[index].is_disputed = is_disputed;
@@ -88,11 +94,13 @@ impl Bridge {
 
     /// With the quote that values the position, if one does.
     fn fresh_terms(&self, holding: &Holding) -> Option<Terms<'_>> {
-        self.terms(holding.symbol).ok().filter(|terms| self.is_fresh(holding, terms))
+        self.fresh_quote(holding).and_then(|_| self.terms(holding.symbol).ok())
     }
 
     #[inline(always)]
-    fn is_fresh(&self, holding: &Holding, terms: &Terms<'_>) -> bool {
+    fn fresh_quote(&self, holding: &Holding) -> Option<&Tick> {
+        let instrument = self.instruments.get(holding.symbol)?;
+        let quote = instrument.quote.as_ref()?;
         let brokers_word = match holding.listed {
             Some(_) => self.book.snapshot_at,
             // Our own entry has just been checked against this very quote.
@@ -100,10 +108,9 @@ impl Bridge {
             None => holding.opened_at,
         };
         // A symbol's history may still be coming in, and a price from before the position is not its own.
-        let is_its_own = holding.magic.looks_ours() || holding.opened_at <= terms.quote.time;
-        !holding.is_disputed
-            && is_its_own
-            && terms.quote.time + FRESH >= terms.quoted_at.max(brokers_word)
+        let is_its_own = holding.magic.looks_ours() || holding.opened_at <= quote.time;
+        let is_fresh = quote.time + FRESH >= instrument.quoted_at.max(brokers_word);
+        (!holding.is_disputed && is_its_own && is_fresh).then_some(quote)
     }
 
     /// Whether a stop or a target may be acted on by this quote: history that came late is no price.
@@ -124,20 +131,21 @@ impl Bridge {
 
     /// With swap.
     pub(crate) fn floating(&self, holding: &Holding) -> Money {
-        self.floating_by(holding, self.terms(holding.symbol).ok().as_ref())
+        let terms = self.terms(holding.symbol).ok();
+        self.floating_by(holding, terms.map(|terms| terms.valuation.lot_value))
     }
 
     #[inline(always)]
-    pub(super) fn floating_by(&self, holding: &Holding, terms: Option<&Terms<'_>>) -> Money {
+    pub(super) fn floating_by(&self, holding: &Holding, lot_value: Option<Factor>) -> Money {
         // History after downtime shows positions that its next deal closes, at other prices.
         let is_away = self.book.connection().is_none();
         if is_away && holding.listed.is_none() && self.trade(holding.ticket).is_none() {
             return Money::ZERO;
         }
-        let Some(terms) = terms.filter(|terms| self.is_fresh(holding, terms)) else {
+        let Some((lot_value, quote)) = lot_value.zip(self.fresh_quote(holding)) else {
             return holding.swap + holding.last_quoted.unwrap_or(holding.profit_by_broker());
         };
-        let mut exit = holding.side.exit_price(&terms.quote);
+        let mut exit = holding.side.exit_price(quote);
         // Out of our sight, a stop has most likely done its work; the deal will tell.
         if is_away || holding.closable() < holding.volume() {
             let is_passed = |&stop: &Price| holding.gain_at(stop) > holding.gain_at(exit);
@@ -146,7 +154,7 @@ impl Bridge {
         if let Stopping::Reached(price) = holding.stopping {
             exit = price;
         }
-        terms.valuation.profit(holding.side, holding.basis, exit, holding.volume()) + holding.swap
+        holding.floating_at(exit, lot_value)
     }
 
     /// What a night costs the position, as a positive amount. Where no rate is known for its side,
@@ -168,9 +176,10 @@ impl Bridge {
         cost.pro_rata(holding.closable(), holding.volume())
     }
 
-    #[inline]
-    pub(crate) fn outlook(&self, symbol: Symbol) -> Option<&Outlook> {
-        self.instruments.get(symbol)?.outlook.as_ref()
+    pub(crate) fn breaks(&self, symbol: Symbol, now: Timestamp) -> Cow<'_, Breaks> {
+        let known = self.instruments.get(symbol).and_then(|one| one.breaks.as_ref());
+        let known = known.filter(|breaks| breaks.hold(now));
+        known.map_or_else(|| Cow::Owned(Breaks::of(symbol, now, &self.config)), Cow::Borrowed)
     }
 
     /// Keeps the outlook of each symbol that is held or being entered current, with what follows from it.
@@ -181,6 +190,7 @@ impl Bridge {
         }
         let (mut due_swap, mut trims_from) = (Money::ZERO, Timestamp::NEVER);
         (self.outlooks_deadline, self.lacks_a_swap) = (Timestamp::NEVER, false);
+        (self.last_reopening, self.has_a_night_due) = (Timestamp::EPOCH, false);
         for holding in self.book.open_holdings() {
             let symbol = holding.symbol;
             let is_instructed = (self.holdings_on(symbol))
@@ -188,12 +198,16 @@ impl Bridge {
             let outlook =
                 self.instruments.open(symbol).look_ahead(now, is_instructed, &self.config);
             trims_from = trims_from.min(outlook.trims_from());
+            if let Some(gap) = outlook.gap.filter(|_| outlook.trims_from() <= now) {
+                self.last_reopening = self.last_reopening.max(gap.until);
+            }
             let ahead = outlook.deadlines().into_iter().filter(|&at| at > now);
             self.outlooks_deadline = ahead.fold(self.outlooks_deadline, Timestamp::min);
             if let Some(day) = outlook.night_due(now) {
                 let terms = self.terms(symbol).ok();
                 due_swap += Self::night_cost(holding, terms.as_ref(), day);
                 self.lacks_a_swap |= terms.is_none();
+                self.has_a_night_due = true;
             }
         }
         (self.guard.due_swap, self.trims_from) = (due_swap, Some(trims_from));
@@ -208,17 +222,10 @@ impl Bridge {
             let (Some(stop), Ok(terms)) = (holding.stop, self.terms(holding.symbol)) else {
                 return Err(Refusal::UnboundedRisk(holding.ticket));
             };
-            risk += self.fall_to(stop, index, &terms)
-                + terms.valuation.commission(stop, holding.volume());
+            let fall = self.marks.floating_of(index) - holding.worth_at(stop, terms.valuation);
+            risk += fall.max(Money::ZERO) + terms.valuation.commission(stop, holding.volume());
         }
         Ok(risk)
-    }
-
-    /// What the holding at this index would lose from here to `price`, if it would lose.
-    pub(crate) fn fall_to(&self, price: Price, index: usize, terms: &Terms<'_>) -> Money {
-        let (holding, floating) = (&self.book.holdings[index], self.marks.floating_of(index));
-        let there = terms.valuation.amount(holding.gain_at(price), holding.volume()) + holding.swap;
-        (floating - there).max(Money::ZERO)
     }
 
     pub(crate) fn margin_in_use(&self) -> Money {

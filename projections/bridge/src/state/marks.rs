@@ -1,9 +1,11 @@
 //! What each position is worth, kept so that a quote need value only what it bears on.
 
-use rickbrain_events::{Dependents, Factor, Money, Symbol};
+use rickbrain_events::{Dependents, Factor, Money, Symbol, Ticket};
 use serde::{Deserialize, Serialize};
 
-/// Built afresh after every record but a price, since only those add or remove anything.
+use crate::state::holding::Holding;
+
+/// Built afresh after each record that may add or remove anything.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Marks {
     pub(crate) interests: Dependents<Interest>,
@@ -30,11 +32,21 @@ pub(crate) enum Interest {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Mark {
+    ticket: Ticket,
     /// The holding's index among the open trades, if it is one.
     trade: Option<usize>,
     worth: Worth,
-    /// Its lot value, if any timely quote of its own values it as things stand.
-    plain: Option<Factor>,
+    /// None if it is closed, or cannot be valued.
+    rates: Option<Rates>,
+    /// Any timely quote of its own values it, as things stand.
+    is_plain: bool,
+}
+
+/// What exchange rates make of a symbol's terms.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Rates {
+    pub(crate) lot_value: Factor,
+    pub(crate) commission_per_lot: Money,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -45,16 +57,6 @@ pub(crate) struct Worth {
     pub(crate) if_closed: Money,
 }
 
-impl Interest {
-    #[inline]
-    pub(crate) fn holding(self) -> Option<usize> {
-        match self {
-            Self::Holding(index) | Self::RateOfHolding(index) => Some(index),
-            _ => None,
-        }
-    }
-}
-
 impl Marks {
     pub(crate) fn clear(&mut self) {
         self.interests.clear();
@@ -62,9 +64,21 @@ impl Marks {
         self.total = Worth::default();
     }
 
+    /// Whether they are of these holdings, and value just those that are open.
+    pub(crate) fn are_of(&self, holdings: &[Holding]) -> bool {
+        let marked = self.each.iter().map(|mark| (mark.ticket, mark.rates.is_some()));
+        marked.eq(holdings.iter().map(|one| (one.ticket, one.is_open())))
+    }
+
     /// For the book's next holding.
-    pub(crate) fn push(&mut self, trade: Option<usize>) {
-        self.each.push(Mark { trade, worth: Worth::default(), plain: None });
+    pub(crate) fn push(&mut self, ticket: Ticket, trade: Option<usize>) {
+        self.each.push(Mark {
+            ticket,
+            trade,
+            worth: Worth::default(),
+            rates: None,
+            is_plain: false,
+        });
     }
 
     #[inline]
@@ -74,15 +88,28 @@ impl Marks {
         self.total.if_closed += worth.if_closed - was.if_closed;
     }
 
-    pub(crate) fn set_plain(&mut self, holding: usize, lot_value: Option<Factor>) {
-        self.each[holding].plain = lot_value;
+    pub(crate) fn set_rates(&mut self, holding: usize, rates: Option<Rates>, is_plain: bool) {
+        (self.each[holding].rates, self.each[holding].is_plain) = (rates, is_plain);
+    }
+
+    /// For a book that may have changed since.
+    #[inline]
+    pub(crate) fn rates_if_of(&self, holding: usize, ticket: Ticket) -> Option<Rates> {
+        self.each.get(holding).filter(|mark| mark.ticket == ticket)?.rates
+    }
+
+    #[inline]
+    pub(crate) fn rates_of(&self, holding: usize) -> Option<Rates> {
+        self.each[holding].rates
     }
 
     #[inline]
     pub(crate) fn plain_lot_value(&self, holding: usize) -> Option<Factor> {
-        self.each[holding].plain
+        let Mark { rates, is_plain, .. } = &self.each[holding];
+        rates.filter(|_| *is_plain).map(|rates| rates.lot_value)
     }
 
+    #[inline]
     pub(crate) fn floating_of(&self, holding: usize) -> Money {
         self.each[holding].worth.floating
     }
