@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rickbrain_api::Status;
 use rickbrain_brain::BrainHost;
-use rickbrain_events::{Event, Span};
+use rickbrain_events::{Event, Span, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
@@ -13,6 +13,8 @@ use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
 use super::{HostTask, Wording, describe_node};
+use crate::clock::precise_time;
+use crate::hush::Hush;
 use crate::inbox::InboxSender;
 use crate::logging::Diary;
 use crate::outside_calls::OutsideCalls;
@@ -67,6 +69,11 @@ impl HostTask for BrainTask {
             self.host.hear(word, now)?;
         }
         self.host.turn(now)?;
+        Ok(if self.host.is_busy() { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+    }
+
+    fn end_turn(&mut self, now: Now) -> Option<Timestamp> {
+        let (committed_at, mut bar_close) = (precise_time(), None);
         while let Some(record) = self.host.next_recorded() {
             self.programs.follow(&record, &self.host);
             if let Event::Asked(asked) = &record.event
@@ -74,14 +81,14 @@ impl HostTask for BrainTask {
             {
                 self.outside_calls.ask(record.id, (**asked).clone());
             }
-            self.diary.note(record);
+            bar_close = Hush::cause(&record).or(bar_close);
+            self.diary.note(committed_at, record);
         }
         let outside = self.host.outside(now.at).filter(|_| self.is_started());
         for standing in outside.iter().flat_map(|outside| &outside.feeds) {
             self.outside_calls.poll_if_due(standing, now);
         }
-        let is_busy = self.host.is_busy() || self.diary.has_more_than_a_turns();
-        Ok(if is_busy { Progress::Busy } else { Progress::Idle(Span::seconds(1)) })
+        bar_close
     }
 
     fn describe(&mut self, status: &mut Status, now: Now) {
@@ -99,8 +106,11 @@ impl HostTask for BrainTask {
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {
-        self.diary.write_some();
         Ok(self.host.upkeep()?)
+    }
+
+    fn write_diary(&mut self) -> bool {
+        self.diary.write_some()
     }
 
     fn must_reopen(&self) -> bool {
