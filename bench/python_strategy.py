@@ -1,12 +1,13 @@
 """A Python strategy beside backtesting.py in one run, on the same H1 bars, per CPU second.
 
 Ours is the whole `rickbrain backtest` from a log, with its Python process: starting both, the
-firm's rules, the broker and the second run. Theirs is `Backtest.run` alone, on bars in memory, for
+firm's rules and the broker. Theirs is `Backtest.run` alone, on bars in memory, for
 each symbol in turn. Both use the Python in RICKBRAIN_PEER_PYTHON, which has the packages in
 `peer-requirements.txt`.
 
 The aim is for ten years of twelve symbols. No real files span the same ten, so those prices are
-made up. Twelve real files follow. They span different years, and so have half as many bars a close.
+made up. They reach no stop, so ours needs no second run. Twelve real files follow, on which it does.
+They span different years, and so have half as many bars a close.
 """
 
 import csv

@@ -1,7 +1,9 @@
 """What a bar and a tick cost among all of FTMO's symbols, among five, and in NautilusTrader.
 
-The five get as many more days as gives them the same number of rows. RICKBRAIN_PEER_PYTHON names a
-Python 3.12 that has the packages in `peer-requirements.txt`.
+The five get as many more days as gives them the same number of rows. The aim is for the scientist
+as it comes. A restless one follows, which holds a third of the symbols at once: that shows what
+positions cost. RICKBRAIN_PEER_PYTHON names a Python 3.12 that has the packages in
+`peer-requirements.txt`.
 """
 
 import argparse
@@ -26,12 +28,11 @@ RULES = {
     "max_overall_drawdown_pct": 0.10,
     "drawdown_type": "static",
     "risk_per_trade_pct": 0.00001,
-    "loss_cooldown_hours": 0,
     "max_signals_per_minute": 600,
     "max_requests_per_day": 100_000,
 }
-# A short warm-up and a loose gate, so that the scientist is often long.
-THRESHOLDS = {
+# A short warm-up and a loose gate.
+RESTLESS = {
     "entropy": {"entropy_min_fold": 0.02, "entropy_collapse_threshold": 0.01},
     "gate": {"swing_distance_atr": 50, "expansion_min": 0.01},
     "regime": {"half_lives_hours": [6, 12, 24], "jump_penalty": 2, "neutral_hours": 24},
@@ -92,10 +93,10 @@ def exposure(trades: Path, start: str, end: str) -> tuple[float, float]:
     return exposed / span, position_seconds / span
 
 
-def costs_of(universes: list[Universe], rows: str, repeats: int) -> list[Cost]:
+def costs_of(universes: list[Universe], rows: str, config: Path, repeats: int) -> list[Cost]:
     """The universes take turns, so that a change in the machine's speed falls on all."""
     commands = [
-        ("backtest", "--from-log", it.log(rows), "--no-record", "--config", it.home / "config")
+        ("backtest", "--from-log", it.log(rows), "--no-record", "--config", config)
         + ("--trades", f"{it.log(rows)}-trades.csv")
         for it in universes
     ]
@@ -122,17 +123,28 @@ def spread_over(symbols: list[Symbol], count: int) -> list[Symbol]:
     return [symbols[place * len(symbols) // count] for place in range(count)]
 
 
-def write_config(folder: Path, listed: list[Symbol]) -> None:
+def write_config(folder: Path, rules: dict[str, object], thresholds: object) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    rules = RULES | {"exchange_rates": dollar_rates(listed)}
-    lines = (f"{key}: {json.dumps(value)}\n" for key, value in rules.items())
+    lines = (f"{key}: {json.dumps(value)}\n" for key, value in (RULES | rules).items())
     (folder / "compliance.yaml").write_text("".join(lines))
-    (folder / "thresholds.json").write_text(json.dumps(THRESHOLDS))
+    (folder / "thresholds.json").write_text(json.dumps(thresholds))
+    return folder
+
+
+def times_the_peer(universe: Universe, rows: str, ours: Cost) -> float:
+    peer = ask_peer("_peer_universe.py", rows, universe.files(rows))
+    if peer["rows"] != ours.rows or peer["symbols_traded"] < len(universe.symbols):
+        raise SystemExit(f"the peer did not trade our {ours.rows:,} {rows}: {peer}")
+    theirs: float = peer["cpu_seconds"] / peer["rows"]
+    print(f"NautilusTrader on those: {theirs * 1e9:,.0f} ns each, {peer['orders']:,} orders")
+    return theirs / ours.seconds_a_row
 
 
 def compare(home: Path, options: argparse.Namespace) -> None:
     listed = catalogue()
-    write_config(home / "config", listed)
+    rules: dict[str, object] = {"exchange_rates": dollar_rates(listed)}
+    usual = write_config(home / "usual", rules, {})
+    restless = write_config(home / "restless", rules | {"loss_cooldown_hours": 0}, RESTLESS)
     many = Universe(home, spread_over(listed, options.symbols or len(listed)), options.days)
     total = next(itertools.islice(bar_counts(many.symbols), options.days - 1, None))
     five = [symbol for symbol in listed if symbol.name in FEW]
@@ -140,39 +152,30 @@ def compare(home: Path, options: argparse.Namespace) -> None:
     few = Universe(home, five, days)
     shared = Universe(home, spread_over(listed, min(PEER_SYMBOLS, len(many.symbols))), options.days)
 
-    holdings, limits, speeds = [], [], []
+    floors, limits = [], []
     for rows in options.rows:
         shared.store(rows, keep_files=True)
         few.store(rows)
         many.store(rows)
-        among_few, among_many, ours = costs_of([few, many, shared], rows, options.repeats)
-        for universe, cost in ((few, among_few), (many, among_many), (shared, ours)):
-            count = len(universe.symbols)
-            holdings.append((f"{rows} of {count}, time with a position", cost.exposed_share, 0.5))
-            holdings.append((f"{rows} of {count}, share held", cost.mean_positions / count, 0.1))
-        ratio = among_many.seconds_a_row / among_few.seconds_a_row
-        limits.append((f"cost of {rows} among {len(many.symbols)} over that among 5", ratio, 1.5))
+        among_few, among_many, ours = costs_of([few, many, shared], rows, usual, options.repeats)
+        what = f"cost of {rows} among {len(many.symbols)} over that among 5"
+        limits.append((what, among_many.seconds_a_row / among_few.seconds_a_row, 1.5))
+        floors.append((f"{rows}, time with a position", among_many.exposed_share, 0.5))
+        floors.append((f"{rows}, positions open on average", among_many.mean_positions, 5))
         if not options.no_peer:
-            peer = ask_peer("_peer_universe.py", rows, shared.files(rows))
-            if peer["rows"] != ours.rows or peer["symbols_traded"] < len(shared.symbols):
-                raise SystemExit(f"the peer did not trade our {ours.rows:,} {rows}: {peer}")
-            theirs = peer["cpu_seconds"] / peer["rows"]
-            print(
-                f"NautilusTrader on those: {theirs * 1e9:,.0f} ns each, {peer['orders']:,} orders"
-            )
             what = f"{rows} of {len(shared.symbols)}, times NautilusTrader"
-            speeds.append((what, theirs / ours.seconds_a_row, 1))
-    for holding in holdings:
-        require_at_least(*holding)
+            floors.append((what, times_the_peer(shared, rows, ours), 1))
+        among_few, among_many = costs_of([few, many], rows, restless, options.repeats)
+        print(f"restless: {among_many.seconds_a_row / among_few.seconds_a_row:.2f} times the cost")
     for limit in limits:
         require_at_most(*limit)
-    for speed in speeds:
-        require_at_least(*speed)
+    for floor in floors:
+        require_at_least(*floor)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=28, help="of prices; the first 3 to 8 warm up")
+    parser.add_argument("--days", type=int, default=42, help="of prices; the first are a warm-up")
     parser.add_argument("--symbols", type=int, help="in place of the whole catalogue")
     parser.add_argument("--rows", nargs="+", choices=("bars", "ticks"), default=("bars", "ticks"))
     parser.add_argument("--repeats", type=int, default=3)

@@ -38,6 +38,13 @@ pub enum Detail {
     Account,
 }
 
+/// Whether a run would have gone otherwise with `stops_at_low`.
+#[derive(PartialEq)]
+pub(crate) enum Stops {
+    AtTheirWorst,
+    MayFillWorse,
+}
+
 /// Build one with [`Backtest::new`], then set what differs.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -118,23 +125,27 @@ impl Backtest {
 
     /// Hands each step's records to `sink`, those of both streams in the order in which they arose.
     pub fn run(self, mut sink: impl FnMut(&[Record]) -> Result<(), Error>) -> Result<(), Error> {
-        self.run_into(&mut sink)
+        self.run_into(&mut sink).map(drop)
     }
 
     /// Sums the run up, and records it if there is a log. `watch` sees each step.
-    pub fn trade(
+    pub fn trade(self, log: Option<Log>, watch: impl FnMut(&[Record])) -> Result<History, Error> {
+        self.trade_telling(log, watch).map(|(history, _)| history)
+    }
+
+    pub(crate) fn trade_telling(
         self,
         log: Option<Log>,
         mut watch: impl FnMut(&[Record]),
-    ) -> Result<History, Error> {
+    ) -> Result<(History, Stops), Error> {
         let (mut history, mut recorder) = (History::default(), log.map(Recorder::new));
-        self.run(|step| {
+        let stops = self.run_into(&mut |step| {
             step.iter().try_for_each(|record| history.observe(record))?;
             watch(step);
             recorder.as_mut().map_or(Ok(()), |recorder| recorder.write(step))
         })?;
         recorder.map_or(Ok(()), Recorder::finish)?;
-        Ok(history)
+        Ok((history, stops))
     }
 
     /// In the order of their names.
@@ -143,7 +154,7 @@ impl Backtest {
         distinct.into_iter().collect()
     }
 
-    fn run_into(self, sink: Sink<'_>) -> Result<(), Error> {
+    fn run_into(self, sink: Sink<'_>) -> Result<Stops, Error> {
         let nonce = self.identity();
         let window = Window {
             from: self.from.unwrap_or(Timestamp::EPOCH),
@@ -223,6 +234,7 @@ impl Backtest {
         let sender =
             if self.scientist_manages { self.config.scientist() } else { Self::SIGNALS_FILE };
         let mut simulation = Simulation {
+            coasts_when_lost: passes_bars && !is_scripted && !is_retold,
             script: Script::new(self.signals.unwrap_or_default(), sender, window.from),
             orders: orders.into(),
             finds_endings,
@@ -233,7 +245,10 @@ impl Backtest {
         simulation.settle(start, None)?;
         simulation.play_until(Timestamp::NEVER)?;
         simulation.close_out(simulation.hosts.muscle.now())?;
-        simulation.hosts.show_the_time()
+        simulation.hosts.show_the_time()?;
+        // A run that ends early may leave a bar half played.
+        let may_differ = simulation.tape.has_spared_a_position() || simulation.ends_when_decided;
+        Ok(if may_differ { Stops::MayFillWorse } else { Stops::AtTheirWorst })
     }
 
     /// Names the run's streams, so that the same backtest has the same trace ids every time.

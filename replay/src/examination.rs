@@ -6,6 +6,7 @@ use rickbrain_audit::{History, SecondRun, StepLater, Summary};
 use rickbrain_events::{Event, HaltKind, Origin, Record, Role, Span, Symbol, Timestamp};
 use rickbrain_journal::Log;
 
+use crate::backtest::Stops;
 use crate::{Backtest, Detail, Error, hindsight, warnings};
 
 impl Backtest {
@@ -18,7 +19,7 @@ impl Backtest {
         let (mut said, mut next_day) = (Vec::new(), Timestamp::EPOCH);
         let detail = if log.is_some() { Detail::Records } else { Detail::Figures };
         let first = Self { detail, ..self.clone() };
-        let history = first.trade(log, |step| {
+        let (history, stops) = first.trade_telling(log, |step| {
             let Some(input) = step.first() else { return };
             if is_brains_wish(input) {
                 said.push((input.at, input.event.clone()));
@@ -33,7 +34,10 @@ impl Backtest {
         // A program may write files, and takes far longer than the rest, so none is run twice.
         let again = Self { retold: Some(said), detail: Detail::Figures, ..self.clone() };
         if !self.stops_at_low && self.sources.iter().any(|one| one.about.minutes.is_some()) {
-            summary.stops_at_worst = Some(again.with_stops_at_worst(&history, &summary)?);
+            summary.stops_at_worst = Some(match stops {
+                Stops::AtTheirWorst => (&summary).into(),
+                Stops::MayFillWorse => again.with_stops_at_worst(&history)?,
+            });
         }
         if let Some(step) = hindsight::step_of(self) {
             let later = again.later_by(step).trade(None, |_| {})?;
@@ -46,10 +50,7 @@ impl Backtest {
         Ok((history, summary))
     }
 
-    fn with_stops_at_worst(&self, first: &History, summary: &Summary) -> Result<SecondRun, Error> {
-        if summary.trades == 0 {
-            return Ok(summary.into());
-        }
+    fn with_stops_at_worst(&self, first: &History) -> Result<SecondRun, Error> {
         let stressed = Self {
             stops_at_low: true,
             ends_when_decided: true,

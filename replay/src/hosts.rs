@@ -235,6 +235,16 @@ impl<'a> Hosts<'a> {
         bridge.halts().any(is_final) && bridge.is_flat()
     }
 
+    /// For good, and the scientist knows it and has nothing left to say.
+    #[inline]
+    pub(crate) fn is_lost(&self) -> bool {
+        let bridge = self.muscle.state().bridge();
+        bridge.halts().any(|halt| halt == HaltKind::Overall)
+            && bridge.is_flat()
+            && self.is_quiet()
+            && self.brain_due == Timestamp::NEVER
+    }
+
     /// When either host next wants a timer.
     #[inline(always)]
     pub(crate) fn next_timer(&self) -> Timestamp {

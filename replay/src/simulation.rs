@@ -28,6 +28,8 @@ pub(crate) struct Simulation<'a> {
     pub(crate) spares_quotes: bool,
     /// It stops as soon as the account has passed or is lost.
     pub(crate) ends_when_decided: bool,
+    /// Once the account is lost, only its days go on. Nobody is shown the prices or speaks to it.
+    pub(crate) coasts_when_lost: bool,
 }
 
 impl<'a> Simulation<'a> {
@@ -43,6 +45,7 @@ impl<'a> Simulation<'a> {
             finds_endings: false,
             spares_quotes: false,
             ends_when_decided: false,
+            coasts_when_lost: false,
         }
     }
 
@@ -53,6 +56,9 @@ impl<'a> Simulation<'a> {
                 self.hurry(until)?;
                 if self.ends_when_decided && self.hosts.is_challenge_over() {
                     break;
+                }
+                if self.coasts_when_lost && self.hosts.is_lost() && self.tape.is_between_bars() {
+                    return self.coast();
                 }
             }
             let Some(next) = self.next_time()?.filter(|&next| next < until) else { break };
@@ -79,6 +85,13 @@ impl<'a> Simulation<'a> {
             }
         }
         self.wake(self.hosts.muscle.now())
+    }
+
+    fn coast(&mut self) -> Result<(), Error> {
+        let Some(end) = self.tape.skip_the_rest()? else { return Ok(()) };
+        self.fire_timers(end)?;
+        self.hosts.muscle.input_off_the_record(end);
+        Ok(())
     }
 
     /// A bar lies dormant if its quotes could change nothing but what its symbol's last quote is.

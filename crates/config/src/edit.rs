@@ -108,19 +108,18 @@ impl Config {
                 paths.push((false, path));
             }
         }
-        // What was edited means what it would in a file, with the defaults of any key that it omits.
-        let fresh = Self::parse(&text)?.covering(self.symbols())?;
-        let mut fresh: Resolved = json_of(&fresh.resolved)?;
         let is_of_specs = |(is_threshold, path): &(bool, Vec<&str>)| {
             !is_threshold && matches!(path[0], "symbols" | LEVERAGE_KEY)
         };
         let (of_specs, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_of_specs);
-        let before = match of_specs.is_empty() {
-            true => None,
-            false => Some(Self::parse(self.text())?.covering(self.symbols())?),
+        // What was edited means what it would in a file, with the defaults of any key that it omits.
+        let read = |text| -> Result<Resolved, ConfigError> {
+            // The catalogue's specs are slow to add, and only an edit of a spec can change them.
+            let symbols = self.symbols().filter(|_| !of_specs.is_empty());
+            json_of(&Self::parse(text)?.covering(symbols)?.resolved)
         };
-        let before: Option<Resolved> =
-            before.map(|config| json_of(&config.resolved)).transpose()?;
+        let mut fresh = read(&text)?;
+        let before = (!of_specs.is_empty()).then(|| read(self.text())).transpose()?;
         let edited: Vec<_> = of_specs.iter().map(|(_, path)| path.as_slice()).collect();
         follow_specs(&mut resolved, before.as_ref().unwrap_or(&fresh), &fresh, &edited);
         for (is_threshold, path) in paths {

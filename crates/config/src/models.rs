@@ -191,6 +191,7 @@ impl Trained {
         })
     }
 
+    #[inline]
     pub fn gate(&self) -> Option<&LearnedGate> {
         self.0.iter().find_map(|model| match &model.parameters {
             Parameters::Gate(gate) => Some(&**gate),

@@ -23,6 +23,7 @@ impl Average {
         Self { period, seen: 0, total: 0.0, retention: 1.0 - 1.0 / period as f64 }
     }
 
+    #[inline]
     fn update(&mut self, value: f64) {
         self.update_seeded_by(self.period, value);
     }
@@ -32,6 +33,7 @@ impl Average {
         self.update_seeded_by(self.period.saturating_sub(1), value);
     }
 
+    #[inline]
     fn update_seeded_by(&mut self, seed_length: usize, value: f64) {
         if self.seen >= seed_length {
             self.total *= self.retention;

@@ -44,6 +44,8 @@ pub(crate) struct Path {
     times: [Timestamp; 5],
     /// The first extreme is this side's worst price.
     against: Side,
+    /// Price has paused at a level on its way against a position.
+    pub(crate) has_spared: bool,
 }
 
 /// In the order in which they happen when they fall on the same instant.
@@ -84,7 +86,15 @@ impl Path {
     }
 
     fn new(bar: Bar, spread: Price, times: [Timestamp; 5]) -> Self {
-        Self { bar, spread, leg: Leg::Open, due: times[0], times, against: Side::Long }
+        Self {
+            bar,
+            spread,
+            leg: Leg::Open,
+            due: times[0],
+            times,
+            against: Side::Long,
+            has_spared: false,
+        }
     }
 
     #[inline(always)]
@@ -131,8 +141,10 @@ impl Path {
             Leg::Settle => (close, against, Leg::Close),
             Leg::Close => (close, against, Leg::Closed),
         };
-        let runs_through = stress && guide.side_held(symbol) == Some(hurts);
-        let pause = if runs_through { None } else { guide.next_level(symbol, end) };
+        let mut pause = guide.next_level(symbol, end);
+        if pause.is_some() && guide.side_held(symbol) == Some(hurts) {
+            (pause, self.has_spared) = if stress { (None, false) } else { (pause, true) };
+        }
         if pause.is_none() {
             self.head_for(next);
         }

@@ -72,6 +72,7 @@ pub struct Tape {
     tells_of_delivery: bool,
     delivered_at: Option<Timestamp>,
     stops_at_low: bool,
+    has_spared: bool,
 }
 
 impl Tape {
@@ -91,6 +92,7 @@ impl Tape {
             tells_of_delivery,
             delivered_at: None,
             stops_at_low: false,
+            has_spared: false,
         };
         // A program has yet to say how much history it needs.
         if !tells_of_delivery {
@@ -104,11 +106,27 @@ impl Tape {
         self.stops_at_low = true;
     }
 
+    /// Whether any bar that has closed would have gone otherwise with that.
+    pub fn has_spared_a_position(&self) -> bool {
+        self.has_spared
+    }
+
     pub fn skip_rows_ending_by(&mut self, time: Timestamp) -> Result<(), Error> {
         while self.rows.peek().is_some_and(|row| row.end() <= time) {
             self.rows.advance()?;
         }
         Ok(())
+    }
+
+    /// Passes over all that is left, and says when its last move was due. Call it only between bars.
+    pub fn skip_the_rest(&mut self) -> Result<Option<Timestamp>, Error> {
+        let mut last = None;
+        while let Some(row) = self.rows.peek().filter(|row| row.time() < self.window.to) {
+            let due = if let Row::Tick(tick) = row { tick.time } else { row.end() };
+            last = last.max((row.end() <= self.window.to).then_some(due));
+            self.rows.advance()?;
+        }
+        Ok(last)
     }
 
     /// Inside a bar, price stands at its last quote until the next. This says since when a quote
@@ -376,6 +394,7 @@ impl Tape {
             return Some(Play::PathQuote(quote));
         }
         let bar = path.bar;
+        self.has_spared |= path.has_spared;
         self.dormant_count -= usize::from(std::mem::take(&mut track.is_dormant));
         track.path = None;
         self.turns.set(index, NO_TURN);

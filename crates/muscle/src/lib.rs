@@ -100,7 +100,9 @@ impl Muscle {
     pub fn pass_bar(&mut self, bar: &Bar) -> &[BarClosed] {
         self.end_path(bar);
         let closed = self.data.pass_bar(bar);
-        closed.iter().for_each(|closed| self.bridge.close_bar(closed, bar.end()));
+        for closed in closed {
+            self.bridge.close_bar(closed, bar.end());
+        }
         closed
     }
 

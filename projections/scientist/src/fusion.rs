@@ -54,6 +54,7 @@ pub(crate) fn rounded(score: f64) -> f64 {
 }
 
 /// What speaks against state 1. It takes more to enter than to stay, so that states do not flicker.
+#[inline]
 pub(crate) fn objection(
     held: State,
     score: f64,

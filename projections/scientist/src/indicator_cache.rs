@@ -7,14 +7,59 @@ use rickbrain_config::Thresholds;
 use rickbrain_events::{Bar, BarClosed, Digest, Symbol, Timeframe, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::readings::{Indicators, Readings};
+use crate::readings::{Hourly, Indicators, Readings};
 
-/// In order of the M5 bars' start.
-type Pages = Arc<Vec<(Timestamp, Readings)>>;
+/// One symbol's readings, kept small, since every trial goes through all of them.
+#[derive(Debug, Default)]
+pub(crate) struct Pages {
+    /// In order of the M5 bars' start.
+    bars: Vec<Page>,
+    hours: Vec<Hourly>,
+}
+
+#[derive(Debug)]
+struct Page {
+    time: Timestamp,
+    /// Entropy, swing distance, expansion and flow, each 0 unless it is known.
+    values: [f64; 4],
+    are_known: [bool; 4],
+    /// Its place among `hours`.
+    hour: u32,
+}
+
+impl Pages {
+    fn push(&mut self, time: Timestamp, readings: Readings, is_new_hour: bool) {
+        let Readings { entropy, swing_distance, expansion, flow, hourly } = readings;
+        if is_new_hour || self.hours.is_empty() {
+            self.hours.push(hourly);
+        }
+        let (all, hour) = ([entropy, swing_distance, expansion, flow], self.hours.len() as u32 - 1);
+        let (values, are_known) =
+            (all.map(Option::unwrap_or_default), all.map(|one| one.is_some()));
+        self.bars.push(Page { time, values, are_known, hour });
+    }
+
+    /// `next` is where the bar is likely to be, and is left after it.
+    #[inline(always)]
+    fn read(&self, time: Timestamp, next: &mut usize, readings: &mut Readings) {
+        let at = |index: usize| self.bars.get(index).filter(|page| page.time == time);
+        let page = at(*next).or_else(|| {
+            *next = self.bars.partition_point(|page| page.time < time);
+            at(*next)
+        });
+        *next += 1;
+        let Some(Page { values, are_known, hour, .. }) = page else {
+            return *readings = Readings::default();
+        };
+        [readings.entropy, readings.swing_distance, readings.expansion, readings.flow] =
+            std::array::from_fn(|index| are_known[index].then_some(values[index]));
+        readings.hourly = self.hours[*hour as usize];
+    }
+}
 
 /// Cheap to clone. A scientist is shown only the page of the bar that has just closed.
 #[derive(Debug, Clone)]
-pub struct IndicatorCache(BTreeMap<Symbol, Pages>);
+pub struct IndicatorCache(BTreeMap<Symbol, Arc<Pages>>);
 
 impl IndicatorCache {
     /// Thresholds of equal key have equal readings of the same bars.
@@ -26,14 +71,15 @@ impl IndicatorCache {
     pub fn of(bars: &[Bar], thresholds: &Thresholds) -> Self {
         let mut symbols = BTreeMap::new();
         for bar in bars {
-            let (indicators, pages) =
-                symbols.entry(bar.symbol).or_insert_with(|| (Indicators::new(thresholds), vec![]));
+            let (indicators, pages, is_new_hour) = (symbols.entry(bar.symbol))
+                .or_insert_with(|| (Indicators::new(thresholds), Pages::default(), false));
             indicators.update(bar);
+            *is_new_hour |= bar.timeframe == Timeframe::H1;
             if bar.timeframe == Timeframe::M5 {
-                pages.push((bar.time, indicators.read(bar)));
+                pages.push(bar.time, indicators.read(bar), std::mem::take(is_new_hour));
             }
         }
-        Self(symbols.into_iter().map(|(symbol, (_, pages))| (symbol, Arc::new(pages))).collect())
+        Self(symbols.into_iter().map(|(symbol, (_, pages, _))| (symbol, Arc::new(pages))).collect())
     }
 
     pub(crate) fn gauge(&self, symbol: Symbol) -> Gauge {
@@ -48,7 +94,7 @@ pub(crate) enum Gauge {
     /// No host has one, so no snapshot does.
     #[serde(skip)]
     Shared {
-        pages: Pages,
+        pages: Arc<Pages>,
         next: usize,
     },
 }
@@ -77,14 +123,7 @@ impl Gauge {
                 }
             }
             Self::Shared { .. } if !is_wanted => {}
-            Self::Shared { pages, next } => {
-                let page = |index: usize| pages.get(index).filter(|(time, _)| *time == bar.time);
-                if page(*next).is_none() {
-                    *next = pages.partition_point(|(time, _)| *time < bar.time);
-                }
-                *readings = page(*next).map_or_else(Readings::default, |&(_, read)| read);
-                *next += 1;
-            }
+            Self::Shared { pages, next } => pages.read(bar.time, next, readings),
         }
     }
 }

@@ -165,11 +165,16 @@ impl SymbolState {
         self.recent.push_back(m5.into());
     }
 
-    #[inline]
-    pub(crate) fn pass_gate(&mut self, gate: &GateEvaluated, thresholds: &Thresholds) {
+    #[inline(always)]
+    fn stay_awake(&mut self, gate: &GateEvaluated, thresholds: &Thresholds) {
         if gate.agents == Wakefulness::Woken {
             self.awake_through_bar = self.bar + u64::from(thresholds.gate.awake_bars) - 1;
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pass_gate(&mut self, gate: &GateEvaluated, thresholds: &Thresholds) {
+        self.stay_awake(gate, thresholds);
         let round = || Round {
             gate: *gate,
             phase: self.phase(),
@@ -277,14 +282,19 @@ impl SymbolState {
         self.close_round(fusion);
     }
 
-    /// Ends it as its fusion would, if not even a full score could open a position.
-    #[inline]
-    pub(crate) fn drop_hopeless_round(&mut self, thresholds: &Thresholds) {
-        let Some(Round { gate, phase, .. }) = &self.round else { return };
-        let objection =
-            || fusion::objection(self.held, f64::INFINITY, gate, self.panel(*phase), thresholds);
-        if self.held == State::Flat && objection().is_some() {
+    /// As [`Self::pass_gate`], but a round in which not even a full score could open a position
+    /// ends at once, as its fusion would end it.
+    #[inline(always)]
+    pub(crate) fn pass_gate_if_hopeful(&mut self, gate: &GateEvaluated, thresholds: &Thresholds) {
+        let panel = || self.panel(self.phase());
+        let is_hopeless = gate.agents != Wakefulness::Asleep
+            && self.held == State::Flat
+            && fusion::objection(self.held, f64::INFINITY, gate, panel(), thresholds).is_some();
+        if is_hopeless {
+            self.stay_awake(gate, thresholds);
             (self.streak, self.round) = ((0, self.bar), None);
+        } else {
+            self.pass_gate(gate, thresholds);
         }
     }
 

@@ -1,5 +1,6 @@
 //! A run that keeps no log takes shortcuts. Each must leave the account as the full engine does.
 
+use rickbrain_audit::SecondRun;
 use rickbrain_config::{Config, Preset};
 use rickbrain_events::*;
 use rickbrain_market_data::{Source, Synthetic};
@@ -113,10 +114,45 @@ fn and_so_it_does_near_the_floors_with_stops_at_their_worst() {
 }
 
 #[test]
+fn and_to_the_last_day_of_an_account_that_is_lost_early() {
+    let frail = [("risk_per_trade_pct", json!(0.004)), ("max_overall_drawdown_pct", json!(0.005))];
+    let frail = [frail.as_slice(), &[("max_daily_loss_pct", json!(0.005))]].concat();
+    let mut lost = 0;
+    for (markets, seed) in [(1, 1), (1, 2), (1, 3), (3, 1), (3, 2)] {
+        let backtest = on(markets, seed, &frail);
+        assert_alike(&backtest, 1);
+        let [full, spared] = [Detail::Records, Detail::Account].map(|detail| {
+            let mut backtest = backtest.clone();
+            backtest.detail = detail;
+            backtest.trade(None, |_| {}).unwrap()
+        });
+        assert_eq!(full.until(), spared.until());
+        let is_early = |halt: &rickbrain_audit::Halt| halt.at + Span::days(1) < full.until();
+        let halts = full.summary().halts;
+        lost += halts.iter().filter(|one| one.kind == HaltKind::Overall && is_early(one)).count();
+    }
+    assert!(lost > 0, "no account was lost");
+}
+
+#[test]
 fn and_in_a_challenge_that_begins_late_and_bans_long_breaks() {
     let mut backtest = on(MARKETS.len(), 3, &[("close_before_long_break", json!(true))]);
     (backtest.mode, backtest.from) = (Mode::Challenge, Some(START + Span::hours(100)));
     assert_alike(&backtest, 3);
+}
+
+#[test]
+fn the_second_run_is_what_stops_at_their_worst_give_whether_or_not_one_is_reached() {
+    for (stop, is_reached) in [(0.5, false), (0.995, true)] {
+        let (mut backtest, bar) = (on(2, 6, &[]), bars(0, 6)[600]);
+        let text = format!("buy stop={:.2}", bar.close.to_f64() * stop);
+        backtest.orders = Some(vec![Instruction { symbol: bar.symbol, ..order(bar.end(), &text) }]);
+        let (_, first) = backtest.examine(None, &mut |_| {}).unwrap();
+        backtest.stops_at_low = true;
+        let worst = backtest.trade(None, |_| {}).unwrap().summary();
+        assert_eq!(json!(first.stops_at_worst), json!(SecondRun::from(&worst)));
+        assert_eq!((first.trades, worst.profit < first.profit), (1, is_reached));
+    }
 }
 
 #[test]

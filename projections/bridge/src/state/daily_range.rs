@@ -54,6 +54,7 @@ impl DailyRange {
         self.with_today
     }
 
+    #[inline]
     fn with(&self, day: Day) -> f64 {
         self.atr + ((day.high - day.low).to_f64() - self.atr) / f64::from((self.days + 1).min(DAYS))
     }

@@ -47,11 +47,11 @@ impl Scientist {
         tracked.close_bar(closed);
         if may_decide {
             let gate = gate::evaluate(tracked, &closed.bar, thresholds);
-            tracked.pass_gate(&gate, thresholds);
-            tell(BarStep::Gate(&gate));
-            if !wants_reasons {
-                tracked.drop_hopeless_round(thresholds);
+            match wants_reasons {
+                true => tracked.pass_gate(&gate, thresholds),
+                false => tracked.pass_gate_if_hopeful(&gate, thresholds),
             }
+            tell(BarStep::Gate(&gate));
             if tracked.round.is_some()
                 && let Some(fusion) = self.hold_round(index, now)
             {
