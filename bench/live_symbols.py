@@ -2,9 +2,6 @@
 
 The feed is sped up, so that about every second all symbols close a bar at one instant.
 It passes a midnight, so both hosts close a segment and save a snapshot while they trade.
-
-The scientist rests after each change of state, so that it asks for about as much as a firm's 2,000
-requests a day allow. With `--restless` it does not, and makes some twenty entries at each close.
 """
 
 import argparse
@@ -28,7 +25,6 @@ TICKS_A_BAR = 5
 SPEED = 340
 # Enough for the ATR of H4 bars.
 HISTORY_BARS = 3 * 288
-RESTING_BARS = 48
 MIDNIGHT = int(datetime(2030, 1, 9, tzinfo=UTC).timestamp())
 SPEC = (
     "{ digits: 2, contract_size: 1, volume_min: 0.01, volume_step: 0.01, volume_max: 100,"
@@ -51,7 +47,7 @@ def ticks(seed: int, start: int, end: int) -> Iterator[str]:
             yield f"{int((bar + share * BAR_SECONDS) * 1_000)},{bid:.2f},{bid + 0.05:.2f}\n"
 
 
-def set_up(home: Path, symbols: int, start: int, end: int, rest: int) -> list[object]:
+def set_up(home: Path, symbols: int, start: int, end: int) -> list[object]:
     """Writes the config and the prices, and gives the options of the feed."""
     measure("init", home)
     names = [f"S{number}" for number in range(symbols)]
@@ -59,9 +55,7 @@ def set_up(home: Path, symbols: int, start: int, end: int, rest: int) -> list[ob
     rules = f"{RULES}max_requests_per_day: 1000000\nsymbols:\n{specs}"
     (home / "compliance.yaml").write_text(rules)
     regime = {"half_lives_hours": [2, 4, 8], "jump_penalty": 1, "neutral_hours": 24}
-    hysteresis = {"confirmation_bars_required": 1, "state_change_cooldown_bars": rest}
-    thresholds = THRESHOLDS | {"regime": regime, "hysteresis": hysteresis}
-    (home / "thresholds.json").write_text(json.dumps(thresholds))
+    (home / "thresholds.json").write_text(json.dumps(THRESHOLDS | {"regime": regime}))
     feed: list[object] = ["--from", iso(start)]
     for seed, name in enumerate(names):
         file = home / f"{name}.csv"
@@ -111,13 +105,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--symbols", type=int, default=200)
     parser.add_argument("--closes", type=int, default=120)
-    parser.add_argument("--restless", action="store_true")
     size = parser.parse_args()
     start = MIDNIGHT - size.closes // 2 * BAR_SECONDS
     with tempfile.TemporaryDirectory() as directory:
         home = Path(directory)
-        end = start + (size.closes + 1) * BAR_SECONDS
-        feed = set_up(home, size.symbols, start, end, 1 if size.restless else RESTING_BARS)
+        feed = set_up(home, size.symbols, start, start + (size.closes + 1) * BAR_SECONDS)
         warm_up(home, feed, start)
         with running(home, "muscle", *feed, "--speed", SPEED, level="debug") as muscle:
             muscle.wait_for(is_running)
