@@ -6,8 +6,8 @@ each symbol in turn. Both use the Python in RICKBRAIN_PEER_PYTHON, which has the
 `peer-requirements.txt`.
 
 The aim is for ten years of twelve symbols. No real files span the same ten, so those prices are
-made up. They reach no stop, so ours needs no second run. Twelve real files follow, on which it does.
-They span different years, and so have half as many bars a close.
+made up. They reach no stop, so ours needs no second run. Twelve real files follow, on which it
+does. They span different years, and so have half as many bars a close.
 """
 
 import csv

@@ -115,8 +115,14 @@ fn and_so_it_does_near_the_floors_with_stops_at_their_worst() {
 
 #[test]
 fn and_to_the_last_day_of_an_account_that_is_lost_early() {
-    let frail = [("risk_per_trade_pct", json!(0.004)), ("max_overall_drawdown_pct", json!(0.005))];
-    let frail = [frail.as_slice(), &[("max_daily_loss_pct", json!(0.005))]].concat();
+    let frail = [
+        ("drawdown_type", json!("trailing")),
+        ("trailing_basis", json!("equity")),
+        ("trailing_locks_at_initial", json!(false)),
+        ("max_overall_drawdown_pct", json!(0.005)),
+        ("max_daily_loss_pct", json!(0.005)),
+        ("loss_cooldown_hours", json!(0)),
+    ];
     let mut lost = 0;
     for (markets, seed) in [(1, 1), (1, 2), (1, 3), (3, 1), (3, 2)] {
         let backtest = on(markets, seed, &frail);
