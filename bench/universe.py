@@ -97,7 +97,8 @@ def costs_of(universes: list[Universe], rows: str, config: Path, repeats: int) -
     """The universes take turns, so that a change in the machine's speed falls on all."""
     commands = [
         ("backtest", "--from-log", it.log(rows), "--no-record", "--config", config)
-        + ("--trades", f"{it.log(rows)}-trades.csv")
+        # Each then plays its rows once. Otherwise chance decides whether it is twice or three times.
+        + ("--stops-at-low", "--trades", f"{it.log(rows)}-trades.csv")
         for it in universes
     ]
     turns = [[measure(*command) for command in commands] for _ in range(repeats)]
