@@ -97,7 +97,7 @@ def costs_of(universes: list[Universe], rows: str, config: Path, repeats: int) -
     """The universes take turns, so that a change in the machine's speed falls on all."""
     commands = [
         ("backtest", "--from-log", it.log(rows), "--no-record", "--config", config)
-        # Each then plays its rows once. Otherwise chance decides whether it is twice or three times.
+        # Each then plays its rows once, where chance would decide between twice and thrice.
         + ("--stops-at-low", "--trades", f"{it.log(rows)}-trades.csv")
         for it in universes
     ]
