@@ -67,7 +67,8 @@ def times_theirs(files: list[File], log: Path) -> float:
     for file in files:
         measure("import", file.path, "--symbol", file.symbol, "--tz", file.zone, "--log", log)
     backtest = ("backtest", "--from-log", log, "--no-record", *RATES, "--strategy")
-    peer = [os.environ["RICKBRAIN_PYTHON"], RULE / "theirs.py", *(file.path for file in files)]
+    python = Path(os.environ["RICKBRAIN_PYTHON"])
+    peer = [python, RULE / "theirs.py", *(file.path for file in files)]
 
     # They take turns, so that a slow minute of the machine falls on both.
     our_runs, their_runs = [], []
