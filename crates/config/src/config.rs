@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use rickbrain_events::{BySymbol, ConfigHash, ConfigText, Digest as ModelDigest, Symbol};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::parse::{Keys, parse_compliance, parse_thresholds, read_thresholds, yaml};
-use crate::recorded::{Resolved, json_of};
+use crate::recorded::{RESOLVED, Resolved, json_of};
 use crate::sources::read_strategies;
 use crate::specs::Specs;
 use crate::{
@@ -31,6 +32,24 @@ pub struct Config {
     text: ConfigText,
     /// As JSON: each whole file, which leaves nothing to a default.
     pub(crate) resolved: String,
+}
+
+/// What `compliance.yaml` comes to. It is most of what reading a config costs.
+#[derive(Clone)]
+pub(crate) struct Rulebook {
+    rules: Compliance,
+    specs: Specs,
+    resolved: Box<RawValue>,
+}
+
+impl Rulebook {
+    /// `text` is the file, in which a fault is placed.
+    pub(crate) fn of(keys: Keys, text: &str) -> Result<Self, ConfigError> {
+        let (rules, specs, resolved) =
+            parse_compliance(keys).map_err(|fault| fault.place(COMPLIANCE_FILE, text))?;
+        let resolved = to_raw_value(&resolved).map_err(|it| ConfigError::new(RESOLVED, None, it))?;
+        Ok(Self { rules, specs, resolved })
+    }
 }
 
 /// The same files with the same meaning. Two builds may spell `resolved` differently.
@@ -63,7 +82,7 @@ impl Config {
         symbol_blocks::resolve(&mut keys, tuned.into_keys().chain(listed))
             .and_then(|()| crate::closure_dates::check(&keys))
             .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
-        Self::build(text, keys, &text.thresholds, roster)
+        Self::build(text, Rulebook::of(keys, &text.compliance)?, &text.thresholds, roster)
     }
 
     /// With the catalogue's spec for each of these that has none yet. A run takes only those that it
@@ -86,16 +105,14 @@ impl Config {
 
     /// The values come from the other arguments; `text` is what they were made from.
     ///
-    /// Recorded configs pass through here, so no check below may ever become stricter. One that is
-    /// added later belongs in [`Self::parse`].
+    /// Recorded configs pass through here and through [`Rulebook::of`], so no check in either may
+    /// ever become stricter. One that is added later belongs in [`Self::parse`].
     pub(crate) fn build(
         text: &ConfigText,
-        compliance: Keys,
+        Rulebook { rules, specs, resolved: compliance }: Rulebook,
         thresholds: &str,
         roster: Option<Roster>,
     ) -> Result<Self, ConfigError> {
-        let (rules, specs, compliance) = parse_compliance(compliance)
-            .map_err(|fault| fault.place(COMPLIANCE_FILE, &text.compliance))?;
         let mut thresholds = parse_thresholds(thresholds, &specs)?;
         if let Some((roster, text)) = roster.as_ref().zip(text.strategies.as_ref()) {
             roster.check_symbols(&specs, &text.listing)?;

@@ -3,8 +3,8 @@
 use rickbrain_events::{ConfigText, Digest, Phase, SourceFile, StrategiesText};
 use serde_json::{Value, json};
 
-use crate::parse::{Keys, read_thresholds, yaml};
-use crate::recorded::{Resolved, json_of};
+use crate::parse::{Keys, parse_thresholds, read_thresholds, yaml};
+use crate::recorded::{Resolved, RulesUnread, json_of};
 use crate::sources::used_by;
 use crate::symbol_blocks::{LEVERAGE_KEY, keys_replaced_by};
 use crate::{
@@ -39,7 +39,7 @@ impl Config {
         let (listing, roster) = (listing_of(&entries), Roster::of(entries, "")?);
         let strategies = Some(StrategiesText { listing, files: used_by(&roster, &files) });
         let covering = self.covering(roster.iter().flat_map(|listed| listed.named_symbols()))?;
-        let resolved = Resolved { strategies: json!(roster), ..json_of(&covering.resolved)? };
+        let resolved = RulesUnread { strategies: json!(roster), ..json_of(&covering.resolved)? };
         Self::of_resolved(&ConfigText { strategies, ..self.text().clone() }, &resolved)
     }
 
@@ -89,7 +89,6 @@ impl Config {
         mut text: ConfigText,
         changes: &[(String, Value)],
     ) -> Result<Self, ConfigError> {
-        let mut resolved: Resolved = json_of(&self.resolved)?;
         let (phase, mut paths) = (self.rules.phase.to_string(), Vec::new());
         for (key, value) in changes {
             let path = self.path(key);
@@ -108,6 +107,13 @@ impl Config {
                 paths.push((false, path));
             }
         }
+        if paths.iter().all(|&(is_threshold, _)| is_threshold) {
+            let mut resolved: RulesUnread = json_of(&self.resolved)?;
+            let fresh = json!(parse_thresholds(&text.thresholds, &self.specs)?);
+            paths.iter().for_each(|(_, path)| follow(&mut resolved.thresholds, &fresh, path));
+            return Self::of_resolved(&text, &resolved);
+        }
+        let mut resolved: Resolved = json_of(&self.resolved)?;
         let is_of_specs = |(is_threshold, path): &(bool, Vec<&str>)| {
             !is_threshold && matches!(path[0], "symbols" | LEVERAGE_KEY)
         };
@@ -118,20 +124,22 @@ impl Config {
             let symbols = self.symbols().filter(|_| !of_specs.is_empty());
             json_of(&Self::parse(text)?.covering(symbols)?.resolved)
         };
-        let mut fresh = read(&text)?;
+        let fresh = read(&text)?;
         let before = (!of_specs.is_empty()).then(|| read(self.text())).transpose()?;
         let edited: Vec<_> = of_specs.iter().map(|(_, path)| path.as_slice()).collect();
         follow_specs(&mut resolved, before.as_ref().unwrap_or(&fresh), &fresh, &edited);
         for (is_threshold, path) in paths {
-            let [ours, theirs] = [&mut resolved, &mut fresh]
-                .map(|both| if is_threshold { &mut both.thresholds } else { &mut both.compliance });
-            // A later change may have removed it again.
-            match path.iter().try_fold(&*theirs, |section, key| section.get(key)) {
-                Some(value) => *place(ours, &path) = value.clone(),
-                None => ours[path[0]] = theirs[path[0]].clone(),
+            match is_threshold {
+                true => follow(&mut resolved.thresholds, &fresh.thresholds, &path),
+                false => follow(&mut resolved.compliance, &fresh.compliance, &path),
             }
         }
         Self::of_resolved(&text, &resolved)
+    }
+
+    /// Whether it is a key of `compliance.yaml`, which is slow to change.
+    pub fn is_rules_key(&self, key: &str) -> bool {
+        !key.starts_with(STRATEGY_KEYS) && !is_threshold(&self.path(key))
     }
 
     /// Whether nothing but the scientist reads it. Bars' grades and the models also reach the bridge.
@@ -157,6 +165,14 @@ fn listing_of(entries: &[Value]) -> String {
     match entries {
         [] => "[]\n".to_owned(),
         _ => entries.iter().map(|entry| format!("- {entry}\n")).collect(),
+    }
+}
+
+fn follow(ours: &mut Value, theirs: &Value, path: &[&str]) {
+    // A later change may have removed it again.
+    match path.iter().try_fold(theirs, |section, key| section.get(key)) {
+        Some(value) => *place(ours, path) = value.clone(),
+        None => ours[path[0]] = theirs[path[0]].clone(),
     }
 }
 

@@ -1,25 +1,31 @@
 //! A config as the log holds it. It means the same to every build, whatever that build's defaults.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 
 use rickbrain_events::{ConfigLoaded, ConfigText, Event, Record, UnreadableConfig};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
+use crate::config::Rulebook;
 use crate::parse::{Keys, add_symbols, laid_over, yaml};
 use crate::{COMPLIANCE_FILE, Config, ConfigError, Roster};
 
 /// What an error calls it.
-const RESOLVED: &str = "the resolved config";
+pub(crate) const RESOLVED: &str = "the resolved config";
 
 /// The files, with every key.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Resolved {
-    pub(crate) compliance: Value,
+pub(crate) struct Resolved<Rules = Value> {
+    pub(crate) compliance: Rules,
     pub(crate) thresholds: Value,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub(crate) strategies: Value,
 }
+
+/// The same, with the rules left as text.
+pub(crate) type RulesUnread = Resolved<Box<RawValue>>;
 
 /// What a key meant when a log of format 1 left it out. The file is frozen.
 #[derive(Deserialize)]
@@ -60,13 +66,13 @@ impl Config {
     fn read(loaded: &ConfigLoaded) -> Result<Self, ConfigError> {
         let ConfigLoaded { compliance, thresholds, models, strategies, resolved } = loaded.clone();
         let text = ConfigText { compliance, thresholds, models, strategies };
-        let stated = resolved.map_or_else(|| of_format_1(&text), |json| json_of(&json))?;
-        let config = Self::of_resolved(&text, &stated)?;
+        let stated = resolved.map_or_else(|| of_format_1(&text), Ok)?;
+        let config = Self::of_resolved(&text, &json_of::<RulesUnread>(&stated)?)?;
         // The usual case: it reads back as it was written, so it lacks nothing.
-        if loaded.resolved.as_ref() == Some(&config.resolved) {
+        if stated == config.resolved {
             return Ok(config);
         }
-        match first_missing(&json_of(&config.resolved)?, &serde_json::json!(stated)) {
+        match first_missing(&json_of(&config.resolved)?, &json_of(&stated)?) {
             Some(key) => Err(ConfigError::new(RESOLVED, None, format_args!("it lacks `{key}`"))),
             None => Ok(config),
         }
@@ -83,18 +89,36 @@ impl Config {
         Ok(())
     }
 
-    pub(crate) fn of_resolved(text: &ConfigText, keys: &Resolved) -> Result<Self, ConfigError> {
-        let compliance = keys.compliance.as_object().cloned().unwrap_or_default();
+    pub(crate) fn of_resolved(
+        text: &ConfigText,
+        keys: &Resolved<impl Display>,
+    ) -> Result<Self, ConfigError> {
         let roster = keys.strategies.as_array().map(|entries| Roster::of(entries.clone(), ""));
-        Self::build(text, compliance, &keys.thresholds.to_string(), roster.transpose()?)
+        let rulebook = rulebook_of(keys.compliance.to_string(), &text.compliance)?;
+        Self::build(text, rulebook, &keys.thresholds.to_string(), roster.transpose()?)
     }
+}
+
+fn rulebook_of(json: String, file: &str) -> Result<Rulebook, ConfigError> {
+    thread_local! {
+        /// The trials of a search mostly share their rules.
+        static LAST_READ: RefCell<Option<(String, Rulebook)>> = const { RefCell::new(None) };
+    }
+    LAST_READ.with_borrow_mut(|last| match last {
+        Some((read, rulebook)) if *read == json => Ok(rulebook.clone()),
+        _ => {
+            let rulebook = Rulebook::of(json_of(&json)?, file)?;
+            Ok(last.insert((json, rulebook)).1.clone())
+        }
+    })
 }
 
 pub(crate) fn json_of<T: de::DeserializeOwned>(text: &str) -> Result<T, ConfigError> {
     serde_json::from_str(text).map_err(|error| ConfigError::new(RESOLVED, None, error))
 }
 
-fn of_format_1(text: &ConfigText) -> Result<Resolved, ConfigError> {
+/// As a later format would have recorded it.
+fn of_format_1(text: &ConfigText) -> Result<String, ConfigError> {
     let defaults: Format1Defaults = json_of(include_str!("../fixtures/v1/defaults.json"))?;
     let mut compliance = defaults.compliance;
     compliance.insert("named_releases".to_owned(), Value::Array(Vec::new()));
@@ -108,7 +132,7 @@ fn of_format_1(text: &ConfigText) -> Result<Resolved, ConfigError> {
     for agent in own_agents.into_iter().flat_map(Keys::values_mut) {
         *agent = laid_over(defaults.any_own_agent.clone(), agent.take());
     }
-    Ok(Resolved { compliance: compliance.into(), thresholds, strategies: Value::Null })
+    Ok(json!(Resolved { compliance, thresholds, strategies: Value::Null }).to_string())
 }
 
 /// A key that has a value in `read`, and none in `stated`. One that is empty says nothing.

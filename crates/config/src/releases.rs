@@ -36,7 +36,7 @@ impl NamedReleases {
     pub(crate) fn check(&self) -> Checked {
         currency("currency", self.currency)?;
         currency("concerns", self.concerns)?;
-        let are_words = self.titles.iter().all(|title| !letters(title).is_empty());
+        let are_words = self.titles.iter().all(|title| title.contains(char::is_alphanumeric));
         require(are_words, "titles", "holds an empty one, which would name every release")
     }
 }

@@ -231,6 +231,7 @@ impl Listed {
 
 impl Config {
     /// None without `strategies.yaml`. Then the scientist trades every symbol, and any token may.
+    #[inline]
     pub fn roster(&self) -> Option<&Roster> {
         self.roster.as_ref()
     }

@@ -20,10 +20,13 @@ pub struct AllCores;
 
 impl Runner for AllCores {
     fn run(&self, prices: &Prices, trials: &[&Trial], done: Done<'_>) -> Result<()> {
+        // Rules that are those of the trial before are not read again.
+        let mut order = Vec::from_iter(0..trials.len());
+        order.sort_by_key(|&index| &trials[index].config.compliance);
         let keys: Vec<_> =
-            trials.par_iter().map(|trial| trial.sharing_key()).collect::<Result<_>>()?;
+            order.par_iter().map(|&index| trials[index].sharing_key()).collect::<Result<_>>()?;
         let mut groups = BTreeMap::<_, Vec<usize>>::new();
-        for (index, key) in keys.into_iter().enumerate() {
+        for (index, key) in order.into_iter().zip(keys) {
             groups.entry(key).or_default().push(index);
         }
         // A few groups at a time, since each holds a market and its readings in memory.

@@ -1,6 +1,6 @@
 //! Which configs a search tries.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use rand::{RngExt, SeedableRng};
@@ -150,14 +150,28 @@ impl Axis {
 /// A config as a trial holds it.
 pub(crate) type Varied = (ConfigLoaded, ConfigHash);
 
-/// On every core, since reading a config costs a tenth of what its trial does.
+/// On every core, and each change of the rules is made once: one costs a tenth of what a trial does.
 pub(crate) fn configs_at(
     points: &[Vec<Change>],
     base: &Config,
 ) -> Vec<Result<Varied, ConfigError>> {
-    let varied =
-        |point: &Vec<Change>| base.with(point).map(|config| (config.record(), config.hash()));
-    points.par_iter().map(varied).collect()
+    let parted = |point: &Vec<Change>| -> (Vec<_>, Vec<_>) {
+        point.iter().cloned().partition(|(key, _)| base.is_rules_key(key))
+    };
+    let mut parts: Vec<_> = points.par_iter().map(parted).enumerate().collect();
+    parts.sort_by_cached_key(|(_, (of_rules, _))| json!(of_rules).to_string());
+    let alike = parts.par_chunk_by(|(_, (one, _)), (_, (other, _))| one == other);
+    let configs = alike.flat_map(|alike| {
+        let (_, (of_rules, _)) = &alike[0];
+        let ruled = base.with(of_rules).ok();
+        alike.par_iter().map(move |(index, (_, others))| {
+            // Changes to two files may be valid only together.
+            let in_steps = ruled.as_ref().and_then(|ruled| ruled.with(others).ok());
+            let config = in_steps.map_or_else(|| base.with(&points[*index]), Ok);
+            (*index, config.map(|config| (config.record(), config.hash())))
+        })
+    });
+    configs.collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
 impl Space {
