@@ -27,6 +27,8 @@ _ROUNDING = _MOST * 2**-53
 _STEP_ERROR = 16 * _ROUNDING
 # Of two sums by NumPy: the one from which the carrying began, and the one that it stands in for.
 _START_ERROR = 128 * _ROUNDING
+# The square of how far from a whole number a mean may lie, after each step.
+_LEEWAYS = [(0.5 - _START_ERROR - steps * _STEP_ERROR) ** 2 for steps in range(1, 1_024)]
 # Carrying over more bars costs more than a new sum.
 _STEPS_MAX = 12
 
@@ -68,33 +70,38 @@ def _follow(
     values: memoryview[float] = column.data  # type: ignore[assignment]
     kept, smoothed_count = 1 - alpha, length - period
     seed_weight = float(_weights(length, period, alpha)[0])
+    least, most, rounder, steps_max = _LEAST, _MOST, _ROUNDER, _STEPS_MAX
     mean = 0.0
     wanted = yield mean
     while True:
         end, start = wanted, max(first, wanted - length)
         terms = column[start:end] * _weights(end - start, period, alpha)
         mean = float(np.add.reduce(terms))
-        scale = next((scale for scale in _SCALES if mean * scale >= _LEAST), _SCALES[-1])
+        scale = next((scale for scale in _SCALES if mean * scale >= least), _SCALES[-1])
         # The window's first `period` values make the seed, and the others the tail.
         seed = float(np.add.reduce(terms[:period])) * scale
         tail = mean * scale - seed
-        is_carried = end - start == length and _LEAST < mean * scale < _MOST
-        leeway = 0.5 - _START_ERROR
-        mean = (mean * scale + _ROUNDER - _ROUNDER) / scale
+        is_carried = end - start == length and least < mean * scale < most
+        mean = (mean * scale + rounder - rounder) / scale
         entering, seeding = alpha * scale, seed_weight * scale
         leaving = entering * (seed_weight * period)
 
         while wanted == end:
             wanted = yield mean
-        while is_carried and 0 < wanted - end <= _STEPS_MAX:
-            passed = values[end - smoothed_count]
-            tail = kept * tail + (entering * values[end] - leaving * passed)
-            seed += seeding * (passed - values[end - length])
+        if not is_carried or not 0 < wanted - end <= steps_max:
+            continue
+        # A row is read only once it is wanted, and so has been written.
+        rows = values[end:], values[end - smoothed_count :], values[start:]
+        for new, passed, dropped, leeway in zip(*rows, _LEEWAYS, strict=False):
+            tail = kept * tail + (entering * new - leaving * passed)
+            seed += seeding * (passed - dropped)
             end += 1
-            leeway -= _STEP_ERROR
             scaled = seed + tail
-            whole = scaled + _ROUNDER - _ROUNDER
-            if not (-leeway < scaled - whole < leeway and _LEAST < whole < _MOST):
+            whole = scaled + rounder - rounder
+            off = scaled - whole
+            if not (off * off < leeway and least < whole and whole < most):
                 break
             while wanted == end:
                 wanted = yield whole / scale
+            if wanted < end or wanted - end > steps_max:
+                break

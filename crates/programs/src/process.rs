@@ -177,6 +177,8 @@ fn command(launch: &Launch) -> Result<Command, String> {
     };
     command.env_clear();
     command.envs(PASSED_ON.iter().filter_map(|&name| Some((name, std::env::var_os(name)?))));
+    // NumPy's idle threads would each spin for a tenth of a second, as it loads and after any use.
+    command.env("OPENBLAS_THREAD_TIMEOUT", "20");
     // Ctrl-C is for the host, which must not take its program's end for a crash.
     #[cfg(unix)]
     if launch.is_live || launch.forks() {
