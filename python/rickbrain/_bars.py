@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ._indicators import Indicators
 from ._smoothing import Values
-from ._table import CLOSE, HIGH, LOW, OPEN, TIME, VOLUME, Table
+from ._table import BAR_COLUMNS, CLOSE, HIGH, LOW, OPEN, TIME, VOLUME, Indicator, Table
 
 
 class Bars(Indicators):
@@ -54,7 +54,7 @@ class Bars(Indicators):
 
 
 def _bars_of(history: int, rows: Values) -> Bars:
-    return Bars(Table(history, rows), len(rows))
+    return Bars(Table(history, rows, (), []), len(rows))
 
 
 class Chart(Indicators):
@@ -62,8 +62,8 @@ class Chart(Indicators):
 
     __slots__ = ()
 
-    def __init__(self, history: int) -> None:
-        self._table, self._end = Table(history, np.empty((0, 6))), 0
+    def __init__(self, history: int, wanted: list[Indicator]) -> None:
+        self._table, self._end = Table(history, np.empty((0, BAR_COLUMNS)), (), wanted), 0
 
     @property
     def bars(self) -> Bars:
@@ -75,12 +75,12 @@ class Chart(Indicators):
     def _take(self, rows: Sequence[Sequence[float]], replace: bool) -> None:
         """There are no more of them than its history."""
         if replace or self._end + len(rows) > self._table.capacity:
-            self._move(0 if replace else self._end)
+            self._move(0 if replace else self._end, self._table.carried)
         if rows:
-            self._table.rows[self._end : self._end + len(rows)] = rows
+            self._table.bars[self._end : self._end + len(rows)] = rows
             self._end += len(rows)
 
-    def _move(self, end: int) -> None:
+    def _move(self, end: int, carried: tuple[Indicator, ...]) -> None:
         """To a new table, with the window that ends there."""
-        kept = self._table.window(end)
-        self._table, self._end = Table(self._table.history, kept), len(kept)
+        old, kept = self._table, self._table.window(end)
+        self._table, self._end = Table(old.history, kept, carried, old.wanted), len(kept)

@@ -2,6 +2,8 @@
 
 They read only the bars at hand, so a restart changes none. One that is smoothed starts from the
 mean of its first `period` values, as TA-Lib's does, and so depends a little on `history`.
+
+The host sends `sma`, `ema`, `atr` and `rsi` with nearly every bar, as they are defined here.
 """
 
 from __future__ import annotations
@@ -10,7 +12,7 @@ import math
 
 import numpy as np
 
-from ._smoothing import Values, last_smoothed, smoothed
+from ._smoothing import Values, last_smoothed, rounded_mean, smoothed
 from ._table import CLOSE, HIGH, LOW, Table
 
 
@@ -44,18 +46,21 @@ class Indicators:
 
     def sma(self, period: int) -> float:
         """The mean close."""
-        table = self._table
-        if period not in table.smas or self._end < period:
-            self._require("sma", period, period)
-            table.smas[period] = table.sma(int(period))
-        return table.smas[period](self._end)
+        known = self._table.smas.get(period)
+        return (known and known[self._end]) or self._sma(period)
+
+    def _sma(self, period: int) -> float:
+        value = rounded_mean(self._last("sma", period, CLOSE), period, 0.0)
+        return self._table.keep("sma", period, self._end, value)
 
     def ema(self, period: int) -> float:
-        table = self._table
-        if period not in table.emas or self._end < period:
-            self._require("ema", period, period)
-            table.emas[period] = table.ema(int(period))
-        return table.emas[period](self._end)
+        known = self._table.emas.get(period)
+        return (known and known[self._end]) or self._ema(period)
+
+    def _ema(self, period: int) -> float:
+        self._require("ema", period, period)
+        value = rounded_mean(self._column(CLOSE), period, 2 / (period + 1))
+        return self._table.keep("ema", period, self._end, value)
 
     def std(self, period: int) -> float:
         """The standard deviation of the close, over the population."""
@@ -84,19 +89,28 @@ class Indicators:
 
     def atr(self, period: int = 14) -> float:
         """Wilder's average true range."""
-        table = self._table
-        if period not in table.atrs or self._end <= period:
-            self._require("atr", period, period + 1)
-            table.atrs[period] = table.atr(int(period))
-        return table.atrs[period](self._end)
+        known = self._table.atrs.get(period)
+        return (known and known[self._end]) or self._atr(period)
+
+    def _atr(self, period: int) -> float:
+        self._require("atr", period, period + 1)
+        high, low, before = self._column(HIGH)[1:], self._column(LOW)[1:], self._column(CLOSE)[:-1]
+        value = rounded_mean(np.maximum(high, before) - np.minimum(low, before), period, 1 / period)
+        return self._table.keep("atr", period, self._end, value)
 
     def rsi(self, period: int = 14) -> float:
         """Wilder's, from 0 to 100. It is 50 where price has not moved."""
-        table = self._table
-        if period not in table.rsis or self._end <= period:
-            self._require("rsi", period, period + 1)
-            table.rsis[period] = table.rsi(int(period))
-        return table.rsis[period](self._end)
+        known = self._table.rsis.get(period)
+        return (known and known[self._end]) or self._rsi(period)
+
+    def _rsi(self, period: int) -> float:
+        self._require("rsi", period, period + 1)
+        close = self._column(CLOSE)
+        change = close[1:] - close[:-1]
+        gain = rounded_mean(np.maximum(change, 0.0), period, 1 / period)
+        motion = rounded_mean(np.abs(change), period, 1 / period)
+        value = 100 * (gain / motion) if motion > 0 else 50.0
+        return self._table.keep("rsi", period, self._end, value)
 
     def adx(self, period: int = 14) -> float:
         """Wilder's strength of trend, from 0 to 100."""

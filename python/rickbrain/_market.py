@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ._bars import Bars, Chart
+from ._table import Indicator
 
 Side = Literal["long", "short"]
 Expiry = datetime | timedelta | np.datetime64 | np.timedelta64
@@ -84,6 +85,8 @@ class Turn:
         self.instructions: list[dict[str, Any]] = []
         self.notes: dict[str, dict[str, Any]] = {}
         self.counts: dict[str, int] = {}
+        #: Those that the host might carry, and does not yet.
+        self.wanted: list[Indicator] = []
 
     @property
     def time(self) -> datetime:
@@ -122,13 +125,13 @@ class Market(Chart):
     """Its indicators are those of `bars`."""
 
     def __init__(self, symbol: str, tick_size: float, histories: list[int], turn: Turn) -> None:
-        super().__init__(histories[0])
+        super().__init__(histories[0], turn.wanted)
         self.symbol, self.tick_size = symbol, tick_size
         self.position: Position | None = None
         self.waiting: Waiting | None = None
         #: The position's fields but for `bars_held`, or none.
         self._held: tuple[Any, ...] = ()
-        self._second = Chart(histories[1]) if len(histories) > 1 else None
+        self._second = Chart(histories[1], []) if len(histories) > 1 else None
         self._turn = turn
 
     def __repr__(self) -> str:

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
 from ._market import Exit, Fill, Market, Position, Refusal, Turn, Waiting, plain
 from ._strategy import Param, Strategy
-from ._table import ROW_BYTES
+from ._table import BAR_COLUMNS, Indicator
 
 PROTOCOL = 1
 # With their minutes.
 TIMEFRAMES = {"M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440}
 HISTORY_MAX = 10_000
 MEMORY_BYTES_MAX = 65_536
+CARRIED_MAX = 16
 
 # The time, where the closed bars end, and where the message does.
 HEAD = struct.Struct("<qII")
-# The symbol's number, its position's `bars_held`, and a row of its table.
-CLOSED = struct.Struct(f"<II{ROW_BYTES}s")
-ROW = struct.Struct(f"{ROW_BYTES}s")
 READ_BYTES = 65_536
 
 Message = dict[str, Any]
@@ -87,6 +85,7 @@ class Session:
             for symbol, terms in start["symbols"].items()
         }
         strategy.markets = dict(self.markets)
+        self.carried: tuple[Indicator, ...] = ()
         #: The message that is being answered, for a watchdog.
         self.open_question: bytes | None = None
 
@@ -100,8 +99,8 @@ class Session:
     def serve(self, receive: Callable[[int], bytes], send: Callable[[bytes], object]) -> None:
         """Until the host hangs up. Calls are dear, so the usual close makes few."""
         turn, strategy, markets = self.turn, self.strategy, list(self.markets.values())
-        read_head, read_closed, head_size = HEAD.unpack_from, CLOSED.iter_unpack, HEAD.size
-        write_row, new = ROW.pack_into, tuple.__new__
+        read_head, head_size, new = HEAD.unpack_from, HEAD.size, tuple.__new__
+        row_bytes, read_closed, write_row = self._layout()
         while message := receive(READ_BYTES):
             if len(message) < head_size or len(message) < (head := read_head(message))[2]:
                 if not (message := _completed(message, receive)):
@@ -115,8 +114,8 @@ class Session:
             for number, bars_held, row in read_closed(message[head_size:bars_end]):
                 market = markets[number]
                 if market._end == market._table.capacity:
-                    market._move(market._end)
-                write_row(market._table.bytes, market._end * ROW_BYTES, row)
+                    market._move(market._end, self.carried)
+                write_row(market._table.bytes, market._end * row_bytes, row)
                 market._end += 1
                 if market._held:
                     market.position = new(Position, market._held + (bars_held,))
@@ -126,8 +125,27 @@ class Session:
                 self._tell(notice)
             strategy.on_bars(closed)
             has_news = turn.instructions or turn.notes or strategy.memory or self.memory != "{}"
-            send(self._answer() if has_news else b"\n")
+            if turn.wanted and (carry := self._carry_wanted()):
+                row_bytes, read_closed, write_row = self._layout()
+                send(self._answer(carry))
+            else:
+                send(self._answer([]) if has_news else b"\n")
             self.open_question = None
+
+    def _layout(self) -> tuple[int, Callable[[bytes], Iterable[Any]], Callable[..., None]]:
+        """A closed bar has its symbol's number, its position's `bars_held`, and a table's row."""
+        size = 8 * (BAR_COLUMNS + len(self.carried))
+        return size, struct.Struct(f"<II{size}s").iter_unpack, struct.Struct(f"{size}s").pack_into
+
+    def _carry_wanted(self) -> list[Indicator]:
+        """Gives those that are new, and makes room for them in every row."""
+        new = [one for one in dict.fromkeys(self.turn.wanted) if one not in self.carried]
+        self.turn.wanted.clear()
+        if new := new[: CARRIED_MAX - len(self.carried)]:
+            self.carried += tuple(new)
+            for market in self.markets.values():
+                market._move(market._end, self.carried)
+        return new
 
     def _take(self, changes: Message) -> list[Message]:
         """Gives the notices, which must wait for the bars."""
@@ -154,13 +172,13 @@ class Session:
         else:
             self.strategy.on_exit(market, _made(Exit, notice))
 
-    def _answer(self) -> bytes:
+    def _answer(self, carry: list[Indicator]) -> bytes:
         turn, memory = self.turn, self._changed_memory()
-        if not turn.instructions and not turn.notes and memory is None:
+        if not turn.instructions and not turn.notes and memory is None and not carry:
             return b"\n"
         said = {"instructions": turn.instructions, "notes": turn.notes, "memory": memory}
         turn.instructions, turn.notes, turn.counts = [], {}, {}
-        return line_of({"type": "answer", "time": turn.time.isoformat(), **said})
+        return line_of({"type": "answer", "time": turn.time.isoformat(), **said, "carry": carry})
 
     def _changed_memory(self) -> Message | None:
         if not self.strategy.memory and self.memory == "{}":

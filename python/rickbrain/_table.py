@@ -1,75 +1,59 @@
-"""One chart's bars in memory, and the means that follow them."""
+"""One chart's bars in memory, and the indicators that are known of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._smoothing import Follower, Values, follower
+from ._smoothing import Values
 
 TIME, OPEN, HIGH, LOW, CLOSE, VOLUME = range(6)
-ROW_BYTES = 48
+BAR_COLUMNS = 6
 # Moving to a new table costs as much as some hundred bars do.
 _SPARE_ROWS_MIN = 1_024
 
-ByPeriod = dict[int, Follower]
+#: A name and a period.
+Indicator = tuple[str, int]
+if TYPE_CHECKING:
+    #: For each period, its value by the row before which the window ends. 0 is not known.
+    ByPeriod = dict[int, memoryview[float]]
 
 
 class Table:
-    """Rows are only ever added, so a window that a strategy keeps stays true."""
+    """Rows are only ever added, so a window that a strategy keeps stays true.
 
-    __slots__ = ("atrs", "bytes", "capacity", "columns", "emas", "history", "rows", "rsis", "smas")
+    After its bar, a row has the indicators that the host has `carried`. Others are added to
+    `wanted` as they are asked for.
+    """
 
-    def __init__(self, history: int, rows: Values) -> None:
-        self.history = history
-        self.capacity = len(rows) + max(3 * history, _SPARE_ROWS_MIN)
-        self.rows: Values = np.zeros((self.capacity, 6))
-        self.rows[: len(rows)] = rows
-        self.bytes = self.rows.data.cast("B")
-        frozen = self.rows.view()
+    def __init__(
+        self, history: int, bars: Values, carried: tuple[Indicator, ...], wanted: list[Indicator]
+    ) -> None:
+        self.history, self.carried, self.wanted = history, carried, wanted
+        self.capacity = len(bars) + max(3 * history, _SPARE_ROWS_MIN)
+        by_end = np.zeros((self.capacity + 1, BAR_COLUMNS + len(carried)))
+        self.bytes = by_end[1:].data.cast("B")
+        self.bars: Values = by_end[1:, :BAR_COLUMNS]
+        self.bars[: len(bars)] = bars
+        frozen = self.bars.view()
         frozen.flags.writeable = False
         self.columns: list[Values] = list(frozen.T)
         self.smas: ByPeriod = {}
         self.emas: ByPeriod = {}
         self.atrs: ByPeriod = {}
         self.rsis: ByPeriod = {}
+        self._known = {"sma": self.smas, "ema": self.emas, "atr": self.atrs, "rsi": self.rsis}
+        for column, (name, period) in enumerate(carried, BAR_COLUMNS):
+            self._known[name][period] = by_end[:, column].data  # type: ignore[assignment]
 
     def window(self, end: int) -> Values:
-        return self.rows[max(0, end - self.history) : end]
+        return self.bars[max(0, end - self.history) : end]
 
-    def sma(self, period: int) -> Follower:
-        return follower(self.columns[CLOSE], 0, period, period, 0.0)
-
-    def ema(self, period: int) -> Follower:
-        return follower(self.columns[CLOSE], 0, self.history, period, 2 / (period + 1))
-
-    def atr(self, period: int) -> Follower:
-        high, low, close = (self.columns[column].data for column in (HIGH, LOW, CLOSE))
-
-        def true_range(row: int) -> float:
-            top, bottom, before = high[row], low[row], close[row - 1]
-            return (top if top > before else before) - (bottom if bottom < before else before)
-
-        return self._wilders(true_range, period)
-
-    def rsi(self, period: int) -> Follower:
-        close = self.columns[CLOSE].data
-        gain = self._wilders(lambda row: max(close[row] - close[row - 1], 0.0), period)
-        motion = self._wilders(lambda row: abs(close[row] - close[row - 1]), period)
-        return lambda end: 100 * (gain(end) / moved) if (moved := motion(end)) > 0 else 50.0
-
-    def _wilders(self, value_of: Callable[[int], float], period: int) -> Follower:
-        """Of a value that needs the row before, and is worked out only once it is wanted."""
-        column, length = np.zeros(self.capacity), self.history - 1
-        values: memoryview[float] = column.data  # type: ignore[assignment]
-        mean, known = follower(column, 1, length, period, 1 / period), 1
-
-        def follow(end: int) -> float:
-            nonlocal known
-            while known < end:
-                values[known] = value_of(known)
-                known += 1
-            return mean(end)
-
-        return follow
+    def keep(self, name: str, period: int, end: int, value: float) -> float:
+        known = self._known[name]
+        if period not in known:
+            known[period] = np.zeros(self.capacity + 1).data  # type: ignore[assignment]
+            self.wanted.append((name, int(period)))
+        known[period][end] = value
+        return value

@@ -1,10 +1,11 @@
 //! Streaming indicators, entropy, regime features and charts.
 //!
-//! Each indicator takes one closed bar at a time and allocates nothing while doing so. A value that is
+//! Each indicator takes one closed bar at a time and allocates nothing once it is warm. A value that is
 //! not defined is `None`, never NaN or infinite. Only IEEE arithmetic and `libm` are used, in a
 //! fixed order, so a replay on another platform gets the same bits. A period of 0 counts as 1.
 
 mod all;
+mod carried;
 mod chart;
 mod correlation;
 mod entropy;
@@ -22,6 +23,7 @@ mod wilder;
 mod window;
 
 pub use all::AllIndicators;
+pub use carried::{Carried, CarriedKind};
 pub use chart::{Chart, Charted};
 pub use correlation::correlation;
 pub use gate::GateFeatures;

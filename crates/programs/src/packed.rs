@@ -1,18 +1,25 @@
 //! A question as bytes: the bars that have closed, and JSON only for what else has changed.
 
 use rickbrain_events::{BySymbol, HeldPosition, Symbol, WaitingEntry};
+use rickbrain_indicators::{Candle, Carried, CarriedKind};
 use serde::Serialize;
 
 use crate::Question;
+use crate::briefing::Row;
 use crate::plain::{Chart, Entry, Position, Told};
 
 /// The time, where the closed bars end, and where the message does.
 const HEAD_BYTES: usize = 16;
+const CARRIED_MAX: usize = 16;
 
 /// It knows what one run of a program has been told.
 pub(crate) struct Packer {
     /// A symbol's index is its number on the wire.
     markets: BySymbol<Market>,
+    /// Of the first chart.
+    history: usize,
+    /// As each begins, on a chart that is replaced.
+    carried: Vec<Carried>,
 }
 
 #[derive(Default)]
@@ -22,6 +29,7 @@ struct Market {
     waiting: Option<usize>,
     told_position: Option<(HeldPosition, u64)>,
     told_waiting: Option<WaitingEntry>,
+    carried: Vec<Carried>,
 }
 
 #[derive(Default, Serialize)]
@@ -45,8 +53,22 @@ impl Changes<'_> {
 
 impl Packer {
     /// In the order in which `start` named them.
-    pub(crate) fn new(symbols: impl Iterator<Item = Symbol>) -> Self {
-        Self { markets: symbols.map(|symbol| (symbol, Market::default())).collect() }
+    pub(crate) fn new(symbols: impl Iterator<Item = Symbol>, history: usize) -> Self {
+        let markets = symbols.map(|symbol| (symbol, Market::default())).collect();
+        Self { markets, history, carried: Vec::new() }
+    }
+
+    /// Every closed bar will bring this indicator, from the next on.
+    pub(crate) fn carry(&mut self, kind: CarriedKind, period: usize) -> Result<(), String> {
+        if self.carried.len() == CARRIED_MAX {
+            return Err(format!("it asked for over {CARRIED_MAX} indicators to be carried"));
+        }
+        let carried = Carried::new(kind, period, self.history).ok_or_else(|| {
+            format!("it asked to carry a period of {period}, which no window has")
+        })?;
+        self.markets.values_mut().for_each(|market| market.carried.push(carried.clone()));
+        self.carried.push(carried);
+        Ok(())
     }
 
     /// `message` is empty.
@@ -94,22 +116,31 @@ impl Packer {
     ) {
         for update in &question.updates {
             let Some(number) = self.markets.index_of(update.symbol) else { continue };
-            let mut rows = &question.rows[update.rows.clone()];
-            if let Some((last, earlier)) = rows.split_last().filter(|_| update.has_closed) {
-                let market = &mut self.markets[number];
+            let (rows, market) = (&question.rows[update.rows.clone()], &mut self.markets[number]);
+            let (rows, closed) = rows.split_at(rows.len() - usize::from(update.has_closed));
+            if update.chart == 0 {
+                if update.replace {
+                    market.carried.clone_from(&self.carried);
+                }
+                for one in &mut market.carried {
+                    rows.iter().for_each(|row| _ = one.update(&candle_of(row)));
+                }
+            }
+            if let [row @ (time, open, ..)] = closed {
                 let count = market.position.map_or(0, |place| question.stance.positions[place].1);
                 let bars_held = u32::try_from(count).unwrap_or(u32::MAX);
                 if let Some((_, told)) = &mut market.told_position {
                     *told = bars_held.into();
                 }
-                let &(time, open, high, low, close, volume) = last;
-                let [open, high, low, close] = [open, high, low, close].map(|one| one.to_f64());
-                let values = [time as f64, open, high, low, close, volume.to_f64()];
+                let candle @ Candle { high, low, close, volume } = candle_of(row);
+                let values = [*time as f64, open.to_f64(), high, low, close, volume];
                 message.extend_from_slice(
                     [number as u32, bars_held].map(u32::to_le_bytes).as_flattened(),
                 );
                 message.extend_from_slice(values.map(f64::to_le_bytes).as_flattened());
-                rows = earlier;
+                for one in &mut market.carried {
+                    message.extend(one.update(&candle).unwrap_or(0.0).to_le_bytes());
+                }
             }
             if update.replace || !rows.is_empty() {
                 changes.charts.push(Chart::new(update, rows));
@@ -132,4 +163,9 @@ impl Packer {
             }
         }
     }
+}
+
+fn candle_of(&(_, _, high, low, close, volume): &Row) -> Candle {
+    let [high, low, close] = [high, low, close].map(|one| one.to_f64());
+    Candle { high, low, close, volume: volume.to_f64() }
 }

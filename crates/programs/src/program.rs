@@ -153,10 +153,12 @@ impl Program {
             let (packer, message) = Default::default();
             let mut program = Self { launch: launch.clone(), line, process, packer, message };
             let said = program.greet(launch.greeting(memory))?;
-            if let Said::Ready { packed: true, .. } = said {
-                program.packer = Some(Packer::new(launch.terms.iter().map(|&(symbol, _)| symbol)));
-            }
-            Ok((program, said.into_declaration(launch.strategy, &launch.params)?))
+            let is_packed = matches!(said, Said::Ready { packed: true, .. });
+            let declared = said.into_declaration(launch.strategy, &launch.params)?;
+            let symbols = launch.terms.iter().map(|&(symbol, _)| symbol);
+            let first_chart = declared.charts.first().filter(|_| is_packed);
+            program.packer = first_chart.map(|need| Packer::new(symbols, need.history as usize));
+            Ok((program, declared))
         };
         start().map_err(|problem: String| launch.failure(&format!("as it started, {problem}")))
     }
@@ -195,6 +197,12 @@ impl Program {
         };
         written.map_err(|error| format!("it could not be asked: {error}"))?;
         let said = self.exchange(self.launch.answer_time)?;
+        if let Said::Answer { carry, .. } = &said {
+            for &(kind, period) in carry {
+                let packer = self.packer.as_mut().ok_or("it said `carry` without `packed`")?;
+                packer.carry(kind, period)?;
+            }
+        }
         let Launch { strategy, symbols, .. } = &self.launch;
         said.into_answer(*strategy, question, symbols, self.packer.is_some())
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rickbrain_events::{
     Answered, ChartNeed, Declared, Stated, Strategy, Symbol, Timeframe, Timestamp,
 };
+use rickbrain_indicators::CarriedKind;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -38,6 +39,9 @@ pub(crate) enum Said {
         #[serde(default)]
         notes: BTreeMap<String, Object>,
         memory: Option<Object>,
+        /// Indicators, each with its period, that are to come with every later bar.
+        #[serde(default)]
+        carry: Vec<(CarriedKind, usize)>,
     },
     /// An empty line: an answer with nothing in it.
     #[serde(skip)]
@@ -120,7 +124,7 @@ impl Said {
     ) -> Result<Answered, String> {
         let consulted = question.consulted;
         let (time, instructions, notes, memory) = match self {
-            Self::Answer { time, instructions, notes, memory } => {
+            Self::Answer { time, instructions, notes, memory, .. } => {
                 (time, instructions, notes, memory)
             }
             Self::Nothing if is_packed => {

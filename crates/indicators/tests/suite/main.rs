@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+mod carried;
 mod chart;
 mod entropy;
 mod examples;
