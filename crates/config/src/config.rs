@@ -47,7 +47,8 @@ impl Rulebook {
     pub(crate) fn of(keys: Keys, text: &str) -> Result<Self, ConfigError> {
         let (rules, specs, resolved) =
             parse_compliance(keys).map_err(|fault| fault.place(COMPLIANCE_FILE, text))?;
-        let resolved = to_raw_value(&resolved).map_err(|it| ConfigError::new(RESOLVED, None, it))?;
+        let resolved =
+            to_raw_value(&resolved).map_err(|it| ConfigError::new(RESOLVED, None, it))?;
         Ok(Self { rules, specs, resolved })
     }
 }

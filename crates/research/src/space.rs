@@ -281,6 +281,23 @@ mod tests {
     }
 
     #[test]
+    fn configs_that_share_their_rules_are_those_that_each_point_gives_alone() {
+        let axes = [
+            "hysteresis.entry_confidence_min=0.2,0.8",
+            "risk_per_trade_pct=0.01,7,0.005",
+            "symbols.XAUUSD.swap_long=-3,-4",
+            "gate.awake_bars=2,3",
+        ];
+        let axes = axes.iter().map(|axis| axis.parse().unwrap()).collect();
+        let points = Space { axes, draws: None }.grid(100).unwrap();
+        let base = Config::parse(&Preset::DEFAULT.text()).unwrap();
+        let alone = |point: &Vec<_>| base.with(point).map(|one| (one.record(), one.hash()));
+        let together = configs_at(&points, &base);
+        assert_eq!(together.iter().flatten().count(), 8);
+        assert_eq!(together, Vec::from_iter(points.iter().map(alone)));
+    }
+
+    #[test]
     fn contradictions_are_left_out_and_draws_are_distinct() {
         let axes =
             ["hysteresis.entry_confidence_min=0.5,0.8", "hysteresis.exit_confidence_max=0.4,0.6"];
