@@ -47,12 +47,11 @@ def test_a_restart_changes_no_mean(walk: str, bars_kept: int, period: int) -> No
         timeframe, history = "M5", bars_kept
 
         def on_bar(self, market: rb.Market) -> None:
-            emas = market._table.emas.get(period)
-            carried.append(bool(emas and emas[market._end]))
+            carried.append(market._table.emas[period][market._end] > 0)
             kept.append((market.bars, means(market, period)))
 
     rb.backtest(Watcher, {"BTCUSD": walk_of(*WALKS[walk])})
-    assert sum(carried) > 1_200
+    assert sum(carried) > 0.98 * len(kept) > 1_600
     for bars, seen in kept:
         assert means(pickle.loads(pickle.dumps(bars)), period) == seen == means(bars, period)
 
@@ -89,7 +88,7 @@ def test_the_mean_of_a_price_that_stands_is_that_price() -> None:
 
 
 def test_a_window_that_is_too_short_is_refused_after_a_longer_one_too() -> None:
-    chart = Chart(20, [])
+    chart = Chart(20, {})
     chart._take(5 * [6 * [1.0]], False)
     early = chart.bars
     chart._take(15 * [6 * [1.0]], False)

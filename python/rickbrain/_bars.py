@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ._indicators import Indicators
 from ._smoothing import Values
-from ._table import BAR_COLUMNS, CLOSE, HIGH, LOW, OPEN, TIME, VOLUME, Indicator, Table
+from ._table import BAR_COLUMNS, CLOSE, HIGH, LOW, OPEN, TIME, VOLUME, Indicator, Table, Wanted
 
 
 class Bars(Indicators):
@@ -54,7 +54,7 @@ class Bars(Indicators):
 
 
 def _bars_of(history: int, rows: Values) -> Bars:
-    return Bars(Table(history, rows, (), []), len(rows))
+    return Bars(Table(history, rows, (), {}), len(rows))
 
 
 class Chart(Indicators):
@@ -62,7 +62,7 @@ class Chart(Indicators):
 
     __slots__ = ()
 
-    def __init__(self, history: int, wanted: list[Indicator]) -> None:
+    def __init__(self, history: int, wanted: Wanted) -> None:
         self._table, self._end = Table(history, np.empty((0, BAR_COLUMNS)), (), wanted), 0
 
     @property

@@ -46,16 +46,14 @@ class Indicators:
 
     def sma(self, period: int) -> float:
         """The mean close."""
-        known = self._table.smas.get(period)
-        return (known and known[self._end]) or self._sma(period)
+        return self._table.smas[period][self._end] or self._sma(period)
 
     def _sma(self, period: int) -> float:
         value = rounded_mean(self._last("sma", period, CLOSE), period, 0.0)
         return self._table.keep("sma", period, self._end, value)
 
     def ema(self, period: int) -> float:
-        known = self._table.emas.get(period)
-        return (known and known[self._end]) or self._ema(period)
+        return self._table.emas[period][self._end] or self._ema(period)
 
     def _ema(self, period: int) -> float:
         self._require("ema", period, period)
@@ -89,8 +87,7 @@ class Indicators:
 
     def atr(self, period: int = 14) -> float:
         """Wilder's average true range."""
-        known = self._table.atrs.get(period)
-        return (known and known[self._end]) or self._atr(period)
+        return self._table.atrs[period][self._end] or self._atr(period)
 
     def _atr(self, period: int) -> float:
         self._require("atr", period, period + 1)
@@ -100,8 +97,7 @@ class Indicators:
 
     def rsi(self, period: int = 14) -> float:
         """Wilder's, from 0 to 100. It is 50 where price has not moved."""
-        known = self._table.rsis.get(period)
-        return (known and known[self._end]) or self._rsi(period)
+        return self._table.rsis[period][self._end] or self._rsi(period)
 
     def _rsi(self, period: int) -> float:
         self._require("rsi", period, period + 1)

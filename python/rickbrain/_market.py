@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ._bars import Bars, Chart
-from ._table import Indicator
+from ._table import Wanted
 
 Side = Literal["long", "short"]
 Expiry = datetime | timedelta | np.datetime64 | np.timedelta64
@@ -85,8 +85,8 @@ class Turn:
         self.instructions: list[dict[str, Any]] = []
         self.notes: dict[str, dict[str, Any]] = {}
         self.counts: dict[str, int] = {}
-        #: Those that the host might carry, and does not yet.
-        self.wanted: list[Indicator] = []
+        #: Indicators that had to be worked out here, and that the host might carry.
+        self.wanted: Wanted = {}
 
     @property
     def time(self) -> datetime:
@@ -131,7 +131,7 @@ class Market(Chart):
         self.waiting: Waiting | None = None
         #: The position's fields but for `bars_held`, or none.
         self._held: tuple[Any, ...] = ()
-        self._second = Chart(histories[1], []) if len(histories) > 1 else None
+        self._second = Chart(histories[1], {}) if len(histories) > 1 else None
         self._turn = turn
 
     def __repr__(self) -> str:

@@ -18,6 +18,7 @@ TIMEFRAMES = {"M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440}
 HISTORY_MAX = 10_000
 MEMORY_BYTES_MAX = 65_536
 CARRIED_MAX = 16
+NOTICES = {"refusal": ("on_refusal", Refusal), "fill": ("on_fill", Fill), "exit": ("on_exit", Exit)}
 
 # The time, where the closed bars end, and where the message does.
 HEAD = struct.Struct("<qII")
@@ -139,7 +140,7 @@ class Session:
 
     def _carry_wanted(self) -> list[Indicator]:
         """Gives those that are new, and makes room for them in every row."""
-        new = [one for one in dict.fromkeys(self.turn.wanted) if one not in self.carried]
+        new = [one for one in self.turn.wanted if one not in self.carried]
         self.turn.wanted.clear()
         if new := new[: CARRIED_MAX - len(self.carried)]:
             self.carried += tuple(new)
@@ -164,13 +165,10 @@ class Session:
         return notices
 
     def _tell(self, notice: Message) -> None:
-        market = self.markets[notice["symbol"]]
-        if notice["type"] == "refusal":
-            self.strategy.on_refusal(market, _made(Refusal, notice))
-        elif notice["type"] == "fill":
-            self.strategy.on_fill(market, _made(Fill, notice))
-        else:
-            self.strategy.on_exit(market, _made(Exit, notice))
+        name, kind = NOTICES[notice["type"]]
+        hook = getattr(self.strategy, name)
+        if getattr(hook, "__func__", None) is not getattr(Strategy, name):
+            hook(self.markets[notice["symbol"]], _made(kind, notice))
 
     def _answer(self, carry: list[Indicator]) -> bytes:
         turn, memory = self.turn, self._changed_memory()

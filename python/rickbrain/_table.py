@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -15,20 +16,23 @@ _SPARE_ROWS_MIN = 1_024
 
 #: A name and a period.
 Indicator = tuple[str, int]
-if TYPE_CHECKING:
-    #: For each period, its value by the row before which the window ends. 0 is not known.
-    ByPeriod = dict[int, memoryview[float]]
+#: In the order in which they were first asked for.
+Wanted = dict[Indicator, None]
+
+
+def _unknown(count: int) -> memoryview[float]:
+    return np.zeros(count).data  # type: ignore[return-value]
 
 
 class Table:
     """Rows are only ever added, so a window that a strategy keeps stays true.
 
-    After its bar, a row has the indicators that the host has `carried`. Others are added to
-    `wanted` as they are asked for.
+    After its bar, a row has the indicators that the host has `carried`. `emas[period][end]` is
+    that of the window which ends before row `end`, or 0 if it is not known; so with the others.
     """
 
     def __init__(
-        self, history: int, bars: Values, carried: tuple[Indicator, ...], wanted: list[Indicator]
+        self, history: int, bars: Values, carried: tuple[Indicator, ...], wanted: Wanted
     ) -> None:
         self.history, self.carried, self.wanted = history, carried, wanted
         self.capacity = len(bars) + max(3 * history, _SPARE_ROWS_MIN)
@@ -39,11 +43,11 @@ class Table:
         frozen = self.bars.view()
         frozen.flags.writeable = False
         self.columns: list[Values] = list(frozen.T)
-        self.smas: ByPeriod = {}
-        self.emas: ByPeriod = {}
-        self.atrs: ByPeriod = {}
-        self.rsis: ByPeriod = {}
-        self._known = {"sma": self.smas, "ema": self.emas, "atr": self.atrs, "rsi": self.rsis}
+        self._known: dict[str, dict[int, memoryview[float]]] = {
+            name: defaultdict(partial(_unknown, len(by_end)))
+            for name in ("sma", "ema", "atr", "rsi")
+        }
+        self.smas, self.emas, self.atrs, self.rsis = self._known.values()
         for column, (name, period) in enumerate(carried, BAR_COLUMNS):
             self._known[name][period] = by_end[:, column].data  # type: ignore[assignment]
 
@@ -51,9 +55,6 @@ class Table:
         return self.bars[max(0, end - self.history) : end]
 
     def keep(self, name: str, period: int, end: int, value: float) -> float:
-        known = self._known[name]
-        if period not in known:
-            known[period] = np.zeros(self.capacity + 1).data  # type: ignore[assignment]
-            self.wanted.append((name, int(period)))
-        known[period][end] = value
+        self._known[name][period][end] = value
+        self.wanted[name, int(period)] = None
         return value

@@ -78,6 +78,8 @@ struct Mean {
     alpha: f64,
     /// As a share of the mean, for this sum and the program's together.
     error_max: f64,
+    /// That of the last mean, which is mostly that of the next.
+    scale: f64,
 }
 
 impl Mean {
@@ -91,19 +93,23 @@ impl Mean {
             // Nothing is subtracted, so each operation on a term adds one rounding at most. There
             // are two for each place in the window here, and two in the program's plainest sum.
             error_max: (4 * length + 32) as f64 * f64::EPSILON / 2.0,
+            scale: 1.0,
         })
     }
 
     fn update(&mut self, value: f64) -> Option<f64> {
         self.seed.push(self.tail.push(value)?);
         let mean = self.seed_weight * self.seed.sum()? + self.alpha * self.tail.sum()?;
-        let mut scale = 1.0;
-        while mean * scale < LEAST && scale < SCALE_MAX {
-            scale *= 10.0;
+        if mean * self.scale >= MOST {
+            self.scale = 1.0;
         }
-        let (scaled, whole) = (mean * scale, mean * scale + ROUNDER - ROUNDER);
+        while mean * self.scale < LEAST && self.scale < SCALE_MAX {
+            self.scale *= 10.0;
+        }
+        let scaled = mean * self.scale;
+        let whole = scaled + ROUNDER - ROUNDER;
         let is_sure = (scaled - whole).abs() + scaled * self.error_max < 0.5;
-        (is_sure && LEAST < whole && whole < MOST).then_some(whole / scale)
+        (is_sure && LEAST < whole && whole < MOST).then_some(whole / self.scale)
     }
 }
 
@@ -128,6 +134,7 @@ impl Window {
     }
 
     /// Gives the value that leaves.
+    #[inline]
     fn push(&mut self, value: f64) -> Option<f64> {
         self.newer.push(value);
         self.newer_sum = self.newer_sum * self.decay + value;

@@ -1,5 +1,7 @@
 //! A question as bytes: the bars that have closed, and JSON only for what else has changed.
 
+use std::collections::VecDeque;
+
 use rickbrain_events::{BySymbol, HeldPosition, Symbol, WaitingEntry};
 use rickbrain_indicators::{Candle, Carried, CarriedKind};
 use serde::Serialize;
@@ -29,7 +31,20 @@ struct Market {
     waiting: Option<usize>,
     told_position: Option<(HeldPosition, u64)>,
     told_waiting: Option<WaitingEntry>,
+    /// That of its first chart, from which an indicator starts that is asked for later.
+    window: VecDeque<Candle>,
     carried: Vec<Carried>,
+}
+
+impl Market {
+    /// `tell` hears each carried indicator, or 0.
+    fn take(&mut self, candle: Candle, history: usize, mut tell: impl FnMut(f64)) {
+        if self.window.len() == history {
+            self.window.pop_front();
+        }
+        self.window.push_back(candle);
+        self.carried.iter_mut().for_each(|one| tell(one.update(&candle).unwrap_or(0.0)));
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -66,7 +81,11 @@ impl Packer {
         let carried = Carried::new(kind, period, self.history).ok_or_else(|| {
             format!("it asked to carry a period of {period}, which no window has")
         })?;
-        self.markets.values_mut().for_each(|market| market.carried.push(carried.clone()));
+        for market in self.markets.values_mut() {
+            let mut own = carried.clone();
+            market.window.iter().for_each(|candle| _ = own.update(candle));
+            market.carried.push(own);
+        }
         self.carried.push(carried);
         Ok(())
     }
@@ -120,11 +139,10 @@ impl Packer {
             let (rows, closed) = rows.split_at(rows.len() - usize::from(update.has_closed));
             if update.chart == 0 {
                 if update.replace {
+                    market.window.clear();
                     market.carried.clone_from(&self.carried);
                 }
-                for one in &mut market.carried {
-                    rows.iter().for_each(|row| _ = one.update(&candle_of(row)));
-                }
+                rows.iter().for_each(|row| market.take(candle_of(row), self.history, drop));
             }
             if let [row @ (time, open, ..)] = closed {
                 let count = market.position.map_or(0, |place| question.stance.positions[place].1);
@@ -138,9 +156,7 @@ impl Packer {
                     [number as u32, bars_held].map(u32::to_le_bytes).as_flattened(),
                 );
                 message.extend_from_slice(values.map(f64::to_le_bytes).as_flattened());
-                for one in &mut market.carried {
-                    message.extend(one.update(&candle).unwrap_or(0.0).to_le_bytes());
-                }
+                market.take(candle, self.history, |value| message.extend(value.to_le_bytes()));
             }
             if update.replace || !rows.is_empty() {
                 changes.charts.push(Chart::new(update, rows));
