@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import pytest
 from conftest import Rickbrain
 from live import Home, Host, is_trading, pair, tick_feed, until
-from programs import FIRST_LINE, TRADER, write_bars, write_program
+from programs import FIRST_LINE, START, TRADER, write_bars, write_program
 
 Start = Callable[..., Host]
 
@@ -61,6 +62,42 @@ def test_one_file_says_the_same_in_a_backtest_and_across_two_hosts(
     program.unlink()
     assert muscle.heads() == brain.heads() and muscle.replays() and brain.replays()
     assert rickbrain.json("replay", "--log", log)["identical"]
+
+
+LIMIT_BUYER = """
+timeframe, history = "M5", 1
+
+def on_bar(self, market):
+    close = market.bars.close[-1]
+    if market.position:
+        market.move(stop=max(market.position.stop + 1, close - 250))
+    elif not market.waiting:
+        market.buy(limit=close - 20, stop=close - 300, target=close + 150, lots=0.01)
+"""
+
+
+def test_ticks_that_share_a_second_fill_on_paper_as_in_a_backtest(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    home, prices = Home(rickbrain, tmp_path / "home"), tmp_path / "ticks.csv"
+    furnish(home, {"mine": LIMIT_BUYER})
+    dice, bid, lines = random.Random(1), 60_000, ["timestamp,bid,ask\n"]
+    for second in range(0, 48 * 3_600, 60):
+        for _ in range(4):
+            bid += dice.randint(-30, 30)
+            lines.append(f"{int(START.timestamp()) + second},{bid},{bid + 5}\n")
+    prices.write_text("".join(lines))
+    data = ["--symbol", "BTCUSD", "--from", "2025-03-03T03:00:00Z"]
+    start(home, "run", "--feed", prices, *data, "--speed", "max").wait(120)
+    log, program = tmp_path / "backtest", home.path / "strategies/mine.py"
+    rickbrain.run("backtest", prices, *data, "--strategy", program, "--log", log)
+
+    def trades(log: Path) -> list[Any]:
+        closed = rickbrain.json_lines("log", "show", "--log", log, "--type", "position_closed")
+        return [(one["data"]["time"], one["data"]["net_profit"]) for one in closed]
+
+    on_paper = trades(home.log)
+    assert len(on_paper) > 20 and on_paper == trades(log)[: len(on_paper)]
 
 
 def test_a_restart_changes_no_instruction(

@@ -35,6 +35,11 @@ pub trait Venue {
     /// Starts the host when it may start, feeds it what has come, and takes its requests.
     fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<Progress, Error>;
 
+    /// Feeds the host what must come before anything that the brain has said meanwhile.
+    fn catch_up(&mut self, _: &mut MuscleHost, _: Now) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Corrects what the bridge alone would report.
     fn describe(&self, _: &mut Status) {}
 }
@@ -64,5 +69,9 @@ impl Venue for PaperFeed {
 
     fn advance(&mut self, host: &mut MuscleHost, now: Now) -> Result<Progress, Error> {
         Ok(self.advance(host, now.wall)?)
+    }
+
+    fn catch_up(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), Error> {
+        Ok(self.serve(host, now.wall)?)
     }
 }

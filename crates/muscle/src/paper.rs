@@ -44,8 +44,6 @@ pub struct PaperFeed {
     clock: Timestamp,
     /// Bars have just closed. As in a backtest, the programs answer before the next ones open.
     is_at_close: bool,
-    /// The last move was a tick, and more is to come at the same instant.
-    is_amid_ticks: bool,
     /// A moment by the feed's clock and by real time, from which the pace is measured.
     anchor: (Timestamp, Timestamp),
 }
@@ -72,7 +70,6 @@ impl PaperFeed {
             seen,
             clock,
             is_at_close: false,
-            is_amid_ticks: false,
             anchor,
         })
     }
@@ -90,17 +87,13 @@ impl PaperFeed {
             return Ok(WAITING);
         }
         for _ in 0..MOVES_A_TURN {
-            // As from a terminal, the ticks of one instant come together, and share a commit.
-            let was_amid_ticks = std::mem::take(&mut self.is_amid_ticks);
-            if !was_amid_ticks {
-                self.serve(host, wall)?;
-            }
+            self.serve(host, wall)?;
             if let Some(progress) = self.step(host, wall)? {
                 return Ok(progress);
             }
-            // The bars that they have closed go to the brain before the broker's replies are heard.
-            let closes_wait = host.node().bookkeeping().for_brain_seq > host.node().tip().head.seq;
-            if was_amid_ticks && !self.is_amid_ticks && closes_wait {
+            // As with a terminal, the brain is sent its records while the broker works on its own.
+            let (books, synced_seq) = (host.node().bookkeeping(), host.node().tip().head.seq);
+            if books.for_brain_seq > synced_seq && books.for_broker_seq > synced_seq {
                 break;
             }
         }
@@ -165,12 +158,11 @@ impl PaperFeed {
                 self.tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close });
             self.broker.quote_on(quote, path);
         }
-        self.is_amid_ticks =
-            matches!(play, Play::Tick(_)) && self.tape.next_row_time() == Some(self.clock);
         host.input(self.clock, event)
     }
 
-    fn serve(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<(), Error> {
+    /// Call it before the host takes the brain's records: in a backtest the broker answers first.
+    pub fn serve(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<(), Error> {
         let stands = &|quote: &_| self.tape.stands(quote, self.clock);
         host.serve(
             &mut Simulated { broker: &mut self.broker, stands },

@@ -118,6 +118,9 @@ impl HostTask for MuscleTask {
         if let Some(lift) = self.lifts.poll(&self.host, now.wall) {
             self.input(lift, now)?;
         }
+        if self.is_started() {
+            self.venue.catch_up(&mut self.host, now)?;
+        }
         self.host.turn(self.on_venue_clock(now))?;
         self.start_effects();
         let progress = self.venue.advance(&mut self.host, now)?;

@@ -1,7 +1,6 @@
 //! The live muscle on a disk in memory, with nobody to answer it.
 #![cfg(test)]
 
-mod paper;
 mod receipts;
 
 use std::sync::Arc;
