@@ -71,7 +71,9 @@ def on_bar(self, market):
     close = market.bars.close[-1]
     if market.position:
         market.move(stop=max(market.position.stop + 1, close - 250))
-    elif not market.waiting:
+    elif market.waiting:
+        market.cancel()
+    else:
         market.buy(limit=close - 20, stop=close - 300, target=close + 150, lots=0.01)
 """
 

@@ -187,6 +187,10 @@ impl Tape {
         self.rows.peek().map(Row::time)
     }
 
+    pub fn next_row_symbol(&self) -> Option<Symbol> {
+        self.rows.peek().map(Row::symbol)
+    }
+
     /// When the next move is due.
     pub fn next_time(&mut self) -> Result<Option<Timestamp>, Error> {
         self.next_time_sparing(|_| false)

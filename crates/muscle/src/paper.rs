@@ -42,8 +42,9 @@ pub struct PaperFeed {
     broker: SimulatedBroker,
     seen: Seen,
     clock: Timestamp,
-    /// Bars have just closed. As in a backtest, the programs answer before the next ones open.
-    is_at_close: bool,
+    /// As in a backtest, the brain answers before the next move, though that comes at the same time:
+    /// bars have just closed, or a tick is followed by another of its symbol.
+    awaits_answers: bool,
     /// A moment by the feed's clock and by real time, from which the pace is measured.
     anchor: (Timestamp, Timestamp),
 }
@@ -69,7 +70,7 @@ impl PaperFeed {
             broker,
             seen,
             clock,
-            is_at_close: false,
+            awaits_answers: false,
             anchor,
         })
     }
@@ -112,13 +113,13 @@ impl PaperFeed {
     fn step(&mut self, host: &mut MuscleHost, wall: Timestamp) -> Result<Option<Progress>, Error> {
         let next = self.tape.next_time()?;
         let is_backfill = self.clock < self.from;
-        let time_would_pass = self.is_at_close || next.is_none_or(|next| next > self.clock);
+        let would_move_on = self.awaits_answers || next.is_none_or(|next| next > self.clock);
         let is_held = (self.speed > 1.0 && !is_backfill && host.is_waiting_for_brain())
             || (host.is_stopping() && host.is_quiet());
-        if is_backfill || (time_would_pass && is_held) {
+        if is_backfill || (would_move_on && is_held) {
             self.anchor = (self.clock.max(self.from), wall);
         }
-        if time_would_pass && is_held {
+        if would_move_on && is_held {
             return Ok(Some(WAITING));
         }
         let Some(next) = next else { return Ok(Some(Progress::Ended)) };
@@ -152,7 +153,11 @@ impl PaperFeed {
             return Ok(());
         }
         self.clock = self.clock.max(play.at());
-        self.is_at_close = matches!(play, Play::Delivered(_));
+        self.awaits_answers = match play {
+            Play::Delivered(_) => true,
+            Play::Tick(tick) => self.tape.next_row_symbol() == Some(tick.symbol),
+            Play::PathQuote(_) | Play::Bar(_) => false,
+        };
         if let Some(quote) = event.quote() {
             let path =
                 self.tape.course_of(quote).map(|(moves_from, close)| Path { moves_from, close });
