@@ -251,16 +251,21 @@ impl Tape {
         Ok(())
     }
 
-    /// Plays the next row if it is a tick from before `until`. Call it only between bars.
+    /// The next row, if it is a tick from before `until`. Call it only between bars.
+    ///
+    /// It is lent, since a copy that is handed over in a `Result` costs a tenth of a tick's time.
     #[inline(always)]
-    pub fn take_tick(&mut self, until: Timestamp) -> Result<Option<Tick>, Error> {
-        match self.rows.peek() {
-            Some(&Row::Tick(tick)) if tick.time < until.min(self.window.to) => {
-                self.rows.advance()?;
-                Ok(Some(tick))
-            }
-            _ => Ok(None),
+    pub fn next_tick(&self, until: Timestamp) -> Option<&Tick> {
+        match self.rows.peek()? {
+            Row::Tick(tick) if tick.time < until.min(self.window.to) => Some(tick),
+            _ => None,
         }
+    }
+
+    /// Plays that tick.
+    #[inline(always)]
+    pub fn pass_tick(&mut self) -> Result<(), Error> {
+        self.rows.advance()
     }
 
     /// Whether no M1 or M5 bar has been played since the last tick, and the next row is a tick.
@@ -275,24 +280,19 @@ impl Tape {
         self.turns.least() == NO_TURN && self.delivered_at.is_none()
     }
 
-    /// Plays a lone symbol's next M1 or M5 bar at once, as if it had lain dormant, if it ends by
-    /// `until`. Says whether it had quotes.
+    /// A lone symbol's next row, if it is an M1 or M5 bar that ends by `until`.
     #[inline(always)]
-    pub fn take_whole_bar(&mut self, until: Timestamp) -> Result<Option<(Bar, bool)>, Error> {
-        let bar = match self.rows.peek() {
-            Some(Row::Bar(bar))
-                if bar.end() <= until.min(self.window.to) && !bar.timeframe.is_coarse() =>
-            {
-                *bar
-            }
-            _ => return Ok(None),
-        };
+    pub fn next_whole_bar(&self, until: Timestamp) -> Option<&Bar> {
+        let Row::Bar(bar) = self.rows.peek()? else { return None };
+        (bar.end() <= until.min(self.window.to) && !bar.timeframe.is_coarse()).then_some(bar)
+    }
+
+    /// Plays that bar at once, as if it had lain dormant. Says whether it had quotes.
+    #[inline(always)]
+    pub fn pass_whole_bar(&mut self, bar: &Bar) -> Result<bool, Error> {
         self.rows.advance()?;
         self.bar_span = Some(bar.timeframe.span());
-        Ok(Some((
-            bar,
-            bar.end() > self.window.from && !self.tracks[0].is_in_break(&bar, &self.config),
-        )))
+        Ok(bar.end() > self.window.from && !self.tracks[0].is_in_break(bar, &self.config))
     }
 
     /// As [`Self::spared_quotes`], of such a bar.

@@ -30,7 +30,8 @@ impl Simulation<'_> {
     /// Says when the last was, if something came of it.
     #[inline(never)]
     fn play_ticks(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
-        while let Some(tick) = self.tape.take_tick(until.min(self.hosts.next_timer()))? {
+        while let Some(&tick) = self.tape.next_tick(until.min(self.hosts.next_timer())) {
+            self.tape.pass_tick()?;
             if self.play_tick(&tick)? && !(self.is_settled() && self.endings.is_empty()) {
                 return Ok(Some(tick.time));
             }
@@ -70,8 +71,8 @@ impl Simulation<'_> {
 
     #[inline(never)]
     fn pass_bars_in_sight(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
-        while let Some((bar, is_quoted)) = self.next_whole_bar(until)? {
-            if is_quoted {
+        while let Some(&bar) = self.next_whole_bar(until) {
+            if self.tape.pass_whole_bar(&bar)? {
                 self.show_spared(&self.tape.quotes_of_whole(&bar))?;
             }
             self.hosts.play_bar(&bar)?;
@@ -87,8 +88,9 @@ impl Simulation<'_> {
     fn pass_bars_unseen(&mut self, until: Timestamp) -> Result<Option<Timestamp>, Error> {
         let mut last_quoted = None;
         while self.hosts.is_quiet()
-            && let Some((bar, is_quoted)) = self.next_whole_bar(until)?
+            && let Some(&bar) = self.next_whole_bar(until)
         {
+            let is_quoted = self.tape.pass_whole_bar(&bar)?;
             self.hosts.pass_bar(&bar)?;
             if is_quoted {
                 last_quoted = Some(bar);
@@ -102,7 +104,7 @@ impl Simulation<'_> {
     }
 
     #[inline(always)]
-    fn next_whole_bar(&mut self, until: Timestamp) -> Result<Option<(Bar, bool)>, Error> {
-        Ok(self.tape.take_whole_bar(until.min(self.hosts.next_timer() - INSTANT))?)
+    fn next_whole_bar(&self, until: Timestamp) -> Option<&Bar> {
+        self.tape.next_whole_bar(until.min(self.hosts.next_timer() - INSTANT))
     }
 }
