@@ -9,6 +9,8 @@ macro_rules! events {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(tag = "type", content = "data")]
+        // After a tag of one byte, a payload is copied out of line, and the processor stalls.
+        #[repr(u64)]
         pub enum Event {
             $(#[serde(rename = $name)] $variant($payload),)*
         }
