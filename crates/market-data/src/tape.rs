@@ -253,7 +253,7 @@ impl Tape {
 
     /// The next row, if it is a tick from before `until`. Call it only between bars.
     ///
-    /// It is lent, since a copy that is handed over in a `Result` costs a tenth of a tick's time.
+    /// It is lent, since a copy that is handed over in a `Result` costs a twentieth of a tick's time.
     #[inline(always)]
     pub fn next_tick(&self, until: Timestamp) -> Option<&Tick> {
         match self.rows.peek()? {

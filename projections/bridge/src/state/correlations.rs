@@ -18,7 +18,7 @@ pub(crate) struct Returns {
     /// So many at the front no longer count.
     forgotten: usize,
     /// How often they have changed.
-    edition: u64,
+    edition: u32,
     sketch: Sketch,
 }
 
@@ -32,7 +32,7 @@ impl Returns {
         if self.forgotten > self.hours.len() / 2 {
             self.hours.drain(..std::mem::take(&mut self.forgotten));
         }
-        self.edition += 1;
+        self.edition = self.edition.wrapping_add(1);
     }
 
     fn hours(&self) -> &[(Timestamp, f64)] {
@@ -61,13 +61,30 @@ impl Returns {
 /// Those that a decision has asked for, each until either symbol has another hour. It is no state:
 /// an empty one gives the same answers.
 #[derive(Debug, Default)]
-pub(crate) struct Correlations(Mutex<Vec<Known>>);
+pub(crate) struct Correlations(Mutex<Known>);
 
-#[derive(Debug, Clone, Copy, Default)]
+/// Most pairs need only their bound. Those lie close together, since a live host finds them cold.
+#[derive(Debug, Default)]
 struct Known {
-    editions: [u64; 2],
-    most: Option<f32>,
-    exact: Option<Option<f64>>,
+    bounds: ByPair<f32>,
+    exact: ByPair<Option<f64>>,
+}
+
+/// Each value with the edition that it is of, or 0 before the first.
+#[derive(Debug, Default)]
+struct ByPair<T>(Vec<(u32, T)>);
+
+impl<T: Copy + Default> ByPair<T> {
+    #[inline]
+    fn get(&mut self, place: usize, edition: u32, find: impl FnOnce() -> T) -> T {
+        if self.0.len() <= place {
+            self.0.resize(place + 1, Default::default());
+        }
+        if self.0[place].0 != edition {
+            self.0[place] = (edition, find());
+        }
+        self.0[place].1
+    }
 }
 
 impl Correlations {
@@ -76,20 +93,16 @@ impl Correlations {
     pub(crate) fn of(&self, [one, other]: [(usize, &Returns); 2], least: f64) -> Option<f64> {
         let [(low, left), (high, right)] =
             if one.0 <= other.0 { [one, other] } else { [other, one] };
-        let (place, editions) = (high * (high + 1) / 2 + low, [left.edition, right.edition]);
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if all.len() <= place {
-            all.resize(place + 1, Known::default());
-        }
-        let known = &mut all[place];
-        if known.editions != editions {
-            *known = Known { editions, most: left.sketch.most_alike(&right.sketch), exact: None };
-        }
-        if known.most.is_some_and(|most| f64::from(most) < least) {
+        let place = high * (high + 1) / 2 + low;
+        // Editions only rise, so the sum changes whenever either does.
+        let edition = left.edition.wrapping_add(right.edition).wrapping_add(1);
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let bound = || left.sketch.most_alike(&right.sketch).unwrap_or(f32::INFINITY);
+        if least > 0.0 && f64::from(known.bounds.get(place, edition, bound)) < least {
             debug_assert!(left.correlation(right).is_none_or(|exact| exact.abs() < least));
             return None;
         }
-        *known.exact.get_or_insert_with(|| left.correlation(right))
+        known.exact.get(place, edition, || left.correlation(right))
     }
 }
 
