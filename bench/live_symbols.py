@@ -2,10 +2,6 @@
 
 The feed is sped up, so that about every second all symbols close a bar at one instant.
 It passes a midnight, so both hosts close a segment and save a snapshot while they trade.
-
-It runs twice. A virtual machine gives up a processor that is idle, and may wait tens of
-milliseconds to get it back, at each of a close's twenty or so hand-overs. So the aim is for the
-second run, in which no processor sleeps.
 """
 
 import argparse
@@ -14,12 +10,9 @@ import json
 import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -30,8 +23,8 @@ BAR_SECONDS = 300
 TICKS_A_BAR = 5
 # Over a bar a second, since the feed stands still while the brain answers.
 SPEED = 340
-# Enough for the ATR of H4 bars.
-HISTORY_BARS = 3 * 288
+# As many as correlations look back over.
+HISTORY_BARS = 30 * 288
 MIDNIGHT = int(datetime(2030, 1, 9, tzinfo=UTC).timestamp())
 SPEC = (
     "{ digits: 2, contract_size: 1, volume_min: 0.01, volume_step: 0.01, volume_max: 100,"
@@ -78,18 +71,6 @@ def warm_up(home: Path, feed: list[object], start: int) -> None:
             muscle.wait_for(lambda status: status["strategies"], pause=0.2)
 
 
-@contextmanager
-def processors_awake() -> Iterator[None]:
-    """Each runs an empty loop, which gives way at once to anything else."""
-    with ExitStack() as stack:
-        for processor in os.sched_getaffinity(0):
-            loop = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
-            stack.callback(loop.kill)
-            os.sched_setaffinity(loop.pid, {processor})
-            os.sched_setscheduler(loop.pid, os.SCHED_IDLE, os.sched_param(0))
-        yield
-
-
 def stolen_seconds() -> float:
     """For which this machine's processors have waited for its host's."""
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
@@ -131,6 +112,7 @@ def share_of_budget(symbols: int, close_count: int) -> float:
         home = Path(directory)
         feed = set_up(home, symbols, start, start + (close_count + 1) * BAR_SECONDS)
         warm_up(home, feed, start)
+        os.sync()
         stolen_before = stolen_seconds()
         with running(home, "muscle", *feed, "--speed", SPEED, level="debug") as muscle:
             muscle.wait_for(is_running)
@@ -155,12 +137,11 @@ def share_of_budget(symbols: int, close_count: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--symbols", type=int, default=200)
-    parser.add_argument("--closes", type=int, default=120)
+    # A close's entries share one delay, so with a hundred closes the p99 would be the worst.
+    parser.add_argument("--closes", type=int, default=480)
     size = parser.parse_args()
-    what = "that p99 against 10 ms and four median fsyncs"
-    print(f"{what}, with processors asleep: {share_of_budget(size.symbols, size.closes):.2f}")
-    with processors_awake():
-        require_at_most(f"{what}, awake", share_of_budget(size.symbols, size.closes), 1)
+    share = share_of_budget(size.symbols, size.closes)
+    require_at_most("that p99 against 10 ms and four median fsyncs", share, 1)
 
 
 if __name__ == "__main__":
