@@ -285,7 +285,7 @@ mod tests {
         let axes = [
             "hysteresis.entry_confidence_min=0.2,0.8",
             "risk_per_trade_pct=0.01,7,0.005",
-            "symbols.XAUUSD.swap_long=-3,-4",
+            "symbols.XAUUSD.swap_long_points=-3,-4",
             "gate.awake_bars=2,3",
         ];
         let axes = axes.iter().map(|axis| axis.parse().unwrap()).collect();
