@@ -132,6 +132,8 @@ payloads! {
         NotConfigured,
         #[serde(rename = "E-NOT-RECORDED")]
         NotRecorded,
+        #[serde(rename = "E-BUSY")]
+        Busy,
     }
 
     /// How a brain's outside services stand.
@@ -215,6 +217,7 @@ impl ServiceError {
             Self::Breaker => "the circuit breaker is open",
             Self::NotConfigured => "no endpoint is configured",
             Self::NotRecorded => "the log has no answer to this prompt",
+            Self::Busy => "too many calls are out",
         }
     }
 }

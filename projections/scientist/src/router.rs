@@ -15,6 +15,10 @@ use crate::meter::Meter;
 const GIVEN_UP_MAX: usize = 64;
 /// With less than this left, another backend would only be charged for nothing.
 const ATTEMPT_MIN: Span = Span::from_millis(250);
+/// Each call is a connection, and a process is often allowed only 1,024 files.
+const OPEN_CALLS_MAX: usize = 512;
+/// The questions of all the bars that close together must fit one commit.
+const OPEN_BYTES_MAX: usize = 4 << 20;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ServiceRouter {
@@ -75,9 +79,16 @@ impl ServiceRouter {
     ) -> Result<Turn, ServiceError> {
         let candidates = self.services.iter().filter(|service| serves(service, agent));
         let turns = candidates.map(|service| self.turn(service, time, now));
-        turns
+        let turn = turns
             .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
-            .unwrap_or(Err(ServiceError::NotConfigured))
+            .unwrap_or(Err(ServiceError::NotConfigured))?;
+        if self.is_busy() { Err(ServiceError::Busy) } else { Ok(turn) }
+    }
+
+    fn is_busy(&self) -> bool {
+        let prompts = self.open.iter().map(|call| &call.asked.prompt);
+        let bytes: usize = prompts.map(|it| it.instructions.len() + it.facts.len()).sum();
+        self.open.len() >= OPEN_CALLS_MAX || bytes >= OPEN_BYTES_MAX
     }
 
     /// The backend after the one that has failed, if there is time for it.

@@ -124,3 +124,48 @@ fn an_answer_that_a_what_if_lacks_costs_nothing_and_changes_no_score() {
     }
     assert_eq!(bench.outside().services[0].requests, 0);
 }
+
+/// What the agents of 500 held symbols decide at one close, where 16 of them are outside.
+fn crowded_close(prompt: &str) -> (Bench, Vec<Event>) {
+    let names: Vec<_> = (0..16).map(|number| format!("own{number}")).collect();
+    let each = |value: &str| {
+        names.iter().map(|name| format!(r#""{name}": {value}"#)).collect::<Vec<_>>().join(",")
+    };
+    let (own, prompts) = (each(r#"{"weight": 0.1}"#), each(&format!(r#""{prompt}""#)));
+    let mut bench = Bench::new(&format!(
+        r#"{{"agents": {{"own": {{{own}}}}}, "phases": {{"monitoring": {{"prompts": {{{prompts}}}}}}}}}"#
+    ));
+    let unbudgeted = |name: &String| Service { model: None, daily_requests: None, ..llm(name) };
+    bench.choose(&[ContextFeed::Macro], &names.iter().map(unbudgeted).collect::<Vec<_>>());
+    bench.poll(ContextFeed::Macro, prompt, Some(1.0));
+    let held: Vec<_> =
+        (0..500).map(|number| (format!("S{number}").parse().unwrap(), State::Long)).collect();
+    bench.report(&held);
+    bench.now = bench.now + M5;
+    let close = |&(symbol, _): &(Symbol, State)| {
+        let mut closed = bench.bar(Timeframe::M5, 99.0, 101.0);
+        closed.bar.symbol = symbol;
+        bench.input(Event::BarClosed(closed))
+    };
+    let decided = held.iter().flat_map(close).collect();
+    (bench, decided)
+}
+
+#[test]
+fn a_crowded_close_opens_a_bounded_number_of_calls_and_the_rest_abstain() {
+    let (mut bench, decided) = crowded_close("Judge.");
+    let is_busy = |it: &&Verdict| it.reasoning == Reasoning::Unanswered(ServiceError::Busy);
+    assert_eq!(all!(Asked in decided).len(), 512);
+    assert_eq!(all!(Verdict in decided).iter().filter(is_busy).count(), 500 * 16 - 512);
+    bench.answer(says(0.5));
+    assert_eq!(all!(Asked in bench.managed_bar()).len(), 16);
+}
+
+#[test]
+fn a_crowded_close_with_the_longest_prompts_fits_a_third_of_a_commit() {
+    let (_, decided) = crowded_close(&"📈".repeat(2_000));
+    let mut bytes = Vec::new();
+    decided.iter().for_each(|event| binary::append(event, &mut bytes));
+    assert!(all!(Asked in decided).len() < 512);
+    assert!((4 << 20..(16 << 20) / 3).contains(&bytes.len()), "{}", bytes.len());
+}
