@@ -88,6 +88,17 @@ impl Reader {
         }
     }
 
+    /// Lets go of a file that a close has replaced. Its last holder waits milliseconds while it is
+    /// freed, and otherwise would on reading the next commit. A seal at the head is returned again.
+    pub fn renew(&mut self) {
+        // Whatever stands in the way is left for the next read to report.
+        if let Ok(renewed) = Self::open(self.directory.clone(), self.wanted_seq())
+            && renewed.head == self.head
+        {
+            *self = renewed;
+        }
+    }
+
     fn wanted_seq(&self) -> u64 {
         self.from_seq.max(self.head.next_seq())
     }

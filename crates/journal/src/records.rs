@@ -137,6 +137,11 @@ impl RecordReader {
         self.reader.head()
     }
 
+    /// As [`Reader::renew`].
+    pub fn renew(&mut self) {
+        self.reader.renew();
+    }
+
     /// Whether the last record returned was the last of its commit.
     pub fn is_between_commits(&self) -> bool {
         self.remains.is_none() && self.decoder.is_exhausted()

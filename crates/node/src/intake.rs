@@ -10,7 +10,11 @@ const WANTED_MAX: usize = 500;
 /// A portion becomes one commit, and one chart's history alone can take half a megabyte.
 const WANTED_BYTES_MAX: usize = 1 << 20;
 
-pub(crate) struct Intake(RecordReader);
+pub(crate) struct Intake {
+    reader: RecordReader,
+    /// The copy's last seal when the reader was opened or renewed.
+    sealed_seq: u64,
+}
 
 impl Intake {
     /// Goes on after the last note. None until the copy reaches that far.
@@ -34,11 +38,18 @@ impl Intake {
                 }
             }
         };
-        Ok(Some(Self(log.records(&name, after + 1)?)))
+        Ok(Some(Self { reader: log.records(&name, after + 1)?, sealed_seq: copy.sealed_seq }))
     }
 
     pub(crate) fn head(&self) -> Head {
-        self.0.head()
+        self.reader.head()
+    }
+
+    /// Lets go of a segment that was closed, now and not while the next signal waits.
+    pub(crate) fn upkeep(&mut self, copy: Tip) {
+        if std::mem::replace(&mut self.sealed_seq, copy.sealed_seq) != copy.sealed_seq {
+            self.reader.renew();
+        }
     }
 
     /// The next portion's records that `wants` says yes to. It is not shown the ticks.
@@ -50,14 +61,14 @@ impl Intake {
         let (mut wanted, mut bytes) = (Vec::new(), Vec::new());
         let start_seq = self.head().seq;
         loop {
-            self.0.take_ticks(usize::MAX, drop)?;
+            self.reader.take_ticks(usize::MAX, drop)?;
             let read = self.head().seq - start_seq;
             let is_full = wanted.len() >= WANTED_MAX || bytes.len() >= WANTED_BYTES_MAX;
             let enough = self.head().seq >= through_seq || read >= READ_MAX || is_full;
-            if enough && self.0.is_between_commits() {
+            if enough && self.reader.is_between_commits() {
                 break;
             }
-            let Some(record) = self.0.next_record()? else { break };
+            let Some(record) = self.reader.next_record()? else { break };
             if wants(&record) {
                 binary::append(&record.event, &mut bytes);
                 wanted.push(record);
@@ -100,5 +111,31 @@ mod tests {
         let mut intake = Intake::open(&log, None, copy, true).unwrap().unwrap();
         let portions = [(); 3].map(|()| intake.read(8, |_| true).unwrap().len());
         assert_eq!(portions, [3, 3, 2]);
+    }
+
+    #[test]
+    fn upkeep_lets_go_of_a_closed_segment_and_each_record_is_still_taken_once() {
+        for taken_before in 1..=3 {
+            let (disk, stream) = (MemoryStorage::new(1), StreamId::new(Role::Brain, 1));
+            let log = Log::new(Arc::new(disk.clone()));
+            let mut writer =
+                RecordWriter::new(log.writer(&stream.into(), WriterOptions::default()).unwrap().0);
+            let write = |writer: &mut RecordWriter, seq| {
+                let id = RecordId { stream, seq };
+                writer.push(&[Record::root(id, Timestamp::EPOCH, Event::TIMER)]);
+                writer.commit().unwrap();
+                Tip { stream, head: writer.head(), sealed_seq: writer.sealed_seq() }
+            };
+            let copy = [1, 2, 3].map(|seq| write(&mut writer, seq))[2];
+            let mut intake = Intake::open(&log, None, copy, true).unwrap().unwrap();
+            let mut taken = intake.read(taken_before, |_| true).unwrap();
+            let is_held = disk.watch(&format!("{stream}/{:020}.seg", 1)).unwrap();
+            writer.close_segment().unwrap();
+            assert!(is_held());
+            intake.upkeep(write(&mut writer, 4));
+            assert!(!is_held());
+            taken.extend(intake.read(4, |_| true).unwrap());
+            assert_eq!(taken.iter().map(|record| record.id.seq).collect::<Vec<_>>(), [1, 2, 3, 4]);
+        }
     }
 }

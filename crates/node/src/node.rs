@@ -245,6 +245,9 @@ impl<H: Host> Node<H> {
     /// Call it after effects and frames have gone out. What takes long it leaves to the log's chores.
     pub fn upkeep(&mut self) -> Result<(), Error> {
         self.link.upkeep()?;
+        if let Some((intake, copy)) = self.intake.as_mut().zip(self.link.joined()) {
+            intake.upkeep(copy);
+        }
         self.sequencer.upkeep()
     }
 

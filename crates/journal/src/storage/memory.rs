@@ -121,6 +121,12 @@ impl MemoryStorage {
         Ok(enter(&file).bytes.clone())
     }
 
+    /// Tells later whether the file that is now at `path` still has a name or a handle.
+    pub fn watch(&self, path: &str) -> io::Result<impl Fn() -> bool + use<>> {
+        let file = Arc::downgrade(&enter(&self.0).root.find(path)?.file()?);
+        Ok(move || file.strong_count() > 0)
+    }
+
     /// Flips a bit in place, counting from the lowest bit of the file's first byte.
     pub fn flip_bit(&self, path: &str, bit: usize) -> io::Result<()> {
         let file = enter(&self.0).root.find(path)?.file()?;

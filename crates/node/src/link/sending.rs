@@ -57,7 +57,10 @@ impl Sending {
         let (stream, head) = (self.stream, self.sent);
         let mut batch =
             Batch { stream, commits: Vec::new(), payloads: Vec::new(), head, seal: None, clock };
-        if matches!(self.progress, Progress::Reading(_)) && self.is_seal_due(tip) {
+        if self.is_seal_due(tip)
+            && let Progress::Reading(reader) = &mut self.progress
+        {
+            reader.renew();
             self.sealed_seq = tip.sealed_seq;
             if let Some(Entry::Seal(seal)) =
                 log.reader(&stream.into(), tip.sealed_seq + 1)?.next_entry()?

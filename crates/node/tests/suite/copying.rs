@@ -22,6 +22,20 @@ fn each_host_copies_the_others_commits_and_seals() {
 }
 
 #[test]
+fn a_closed_segment_is_let_go_of_with_its_seal_and_not_with_the_next_signal() {
+    let (mut muscle, mut brain) = joined();
+    let is_held = brain.disk.watch(&format!("{}/{:020}.seg", stream_of(HostKind::Brain), 1));
+    let is_held = is_held.unwrap();
+    brain.seal();
+    assert!(is_held());
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    assert!(!is_held());
+    brain.write("signal");
+    talk(&mut muscle, &mut brain, FIRST, NOW);
+    assert_eq!(muscle.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+}
+
+#[test]
 fn a_muscle_is_not_drained_until_its_mirror_has_been_sent_the_brains_end() {
     let (mut muscle, mut brain) = joined();
     let mut mirror = Host::new(HostKind::Mirror);

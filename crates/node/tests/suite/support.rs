@@ -19,6 +19,7 @@ pub(crate) fn stream_of(side: HostKind) -> StreamId {
 pub(crate) struct Host {
     pub(crate) link: Link,
     pub(crate) log: Log,
+    pub(crate) disk: MemoryStorage,
     side: HostKind,
     /// A mirror has none.
     writer: Option<Writer>,
@@ -32,11 +33,12 @@ impl Host {
     }
 
     pub(crate) fn with_key(side: HostKind, key: SigningKey) -> Self {
-        let log = Log::new(Arc::new(MemoryStorage::new(0)));
+        let disk = MemoryStorage::new(0);
+        let log = Log::new(Arc::new(disk.clone()));
         let options = WriterOptions { key: Some(key.clone()), ..WriterOptions::default() };
         let writer = side.role().map(|_| log.writer(&stream_of(side).into(), options).unwrap().0);
         let link = Link::open(log.clone(), Identity { side, key }, false).unwrap();
-        let mut host = Self { link, log, side, writer, breach: None };
+        let mut host = Self { link, log, disk, side, writer, breach: None };
         if host.writer.is_some() {
             host.write("started");
         }
