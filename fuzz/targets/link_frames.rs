@@ -1,15 +1,16 @@
-//! Frames to one end of a link, from a stranger or from a host that has proved its key.
+//! Frames to one end of a link, before its hello or after.
 #![no_main]
 
 use std::sync::{Arc, LazyLock};
 
 use rickbrain_events::{Span, StreamId, Timestamp, binary};
 use rickbrain_fuzz::{join, pieces, sow};
-use rickbrain_journal::{Commit, Head, Log, MemoryStorage, PublicKey, SigningKey, WriterOptions};
-use rickbrain_node::link::{ConnectionId, Frame, HostKind, Identity, Link, Pulse, Tip};
+use rickbrain_journal::{Commit, Head, Log, MemoryStorage, WriterOptions};
+use rickbrain_node::link::{ConnectionId, Frame, HostKind, Link, Pulse, Tip};
 
 const ID: ConnectionId = ConnectionId(1);
 const START: Timestamp = Timestamp::from_millis(1_768_298_410_000);
+const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
 /// Who listens, and who speaks.
 const PAIRS: [(HostKind, HostKind); 4] = [
     (HostKind::Muscle, HostKind::Brain),
@@ -20,22 +21,20 @@ const PAIRS: [(HostKind, HostKind); 4] = [
 /// In the first byte, above the pair.
 const AFTER_HANDSHAKE: u8 = 1 << 2;
 const MENDS_BATCHES: u8 = 1 << 3;
-/// The hello and the proof.
-const HANDSHAKE_FRAMES: usize = 2;
+/// The hello.
+const HANDSHAKE_FRAMES: usize = 1;
 
 /// A batch of commits as it crosses the link, after the number of its message.
 type Batch = (u8, StreamId, Vec<(u32, u32)>, Vec<u8>, Head, Option<Vec<u8>>, Timestamp);
 
-/// A host before it connects. Keys and nonces are fixed, so that a recorded handshake holds.
+/// A host before it connects.
 struct Host {
-    identity: Identity,
-    public_key: PublicKey,
     storage: MemoryStorage,
     tip: Option<Tip>,
 }
 
 static HOSTS: LazyLock<[Host; 3]> =
-    LazyLock::new(|| [HostKind::Muscle, HostKind::Brain, HostKind::Mirror].map(Host::new));
+    LazyLock::new(|| SIDES.map(Host::new));
 static SPEECHES: LazyLock<[Vec<Vec<u8>>; 4]> = LazyLock::new(|| PAIRS.map(converse));
 
 libfuzzer_sys::fuzz_target!(init: sow("link_frames", seeds()), |input: &[u8]| {
@@ -55,7 +54,7 @@ fn seeds() -> Vec<Vec<u8>> {
 
 impl Host {
     fn new(side: HostKind) -> Self {
-        let (key, storage) = (SigningKey::from_bytes(&[side as u8; 32]), MemoryStorage::new(0));
+        let storage = MemoryStorage::new(0);
         let tip = side.role().map(|role| {
             let (stream, log) = (StreamId::new(role, 1), Log::new(Arc::new(storage.clone())));
             let (mut writer, _) = log.writer(&stream.into(), WriterOptions::default()).unwrap();
@@ -64,16 +63,15 @@ impl Host {
             let head = writer.append(&[Commit { records: 1, payload: b"open" }; 2]).unwrap();
             Tip { stream, head, sealed_seq: writer.sealed_seq() }
         });
-        Self { public_key: (&key).into(), identity: Identity { side, key }, storage, tip }
+        Self { storage, tip }
     }
 
     fn connect(side: HostKind) -> (Link, Log) {
         let host = &HOSTS[side as usize];
         let log = Log::new(Arc::new(host.storage.deep_copy()));
-        let mut link = Link::open(log.clone(), host.identity.clone(), false).unwrap();
+        let mut link = Link::open(log.clone(), side, false).unwrap();
         link.announce(Pulse { tip: host.tip, ..Pulse::default() });
-        let trust = HOSTS.iter().map(|host| (host.identity.side, host.public_key)).collect();
-        link.connect(ID, trust, [side as u8; 32], START);
+        link.connect(ID, SIDES.into(), START);
         (link, log)
     }
 }

@@ -9,6 +9,7 @@ from ._strategy import Param, Strategy
 
 if TYPE_CHECKING:
     from ._binary import Error
+    from ._host import Answer, Host
     from ._lab import Findings, challenge, walk_forward
     from ._log import Log
     from ._notebook import Result, backtest
@@ -18,7 +19,7 @@ else:
         """What only a notebook needs is imported once it is wanted, and not at each start."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        homes = (f"{__name__}.{home}" for home in ("_binary", "_log", "_notebook", "_lab"))
+        homes = (f"{__name__}.{home}" for home in ("_binary", "_host", "_log", "_notebook", "_lab"))
         modules = map(importlib.import_module, homes)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
@@ -27,11 +28,13 @@ else:
 
 
 __all__ = [
+    "Answer",
     "Bars",
     "Error",
     "Exit",
     "Fill",
     "Findings",
+    "Host",
     "Log",
     "Market",
     "Param",

@@ -9,8 +9,10 @@ use axum::extract::{FromRequestParts, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rickbrain_auth::{Scope, TokenId, Tokens};
+use rickbrain_config::Config;
 use rickbrain_events::Strategy;
 use rickbrain_muscle::Reply;
+use rickbrain_tls::Channel;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
@@ -43,6 +45,10 @@ impl Problem {
 
     pub(crate) fn malformed(detail: impl Display) -> Self {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, "malformed", detail)
+    }
+
+    pub(crate) fn tls_required(detail: &str) -> Self {
+        Self::new(StatusCode::UPGRADE_REQUIRED, "tls_required", detail)
     }
 
     pub(crate) fn too_many(detail: impl Display) -> Self {
@@ -105,6 +111,14 @@ impl Call {
 
     pub(crate) fn caller(&self) -> Strategy {
         self.caller
+    }
+
+    pub(crate) fn channel(&self) -> Channel {
+        Channel::of(self.request.extensions())
+    }
+
+    pub(crate) fn config(&self) -> Arc<Config> {
+        Arc::clone(&self.api.backend.config.borrow())
     }
 
     pub(crate) fn status(&self) -> Arc<Status> {

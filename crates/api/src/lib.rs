@@ -16,13 +16,14 @@ use std::sync::Arc;
 use axum::extract::ws::WebSocket;
 use rickbrain_auth::Tokens;
 use rickbrain_config::Config;
-use rickbrain_journal::Log;
+use rickbrain_journal::{Log, PublicKey};
 use rickbrain_muscle::{Reply, Request};
 use rickbrain_node::link::HostKind;
 use tokio::sync::{oneshot, watch};
 
 pub use call::Admission;
 pub use handlers::events::{Filter, streamed};
+pub use handlers::reload::{Files, NotReloaded};
 #[cfg(feature = "schema")]
 pub use openapi::openapi;
 pub use server::{serve, serve_routes};
@@ -31,7 +32,9 @@ pub use status::*;
 /// What the API needs of the process around it.
 pub struct Backend {
     pub side: HostKind,
-    pub config: Config,
+    /// The one in force.
+    pub config: watch::Receiver<Arc<Config>>,
+    pub files: Arc<dyn Files>,
     pub tokens: Tokens,
     pub log: Log,
     /// Where the log's index is kept.
@@ -39,6 +42,6 @@ pub struct Backend {
     pub status: watch::Receiver<Published>,
     /// Hands a request to the muscle. Dropping the sender means that it cannot be taken.
     pub ask: Box<dyn Fn(Request, oneshot::Sender<Reply>) + Send + Sync>,
-    /// Takes over the socket of a brain or a mirror.
-    pub link: Arc<dyn Fn(WebSocket, Admission) + Send + Sync>,
+    /// Takes over the socket of a brain or a mirror, which has proved this key.
+    pub link: Arc<dyn Fn(WebSocket, PublicKey, Admission) + Send + Sync>,
 }

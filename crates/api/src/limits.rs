@@ -13,7 +13,7 @@ pub(crate) const CONNECTIONS_MAX: usize = 640;
 pub(crate) const HEAD_BYTES_MAX: usize = 16 << 10;
 /// A heartbeat with the state of 500 symbols of the longest names takes 20 KiB.
 pub(crate) const BODY_BYTES_MAX: usize = 64 << 10;
-/// For a request's head, and again for its body.
+/// For a TLS handshake, again for a request's head, and again for its body.
 pub(crate) const READ_TIME_MAX: Duration = Duration::from_secs(5);
 /// A consumer that takes nothing for this long is dropped. It can resume.
 pub(crate) const SEND_TIME_MAX: Duration = Duration::from_secs(30);

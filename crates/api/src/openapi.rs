@@ -8,8 +8,12 @@ use serde_json::{Map, Value, json};
 use crate::call::Problem;
 use crate::routes::{Handler, Route, routes};
 
-const OF_EVERY_TOKEN: [(u16, &str); 3] =
-    [(401, "No valid token"), (403, "The token lacks the scope"), (429, "Too many requests")];
+const OF_EVERY_TOKEN: [(u16, &str); 4] = [
+    (401, "No valid token"),
+    (403, "The token lacks the scope"),
+    (426, "Plain HTTP off loopback"),
+    (429, "Too many requests"),
+];
 const OF_EVERY_BODY: [(u16, &str); 3] = [
     (408, "The body came too slowly"),
     (413, "The body is too large"),

@@ -12,10 +12,11 @@ use futures_util::future::BoxFuture;
 use rickbrain_auth::Scope;
 use rickbrain_events::{Command, RecordView};
 use rickbrain_node::link::HostKind;
+use rickbrain_tls::Channel;
 
 use crate::call::{Answered, Api, Call, Problem};
 use crate::described::{Described, SchemaOf, inline_schema, schema};
-use crate::handlers::{events, history, operate, orders, ping, read, signal};
+use crate::handlers::{events, history, operate, orders, ping, read, reload, signal};
 use crate::limits::Limits;
 use crate::{Backend, Status};
 
@@ -70,8 +71,8 @@ fn command(
     }
 }
 
-/// What both hosts serve.
-fn reading() -> [Route; 6] {
+/// What every host serves.
+fn common() -> [Route; 7] {
     use Handler::{Public, Scoped};
     [
         Route {
@@ -131,6 +132,17 @@ fn reading() -> [Route; 6] {
                 "/api/v1/events",
                 Scoped(Scope::Read, |call| events::subscribe(call).boxed()),
                 "Records as they are committed",
+            )
+        },
+        Route {
+            problems: &[
+                (409, "The files are invalid, or the change takes a restart"),
+                (503, "The host is starting, stopping or restoring"),
+            ],
+            ..post::<operate::Order, reload::Reloaded>(
+                "/api/v1/reload",
+                Scoped(Scope::Operate, |call| reload::reload(call).boxed()),
+                "Check the host's config files, and put them in force",
             )
         },
     ]
@@ -250,7 +262,7 @@ fn trading() -> [Route; 11] {
 }
 
 pub(crate) fn routes(side: HostKind) -> impl Iterator<Item = Route> {
-    reading().into_iter().chain(trading().into_iter().filter(move |_| side == HostKind::Muscle))
+    common().into_iter().chain(trading().into_iter().filter(move |_| side == HostKind::Muscle))
 }
 
 pub(crate) fn router(backend: Backend) -> Router {
@@ -268,6 +280,11 @@ pub(crate) fn router(backend: Backend) -> Router {
 }
 
 async fn dispatch(api: Arc<Api>, handler: Handler, request: Request) -> Response {
+    if Channel::of(request.extensions()) == Channel::Exposed {
+        let detail = "off loopback the API speaks TLS: use https://, with what `rickbrain \
+                      certificate` prints, and replace any token that was sent in clear";
+        return Problem::tls_required(detail).into_response();
+    }
     match handler {
         Handler::Public(answer) => answer(&api.backend.status.borrow().current()),
         Handler::Scoped(scope, run) => match Call::admit(api, scope, request) {

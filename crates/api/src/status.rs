@@ -32,6 +32,9 @@ views! {
         pub host: String,
         pub version: String,
         pub config_hash: ConfigHash,
+        /// The files that differ from what runs. `reload` puts them in force, but for `host.toml`.
+        #[serde(default)]
+        pub changed_files: Vec<String>,
         pub stage: Stage,
         pub health: Health,
         /// How orders are executed, on a muscle.

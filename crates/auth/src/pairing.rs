@@ -7,7 +7,7 @@ use std::str::FromStr;
 use rickbrain_config::ConfigError;
 use rickbrain_events::{ParseError, Strategy, binary};
 use rickbrain_journal::PublicKey;
-use rickbrain_node::link::{HostKind, Trust};
+use rickbrain_node::link::{HostKind, PairedAs};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
@@ -135,14 +135,26 @@ impl Peers {
     }
 
     /// Where nobody is paired, the host's own key serves: one directory can play every part.
-    pub fn trust(&self, own: PublicKey) -> Trust {
-        let key = |peer: &Peer| PublicKey::from_bytes(peer.key);
-        let mut trust = vec![
-            (HostKind::Muscle, self.muscle.as_ref().map_or(own, key)),
-            (HostKind::Brain, self.brain.as_ref().map_or(own, key)),
-            (HostKind::Mirror, own),
-        ];
-        trust.extend(self.mirrors.iter().map(|mirror| (HostKind::Mirror, key(mirror))));
-        trust
+    pub fn muscle_key(&self, own: PublicKey) -> PublicKey {
+        self.muscle.as_ref().map_or(own, Peer::key)
+    }
+
+    /// As what the holder of `key` may dial this muscle.
+    pub fn paired_as(&self, key: PublicKey, own: PublicKey) -> PairedAs {
+        let is_brain = key == self.brain.as_ref().map_or(own, Peer::key);
+        let is_mirror = key == own || self.mirrors.iter().any(|mirror| mirror.key() == key);
+        let sides = [(is_brain, HostKind::Brain), (is_mirror, HostKind::Mirror)];
+        sides.into_iter().filter_map(|(is, side)| is.then_some(side)).collect()
+    }
+
+    /// The muscle's or the brain's. A mirror only reads, so it is shown no token.
+    pub fn partner_keys(&self) -> impl Iterator<Item = PublicKey> {
+        self.muscle.iter().chain(&self.brain).map(Peer::key)
+    }
+}
+
+impl Peer {
+    fn key(&self) -> PublicKey {
+        PublicKey::from_bytes(self.key)
     }
 }

@@ -85,14 +85,17 @@ impl Secrets {
     }
 
     pub fn host_key(&self) -> Result<SigningKey, ConfigError> {
-        let bytes = hex::FromHex::from_hex(self.read(Credential::HostKey)?.expose_secret());
-        bytes.map(|bytes: [u8; 32]| SigningKey::from_bytes(&bytes)).map_err(|_| {
-            ConfigError::new(
-                self.path(Credential::HostKey).display(),
-                None,
-                "a host key is 64 hex digits",
-            )
-        })
+        key_of(self.read(Credential::HostKey)?.expose_secret(), &self.path(Credential::HostKey))
+    }
+
+    /// For the certificate of a console that runs by itself, and so needs no host's key. It is made
+    /// when it is first wanted.
+    pub fn console_key(&self) -> Result<SigningKey, ConfigError> {
+        let path = self.path(Credential::HostKey).with_file_name("console.key");
+        if !path.exists() {
+            write_private(&path, &format!("{}\n", hex::encode(random::<32>()?)))?;
+        }
+        key_of(read_text(&path)?.trim(), &path)
     }
 
     /// For a program that cannot read this directory.
@@ -103,4 +106,10 @@ impl Secrets {
     pub fn path(&self, credential: Credential) -> PathBuf {
         self.config_directory.join("secrets").join(credential.sources().1)
     }
+}
+
+fn key_of(digits: &str, path: &Path) -> Result<SigningKey, ConfigError> {
+    let bytes = hex::FromHex::from_hex(digits);
+    (bytes.map(|bytes: [u8; 32]| SigningKey::from_bytes(&bytes)))
+        .map_err(|_| ConfigError::new(path.display(), None, "a host key is 64 hex digits"))
 }

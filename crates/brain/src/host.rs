@@ -97,7 +97,7 @@ impl BrainHost {
         self.commit(Now { at, ..now })
     }
 
-    /// A poll's result, a service's reply or a program's word. The next turn commits it.
+    /// A poll's result, a service's reply, a program's word or an operator's. The next turn commits it.
     pub fn hear(&mut self, mut event: Event, now: Now) -> Result<(), Error> {
         if !self.node.is_started() || self.is_stopping {
             return Ok(());

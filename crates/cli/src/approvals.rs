@@ -157,7 +157,7 @@ fn spend(ledger: &Ledger, id: &str, signature: Option<&Path>, out: &mut Output) 
     let done = match &armed.request.privilege {
         Privilege::Promote(step) => format!(
             "Config {} is in production. Copy compliance.yaml, thresholds.json, models/ and any \
-             strategies to the other host, if there is one, and restart both.",
+             strategies to the other host, if there is one, and run `rickbrain reload` on each.",
             step.to
         ),
         Privilege::LiftHalt { .. } => {

@@ -23,6 +23,7 @@ macro_rules! sections {
 
 mod agents;
 mod catalogue;
+mod changes;
 mod check;
 mod clock;
 mod closure_dates;

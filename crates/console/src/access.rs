@@ -72,8 +72,8 @@ impl AccessControl {
         self.tokens.is_some()
     }
 
-    /// The port is not compared with ours, since a tunnel changes it.
-    pub(crate) fn check_place(&self, headers: &HeaderMap) -> Result<(), Denial> {
+    /// The port is not compared with ours, since a tunnel changes it. Gives the Host.
+    pub(crate) fn check_place<'a>(&self, headers: &'a HeaderMap) -> Result<&'a str, Denial> {
         let host = text(headers, header::HOST).filter(|host| self.is_ours(host));
         let host = host.ok_or(Denial::ForeignHost)?;
         let is_same = |origin: &str| {
@@ -81,8 +81,8 @@ impl AccessControl {
             rest.is_some_and(|rest| rest.eq_ignore_ascii_case(host))
         };
         match headers.get(header::ORIGIN).map(|origin| origin.to_str()) {
-            None => Ok(()),
-            Some(Ok(origin)) if is_same(origin) => Ok(()),
+            None => Ok(host),
+            Some(Ok(origin)) if is_same(origin) => Ok(host),
             Some(_) => Err(Denial::ForeignOrigin),
         }
     }
@@ -168,7 +168,7 @@ mod tests {
     #[test]
     fn foreign_hosts_and_origins_are_refused() {
         let access = access("127.0.0.1:8083", &[], None).unwrap();
-        let check = |pairs: &[(&str, &str)]| access.check_place(&headers(pairs));
+        let check = |pairs: &[(&str, &str)]| access.check_place(&headers(pairs)).map(drop);
         for host in ["127.0.0.1:8083", "LOCALHOST:9000", "[::1]:8090"] {
             assert_eq!(check(&[("host", host), ("origin", &format!("http://{host}"))]), Ok(()));
         }

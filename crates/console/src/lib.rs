@@ -9,10 +9,12 @@ mod model;
 mod pages;
 mod routes;
 
+use std::net::SocketAddr;
 use std::sync::{Arc, RwLock};
 
 use rickbrain_api::Published;
 use rickbrain_journal::Log;
+use rickbrain_tls::Acceptor;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
@@ -27,12 +29,18 @@ pub struct Console {
     pub host: Option<watch::Receiver<Published>>,
 }
 
+/// Where a browser finds a console that listens on `address`.
+pub fn url(address: SocketAddr) -> String {
+    let scheme = if address.ip().to_canonical().is_loopback() { "http" } else { "https" };
+    format!("{scheme}://{address}/")
+}
+
 impl Console {
     /// Serves until the task is dropped. It fails only if no thread can be started.
-    pub async fn serve(self, listener: TcpListener) -> std::io::Result<()> {
+    pub async fn serve(self, listener: TcpListener, acceptor: Acceptor) -> std::io::Result<()> {
         let model = Arc::new(RwLock::new(Model::default()));
         follow::start(self.log.clone(), Arc::downgrade(&model))?;
-        rickbrain_api::serve_routes(listener, routes::router(self, model)).await;
+        rickbrain_api::serve_routes(listener, acceptor, routes::router(self, model)).await;
         Ok(())
     }
 }

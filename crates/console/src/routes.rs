@@ -3,12 +3,13 @@
 use std::sync::{Arc, PoisonError, RwLock};
 
 use axum::extract::{DefaultBodyLimit, Query, Request, State};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use axum::{Form, Router};
+use axum::{Extension, Form, Router};
 use rickbrain_report::html::STYLE;
+use rickbrain_tls::Channel;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
@@ -63,7 +64,8 @@ pub(crate) fn router(console: Console, model: Arc<RwLock<Model>>) -> Router {
 
 async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
     let mut response = match shared.console.access.check_place(request.headers()) {
-        Ok(()) => next.run(request).await,
+        Ok(host) if Channel::of(request.extensions()) == Channel::Exposed => to_tls(host, &request),
+        Ok(_) => next.run(request).await,
         Err(denial) => refuse(denial),
     };
     for (name, value) in SECURITY_HEADERS {
@@ -72,6 +74,16 @@ async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) 
             .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
     }
     response
+}
+
+/// A bookmark is sent on. Whatever has shown a token is stopped, so that its owner hears of it.
+fn to_tls(host: &str, request: &Request) -> Response {
+    if request.method() != Method::GET || request.headers().contains_key(header::AUTHORIZATION) {
+        let text = "Use https://, and replace the token that was sent in clear.";
+        return plain(StatusCode::UPGRADE_REQUIRED, text);
+    }
+    let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
+    Redirect::temporary(&format!("https://{host}{path}")).into_response()
 }
 
 async fn require_token(
@@ -112,8 +124,18 @@ struct SignIn {
     token: String,
 }
 
-async fn sign_in(State(shared): State<Arc<Shared>>, Form(form): Form<SignIn>) -> Response {
-    match shared.console.access.sign_in(&form.token) {
+async fn sign_in(
+    State(shared): State<Arc<Shared>>,
+    Extension(channel): Extension<Channel>,
+    headers: HeaderMap,
+    Form(form): Form<SignIn>,
+) -> Response {
+    // Behind a proxy, only the browser's own word tells that it speaks TLS.
+    let origin = headers.get(header::ORIGIN);
+    let is_sealed = channel != Channel::Plain
+        || origin.is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
+    let secure = if is_sealed { "; Secure" } else { "" };
+    match shared.console.access.sign_in(&form.token).map(|cookie| cookie + secure) {
         Ok(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response(),
         Err(denial) => refuse(denial),
     }

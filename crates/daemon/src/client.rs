@@ -2,9 +2,12 @@
 
 use std::error::Error as _;
 use std::io;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::Url;
+use reqwest::redirect::Policy;
+use rickbrain_tls::{Pin, is_unpinned};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
@@ -16,13 +19,86 @@ pub enum ClientError {
     Address(String),
     #[error("no host answers at {address}: {cause}")]
     Unreachable { address: String, cause: String },
+    #[error(
+        "{0} is not a host that is known here, and was sent nothing; give --certificate with what \
+         `rickbrain certificate` prints on that host"
+    )]
+    Unknown(String),
     #[error("the host says: {0}")]
     Refused(String),
 }
 
-pub struct Client {
+/// Where a host is, and whom to believe there.
+#[derive(Clone)]
+pub struct Destination {
     base: Url,
+    pin: Pin,
+}
+
+impl Destination {
+    /// Only loopback is called in clear, whatever scheme is written. `https://` is a proxy's
+    /// address, or a host's that has the user's certificate, so no host key is asked of it.
+    pub fn new(address: &str, pin: Pin) -> Result<Self, ClientError> {
+        let (scheme, rest) = address.split_once("://").unwrap_or(("http", address));
+        let parse = |scheme| {
+            Url::parse(&format!("{scheme}://{rest}"))
+                .map_err(|_| ClientError::Address(address.to_owned()))
+        };
+        let (plain, sealed) = (parse("http")?, parse("https")?);
+        match (scheme.to_ascii_lowercase().as_str(), pin) {
+            ("http" | "https", pin @ Pin::Certificates(_)) => Ok(Self { base: sealed, pin }),
+            ("https", _) => Ok(Self { base: sealed, pin: Pin::Authorities }),
+            ("http", pin) if is_loopback(&plain) => Ok(Self { base: plain, pin }),
+            ("http", pin) => Ok(Self { base: sealed, pin }),
+            _ => Err(ClientError::Address(address.to_owned())),
+        }
+    }
+
+    /// On loopback too, where a tunnel may begin.
+    pub fn sealed(address: &str, pin: Pin) -> Result<Self, ClientError> {
+        Ok(Self { pin, ..Self::new(&format!("https://{address}"), Pin::Authorities)? })
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.base.scheme() == "https"
+    }
+
+    pub fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(path);
+        url
+    }
+
+    /// Neither a proxy from the environment nor a redirect may take a call elsewhere.
+    pub fn http_client(&self, patience: Duration) -> reqwest::Result<reqwest::Client> {
+        let builder = self.pin.clone().http_client().no_proxy().redirect(Policy::none());
+        builder.timeout(patience).build()
+    }
+
+    pub fn explain(&self, error: &reqwest::Error) -> ClientError {
+        if is_unpinned(error) {
+            return ClientError::Unknown(self.base.authority().to_owned());
+        }
+        let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
+        self.unreachable(root.unwrap_or(error))
+    }
+
+    fn unreachable(&self, cause: impl ToString) -> ClientError {
+        let address = self.base.origin().ascii_serialization();
+        ClientError::Unreachable { address, cause: cause.to_string() }
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    address.map_or(host == "localhost", |address| address.to_canonical().is_loopback())
+}
+
+pub struct Client {
+    destination: Destination,
     token: SecretString,
+    patience: Duration,
 }
 
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
@@ -30,10 +106,12 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 }
 
 impl Client {
-    pub fn new(address: &str, token: SecretString) -> Result<Self, ClientError> {
-        let scheme = if address.contains("://") { "" } else { "http://" };
-        let base = Url::parse(&format!("{scheme}{address}"));
-        Ok(Self { base: base.map_err(|_| ClientError::Address(address.to_owned()))?, token })
+    pub fn new(destination: Destination, token: SecretString) -> Self {
+        Self { destination, token, patience: ANSWER_TIME_MAX }
+    }
+
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
     }
 
     pub fn get(&self, path: &str) -> Result<Value, ClientError> {
@@ -45,27 +123,45 @@ impl Client {
     }
 
     fn call(&self, path: &str, body: Option<&Value>) -> Result<Value, ClientError> {
-        let mut url = self.base.clone();
-        url.set_path(path);
+        let url = self.destination.url(path);
         let exchange = async {
-            // A proxy from the environment must not be shown the operator's token.
-            let http = reqwest::Client::builder().no_proxy().timeout(ANSWER_TIME_MAX).build()?;
+            let http = self.destination.http_client(self.patience)?;
             let request = body.map_or(http.get(url.clone()), |body| http.post(url).json(body));
             let answer = request.bearer_auth(self.token.expose_secret()).send().await?;
             Ok::<_, reqwest::Error>((answer.status(), answer.json::<Value>().await?))
         };
-        let unreachable = |cause: String| ClientError::Unreachable {
-            address: self.base.origin().ascii_serialization(),
-            cause,
-        };
-        let exchanged = block_on(exchange).map_err(|error| unreachable(error.to_string()))?;
-        let (status, value) = exchanged.map_err(|error| {
-            let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
-            unreachable(root.map_or_else(|| error.to_string(), ToString::to_string))
-        })?;
+        let exchanged = block_on(exchange).map_err(|error| self.destination.unreachable(error))?;
+        let (status, value) = exchanged.map_err(|error| self.destination.explain(&error))?;
         if status.is_success() {
             return Ok(value);
         }
         Err(ClientError::Refused(value["detail"].as_str().unwrap_or(status.as_str()).to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_is_called_in_clear() {
+        let called = |address| {
+            let found = Destination::new(address, Pin::HostKeys(Vec::new())).ok()?;
+            Some((found.url("/").to_string(), matches!(found.pin, Pin::HostKeys(_))))
+        };
+        let cases = [
+            ("127.0.0.1:8080", "http://127.0.0.1:8080/", true),
+            ("http://LOCALHOST:8080", "http://localhost:8080/", true),
+            ("[::1]:8080", "http://[::1]:8080/", true),
+            ("100.64.0.1:8080", "https://100.64.0.1:8080/", true),
+            ("HTTP://100.64.0.1:80", "https://100.64.0.1:80/", true),
+            ("localhost.example:8080", "https://localhost.example:8080/", true),
+            ("127.0.0.1@muscle:8080", "https://127.0.0.1@muscle:8080/", true),
+            ("https://proxy.example", "https://proxy.example/", false),
+        ];
+        for (address, url, is_by_key) in cases {
+            assert_eq!(called(address), Some((url.to_owned(), is_by_key)));
+        }
+        assert_eq!(called("ftp://muscle"), None);
     }
 }

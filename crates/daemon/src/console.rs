@@ -6,7 +6,7 @@ use rickbrain_api::Published;
 use rickbrain_auth::Tokens;
 use rickbrain_config::ConfigError;
 use rickbrain_console::{AccessControl, Console};
-use rickbrain_journal::Log;
+use rickbrain_journal::{Log, SigningKey};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
@@ -18,6 +18,7 @@ use crate::{HOST_FILE, Settings};
 pub(crate) fn serve(
     runtime: &Runtime,
     settings: &Settings,
+    key: &SigningKey,
     log: &Path,
     host: watch::Receiver<Published>,
 ) -> Result<(), ConfigError> {
@@ -25,12 +26,13 @@ pub(crate) fn serve(
     let Some(address) = section.listen else { return Ok(()) };
     let access = AccessControl::new(address, &section.allow_hosts, Some(Tokens::of(directory)))
         .map_err(|cause| ConfigError::new(directory.join(HOST_FILE).display(), None, cause))?;
+    let acceptor = settings.acceptor(key, address.ip())?;
     let console = Console { log: Log::on_disk(log), access, host: Some(host) };
     let served = async move {
         let listener = TcpListener::bind(address).await?;
-        let url = format!("http://{}/", listener.local_addr()?);
+        let url = rickbrain_console::url(listener.local_addr()?);
         info!(event = "console", url, "The console is at {url}");
-        console.serve(listener).await
+        console.serve(listener, acceptor).await
     };
     runtime.spawn(async move {
         if let Err(cause) = served.await {

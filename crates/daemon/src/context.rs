@@ -7,9 +7,10 @@ use std::sync::{Arc, OnceLock};
 use rickbrain_api::{Admission, Backend, Published, Status};
 use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_config::{Config, ConfigError};
+use rickbrain_events::Symbol;
 use rickbrain_journal::{Chores, Log, PublicKey, SigningKey, WriterOptions};
 use rickbrain_node::Setup;
-use rickbrain_node::link::{HostKind, Trust};
+use rickbrain_node::link::{HostKind, PairedAs};
 use rickbrain_node::snapshot::Build;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -20,6 +21,7 @@ use crate::clock::Clock;
 use crate::dialer::{Dialer, link_uri};
 use crate::inbox::{Inbox, InboxSender, Message};
 use crate::pump::pump;
+use crate::reload::{Directory, Running};
 use crate::settings::reachable;
 use crate::{Error, Launch, Settings, dead_man};
 
@@ -28,23 +30,26 @@ pub(crate) struct HostContext {
     pub(crate) inbox: Inbox,
     pub(crate) status: watch::Sender<Published>,
     pub(crate) clock: Clock,
-    settings: Settings,
-    config: Config,
+    pub(crate) config: watch::Sender<Arc<Config>>,
+    settings: Arc<Settings>,
+    /// Those of `host.toml` and of a feed.
+    symbols: Vec<Symbol>,
     key: SigningKey,
     log_directory: PathBuf,
     version: String,
     build: Build,
     shares_log: bool,
     bound: OnceLock<SocketAddr>,
-    /// The status of a brain in the same process, which has no port of its own.
-    pub(crate) beside: Option<watch::Receiver<Published>>,
+    /// A brain in the same process, which has no port of its own.
+    pub(crate) beside: Option<Running>,
 }
 
 impl HostContext {
     /// Reads and checks all that the host needs, and touches nothing.
     pub(crate) fn new(launch: &Launch, side: HostKind, shares_log: bool) -> Result<Self, Error> {
         let (config, settings) = (Config::load(&launch.config)?, Settings::load(&launch.config)?);
-        let config = config.covering([settings.symbols(), &launch.feed_symbols].concat())?;
+        let symbols = [settings.symbols(), &launch.feed_symbols].concat();
+        let config = config.covering(symbols.iter().copied())?;
         let context = Self {
             side,
             inbox: Inbox::new(),
@@ -54,8 +59,9 @@ impl HostContext {
             log_directory: launch.log.clone().unwrap_or_else(|| settings.log()),
             version: launch.version.clone(),
             build: Build::of_this_program().map_err(Error::system("read this program"))?,
-            config,
-            settings,
+            config: watch::Sender::new(Arc::new(config)),
+            settings: Arc::new(settings),
+            symbols,
             shares_log,
             bound: OnceLock::new(),
             beside: None,
@@ -76,7 +82,7 @@ impl HostContext {
         Ok(Setup {
             log: Log::on_disk(&self.log_directory).with_chores(Chores::on_threads()),
             key: self.key.clone(),
-            config: self.config.clone(),
+            config: Config::clone(&self.config.borrow()),
             version: self.version.clone(),
             build: self.build,
             nonce: u64::from_le_bytes(random()?),
@@ -90,10 +96,10 @@ impl HostContext {
         let mut status = Status::default();
         status.host = self.side.name().to_owned();
         status.version.clone_from(&self.version);
-        status.config_hash = self.config.hash();
+        status.config_hash = self.config.borrow().hash();
         status.uptime_seconds = self.clock.uptime_seconds();
         status.outside =
-            self.beside.as_ref().and_then(|brain| brain.borrow().current().outside.clone());
+            self.beside.as_ref().and_then(|brain| brain.status.borrow().current().outside.clone());
         status
     }
 
@@ -103,12 +109,22 @@ impl HostContext {
         &self,
         runtime: &Runtime,
     ) -> Result<impl FnMut(Setup) -> Result<crate::task::BrainTask, Error> + use<>, Error> {
-        let services = Arc::new(self.settings.services(&self.config.thresholds)?);
+        self.settings.services(&self.config.borrow().thresholds)?;
         let (runtime, sender) = (runtime.handle().clone(), self.inbox.sender.clone());
-        let directory = self.settings.directory().to_owned();
-        Ok(move |setup| {
-            crate::task::BrainTask::open(setup, &directory, &services, &runtime, &sender)
+        let settings = Arc::clone(&self.settings);
+        Ok(move |setup: Setup| {
+            let services = Arc::new(settings.services(&setup.config.thresholds)?);
+            crate::task::BrainTask::open(setup, settings.directory(), &services, &runtime, &sender)
         })
+    }
+
+    pub(crate) fn running(&self) -> Running {
+        Running {
+            side: self.side,
+            inbox: self.inbox.sender.clone(),
+            config: self.config.subscribe(),
+            status: self.status.subscribe(),
+        }
     }
 
     /// One host does for each log.
@@ -127,14 +143,16 @@ impl HostContext {
         given: Option<SocketAddr>,
     ) -> Result<SocketAddr, Error> {
         let wanted = self.settings.listen(self.side, given)?;
+        let acceptor = self.settings.acceptor(&self.key, wanted.ip())?;
         let bind = async {
             let listener = TcpListener::bind(wanted).await?;
             Ok((listener.local_addr()?, listener))
         };
         let (bound, listener) =
             runtime.block_on(bind).map_err(Error::system(format!("listen on {wanted}")))?;
-        runtime.spawn(rickbrain_api::serve(listener, self.backend()));
+        runtime.spawn(rickbrain_api::serve(listener, acceptor, self.backend()));
         self.bound.get_or_init(|| bound);
+        self.note_key();
         info!(event = "listening", address = %bound, "The {} listens on {bound}", self.side.name());
         Ok(reachable(bound))
     }
@@ -143,16 +161,25 @@ impl HostContext {
         if let Some(&bound) = self.bound.get() {
             self.settings.note_address(self.side, bound);
         }
+        // At a first start there was no log to put it in until now.
+        self.note_key();
+    }
+
+    fn note_key(&self) {
+        if self.bound.get().is_some_and(|&bound| !reachable(bound).ip().is_loopback()) {
+            self.settings.note_key(self.side, PublicKey::from(&self.key));
+        }
     }
 
     #[cfg(feature = "console")]
     pub(crate) fn serve_console(&self, runtime: &Runtime) -> Result<(), ConfigError> {
-        crate::console::serve(runtime, &self.settings, &self.log_directory, self.status.subscribe())
+        let status = self.status.subscribe();
+        crate::console::serve(runtime, &self.settings, &self.key, &self.log_directory, status)
     }
 
     #[cfg(feature = "console")]
     pub(crate) fn only_guards(&self) -> bool {
-        self.config.only_guards()
+        self.config.borrow().only_guards()
     }
 
     pub(crate) fn ping_dead_man(&self, runtime: &Runtime) {
@@ -166,7 +193,13 @@ impl HostContext {
         let (for_callers, for_links) = (self.inbox.sender.clone(), self.inbox.sender.clone());
         Backend {
             side: self.side,
-            config: self.config.clone(),
+            config: self.config.subscribe(),
+            files: Arc::new(Directory {
+                settings: Arc::clone(&self.settings),
+                symbols: self.symbols.clone(),
+                hosts: [self.running()].into_iter().chain(self.beside.clone()).collect(),
+                turn: Arc::default(),
+            }),
             tokens: Tokens::of(&directory),
             index_directory: self.log_directory.clone(),
             log: Log::on_disk(&self.log_directory),
@@ -174,10 +207,10 @@ impl HostContext {
             ask: Box::new(move |request, reply| {
                 for_callers.post(Message::Ask(request, reply));
             }),
-            link: Arc::new(move |socket, admission| {
+            link: Arc::new(move |socket, key, admission| {
                 // Read each time, so that pairing needs no restart.
-                let trust = Peers::load(&directory).map(|peers| peers.trust(own));
-                tokio::spawn(serve_link(socket, admission, for_links.clone(), trust));
+                let paired = Peers::load(&directory).map(|peers| peers.paired_as(key, own));
+                tokio::spawn(serve_link(socket, admission, for_links.clone(), paired));
             }),
         }
     }
@@ -193,7 +226,8 @@ impl HostContext {
             ConfigError::new(&address, None, "the muscle's address is written HOST:PORT")
         })?;
         let token = Secrets::of(directory).read(Credential::LinkToken)?;
-        let dialer = Dialer { uri, token, trust: peers.trust(PublicKey::from(&self.key)) };
+        let muscle_key = peers.muscle_key(PublicKey::from(&self.key));
+        let dialer = Dialer { uri, token, key: self.key.clone(), muscle_key };
         runtime.spawn(dialer.keep_connected(self.inbox.sender.clone()));
         Ok(())
     }
@@ -203,12 +237,12 @@ async fn serve_link(
     socket: axum::extract::ws::WebSocket,
     admission: Admission,
     sender: InboxSender,
-    trust: Result<Trust, ConfigError>,
+    paired: Result<PairedAs, ConfigError>,
 ) {
-    let reason = match trust {
+    let reason = match paired {
         Err(error) => error.to_string(),
-        Ok(trust) => tokio::select! {
-            reason = pump(socket, &sender, trust) => reason,
+        Ok(paired) => tokio::select! {
+            reason = pump(socket, &sender, paired) => reason,
             () = admission.revoked() => "its token was revoked".to_owned(),
         },
     };

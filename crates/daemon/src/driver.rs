@@ -14,8 +14,9 @@ use crate::context::HostContext;
 use crate::hush::{Hush, Moment};
 use crate::inbox::Message;
 use crate::outliner::Outliner;
+use crate::reload::Reload;
 use crate::sockets::Sockets;
-use crate::task::HostTask;
+use crate::task::{HostTask, Reloading};
 
 /// Timers, heartbeats and waiting prices are looked at this often, at least.
 const PERIOD: Span = Span::from_millis(100);
@@ -39,7 +40,8 @@ enum Phase {
     Stopped,
 }
 
-/// Runs a host until it is told to stop. It is opened again whenever its log has been mended.
+/// Runs a host until it is told to stop. It is opened again whenever its log has been mended,
+/// and a brain or a mirror for a reload too.
 pub(crate) fn drive<D: HostTask>(
     context: &HostContext,
     mut open: impl FnMut(Setup) -> Result<D, Error>,
@@ -155,8 +157,8 @@ impl<'a, D: HostTask> Driver<'a, D> {
     fn handle(&mut self, message: Message) -> Result<(), Error> {
         let now = self.context.clock.now();
         match message {
-            Message::Connected { id, trust, nonce, outlet } => {
-                self.task.link_mut().connect(id, trust, nonce, now.wall);
+            Message::Connected { id, paired, outlet } => {
+                self.task.link_mut().connect(id, paired, now.wall);
                 self.sockets.add(id, outlet);
             }
             Message::Frame(id, bytes, _permit) => {
@@ -173,9 +175,37 @@ impl<'a, D: HostTask> Driver<'a, D> {
                 self.task.ask(request, reply, now)?;
             }
             Message::Input(event) if self.is_writing() => self.task.input(event, now)?,
-            Message::LinkProblem(_) | Message::Ask(..) | Message::Input(_) | Message::Wake => {}
+            Message::Reload(reload) if self.phase == Phase::Running => self.reload(*reload, now)?,
+            Message::LinkProblem(_)
+            | Message::Ask(..)
+            | Message::Reload(_)
+            | Message::Input(_)
+            | Message::Wake => {}
         }
         Ok(())
+    }
+
+    fn reload(&mut self, Reload { config, order, reply }: Reload, now: Now) -> Result<(), Error> {
+        match self.task.reload(&config, order, now)? {
+            Reloading::Done => {}
+            Reloading::ByOpeningAgain => self.finish(now),
+            Reloading::Refused(why) => return Ok(_ = reply.send(Err(why))),
+        }
+        info!(
+            event = "reloaded",
+            "The {} takes config {}",
+            self.context.side.name(),
+            config.hash()
+        );
+        self.context.config.send_replace(config);
+        // A caller that has hung up finds it in the status.
+        let _ = reply.send(Ok(()));
+        Ok(())
+    }
+
+    fn finish(&mut self, now: Now) {
+        self.task.stop_intake();
+        self.phase = Phase::Finishing { until: now.wall + STOP_STEP_MAX };
     }
 
     /// Says how long the next turn can wait.
@@ -213,8 +243,7 @@ impl<'a, D: HostTask> Driver<'a, D> {
         match self.phase {
             Phase::Running if self.context.inbox.must_stop() => {
                 info!(event = "stopping", "Stopping: no new signal is taken");
-                self.task.stop_intake();
-                self.phase = Phase::Finishing { until };
+                self.finish(now);
             }
             Phase::Finishing { until: due } if self.task.is_quiet() || now.wall >= due => {
                 self.task.seal(now)?;

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use rickbrain_events::Event;
 use rickbrain_muscle::{Reply, Request};
-use rickbrain_node::link::{ConnectionId, Frame, Trust};
+use rickbrain_node::link::{ConnectionId, Frame, PairedAs};
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use crate::Wake;
+use crate::reload::Reload;
 
 /// Several times what all connections can have outstanding, so it fills only if the host is stuck.
 const MESSAGES_MAX: usize = 4_096;
@@ -18,8 +19,7 @@ const MESSAGES_MAX: usize = 4_096;
 pub(crate) enum Message {
     Connected {
         id: ConnectionId,
-        trust: Trust,
-        nonce: [u8; 32],
+        paired: PairedAs,
         outlet: mpsc::Sender<Frame>,
     },
     /// The connection reads on once the permit is dropped.
@@ -27,6 +27,7 @@ pub(crate) enum Message {
     /// Why a connection ended, or could not be made.
     LinkProblem(String),
     Ask(Request, oneshot::Sender<Reply>),
+    Reload(Box<Reload>),
     Input(Event),
     Wake,
 }

@@ -23,17 +23,19 @@ mod process;
 #[cfg(feature = "brain")]
 mod programs;
 mod pump;
+mod reload;
 mod settings;
 mod sockets;
 mod task;
 mod terminal;
+mod tls;
 mod venue;
 
 use std::io;
 
 use rickbrain_config::ConfigError;
 
-pub use client::{Client, ClientError};
+pub use client::{Client, ClientError, Destination};
 pub use mail::Mailer;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]

@@ -65,7 +65,7 @@ pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Err
             (HostContext::new(launch, HostKind::Muscle, true)?, Mailer::from_env()?);
         let brain = HostContext::new(launch, HostKind::Brain, true)?;
         let open_brain = brain.brain_opener(runtime)?;
-        muscle.beside = Some(brain.status.subscribe());
+        muscle.beside = Some(brain.running());
         stop_on_signal(runtime, muscle.inbox.sender.clone())?;
         brain.dial(runtime, Some(&muscle.listen(runtime, launch.listen)?.to_string()))?;
         #[cfg(feature = "console")]

@@ -7,7 +7,7 @@ use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use rickbrain_brain::BrainHost;
-use rickbrain_config::Config;
+use rickbrain_config::{Config, ConfigError, Listed};
 use rickbrain_events::{Event, ProgramFailed, Record, Strategy};
 use rickbrain_programs::{Briefing, Launch, Program, Question};
 
@@ -20,6 +20,8 @@ const PAUSE_MAX: Duration = Duration::from_secs(300);
 const GLANCE: Duration = Duration::from_millis(200);
 /// For programs to end by themselves as the host does.
 const STOP_TIME: Duration = Duration::from_secs(2);
+
+const NO_MEMORY: &str = "{}";
 
 enum Errand {
     /// With the program's memory.
@@ -49,8 +51,7 @@ impl Programs {
         let (speak, words) = channel();
         let (mut runners, mut threads) = (BTreeMap::new(), Vec::new());
         for listed in config.programs() {
-            let file = directory.join(listed.program.as_deref().unwrap_or_default());
-            let launch = Launch::new(config, listed, file.parent().unwrap_or(directory), true);
+            let launch = launch_of(config, listed, directory);
             let (errands, inbox) = channel();
             let (speak, wake) = (speak.clone(), host.bell());
             let say = move |event| {
@@ -94,6 +95,25 @@ impl Programs {
             let _ = runner.errands.send(errand);
         }
     }
+}
+
+fn launch_of(config: &Config, listed: &Listed, directory: &Path) -> Launch {
+    let file = directory.join(listed.program.as_deref().unwrap_or_default());
+    Launch::new(config, listed, file.parent().unwrap_or(directory), true)
+}
+
+/// Starts each program that is new or edited, and ends it again. A slip in one must not take the
+/// place of the one that is managing its positions.
+pub(crate) fn try_changed(old: &Config, new: &Config, directory: &Path) -> Result<(), ConfigError> {
+    let is_changed = |listed: &&Listed| {
+        old.listed(listed.name) != Some(listed)
+            || old.sources_of(listed.name) != new.sources_of(listed.name)
+    };
+    new.programs().filter(is_changed).try_for_each(|listed| {
+        let started = Program::start(&launch_of(new, listed, directory), NO_MEMORY);
+        let file = listed.program.as_deref().unwrap_or_default();
+        started.map(drop).map_err(|failed| ConfigError::new(file, None, failed.problem))
+    })
 }
 
 impl Drop for Programs {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use axum::extract::ws::CloseFrame as ServerClose;
 use futures_util::{Sink, SinkExt, Stream, StreamExt};
-use rickbrain_node::link::{ConnectionId, Frame, SILENCE_MAX, Trust};
+use rickbrain_node::link::{ConnectionId, Frame, PairedAs, SILENCE_MAX};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_tungstenite::tungstenite::protocol::CloseFrame as ClientClose;
 
@@ -61,15 +61,12 @@ wire!(tokio_tungstenite::tungstenite::Message, ClientClose, POLICY_VIOLATION.int
 pub(crate) async fn pump<M: Wire, E: Display>(
     socket: impl Stream<Item = Result<M, E>> + Sink<M, Error = E>,
     sender: &InboxSender,
-    trust: Trust,
+    paired: PairedAs,
 ) -> String {
     static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
     let id = ConnectionId(CONNECTIONS.fetch_add(1, Ordering::Relaxed));
     let (outlet, frames) = mpsc::channel(FRAMES_QUEUED_MAX);
-    match rickbrain_auth::random() {
-        Ok(nonce) => sender.post(Message::Connected { id, trust, nonce, outlet }),
-        Err(error) => return error.to_string(),
-    };
+    sender.post(Message::Connected { id, paired, outlet });
     let (sink, stream) = socket.split();
     let Err(reason) = tokio::select! {
         ended = write(sink, frames, sender) => ended,

@@ -11,6 +11,7 @@ use rickbrain_node::link::HostKind;
 use serde::{Deserialize, Deserializer};
 
 use crate::terminal::TerminalSection;
+use crate::tls::TlsSection;
 
 pub const HOST_FILE: &str = "host.toml";
 pub const HOST_TEMPLATE: &str = include_str!("host.toml");
@@ -28,6 +29,7 @@ pub struct Settings {
     muscle: Section,
     brain: Section,
     mirror: Section,
+    pub(crate) tls: TlsSection,
     pub(crate) terminal: TerminalSection,
     pub(crate) calendar: CalendarSection,
     pub(crate) console: ConsoleSection,
@@ -81,6 +83,7 @@ impl Default for Settings {
             muscle: Section::default(),
             brain: Section::default(),
             mirror: Section::default(),
+            tls: TlsSection::default(),
             terminal: TerminalSection::default(),
             calendar: CalendarSection::default(),
             console: ConsoleSection::default(),
@@ -95,6 +98,10 @@ impl Settings {
         let path = directory.join(HOST_FILE);
         let read = if path.exists() { read_toml(&path)? } else { Self::default() };
         Ok(Self { directory: directory.to_owned(), ..read })
+    }
+
+    pub fn load_or_default(directory: &Path) -> Self {
+        Self::load(directory).unwrap_or(Self { directory: directory.to_owned(), ..Self::default() })
     }
 
     pub fn directory(&self) -> &Path {

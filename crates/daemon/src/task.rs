@@ -6,8 +6,9 @@ mod decisions;
 mod mirror;
 mod muscle;
 
-use rickbrain_api::Status;
-use rickbrain_events::{Event, Timestamp};
+use rickbrain_api::{NotReloaded, Status};
+use rickbrain_config::Config;
+use rickbrain_events::{Commanded, Event, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Reply, Request};
 use rickbrain_node::link::Link;
@@ -21,6 +22,15 @@ pub(crate) use muscle::MuscleTask;
 
 use self::decisions::Wording;
 use crate::{Error, logging};
+
+/// How a host takes another config.
+pub(crate) enum Reloading {
+    /// It is in force, and on disk.
+    Done,
+    /// It has nothing to guard, so it stops in good order and opens again.
+    ByOpeningAgain,
+    Refused(NotReloaded),
+}
 
 /// The defaults are those of a host that takes no requests and has nothing in flight.
 pub(crate) trait HostTask {
@@ -48,6 +58,10 @@ pub(crate) trait HostTask {
 
     fn ask(&mut self, _: Request, _: oneshot::Sender<Reply>, _: Now) -> Result<(), Error> {
         Ok(())
+    }
+
+    fn reload(&mut self, _: &Config, _: Commanded, _: Now) -> Result<Reloading, Error> {
+        Ok(Reloading::ByOpeningAgain)
     }
 
     fn has_replies(&self) -> bool {

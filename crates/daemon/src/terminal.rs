@@ -54,24 +54,9 @@ impl Terminal {
         self.settings.mode.is_active()
     }
 
-    /// A strategy's symbols are watched whether or not `host.toml` names them.
     fn settings_with(&self, config: &Config) -> Result<rickbrain_mt5::Settings, ConfigError> {
-        let mut settings = self.settings.clone();
-        let listed = config.roster().into_iter().flat_map(|roster| roster.iter());
-        for &symbol in listed.flat_map(|listed| &listed.symbols) {
-            if !settings.symbols.contains(&symbol) {
-                settings.symbols.push(symbol);
-            }
-        }
-        let count = settings.symbols.len();
-        if count > SYMBOLS_MAX {
-            let cause = format_args!(
-                "with those of {HOST_FILE} it names {count} symbols, and a terminal serves \
-                 {SYMBOLS_MAX} at most"
-            );
-            return Err(ConfigError::new(STRATEGIES_FILE, None, cause));
-        }
-        Ok(settings)
+        let symbols = watched(&self.settings.symbols, config)?;
+        Ok(rickbrain_mt5::Settings { symbols, ..self.settings.clone() })
     }
 
     /// Approvals that cannot be read are none. An account that has traded starts without them.
@@ -114,6 +99,26 @@ impl Terminal {
     pub fn port(&self) -> u16 {
         self.port
     }
+}
+
+/// A strategy's symbols are watched whether or not `host.toml` names them.
+fn watched(named: &[Symbol], config: &Config) -> Result<Vec<Symbol>, ConfigError> {
+    let mut symbols = named.to_vec();
+    let listed = config.roster().into_iter().flat_map(|roster| roster.iter());
+    for &symbol in listed.flat_map(|listed| &listed.symbols) {
+        if !symbols.contains(&symbol) {
+            symbols.push(symbol);
+        }
+    }
+    let count = symbols.len();
+    if count > SYMBOLS_MAX {
+        let cause = format_args!(
+            "with those of {HOST_FILE} it names {count} symbols, and a terminal serves \
+             {SYMBOLS_MAX} at most"
+        );
+        return Err(ConfigError::new(STRATEGIES_FILE, None, cause));
+    }
+    Ok(symbols)
 }
 
 /// Carries a talk's bytes until it has its result, or until nothing has dialled within `patience`.
@@ -170,6 +175,7 @@ impl VenueSource for Terminal {
             driver,
             socket,
             calendars,
+            named: self.settings.symbols.clone(),
             mode,
             file,
             is_behind: false,
@@ -182,6 +188,8 @@ struct TerminalVenue {
     driver: TerminalDriver,
     socket: Socket,
     calendars: Vec<CalendarReader>,
+    /// The symbols of `host.toml`.
+    named: Vec<Symbol>,
     mode: ExecutionMode,
     file: PathBuf,
     /// No more is read until what has come is recorded, so a flood waits in the terminal.
@@ -239,6 +247,18 @@ impl Venue for TerminalVenue {
         self.announce_floors(host);
         let may_have_more = self.is_behind || was_behind || (has_read && self.socket.has_more());
         Ok(if may_have_more { Progress::Busy } else { Progress::Idle(PERIOD) })
+    }
+
+    fn admits(&self, config: &Config) -> Result<(), ConfigError> {
+        let symbols = watched(&self.named, config)?;
+        symbols.iter().try_for_each(|&symbol| config.require_spec(symbol).map(drop))?;
+        (self.driver.admits(config, &symbols))
+            .map_err(|obstacle| ConfigError::new(self.file.display(), None, obstacle))
+    }
+
+    fn take_config(&mut self, config: &Config) {
+        self.driver.take_config(config, &watched(&self.named, config).unwrap_or_default());
+        self.calendars.iter_mut().for_each(CalendarReader::read_again);
     }
 
     fn describe(&self, status: &mut Status) {

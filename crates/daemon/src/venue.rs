@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rickbrain_api::Status;
-use rickbrain_config::ConfigError;
+use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::{ExecutionMode, Timestamp};
 use rickbrain_mt5::Obstacle;
 use rickbrain_muscle::MuscleHost;
@@ -40,6 +40,14 @@ pub trait Venue {
         Ok(())
     }
 
+    /// Whether the host may reload `config`.
+    fn admits(&self, _: &Config) -> Result<(), ConfigError> {
+        Ok(())
+    }
+
+    /// Once the host has reloaded.
+    fn take_config(&mut self, config: &Config);
+
     /// Corrects what the bridge alone would report.
     fn describe(&self, _: &mut Status) {}
 }
@@ -73,5 +81,9 @@ impl Venue for PaperFeed {
 
     fn catch_up(&mut self, host: &mut MuscleHost, now: Now) -> Result<(), Error> {
         Ok(self.serve(host, now.wall)?)
+    }
+
+    fn take_config(&mut self, config: &Config) {
+        self.take_config(config);
     }
 }

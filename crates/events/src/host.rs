@@ -137,6 +137,8 @@ payloads! {
         ResumeStrategy(Strategy),
         /// With `force`, even while the firm bans closing for news.
         Close { position: Ticket, force: bool },
+        /// On a muscle it follows the config that it puts in force, where a start would.
+        Reload,
     }
 
     pub struct CommandRefused {

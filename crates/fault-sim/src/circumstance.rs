@@ -52,6 +52,7 @@ pub enum Circumstance {
     Credit,
     Deposit,
     Payout,
+    Reloaded,
     InitialBalanceEdited,
     LossLimitEdited,
     SymbolUnlisted,

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rickbrain_brain::BrainHost;
 use rickbrain_config::Config;
-use rickbrain_events::{Span, Timestamp};
+use rickbrain_events::{Command, Commanded, Span, Strategy, Symbol, Timestamp};
 use rickbrain_journal::{Backlog, Log, MemoryStorage, SigningKey};
 use rickbrain_mt5::{DriverError, TerminalDriver};
-use rickbrain_muscle::MuscleHost;
-use rickbrain_node::link::{HostKind, Identity, Link};
+use rickbrain_muscle::{MuscleHost, Reply};
+use rickbrain_node::link::{HostKind, Link};
 use rickbrain_node::snapshot::Build;
 use rickbrain_node::{Now, Setup};
 
@@ -149,12 +149,29 @@ impl Machine {
             }
             HostKind::Brain => Process::Brain(Box::new(BrainHost::open(setup)?)),
             HostKind::Mirror => {
-                let link =
-                    Link::open(setup.log, Identity { side: self.side, key: setup.key }, false);
+                let link = Link::open(setup.log, self.side, false);
                 Process::Mirror(Box::new(link.map_err(rickbrain_node::Error::from)?))
             }
         });
         Ok(())
+    }
+
+    /// Says whether a muscle has taken this machine's config as it runs.
+    pub(crate) fn reload(
+        &mut self,
+        truth: Timestamp,
+        symbols: &[Symbol],
+    ) -> Result<bool, rickbrain_node::Error> {
+        let now = self.now(truth);
+        let Some(Process::Muscle(host, driver)) = &mut self.process else { return Ok(false) };
+        let by = Strategy::literal("operator");
+        let order = Commanded { command: Command::Reload, by, reason: String::new() };
+        if host.reload(&self.config, order, driver.clock(now))? != Reply::Done {
+            return Ok(false);
+        }
+        host.commit(driver.clock(now))?;
+        driver.take_config(&self.config, symbols);
+        Ok(true)
     }
 
     pub(crate) fn muscle(&self) -> Option<&MuscleHost> {

@@ -101,6 +101,16 @@ impl Tape {
         Ok(tape)
     }
 
+    /// For a live host's reload. It applies from the next bar.
+    pub fn take_config(&mut self, config: &Config) {
+        for symbol in self.rows.symbols() {
+            if let Some(track) = self.tracks.get_mut(symbol) {
+                track.take_spec(config.spec(symbol));
+            }
+        }
+        (self.config, self.tells_of_delivery) = (config.clone(), config.has_chart_readers());
+    }
+
     /// For a stress run: stops fill at the bar's worst price.
     pub fn fill_stops_at_low(&mut self) {
         self.stops_at_low = true;

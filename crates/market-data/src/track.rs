@@ -30,6 +30,12 @@ impl Track {
         }
     }
 
+    /// The bar that is being played goes on as it began.
+    pub(crate) fn take_spec(&mut self, spec: Option<&SymbolSpec>) {
+        self.spec = spec.cloned().or(self.spec.take());
+        self.breaks_known_until = Timestamp::EPOCH;
+    }
+
     #[inline(always)]
     pub(crate) fn begin(&mut self, bar: Bar, is_backfill: bool, config: &Config) -> &mut Path {
         let spread = self.spread_of(&bar);

@@ -40,6 +40,11 @@ pub enum Obstacle {
          \"active\", run `rickbrain flatten`, and change the mode once nothing is open"
     )]
     RealTradesOpen,
+    #[error(
+        "with those that it watches already, the terminal would serve over {} symbols; restart",
+        crate::SYMBOLS_MAX
+    )]
+    TooManyWatched,
 }
 
 /// The preconditions of `active` that the files alone show. Gives the account.

@@ -1,11 +1,14 @@
 //! A live muscle's dealings with its terminal, in each execution mode.
 
-use rickbrain_events::{Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived, Timestamp};
+use rickbrain_config::Config;
+use rickbrain_events::{
+    Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived, Symbol, Timestamp,
+};
 use rickbrain_muscle::{Broker, BrokerRequest, MuscleHost};
 use rickbrain_node::Now;
 use rickbrain_sim_broker::SimulatedBroker;
 
-use crate::activation::check_active;
+use crate::activation::{check_active, check_stated};
 use crate::{Gateway, Obstacle, Past, Settings, Status, Wire};
 
 /// A few milliseconds' worth, after which callers and the link have their turn.
@@ -68,6 +71,23 @@ impl TerminalDriver {
             }
             checked => checked.map(|()| None),
         }
+    }
+
+    /// Whether a host that is running may reload `config`, which lists `symbols`.
+    pub fn admits(&self, config: &Config, symbols: &[Symbol]) -> Result<(), Obstacle> {
+        if self.gateway.symbols_with(symbols) > crate::SYMBOLS_MAX {
+            return Err(Obstacle::TooManyWatched);
+        }
+        if self.settings.mode.is_active() {
+            check_stated(&self.settings, config)?;
+        }
+        Ok(())
+    }
+
+    /// Once the host has reloaded.
+    pub fn take_config(&mut self, config: &Config, symbols: &[Symbol]) {
+        self.gateway.take_config(config, symbols);
+        self.shadow.iter_mut().for_each(|shadow| shadow.broker.take_config(config.clone()));
     }
 
     /// The time to give the host, for what the machine's clocks show.

@@ -11,7 +11,7 @@ use rickbrain_config::{Config, LossRules};
 use rickbrain_events::engine::Committed;
 use rickbrain_events::{
     Account, Action, Alert, BrokerQueried, Event, ExecutionMode, LossLimit, OrderRequested,
-    OrderResult, Retcode, Span, Symbol, SymbolDescribed, Timestamp, Zone,
+    OrderResult, Retcode, Span, Symbol, SymbolDescribed, Timestamp, WatchAdded, Zone,
 };
 use rickbrain_muscle::Seen;
 use rickbrain_node::Now;
@@ -135,6 +135,29 @@ impl Gateway {
             settings,
             config,
         }
+    }
+
+    /// Goes on with the same connection. A symbol that is no longer listed stays watched.
+    pub(crate) fn take_config(&mut self, config: &Config, symbols: &[Symbol]) {
+        // The bridge says which loss rules hold, at the next poll.
+        let held = self.config.rules.loss_rules();
+        let former = std::mem::replace(&mut self.config, config.clone()).rules;
+        self.config.rules.set_loss_rules(held);
+        if self.config.rules != former {
+            (self.session.rules_due, self.session.calendar_due) = Default::default();
+        }
+        for &symbol in symbols {
+            if self.listed.insert(symbol) {
+                self.settings.symbols.push(symbol);
+                self.added.remove(&symbol);
+                self.events.retain(|event| *event != Event::WatchAdded(WatchAdded { symbol }));
+            }
+        }
+    }
+
+    /// How many would be watched with these too.
+    pub(crate) fn symbols_with(&self, symbols: &[Symbol]) -> usize {
+        self.listed.len() + symbols.iter().filter(|symbol| !self.listed.contains(symbol)).count()
     }
 
     /// The time that records carry, for what the machine's clocks show.

@@ -103,7 +103,8 @@ impl Bookkeeping for MuscleBookkeeping {
                     (
                         Command::HaltStrategy(_)
                         | Command::ResumeStrategy(_)
-                        | Command::Close { .. },
+                        | Command::Close { .. }
+                        | Command::Reload,
                         former,
                     ) => former,
                     (Command::Halt, Some(stricter))

@@ -36,9 +36,10 @@ impl Execution {
 
     pub(crate) fn note(&mut self, record: &Record) {
         match &record.event {
-            // A start's first record. The time since the one before it was downtime.
+            Event::Started(_) => self.shadowing = None,
             Event::ConfigLoaded(loaded) => {
-                self.shadowing = None;
+                // It may be a start's first record, and the time since the last one downtime.
+                self.shadowing.iter_mut().for_each(|(_, counted_until)| *counted_until = record.at);
                 self.only_guards = loaded.strategies.is_some()
                     && Config::recorded(loaded).is_ok_and(|config| config.only_guards());
             }

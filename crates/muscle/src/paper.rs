@@ -4,6 +4,7 @@
 //! after a restart from the price at which it stopped.
 
 use crate::{MuscleHost, Seen, Simulated};
+use rickbrain_config::Config;
 use rickbrain_events::{Calendar, Event, Span, Timestamp};
 use rickbrain_market_data::{Play, Source, Tape, Window};
 use rickbrain_node::{Error, Now};
@@ -77,6 +78,12 @@ impl PaperFeed {
 
     pub fn clock(&self) -> Timestamp {
         self.clock
+    }
+
+    /// Once the host has reloaded.
+    pub fn take_config(&mut self, config: &Config) {
+        self.tape.take_config(config);
+        self.broker.take_config(config.clone());
     }
 
     /// Starts the host when it may start, plays what is due, and serves the bridge's requests.

@@ -1,6 +1,7 @@
 //! One host's stream, its link, and the order in which they are served.
 
-use crate::link::{Identity, Link, Pulse, Tip, branches};
+use crate::link::{Link, Pulse, Tip, branches};
+use rickbrain_config::Config;
 use rickbrain_events::RulesRevision;
 use rickbrain_events::engine::{Committed, Engine};
 use rickbrain_events::{
@@ -47,8 +48,7 @@ impl<H: Host> Node<H> {
         let mut latest_decisions = LatestDecisions::default();
         let latest = sequencer.marks.latest.values().copied().collect();
         log.fetch(&stream.into(), &latest)?.iter().for_each(|one| latest_decisions.note(one));
-        let identity = Identity { side: H::SIDE, key: setup.key.clone() };
-        let link = Link::open(log.clone(), identity, setup.shares_log)?;
+        let link = Link::open(log.clone(), H::SIDE, setup.shares_log)?;
         let mut node = Self {
             setup,
             sequencer,
@@ -66,6 +66,11 @@ impl<H: Host> Node<H> {
 
     pub fn setup(&self) -> &Setup {
         &self.setup
+    }
+
+    /// Once it has been recorded.
+    pub fn take_config(&mut self, config: Config) {
+        self.setup.config = config;
     }
 
     pub fn engine(&self) -> &Engine<H> {

@@ -1,5 +1,6 @@
 //! Rebuilding the broker from the muscle's stream, so that a paper account survives a restart.
 
+use rickbrain_config::Config;
 use rickbrain_events::{
     Action, Deal, Event, IntentId, OrderResult, Record, Retcode, Tick, Ticket, Timestamp,
     UnreadableConfig,
@@ -72,6 +73,13 @@ impl SimulatedBroker {
 
     fn asked(&self, intent: IntentId) -> Option<Action> {
         self.unanswered.iter().find(|order| order.intent == intent).map(|order| order.action)
+    }
+
+    /// For a live host's reload.
+    pub fn take_config(&mut self, config: Config) {
+        self.marks.are_current = false;
+        self.config.restate(config, self.positions.iter().map(|open| open.symbol));
+        self.open_account_if_due();
     }
 
     /// Another programme opens a fresh account, at the first start that finds this one flat.

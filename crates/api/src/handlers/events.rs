@@ -9,6 +9,7 @@ use futures_util::{SinkExt, StreamExt};
 use rickbrain_events::{Event, RECEIVED, Record, RecordId, RecordView, Symbol};
 use rickbrain_node::link::FRAME_BYTES_MAX;
 use rickbrain_node::{Position, Tail};
+use rickbrain_tls::Channel;
 use serde::{Deserialize, Serialize};
 
 use crate::Status;
@@ -133,9 +134,12 @@ fn read(mut tail: Tail, filter: &Filter, end: &Position) -> Option<(Tail, Vec<St
 }
 
 pub(crate) async fn link(mut call: Call) -> Answered {
+    let Channel::Host(key) = call.channel() else {
+        return Err(Problem::tls_required("the link needs TLS under both hosts' keys"));
+    };
     let upgrade: WebSocketUpgrade = call.extract().await?;
     let admission = call.admission(&call.api().limits.links)?;
     let take_over = Arc::clone(&call.api().backend.link);
     let upgrade = upgrade.max_message_size(FRAME_BYTES_MAX).max_frame_size(FRAME_BYTES_MAX);
-    Ok(upgrade.on_upgrade(move |socket| async move { take_over(socket, admission) }))
+    Ok(upgrade.on_upgrade(move |socket| async move { take_over(socket, key, admission) }))
 }

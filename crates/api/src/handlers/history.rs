@@ -137,7 +137,7 @@ pub(crate) async fn bars(mut call: Call) -> Answered {
     let timeframe =
         timeframe.map_or(Ok(Timeframe::M5), |text| text.parse()).map_err(Problem::malformed)?;
     let (count, now) = (count(asked)?, call.status().clock);
-    let server = call.api().backend.config.rules.server_zone;
+    let server = call.config().rules.server_zone;
     let bars = read(&mut call, move |log| {
         closed_bars(log, symbol, Chart::new(timeframe, count), count, now, server)
     });

@@ -6,6 +6,7 @@ pub(crate) mod operate;
 pub(crate) mod orders;
 pub(crate) mod ping;
 pub(crate) mod read;
+pub(crate) mod reload;
 pub(crate) mod signal;
 
 use axum::http::StatusCode;
@@ -45,7 +46,7 @@ fn require_alias(trace_id: &str) -> Result<(), Problem> {
 
 /// Why a signal, an instruction or a heartbeat was not even recorded.
 fn unrecorded(reply: &Reply, call: &Call) -> Problem {
-    let per_minute = call.api().backend.config.rules.max_signals_per_minute;
+    let per_minute = call.config().rules.max_signals_per_minute;
     match reply {
         Reply::UnknownSymbol => refused(&Refusal::UnknownSymbol),
         Reply::IdReused => Problem::new(

@@ -66,6 +66,13 @@ pub(crate) struct Recorded {
     flatten_waits_until: Option<Timestamp>,
 }
 
+impl Order {
+    pub(crate) fn given(self, command: Command, call: &Call) -> Commanded {
+        let reason = self.reason.unwrap_or_default().chars().take(REASON_CHARACTERS_MAX).collect();
+        Commanded { command, by: call.caller(), reason }
+    }
+}
+
 pub(crate) async fn command(mut call: Call, command: Command) -> Answered {
     let Order { reason } = call.json().await?;
     record(call, command, reason).await
@@ -92,8 +99,7 @@ pub(crate) async fn flatten(mut call: Call) -> Answered {
 }
 
 async fn record(mut call: Call, command: Command, reason: Option<String>) -> Answered {
-    let reason = reason.unwrap_or_default().chars().take(REASON_CHARACTERS_MAX).collect();
-    match call.ask(Request::Command(Commanded { command, by: call.caller(), reason })).await {
+    match call.ask(Request::Command(Order { reason }.given(command, &call))).await {
         Reply::Done => {
             let status = call.status();
             let (halts, open_positions) = (status.halts.clone(), status.positions.len());

@@ -152,6 +152,6 @@ pub(crate) async fn handle(mut call: Call) -> Answered {
             )
         }
     };
-    let config_hash = call.api().backend.config.hash();
+    let config_hash = call.config().hash();
     Ok((status, Json(OrderHandled { config_hash, trace_id, ..handled })).into_response())
 }

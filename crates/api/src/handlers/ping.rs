@@ -89,7 +89,7 @@ impl From<&OpenPosition> for ActiveTrade {
 
 pub(crate) async fn ping(mut call: Call) -> Answered {
     let Ping { config_hash, states, .. } = call.json().await?;
-    let (config, held) = (&call.api().backend.config, call.status());
+    let (config, held) = (call.config(), call.status());
     let is_held = |symbol| held.positions.iter().any(|open| open.symbol == symbol);
     let state = |(symbol, digit)| match digit {
         // A 0 for another symbol must get through, whatever has become of this one's spec.
@@ -152,7 +152,7 @@ pub(crate) struct Compared {
 
 pub(crate) async fn config_sync(mut call: Call) -> Answered {
     let claim: Claim = call.json().await?;
-    let config_hash = call.api().backend.config.hash();
+    let config_hash = call.config().hash();
     let error = (claimed_hash(&claim.config_hash) != config_hash).then_some(DESYNC);
     let code = error.map_or(StatusCode::OK, |_| StatusCode::CONFLICT);
     Ok((code, Json(Compared { config_hash, error })).into_response())

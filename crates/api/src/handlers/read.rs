@@ -1,5 +1,7 @@
 //! Health, status and traces.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::Path;
 use axum::http::StatusCode;
@@ -45,8 +47,15 @@ pub(crate) fn health(status: &Status) -> Response {
     (code, Json(report)).into_response()
 }
 
-pub(crate) async fn status(call: Call) -> Answered {
-    Ok(Json(call.status()).into_response())
+pub(crate) async fn status(mut call: Call) -> Answered {
+    Ok(Json(with_changed_files(&mut call).await).into_response())
+}
+
+/// The files are looked at for each asking, so that an edit shows at once.
+pub(crate) async fn with_changed_files(call: &mut Call) -> Status {
+    let files = Arc::clone(&call.api().backend.files);
+    let changed = tokio::task::spawn_blocking(move || files.changed()).await;
+    Status { changed_files: changed.unwrap_or_default(), ..Status::clone(&call.status()) }
 }
 
 /// The index is open for this call alone, on a thread that decides nothing.

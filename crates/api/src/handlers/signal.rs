@@ -130,7 +130,7 @@ pub(crate) async fn handle(mut call: Call) -> Answered {
         Err(problem) => (problem.status, (ActionTaken::Rejected, None), Some(problem)),
     };
     let (rejection_reason, detail) = problem.map(|problem| (problem.error, problem.detail)).unzip();
-    let (accepted, config_hash) = (status == StatusCode::OK, call.api().backend.config.hash());
+    let (accepted, config_hash) = (status == StatusCode::OK, call.config().hash());
     let handled = Handled {
         accepted,
         action_taken,

@@ -29,6 +29,7 @@ impl Display for Status {
             "Host",
             [format!("rickbrain {version}, config {}, up {uptime}", self.config_hash)],
         )?;
+        block(out, "EDITED", self.changed_files.iter().map(|file| not_in_force(file)))?;
         block(out, "Mode", self.mode.iter().map(|mode| format!("{mode}; {}", self.broker())))?;
         block(out, "Terminal", self.terminal.clone())?;
         block(out, "Link", self.minds_link().then(|| self.link.to_string()))?;
@@ -126,6 +127,11 @@ impl Display for LinkStatus {
         }
         if self.mirrors > 0 { write!(out, "; mirrors: {}", self.mirrors) } else { Ok(()) }
     }
+}
+
+fn not_in_force(file: &str) -> String {
+    let remedy = if file == "host.toml" { "a restart" } else { "`rickbrain reload`" };
+    format!("{file} is not what runs; {remedy} puts it in force")
 }
 
 fn strategy(state: &StrategyState) -> String {

@@ -26,11 +26,18 @@ pub(crate) struct Options {
     /// How long something may be down before the mail, so that a restart sends none
     #[arg(long, value_name = "SECONDS", default_value_t = 90)]
     grace: u32,
+    /// What `rickbrain certificate` printed on a host off loopback; repeat it for each
+    #[arg(long, value_name = "FILE")]
+    certificate: Vec<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     let watchdog = Watchdog::new(options.state.clone(), Span::seconds(options.grace))?;
-    let mut findings = Watchdog::examine(&options.hosts)?;
+    let mut hosts = options.hosts.clone();
+    if let Some(pin) = crate::hosts::certificate::pinned(&options.certificate)? {
+        hosts.iter_mut().try_for_each(|host| host.pin(&pin))?;
+    }
+    let mut findings = Watchdog::examine(&hosts)?;
     findings.extend(options.backup_stamp.iter().map(|stamp| Finding::of_backup(stamp, now())));
     let down = findings.iter().filter(|one| one.problem.is_some()).count();
     let lines: Vec<_> = findings.iter().map(|one| printable(&one.to_string())).collect();

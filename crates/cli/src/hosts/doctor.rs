@@ -61,11 +61,12 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let directory = &options.target.home.config;
     let (config, settings) = (|| Config::load(directory), || Settings::load(directory));
     let key = || Secrets::of(directory).host_key();
-    let findings: [(_, &dyn Fn() -> Finding); 8] = [
+    let findings: [(_, &dyn Fn() -> Finding); 9] = [
         ("config", &|| found(Verdict::Ok, format_args!("valid, hash {}", config()?.hash()))),
         ("host.toml", &|| addresses(&settings()?)),
         ("services", &|| services(&settings()?, &config()?)),
         ("host key", &|| found(Verdict::Ok, format_args!("{:.16}", PublicKey::from(&key()?)))),
+        ("tls", &|| tls(&settings()?)),
         ("pairing", &|| pairing(&Peers::load(directory)?)),
         ("log", &|| log(&settings()?)),
         ("mail", &|| mail(options.mail)),
@@ -135,6 +136,17 @@ fn services(_: &Settings, _: &Config) -> Finding {
     found(Verdict::Ok, "this build has no brain, and calls nothing outside")
 }
 
+fn tls(settings: &Settings) -> Finding {
+    let whose = match settings.certificate_files()? {
+        Some(files) => files.pem().map(|_| "your").map_err(Failure::input)?,
+        None => "the host's own",
+    };
+    if settings.allows_plain() {
+        return found(Verdict::Note, "allow_plain lets tokens cross a network in clear");
+    }
+    found(Verdict::Ok, format_args!("required off loopback, with {whose} certificate"))
+}
+
 fn pairing(peers: &Peers) -> Finding {
     match peers.muscle_address() {
         Some(address) => found(Verdict::Ok, format_args!("dials the muscle at {address}")),
@@ -177,7 +189,10 @@ fn host(status: Outcome<Status>, config: Option<Config>) -> Finding {
         Err(failure) => return found(Verdict::Note, failure.message()),
     };
     if config.is_some_and(|config| config.hash() != status.config_hash) {
-        return found(Verdict::Failed, "it runs with another config than the files; restart it");
+        return found(
+            Verdict::Failed,
+            "it runs another config than the files; run `rickbrain reload`",
+        );
     }
     let verdict = match status.health {
         Health::Healthy => Verdict::Ok,

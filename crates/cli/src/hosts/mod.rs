@@ -1,9 +1,11 @@
 //! The commands that run a host, and those that operate one.
 
+pub(crate) mod certificate;
 mod doctor;
 mod feed;
 mod operate;
 mod pair;
+mod reload;
 pub(crate) mod repair;
 mod start;
 pub(crate) mod tail;
@@ -12,6 +14,7 @@ mod token;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use rickbrain_daemon::Settings;
 use rickbrain_events::Command;
 use rickbrain_node::link::HostKind;
 
@@ -42,12 +45,16 @@ pub(crate) enum HostCommand {
     Close(operate::Close),
     /// Close our positions, and halt
     Flatten(operate::Flatten),
+    /// Check the edited config and strategies, and put them in force without a restart
+    Reload(operate::Order),
     /// Change the account that is traded
     #[command(subcommand)]
     Account(operate::AccountCommand),
     /// Create, list or revoke tokens for the HTTP API
     #[command(subcommand)]
     Token(token::TokenCommand),
+    /// Print the certificate of the API and the console, for callers to pin
+    Certificate(certificate::Options),
     /// Check a host's set-up step by step
     Doctor(doctor::Options),
 }
@@ -84,12 +91,20 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
         HostCommand::Account(operate::AccountCommand::Switch(order)) => {
             operate::command(Command::SwitchAccount, &order, out)
         }
+        HostCommand::Reload(order) => operate::command(Command::Reload, &order, out),
         HostCommand::Token(command) => token::run(command, out),
+        HostCommand::Certificate(options) => certificate::run(&options, out),
         HostCommand::Doctor(options) => doctor::run(&options, out),
     }
 }
 
 const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
+
+/// The first that has run from this directory. One that cannot write there leaves no note.
+fn side_that_runs(settings: &Settings) -> HostKind {
+    let has_run = SIDES.into_iter().find(|&side| settings.noted_address(side).is_some());
+    has_run.unwrap_or(HostKind::Muscle)
+}
 
 impl From<rickbrain_daemon::Error> for Failure {
     fn from(error: rickbrain_daemon::Error) -> Self {

@@ -1,15 +1,17 @@
 //! `rickbrain status`, `halt`, `resume`, `close`, `flatten` and `account`: requests to a running host.
 
+use std::path::PathBuf;
+
 use clap::{Args, Subcommand};
 use rickbrain_api::{OpenPosition, Status};
 use rickbrain_auth::{Credential, Peers, Secrets};
-use rickbrain_daemon::{Client, Settings};
+use rickbrain_daemon::{Client, Destination, Settings};
 use rickbrain_events::{Command, HaltKind, Strategy, Ticket, Timestamp};
 use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Home, SIDES};
+use super::{Home, SIDES, certificate, side_that_runs};
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 
@@ -21,15 +23,19 @@ pub(crate) struct Target {
     /// machine's host, put one of its tokens in RICKBRAIN_TOKEN
     #[arg(long, value_name = "ADDR")]
     url: Option<String>,
+    /// What `rickbrain certificate` printed on that host, unless this directory is paired with it
+    /// [default: RICKBRAIN_CERTIFICATE]
+    #[arg(long, value_name = "FILE", requires = "url")]
+    certificate: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(crate) struct Order {
     #[command(flatten)]
-    target: Target,
+    pub(super) target: Target,
     /// Why, for the log
     #[arg(long, value_name = "TEXT")]
-    reason: Option<String>,
+    pub(super) reason: Option<String>,
 }
 
 #[derive(Args)]
@@ -69,30 +75,48 @@ pub(crate) enum AccountCommand {
 }
 
 impl Target {
-    fn client(&self, address: impl FnOnce(&Settings) -> Outcome<String>) -> Outcome<Client> {
+    fn client(&self, usual: impl FnOnce(&Settings) -> Outcome<Destination>) -> Outcome<Client> {
         let directory = &self.home.config;
-        let address = match &self.url {
-            Some(url) => url.clone(),
-            None => address(&Settings::load(directory)?)?,
+        let destination = match &self.url {
+            // A mistake in host.toml must not stand between the operator and a host that is named.
+            Some(url) => Destination::new(
+                url,
+                match certificate::pinned(self.certificate.as_slice())? {
+                    Some(pin) => pin,
+                    None => Settings::load_or_default(directory).known_hosts(),
+                },
+            )?,
+            None => usual(&Settings::load(directory)?)?,
         };
-        Ok(Client::new(&address, Secrets::of(directory).read(Credential::OperatorToken)?)?)
+        Ok(Client::new(destination, Secrets::of(directory).read(Credential::OperatorToken)?))
     }
 
     pub(super) fn status(&self) -> Outcome<Status> {
-        let client = self.client(|settings| {
-            let has_run = SIDES.into_iter().find(|&side| settings.noted_address(side).is_some());
-            Ok(settings.local_address(has_run.unwrap_or(HostKind::Muscle))?.to_string())
-        })?;
+        let client = self.client(|settings| local(settings, side_that_runs(settings)))?;
         serde_json::from_value(client.get("/api/v1/status")?).map_err(Failure::run)
+    }
+
+    /// The one that is named, or each that has run from the directory, the muscle first.
+    pub(super) fn every_host(&self) -> Outcome<Vec<Client>> {
+        let settings = Settings::load_or_default(&self.home.config);
+        let has_run =
+            |&side: &HostKind| self.url.is_none() && settings.noted_address(side).is_some();
+        let mut sides: Vec<_> = SIDES.into_iter().filter(has_run).collect();
+        sides.extend(sides.is_empty().then_some(HostKind::Muscle));
+        sides.into_iter().map(|side| self.client(|settings| local(settings, side))).collect()
     }
 
     /// Only the muscle takes commands, so a brain's directory sends them there.
     fn muscle(&self) -> Outcome<Client> {
         self.client(|settings| match Peers::load(settings.directory())?.muscle_address() {
-            Some(address) => Ok(address.to_owned()),
-            None => Ok(settings.local_address(HostKind::Muscle)?.to_string()),
+            Some(address) => Ok(Destination::sealed(address, settings.known_hosts())?),
+            None => local(settings, HostKind::Muscle),
         })
     }
+}
+
+fn local(settings: &Settings, side: HostKind) -> Outcome<Destination> {
+    Ok(Destination::new(&settings.local_address(side)?.to_string(), settings.known_hosts())?)
 }
 
 pub(super) fn status(target: &Target, out: &mut Output) -> Outcome {
@@ -154,6 +178,7 @@ pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outc
         Command::Close { .. } => {
             ("close", "Closing that position, as soon as the market and the firm's rules allow.")
         }
+        Command::Reload => return super::reload::run(order, out),
         Command::SwitchAccount => ("account/switch", "Switched to the terminal's account."),
     };
     let mut body = json!({ "reason": order.reason });

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use rickbrain_api::Status;
 use rickbrain_brain::BrainHost;
-use rickbrain_events::{Event, Span, Timestamp};
+use rickbrain_config::Config;
+use rickbrain_events::{Commanded, Event, Span, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
 use rickbrain_outside::Services;
 use tokio::runtime::Handle;
 
-use super::{HostTask, Wording, describe_node};
+use super::{HostTask, Reloading, Wording, describe_node};
 use crate::clock::precise_time;
 use crate::hush::Hush;
 use crate::inbox::InboxSender;
@@ -103,6 +104,11 @@ impl HostTask for BrainTask {
         }
         logging::unrecorded(&event);
         Ok(())
+    }
+
+    fn reload(&mut self, _: &Config, order: Commanded, now: Now) -> Result<Reloading, Error> {
+        self.host.hear(Event::Commanded(order), now)?;
+        Ok(Reloading::ByOpeningAgain)
     }
 
     fn upkeep(&mut self) -> Result<(), Error> {

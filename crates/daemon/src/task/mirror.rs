@@ -3,7 +3,7 @@
 use rickbrain_api::Status;
 use rickbrain_events::Span;
 use rickbrain_muscle::paper::Progress;
-use rickbrain_node::link::{HostKind, Identity, Link};
+use rickbrain_node::link::{HostKind, Link};
 use rickbrain_node::{Now, Setup};
 
 use super::HostTask;
@@ -13,8 +13,7 @@ pub(crate) struct MirrorTask(Link);
 
 impl MirrorTask {
     pub(crate) fn open(setup: Setup) -> Result<Self, Error> {
-        let link =
-            Link::open(setup.log, Identity { side: HostKind::Mirror, key: setup.key }, false);
+        let link = Link::open(setup.log, HostKind::Mirror, false);
         Ok(Self(link.map_err(rickbrain_node::Error::from)?))
     }
 }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_api::{OpenPosition, Status, StrategyState};
-use rickbrain_events::{Event, Refusal, Timestamp};
+use rickbrain_api::{NotReloaded, OpenPosition, Status, StrategyState};
+use rickbrain_config::Config;
+use rickbrain_events::{Commanded, Event, Refusal, Timestamp};
 use rickbrain_muscle::paper::Progress;
 use rickbrain_muscle::{Effect, MuscleHost, Reply, Request, RequestId};
 use rickbrain_node::link::Link;
 use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
-use super::{HostTask, Wording, describe_node};
+use super::{HostTask, Reloading, Wording, describe_node};
 use crate::clock::precise_time;
 use crate::hush::Hush;
 use crate::lifts::Lifts;
@@ -186,6 +187,22 @@ impl HostTask for MuscleTask {
         self.requests += 1;
         self.callers.insert(RequestId(self.requests), reply);
         Ok(self.host.ask(RequestId(self.requests), request, self.on_venue_clock(now))?)
+    }
+
+    fn reload(&mut self, config: &Config, order: Commanded, now: Now) -> Result<Reloading, Error> {
+        if let Err(error) = self.venue.admits(config) {
+            return Ok(Reloading::Refused(NotReloaded::Unfit(error.to_string())));
+        }
+        let now = self.on_venue_clock(now);
+        Ok(match self.host.reload(config, order, now)? {
+            Reply::Done => {
+                self.host.commit(now)?;
+                self.venue.take_config(config);
+                Reloading::Done
+            }
+            Reply::Throttled => Reloading::Refused(NotReloaded::Throttled),
+            _ => Reloading::Refused(NotReloaded::Unavailable),
+        })
     }
 
     fn has_replies(&self) -> bool {

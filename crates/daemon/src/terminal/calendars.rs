@@ -76,7 +76,7 @@ fn dated(url: &Url, from: Timestamp, until: Timestamp) -> String {
 fn download(url: &str) -> Result<Vec<u8>, String> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let fetched = runtime.map_err(|error| error.to_string())?.block_on(async {
-        let client = reqwest::Client::builder().timeout(ANSWER_TIME_MAX).user_agent("RickBrain");
+        let client = rickbrain_tls::web_client().timeout(ANSWER_TIME_MAX).user_agent("RickBrain");
         let mut answer = client.build()?.get(url).send().await?.error_for_status()?;
         let mut text = Vec::new();
         while text.len() as u64 <= CALENDAR_JSON_BYTES_MAX
@@ -103,6 +103,11 @@ impl CalendarReader {
     pub(super) fn new(source: CalendarSource) -> Self {
         let (rest, quiet) = Default::default();
         Self { source, rest, reading: None, recorded: None, quiet }
+    }
+
+    /// The rules say which releases count, so what was read under others may not do.
+    pub(super) fn read_again(&mut self) {
+        (self.rest, self.reading) = Default::default();
     }
 
     /// Never waits.

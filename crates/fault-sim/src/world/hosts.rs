@@ -1,11 +1,10 @@
 //! A host's life, in the order that the real process keeps: hear, decide, commit, speak, tidy up.
 
 use rickbrain_events::{Event, Origin, Record, Span, Strategy};
-use rickbrain_journal::PublicKey;
 use rickbrain_mt5::DriverError;
 use rickbrain_node::link::{Breach, Comparison, HostKind};
 
-use super::{SIDES, World};
+use super::World;
 use crate::machine::Process;
 use crate::violation::Checked;
 use crate::{Circumstance, Fault, Invariant};
@@ -43,11 +42,10 @@ impl World<'_> {
         if !may_dial || !is_due || self.network.is_connected(side) {
             return;
         }
-        let trust = SIDES.map(|side| (side, PublicKey::from(&self.machine(side).key))).to_vec();
         let id = self.network.dial(side);
-        for end in [side, HostKind::Muscle] {
+        for (end, other) in [(side, HostKind::Muscle), (HostKind::Muscle, side)] {
             if let Some(process) = &mut self.machines[end as usize].process {
-                process.link_mut().connect(id, trust.clone(), self.dice.bytes(), self.now);
+                process.link_mut().connect(id, vec![other], self.now);
             }
         }
         self.machine_mut(side).dials_at = self.now + Span::seconds(4);
@@ -148,7 +146,7 @@ impl World<'_> {
         self.tell(format_args!("{role}:{} {words}", record.id.seq));
     }
 
-    fn fail(&mut self, side: HostKind, error: DriverError) -> Checked {
+    pub(super) fn fail(&mut self, side: HostKind, error: DriverError) -> Checked {
         let what = format!("the {} stops: {error}", side.name());
         if let Some(fault) = self.machine(side).failing {
             // A full disk fails every start, and is still one fault.

@@ -138,10 +138,25 @@ impl World<'_> {
 
     pub(super) fn edit(&mut self, side: HostKind, edit: Edit) -> Checked {
         let config = self.setting.config(edit)?;
+        // The symbols of host.toml change only with a restart.
+        let may_reload =
+            self.setting.watched(edit) == self.setting.watched(self.machine(side).edit);
         (self.machine_mut(side).config, self.machine_mut(side).edit) = (config, edit);
         edit.circumstance()
             .into_iter()
             .for_each(|kind| self.note_if(side == HostKind::Muscle, kind));
+        if may_reload && self.machine(side).failing.is_none() && self.dice.chance(0.5) {
+            let (now, symbols) = (self.now, self.setting.watched(edit));
+            match self.machine_mut(side).reload(now, &symbols) {
+                Ok(true) => {
+                    self.note_if(true, Circumstance::Reloaded);
+                    self.hurry();
+                    return Ok(());
+                }
+                Ok(false) => {}
+                Err(error) => return self.fail(side, error.into()),
+            }
+        }
         self.stop(side, false, 1..10);
         Ok(())
     }

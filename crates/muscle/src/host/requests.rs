@@ -1,5 +1,6 @@
 //! A caller's request as a record. The reply comes as an effect, after the commit.
 
+use rickbrain_config::Config;
 use rickbrain_events::{Commanded, Event, Heartbeat, Instruction, Signal, State, Strategy, Symbol};
 use rickbrain_node::link::Comparison;
 use rickbrain_node::{Error, Now};
@@ -32,6 +33,26 @@ impl MuscleHost {
         };
         self.callers.reply(id, reply);
         Ok(())
+    }
+
+    /// Takes `config` between two prices. Unlike a start it loses no touch with the broker, so the
+    /// account is guarded throughout. The next commit makes it durable.
+    pub fn reload(&mut self, config: &Config, order: Commanded, now: Now) -> Result<Reply, Error> {
+        // What is written while an older history is being fetched would be set aside.
+        let is_restoring = matches!(
+            self.node.link().comparison(),
+            Comparison::Recovering(_) | Comparison::Recovered
+        );
+        if !self.node.is_started() || self.is_stopping || is_restoring {
+            return Ok(Reply::Unavailable);
+        }
+        let (bridge, bookkeeping) = (self.node.engine().state().bridge(), self.node.bookkeeping());
+        if let Some(reply) = self.callers.instead_of(&order, bridge, bookkeeping, now.wall) {
+            return Ok(reply);
+        }
+        self.record(now.at, [Event::ConfigLoaded(config.record()), Event::Commanded(order)])?;
+        self.node.take_config(config.clone());
+        Ok(Reply::Done)
     }
 
     fn take_signal(&mut self, id: RequestId, mut signal: Signal, now: Now) -> Result<(), Error> {

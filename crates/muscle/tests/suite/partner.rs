@@ -1,7 +1,7 @@
 //! The muscle with a brain's end of the link, which only writes and seals.
 
 use rickbrain_journal::{RecordWriter, WriterOptions};
-use rickbrain_node::link::{ConnectionId, Frame, HostKind, Identity, Link, Pulse, Tip};
+use rickbrain_node::link::{ConnectionId, Frame, HostKind, Link, Pulse, Tip};
 
 use crate::*;
 
@@ -18,14 +18,12 @@ fn pass_frame(from: &mut Link, to: &mut Link) -> bool {
 fn upkeep_frees_the_brains_closed_segment_so_that_no_signal_waits_for_that() {
     let disk = MemoryStorage::new(1);
     let mut host = started(&Log::new(Arc::new(disk.clone())));
-    let [muscle_key, key] = [1, 2].map(|byte| SigningKey::from_bytes(&[byte; 32]));
-    let trust = [(HostKind::Muscle, (&muscle_key).into()), (HostKind::Brain, (&key).into())];
     let (log, stream) = (empty_log(), StreamId::new(Role::Brain, 1));
     let mut writer =
         RecordWriter::new(log.writer(&stream.into(), WriterOptions::default()).unwrap().0);
-    let mut brain = Link::open(log, Identity { side: HostKind::Brain, key }, false).unwrap();
-    brain.connect(ID, trust.into(), [1; 32], START.wall);
-    host.link_mut().connect(ID, trust.into(), [2; 32], START.wall);
+    let mut brain = Link::open(log, HostKind::Brain, false).unwrap();
+    brain.connect(ID, vec![HostKind::Muscle], START.wall);
+    host.link_mut().connect(ID, vec![HostKind::Brain], START.wall);
     let mut tell = |host: &mut MuscleHost, writer: &RecordWriter| {
         let tip = Tip { stream, head: writer.head(), sealed_seq: writer.sealed_seq() };
         brain.announce(Pulse { tip: Some(tip), ..Pulse::default() });

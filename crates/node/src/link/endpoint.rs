@@ -8,10 +8,9 @@ use rickbrain_events::{Role, StreamId, Timestamp};
 use rickbrain_journal::{Error, Head, Log};
 
 use crate::link::copies::Copies;
-use crate::link::handshake::Hello;
 use crate::link::message::Message;
 use crate::link::session::{Session, Trouble};
-use crate::link::{Breach, HostKind, Identity, Pulse, Tip, Trust};
+use crate::link::{Breach, HostKind, PairedAs, Pulse, Tip};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ConnectionId(pub u64);
@@ -46,7 +45,7 @@ pub struct Partner {
 
 pub struct Link {
     log: Log,
-    identity: Identity,
+    side: HostKind,
     /// The partner writes into this same log, so its stream needs no copy.
     shares_log: bool,
     copies: Copies,
@@ -57,13 +56,13 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn open(log: Log, identity: Identity, shares_log: bool) -> Result<Self, Error> {
+    pub fn open(log: Log, side: HostKind, shares_log: bool) -> Result<Self, Error> {
         let others = [Role::Muscle, Role::Brain].into_iter();
-        let copied = others.filter(|&role| !shares_log && Some(role) != identity.side.role());
+        let copied = others.filter(|&role| !shares_log && Some(role) != side.role());
         Ok(Self {
             copies: Copies::open(log.clone(), copied)?,
             log,
-            identity,
+            side,
             shares_log,
             sessions: BTreeMap::new(),
             pulse: Pulse::default(),
@@ -97,7 +96,7 @@ impl Link {
         self.copies.tips().chain(shared.and_then(|partner| partner.pulse.as_ref()?.tip))
     }
 
-    /// The sides of those who have proved their keys.
+    /// The sides of those who have been admitted.
     pub fn connected(&self) -> impl Iterator<Item = HostKind> {
         self.sessions.values().filter_map(Session::side)
     }
@@ -124,8 +123,8 @@ impl Link {
         self.copies.end_closes()
     }
 
-    pub fn connect(&mut self, id: ConnectionId, trust: Trust, nonce: [u8; 32], wall: Timestamp) {
-        self.sessions.insert(id, Session::new(Hello::new(&self.identity, nonce), trust, wall));
+    pub fn connect(&mut self, id: ConnectionId, paired: PairedAs, wall: Timestamp) {
+        self.sessions.insert(id, Session::new(self.side, paired, wall));
     }
 
     pub fn disconnect(&mut self, id: ConnectionId) {

@@ -12,9 +12,6 @@ pub const FRAME_BYTES_MAX: usize = MAX_COMMIT_BYTES + (1 << 20);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Message {
-    Proof {
-        signature: Vec<u8>,
-    },
     /// To a partner, first of all: how much of its stream the sender holds.
     Holds(Option<(StreamId, Head)>),
     /// The sender vouches for its version of this stream.

@@ -1,14 +1,13 @@
-//! One connection: its handshake, its liveness, and what is flowing over it.
+//! One connection: its hello, its liveness, and what is flowing over it.
 
 use std::collections::VecDeque;
 
 use rickbrain_events::{Span, StreamId, Timestamp, binary};
 use rickbrain_journal::{Error, Head, Log, StreamName};
 
-use crate::link::handshake::Hello;
 use crate::link::message::Message;
 use crate::link::sending::Sending;
-use crate::link::{HostKind, Identity, PROTOCOL, Pulse, Tip, Trust};
+use crate::link::{HostKind, PROTOCOL, PairedAs, Pulse, Tip, hello};
 
 /// A connection that has said nothing for this long is dead, whatever TCP believes.
 pub const SILENCE_MAX: Span = Span::seconds(10);
@@ -25,8 +24,6 @@ pub enum Breach {
     Protocol { theirs: u16 },
     #[error("the {}'s host key is not the paired one; run `rickbrain pair`", .0.name())]
     NotPaired(HostKind),
-    #[error("the host key was not proved")]
-    FalseProof,
     #[error("another brain is connected")]
     SecondBrain,
     #[error("one log has {0} and the other {1}; give one host an empty log")]
@@ -58,13 +55,12 @@ impl From<Error> for Trouble {
 }
 
 enum Stage {
-    AwaitingHello(Trust),
-    AwaitingProof(Hello),
+    AwaitingHello(PairedAs),
     Open(HostKind),
 }
 
 pub(crate) struct Session {
-    hello: Hello,
+    own: HostKind,
     stage: Stage,
     pub(crate) breach: Option<Breach>,
     queue: VecDeque<Vec<u8>>,
@@ -78,12 +74,12 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(hello: Hello, trust: Trust, wall: Timestamp) -> Self {
+    pub(crate) fn new(own: HostKind, paired: PairedAs, wall: Timestamp) -> Self {
         Self {
-            hello,
-            stage: Stage::AwaitingHello(trust),
+            own,
+            stage: Stage::AwaitingHello(paired),
             breach: None,
-            queue: [hello.encode()].into(),
+            queue: [hello::encode(own)].into(),
             heard_at: wall,
             pulsed: None,
             offered: Vec::new(),
@@ -93,11 +89,11 @@ impl Session {
         }
     }
 
-    /// The other end's side, once it has proved its key.
+    /// The other end's side, once its hello is admitted.
     pub(crate) fn side(&self) -> Option<HostKind> {
         match self.stage {
             Stage::Open(side) => Some(side),
-            Stage::AwaitingHello(_) | Stage::AwaitingProof(_) => None,
+            Stage::AwaitingHello(_) => None,
         }
     }
 
@@ -105,33 +101,18 @@ impl Session {
         self.queue.push_back(message.encode());
     }
 
-    /// Handles the handshake, and passes on its last message and all that follow.
+    /// None for the hello.
     pub(crate) fn read(
         &mut self,
         frame: &[u8],
-        identity: &Identity,
         wall: Timestamp,
     ) -> Result<Option<Message>, Breach> {
         self.heard_at = wall;
-        if let Stage::AwaitingHello(trust) = &self.stage {
-            let other = self.hello.admit(frame, trust)?;
-            self.send(&Message::Proof { signature: self.hello.prove(&other, &identity.key) });
-            self.stage = Stage::AwaitingProof(other);
+        if let Stage::AwaitingHello(paired) = &self.stage {
+            self.stage = Stage::Open(hello::admit(self.own, frame, paired)?);
             return Ok(None);
         }
-        let message = binary::decode(frame).map_err(|_| Breach::Malformed)?;
-        match (&self.stage, &message) {
-            (Stage::AwaitingProof(other), Message::Proof { signature }) => {
-                if !other.has_proved(&self.hello, signature) {
-                    return Err(Breach::FalseProof);
-                }
-                self.stage = Stage::Open(other.side);
-            }
-            (Stage::Open(_), Message::Proof { .. }) => return Err(Breach::Malformed),
-            (Stage::Open(_), _) => {}
-            _ => return Err(Breach::Malformed),
-        }
-        Ok(Some(message))
+        binary::decode(frame).map(Some).map_err(|_| Breach::Malformed)
     }
 
     pub(crate) fn ask_for(&mut self, name: StreamName, after: Head) {
@@ -177,8 +158,7 @@ impl Session {
             }
         }
         let changed = self.pulsed.as_ref().is_none_or(|(last, _)| !last.says_the_same(pulse));
-        let with_mirror =
-            self.side() == Some(HostKind::Mirror) || self.hello.side == HostKind::Mirror;
+        let with_mirror = self.side() == Some(HostKind::Mirror) || self.own == HostKind::Mirror;
         if !overdue && (with_mirror || !changed) {
             return Ok(None);
         }

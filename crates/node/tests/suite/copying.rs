@@ -92,7 +92,6 @@ proptest! {
         ..ProptestConfig::default()
     })]
 
-    /// Nonces are fixed here, so that what was said once can be said again.
     #[test]
     fn damaged_frames_stop_no_host_and_leave_only_a_prefix(
         edits in prop::collection::vec(
@@ -114,7 +113,7 @@ proptest! {
 
         let mut muscle = Host::new(HostKind::Muscle);
         let own = muscle.head_of(HostKind::Muscle);
-        muscle.connect(FIRST);
+        muscle.connect(FIRST, HostKind::Brain);
         for frame in speech {
             muscle.hear(FIRST, &[frame], NOW);
             muscle.speak(FIRST, NOW);

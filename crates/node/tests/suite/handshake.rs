@@ -1,7 +1,6 @@
 //! Who is let in, and for how long.
 
 use rickbrain_events::Span;
-use rickbrain_journal::SigningKey;
 use rickbrain_node::link::{Breach, HostKind, PROTOCOL, SILENCE_MAX};
 
 use crate::support::*;
@@ -14,10 +13,11 @@ fn assert_turned_away(muscle: &Host, breach: Breach) {
 }
 
 #[test]
-fn a_key_that_is_not_paired_is_sent_nothing_but_the_hello() {
-    let mut stranger = Host::with_key(HostKind::Brain, SigningKey::from_bytes(&[99; 32]));
-    let mut muscle = Host::new(HostKind::Muscle);
-    assert_eq!(meet(&mut stranger, &mut muscle, FIRST).len(), 1);
+fn a_key_that_is_not_paired_for_its_side_is_sent_nothing_but_the_hello() {
+    let (mut impostor, mut muscle) = (Host::new(HostKind::Brain), Host::new(HostKind::Muscle));
+    impostor.connect(FIRST, HostKind::Muscle);
+    muscle.connect(FIRST, HostKind::Mirror);
+    assert_eq!(talk(&mut impostor, &mut muscle, FIRST, NOW).len(), 1);
     assert_turned_away(&muscle, Breach::NotPaired(HostKind::Brain));
 }
 
@@ -29,21 +29,11 @@ fn a_muscle_does_not_talk_to_a_muscle() {
 }
 
 #[test]
-fn a_proof_from_another_connection_is_false() {
-    let overheard = meet(&mut Host::new(HostKind::Muscle), &mut Host::new(HostKind::Brain), FIRST);
-    let mut muscle = Host::new(HostKind::Muscle);
-    muscle.connect(SECOND);
-    muscle.hear(SECOND, &overheard, NOW);
-    muscle.speak(SECOND, NOW);
-    assert_turned_away(&muscle, Breach::FalseProof);
-}
-
-#[test]
-fn nothing_is_heard_in_place_of_the_proof() {
+fn nothing_is_heard_in_place_of_the_hello() {
     let mut speech = meet(&mut Host::new(HostKind::Muscle), &mut Host::new(HostKind::Brain), FIRST);
-    speech.remove(1);
+    speech.remove(0);
     let mut muscle = Host::new(HostKind::Muscle);
-    muscle.connect(FIRST);
+    muscle.connect(FIRST, HostKind::Brain);
     muscle.hear(FIRST, &speech, NOW);
     muscle.speak(FIRST, NOW);
     assert_turned_away(&muscle, Breach::Malformed);
@@ -53,7 +43,7 @@ fn nothing_is_heard_in_place_of_the_proof() {
 fn another_protocol_is_named_and_told_ours() {
     let hello = |version: u16| [b"rickbrain-link", &version.to_le_bytes()[..]].concat();
     let mut muscle = Host::new(HostKind::Muscle);
-    muscle.connect(FIRST);
+    muscle.connect(FIRST, HostKind::Brain);
     muscle.hear(FIRST, &[hello(PROTOCOL + 1)], NOW);
     assert!(muscle.speak(FIRST, NOW)[0].starts_with(&hello(PROTOCOL)));
     assert_turned_away(&muscle, Breach::Protocol { theirs: PROTOCOL + 1 });

@@ -2,15 +2,11 @@ use std::sync::Arc;
 
 use rickbrain_events::{StreamId, Timestamp};
 use rickbrain_journal::{Commit, Head, Log, MemoryStorage, SigningKey, Writer, WriterOptions};
-use rickbrain_node::link::{Breach, ConnectionId, Frame, HostKind, Identity, Link, Pulse, Tip};
+use rickbrain_node::link::{Breach, ConnectionId, Frame, HostKind, Link, Pulse, Tip};
 
 pub(crate) const NOW: Timestamp = Timestamp::from_millis(1_768_298_410_000);
 pub(crate) const FIRST: ConnectionId = ConnectionId(1);
 pub(crate) const SECOND: ConnectionId = ConnectionId(2);
-
-fn paired_key(side: HostKind) -> SigningKey {
-    SigningKey::from_bytes(&[side as u8; 32])
-}
 
 pub(crate) fn stream_of(side: HostKind) -> StreamId {
     StreamId::new(side.role().unwrap(), 1)
@@ -29,15 +25,12 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new(side: HostKind) -> Self {
-        Self::with_key(side, paired_key(side))
-    }
-
-    pub(crate) fn with_key(side: HostKind, key: SigningKey) -> Self {
+        let key = SigningKey::from_bytes(&[side as u8; 32]);
         let disk = MemoryStorage::new(0);
         let log = Log::new(Arc::new(disk.clone()));
-        let options = WriterOptions { key: Some(key.clone()), ..WriterOptions::default() };
+        let options = WriterOptions { key: Some(key), ..WriterOptions::default() };
         let writer = side.role().map(|_| log.writer(&stream_of(side).into(), options).unwrap().0);
-        let link = Link::open(log.clone(), Identity { side, key }, false).unwrap();
+        let link = Link::open(log.clone(), side, false).unwrap();
         let mut host = Self { link, log, disk, side, writer, breach: None };
         if host.writer.is_some() {
             host.write("started");
@@ -69,11 +62,9 @@ impl Host {
         self.log.verify(&stream_of(side).into()).unwrap().head
     }
 
-    /// Each connection has a nonce of its own.
-    pub(crate) fn connect(&mut self, id: ConnectionId) {
-        let trust = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror]
-            .map(|side| (side, (&paired_key(side)).into()));
-        self.link.connect(id, trust.into(), [id.0 as u8; 32], NOW);
+    /// The other end's key is paired as `other`.
+    pub(crate) fn connect(&mut self, id: ConnectionId, other: HostKind) {
+        self.link.connect(id, vec![other], NOW);
     }
 
     pub(crate) fn speak(&mut self, id: ConnectionId, now: Timestamp) -> Vec<Vec<u8>> {
@@ -94,8 +85,8 @@ impl Host {
 
 /// Connects them, and talks.
 pub(crate) fn meet(one: &mut Host, other: &mut Host, id: ConnectionId) -> Vec<Vec<u8>> {
-    one.connect(id);
-    other.connect(id);
+    one.connect(id, other.side);
+    other.connect(id, one.side);
     talk(one, other, id, NOW)
 }
 

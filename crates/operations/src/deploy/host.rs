@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rickbrain_auth::{Credential, Secrets};
-use rickbrain_daemon::{Client, ClientError, Settings};
+use rickbrain_daemon::{Client, ClientError, Destination, Settings};
 use rickbrain_events::{Role, Timestamp};
 use rickbrain_journal::{Head, Log, StreamName};
 use rickbrain_node::link::branches;
@@ -50,7 +50,8 @@ impl Host {
     fn ask(&self) -> Result<Result<serde_json::Value, ClientError>> {
         let address = self.settings.local_address(self.plan.side())?.to_string();
         let token = Secrets::of(&self.plan.config).read(Credential::OperatorToken)?;
-        Ok(Client::new(&address, token).and_then(|client| client.get("/api/v1/status")))
+        let destination = Destination::new(&address, self.settings.known_hosts());
+        Ok(destination.and_then(|there| Client::new(there, token).get("/api/v1/status")))
     }
 
     /// Service managers differ on whether stopping what is stopped is an error, so it looks.

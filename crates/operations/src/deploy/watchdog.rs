@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::{Duration, UNIX_EPOCH};
 
-use reqwest::Url;
-use rickbrain_daemon::Mailer;
+use rickbrain_daemon::{ClientError, Destination, Mailer};
 use rickbrain_events::{ParseError, Span, Timestamp};
+use rickbrain_tls::Pin;
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::{Error, Result, files};
@@ -23,7 +23,8 @@ const REMINDER_PERIOD: Span = Span::hours(6);
 #[derive(Clone)]
 pub struct Watched {
     name: String,
-    health: Url,
+    address: String,
+    destination: Destination,
 }
 
 impl FromStr for Watched {
@@ -33,15 +34,23 @@ impl FromStr for Watched {
         let read = || {
             let (name, address) = text.split_once('=')?;
             address.rsplit_once(':')?.1.parse::<u16>().ok()?;
-            let health = Url::parse(&format!("http://{address}/health")).ok()?;
-            let is_sound = !name.is_empty() && health.path() == "/health";
-            is_sound.then(|| Self { name: name.to_owned(), health })
+            let destination = Destination::new(address, Pin::Anyone).ok()?;
+            let is_sound = !name.is_empty() && !address.contains(['/', '?', '#']);
+            is_sound.then(|| Self { name: name.into(), address: address.into(), destination })
         };
         read().ok_or_else(|| ParseError::new(text, "a host such as muscle=100.64.0.1:8080"))
     }
 }
 
 impl Watched {
+    /// Holds a host off loopback to `pin`. Without one it believes any, since it sends no token.
+    pub fn pin(&mut self, pin: &Pin) -> Result<(), ClientError> {
+        if self.destination.is_sealed() {
+            self.destination = Destination::sealed(&self.address, pin.clone())?;
+        }
+        Ok(())
+    }
+
     /// An absent broker is no failure here: the muscle mails about that itself.
     async fn examine(&self) -> Result<(), String> {
         #[derive(Deserialize)]
@@ -49,11 +58,14 @@ impl Watched {
             uptime_seconds: u64,
         }
         let uptime = async || {
-            let http = reqwest::Client::builder().no_proxy().timeout(ANSWER_TIME_MAX).build()?;
-            let answer = http.get(self.health.clone()).send().await?;
+            let http = self.destination.http_client(ANSWER_TIME_MAX)?;
+            let answer = http.get(self.destination.url("/health")).send().await?;
             answer.json().await.map(|health: Health| health.uptime_seconds)
         };
-        let silent = |_| format!("no host answers at {}", self.health.authority());
+        let silent = |error| match self.destination.explain(&error) {
+            unknown @ ClientError::Unknown(_) => unknown.to_string(),
+            _ => format!("no host answers at {}", self.address),
+        };
         let first = uptime().await.map_err(silent)?;
         for _ in 0..LOOKS_MAX {
             tokio::time::sleep(Duration::from_secs(1)).await;

@@ -21,6 +21,17 @@ impl Bridge {
         self.leeway = Leeway::default();
     }
 
+    /// What a start does for a new config, while the broker and the orders in flight stay known.
+    pub(super) fn reload(&mut self, now: Timestamp) {
+        let listed = self.config.roster().into_iter().flat_map(|roster| roster.iter());
+        for &symbol in listed.flat_map(|listed| &listed.symbols) {
+            if self.instruments.get(symbol).is_some() {
+                self.instruments.open(symbol).is_added = false;
+            }
+        }
+        self.set_cutoffs(now);
+    }
+
     pub(super) fn hold_to(&mut self, rules: Option<LossRules>) {
         self.guard.rules = rules;
         self.config.hold_to(rules);

@@ -98,6 +98,7 @@ impl Bridge {
             Event::Suspended(lost) => {
                 self.strategies.entry(lost.strategy).or_default().suspend(now, &self.config.rules);
             }
+            Event::Commanded(order) if order.command == Command::Reload => self.reload(now),
             Event::Commanded(order) => self.take_command(order.command),
             Event::PositionsRequested(_) => (self.reported, self.stances) = (None, None),
             Event::StancesReported(report) => {

@@ -30,6 +30,7 @@ pub(super) fn obey(bridge: &Bridge, command: Command) -> Option<Event> {
             (!bridge.strategies.contains_key(&strategy))
                 .then(|| refused(CommandObstacle::NoSuchStrategy))
         }
+        Command::Reload => None,
         Command::Close { position, .. } => Some(match bridge.trade(position) {
             Some(trade) => {
                 exits::planned(trade, Some(Lots::ZERO), trade.stop, ExitReason::Operator)

@@ -140,7 +140,7 @@ pub(crate) fn decide(bridge: &Bridge, record: &Record) -> Option<Ruling> {
             return first_of(&ON_PRICE);
         }
         Event::Tick(_) | Event::PathQuote(_) => return waiting::follow(bridge, now),
-        // Nothing is decided between these and the start that follows them.
+        // Nothing is decided between these and the start or the reload that follows them.
         Event::ConfigLoaded(_) | Event::ExecutionChosen(_) => return None,
         event if Reach::of(event) == Reach::Reports => {
             return first_of(&REPORTS);

@@ -18,16 +18,15 @@ impl Link {
         frame: &[u8],
         wall: Timestamp,
     ) -> Handled {
-        let Some(message) = session.read(frame, &self.identity, wall)? else { return Ok(()) };
+        let Some(message) = session.read(frame, wall)? else { return self.greet(id, session) };
         let partner = self.partner.as_mut().filter(|partner| partner.connection == id);
         match (message, partner) {
-            (Message::Proof { .. }, _) => self.greet(id, session),
             (Message::Holds(copy), Some(_)) => self.compare(session, copy),
             (Message::Offer(stream), Some(_)) => self.follow_partner(session, stream),
-            (Message::Offer(stream), None) if self.identity.side == HostKind::Mirror => {
+            (Message::Offer(stream), None) if self.side == HostKind::Mirror => {
                 self.follow(session, stream)
             }
-            (Message::Follow { stream, after }, _) if self.identity.side != HostKind::Mirror => {
+            (Message::Follow { stream, after }, _) if self.side != HostKind::Mirror => {
                 Ok(session.serve(stream, after)?)
             }
             (Message::NotOnChain(stream), _) => self.start_over(session, stream),
@@ -46,8 +45,7 @@ impl Link {
     }
 
     fn greet(&mut self, connection: ConnectionId, session: &mut Session) -> Handled {
-        let (Some(_), Some(role)) =
-            (self.identity.side.role(), session.side().and_then(HostKind::role))
+        let (Some(_), Some(role)) = (self.side.role(), session.side().and_then(HostKind::role))
         else {
             return Ok(());
         };
@@ -116,7 +114,7 @@ impl Link {
         let name = stored_as(session, stream)?;
         if name.branch().is_some() {
             self.discard(&name)?;
-        } else if self.identity.side == HostKind::Mirror {
+        } else if self.side == HostKind::Mirror {
             self.copies.release(&name);
             branches::keep_as_fork(&self.log, &name)?;
         } else {

@@ -1,0 +1,44 @@
+//! TLS, for those who listen and those who call.
+//!
+//! Hosts know each other by the Ed25519 keys that pairing exchanged, which TLS 1.3 takes as raw
+//! public keys (RFC 7250). Browsers and other programs know only certificates, and are shown one.
+
+mod accept;
+mod certificate;
+mod host_key;
+mod pin;
+mod served;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use accept::{Acceptor, Channel, Stream};
+pub use certificate::{CertificateFiles, OwnCertificate, fingerprint};
+pub use pin::{Pin, is_unpinned, web_client};
+use rustls::crypto::CryptoProvider;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("TLS cannot be set up: {0}")]
+    Setup(String),
+}
+
+impl Error {
+    fn file<Cause: ToString>(path: &Path) -> impl FnOnce(Cause) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    fn setup(cause: impl ToString) -> Self {
+        Self::Setup(cause.to_string())
+    }
+}
+
+#[expect(
+    deprecated,
+    reason = "it lacks post-quantum key exchange; the other provider is a large C build"
+)]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
