@@ -18,7 +18,7 @@ jobs:
     runs-on: [self-hosted, linux, rickbrain-ci]
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           # A test installs from this clone's own URL.
           fetch-depth: 0

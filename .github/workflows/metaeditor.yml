@@ -14,7 +14,7 @@ permissions:
 
 jobs:
   compile:
-    runs-on: windows-2022
+    runs-on: windows-2025
     timeout-minutes: 45
     defaults:
       run:
@@ -22,7 +22,7 @@ jobs:
     env:
       TERMINAL: C:\Program Files\MetaTrader 5
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - name: Write the sources

@@ -12,9 +12,13 @@ jobs:
   build:
     strategy:
       matrix:
-        # The older Ubuntu's C library lets the binary run on Debian 12.
-        os: [ubuntu-22.04, windows-2022]
+        include:
+          # Built on the runner itself, the binary would need a newer C library than Debian 12 has.
+          - os: ubuntu-24.04
+            container: rust:1-bookworm
+          - os: windows-2025
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     defaults:
       run:
         shell: bash
@@ -23,19 +27,28 @@ jobs:
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
       BINARY: target/release/rickbrain${{ startsWith(matrix.os, 'windows') && '.exe' || '' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - if: matrix.container
+        run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          apt-get update -qq
+          apt-get install -qq -y python3-venv
+          python3 -m venv /opt/python
+          echo /opt/python/bin >>"$GITHUB_PATH"
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: |
           cargo build --release --locked --package rickbrain
+          [[ $RUNNER_OS != Linux ]] || ops/check-glibc.sh "$BINARY"
           ops/package.sh "$BINARY" dist
           ops/wheel.sh dist
           cargo build --release --locked --package rickbrain --no-default-features
           ops/package.sh "$BINARY" dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.os }}
           path: dist
@@ -46,11 +59,11 @@ jobs:
 
   publish:
     needs: [build, metaeditor]
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: |

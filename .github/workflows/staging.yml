@@ -19,7 +19,7 @@ jobs:
     environment: staging
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: cargo build --release --locked --package rickbrain --no-default-features
