@@ -27,6 +27,11 @@ def run(*command: object, code: int = 0, **options: Any) -> subprocess.Completed
     return done
 
 
+def open_to_others(top: Path) -> list[Path]:
+    assert top.exists()
+    return [path for path in (top, *top.rglob("*")) if path.stat().st_mode & 0o007]
+
+
 def fetch(port: int, path: str) -> Any:
     """None while nothing answers."""
     with suppress(OSError):

@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 from background import EAGER
-from components import Nats, Process, login, run
+from components import Nats, Process, login, open_to_others, run
 from conftest import Rickbrain
 from live import Home, Host, until
 
@@ -155,6 +155,8 @@ def test_a_lost_host_is_restored_and_a_fork_is_followed(
     client.once(*following)
     first = client.verified(home.log)
     assert client.verified(copies / "lost") == first
+    assert open_to_others(copies / "lost") == open_to_others(home.log) == []
+    run("chmod", "-R", "o=rX", copies)
 
     from_old = ("relay", "--log", old, "--account", "lost")
     assert client.once(*from_old)["records_added"] == 0, "an old copy is merely behind"
@@ -164,6 +166,7 @@ def test_a_lost_host_is_restored_and_a_fork_is_followed(
     held = client.verified(copies / "lost")
     assert {name: it for name, it in held.items() if ".fork-" not in name} == client.verified(old)
     assert [it for name, it in held.items() if ".fork-" in name] == list(first.values())
+    assert open_to_others(copies / "lost") == []
 
 
 def test_followers_take_nothing_that_they_cannot_verify(

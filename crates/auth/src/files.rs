@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use rickbrain_config::{ConfigError, read_text};
+use rickbrain_journal::storage::patient;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
@@ -24,7 +25,7 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<(), ConfigError> 
         let mut draft = NamedTempFile::new_in(directory)?;
         draft.write_all(text.as_bytes())?;
         draft.as_file().sync_all()?;
-        Ok(draft.persist(path).map(drop)?)
+        patient::persist(draft, path)
     };
     write().map_err(|error| ConfigError::new(path.display(), None, error))
 }

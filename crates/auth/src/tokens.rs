@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rickbrain_config::ConfigError;
 use rickbrain_events::Strategy;
+use rickbrain_journal::storage::patient;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
@@ -119,7 +120,9 @@ impl Tokens {
             id.to_string() == id_or_name || grant.name.as_str() == id_or_name
         });
         let mut paths = chosen.iter().map(|&(id, _)| self.path(id));
-        paths.try_for_each(std::fs::remove_file).map_err(|error| self.error(error))?;
+        paths
+            .try_for_each(|path| patient::remove_file(&path))
+            .map_err(|error| self.error(error))?;
         Ok(chosen)
     }
 

@@ -9,6 +9,7 @@ use rickbrain_auth::approvals::{
 };
 use rickbrain_config::read_text;
 use rickbrain_events::{Money, Privilege, Span};
+use rickbrain_journal::storage::private;
 use rickbrain_operations::{account, carry_out_approval};
 use serde_json::{Value, json};
 
@@ -95,8 +96,11 @@ pub(crate) fn request(
     let ledger = site.ledger()?;
     let armed = arm(&ledger, site.config(), draft, Span::minutes(lifetime.expires_in), now())?;
     let id = armed.approval.short();
-    let path = ledger.directory().join(REQUESTS_FOLDER).join(format!("{id}.txt"));
-    write_atomically(&path, armed.text.as_bytes())
+    let folder = ledger.directory().join(REQUESTS_FOLDER);
+    let path = folder.join(format!("{id}.txt"));
+    private::create_directory(&folder)
+        .and_then(|()| write_atomically(&path, armed.text.as_bytes()))
+        .and_then(|()| private::close(&path))
         .map_err(|cause| Failure::run(format_args!("cannot write {}: {cause}", path.display())))?;
     let text = format!(
         "{}\nRead that, and sign it on any machine before it expires:\n  \

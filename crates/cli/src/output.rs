@@ -1,10 +1,12 @@
 //! Results: to standard output as text or JSON, and to files.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
 
 use rickbrain_audit::is_unprintable;
+use rickbrain_journal::storage::{patient, private};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use tempfile::NamedTempFile;
@@ -67,6 +69,16 @@ pub(crate) struct ResultFile {
 
 impl ResultFile {
     pub(crate) fn claim(path: &Path) -> Outcome<Self> {
+        // Unlike a temporary file, a result gets the permissions of any other new file.
+        Self::claim_by(path, |draft| File::create_new(draft))
+    }
+
+    /// For records of the log, which only the file's owner and group may read.
+    pub(crate) fn claim_private(path: &Path) -> Outcome<Self> {
+        Self::claim_by(path, |draft| private::options().create_new(true).open(draft))
+    }
+
+    fn claim_by(path: &Path, create: fn(&Path) -> io::Result<File>) -> Outcome<Self> {
         let refuse = |cause: &dyn Display| {
             Failure::input(format_args!("cannot write {}: {cause}", path.display()))
         };
@@ -75,16 +87,14 @@ impl ResultFile {
         }
         let directory =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Unlike a temporary file, a result gets the permissions of any other new file.
-        let create = |draft: &Path| std::fs::File::create_new(draft);
         let draft = std::fs::create_dir_all(directory)
             .and_then(|()| tempfile::Builder::new().make_in(directory, create));
         Ok(Self { path: path.to_owned(), draft: draft.map_err(|error| refuse(&error))? })
     }
 
     pub(crate) fn write(mut self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
-        let written = fill(&mut self.draft).and_then(|()| Ok(self.draft.persist(&self.path)?));
-        written.map(drop).map_err(|error| {
+        let written = fill(&mut self.draft).and_then(|()| patient::persist(self.draft, &self.path));
+        written.map_err(|error| {
             Failure::run(format_args!("cannot write {}: {error}", self.path.display()))
         })
     }

@@ -73,6 +73,7 @@ impl HostContext {
     }
 
     pub(crate) fn setup(&self) -> Result<Setup, Error> {
+        crate::privacy::close_logs(&self.log_directory);
         Ok(Setup {
             log: Log::on_disk(&self.log_directory).with_chores(Chores::on_threads()),
             key: self.key.clone(),

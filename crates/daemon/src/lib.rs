@@ -19,6 +19,7 @@ mod mail;
 mod outliner;
 #[cfg(feature = "brain")]
 mod outside_calls;
+mod privacy;
 mod process;
 #[cfg(feature = "brain")]
 mod programs;

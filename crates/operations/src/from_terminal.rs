@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rickbrain_config::{COMPLIANCE_FILE, Config, Preset, read_text};
 use rickbrain_daemon::{HOST_FILE, Settings, Terminal};
 use rickbrain_events::{ConfigText, Money, Span, Symbol};
+use rickbrain_journal::storage::patient;
 use rickbrain_mt5::{Surveyed, quoted_text};
 
 use crate::init::{Purpose, init};
@@ -111,7 +112,7 @@ impl Unfilled {
 
     fn replace(&mut self, path: PathBuf, text: &str) -> Result<()> {
         let draft = path.with_extension("new");
-        let written = fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path));
+        let written = fs::write(&draft, text).and_then(|()| patient::rename(&draft, &path));
         written.map_err(|error| {
             Error::input(format_args!("cannot write {}: {error}", path.display()))
         })?;

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rickbrain_journal::storage::patient;
+
 pub const IMPORTED: &str = "imported";
 
 pub const QUARANTINE: &str = "quarantine";
@@ -38,5 +40,5 @@ pub fn file_away(file: &Path, folder: &Path, reason: Option<&str>) -> io::Result
         note.push(".reason.txt");
         fs::write(note, format!("{reason}\n"))?;
     }
-    fs::rename(file, &target).map(|()| target)
+    patient::rename(file, &target).map(|()| target)
 }

@@ -1,7 +1,6 @@
 //! Staging a config, and saying what a signature would then put into production.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use crate::RunContents;
@@ -10,6 +9,7 @@ use rickbrain_config::{
     COMPLIANCE_FILE, Config, MODELS_FOLDER, Model, STRATEGIES_FILE, THRESHOLDS_FILE, is_python,
 };
 use rickbrain_events::{ConfigText, Digest, Event, Privilege, Promoted, Staged};
+use rickbrain_journal::storage::patient;
 use rickbrain_lab::{Appraisal, Run};
 use rickbrain_lab::{Check, STANDARDS_FILE};
 
@@ -100,7 +100,7 @@ fn put(
         .chain(hashed.map(|(name, text)| (name.to_owned(), text)));
     let files: Vec<_> = files.collect();
     if staging.exists() {
-        fs::remove_dir_all(&staging).map_err(failed)?;
+        patient::remove_dir_all(&staging).map_err(failed)?;
     }
     for (path, text) in &files {
         write_atomically(&staging.join(path), text.as_bytes()).map_err(failed)?;

@@ -4,9 +4,11 @@
 //! process. So each change leaves an extract, one sorted file, and queries read only that.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rickbrain_events::binary;
+use rickbrain_journal::storage::{patient, private};
 use rickbrain_journal::{Head, StreamName};
 
 /// Part of the directory's name, so that a change of keys starts a new index.
@@ -34,8 +36,13 @@ fn folder(log_directory: &Path) -> PathBuf {
 }
 
 fn open_sled(folder: &Path) -> Option<sled::Db> {
+    private::create_directory(folder).ok()?;
+    private::join_group_of_folder(folder);
     let config = sled::Config::new().path(folder);
-    config.segment_size(SLED_SEGMENT_BYTES).flush_every_ms(None).open().ok()
+    let db = config.segment_size(SLED_SEGMENT_BYTES).flush_every_ms(None).open().ok();
+    // Sled makes its files as any other. If this is refused, their folder still guards them.
+    let _ = private::close_all(folder);
+    db
 }
 
 fn heads_in(db: &sled::Db) -> Option<Heads> {
@@ -124,7 +131,10 @@ impl StoredKeys {
         bytes.extend(stated_heads.into_iter().chain(length.to_le_bytes()));
         bytes.extend(blake3::hash(&bytes).as_bytes());
         let draft = folder.join("extract.tmp");
-        let _ = std::fs::write(&draft, bytes)
-            .and_then(|()| std::fs::rename(draft, folder.join(EXTRACT)));
+        let _ =
+            private::create(&draft).and_then(|mut file| file.write_all(&bytes)).and_then(|()| {
+                private::join_group_of_folder(&draft);
+                patient::rename(&draft, &folder.join(EXTRACT))
+            });
     }
 }

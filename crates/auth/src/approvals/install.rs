@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use rickbrain_events::{Digest, Manifest};
+use rickbrain_journal::storage::patient;
 
 use crate::approvals::EffectFailure;
 
@@ -24,7 +25,7 @@ pub fn install_staged(manifest: &Manifest) -> Result<(), EffectFailure> {
             continue;
         }
         if signed.is_none() {
-            fs::remove_file(&target).map_err(failed)?;
+            patient::remove_file(&target).map_err(failed)?;
             continue;
         }
         let bytes = fs::read(directory.join(STAGING).join(path)).map_err(failed)?;
@@ -48,7 +49,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
-    draft.persist(path)?;
+    patient::persist(draft, path)?;
     // Windows cannot sync a directory.
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rickbrain_events::{Event, Record, RecordId, Role, StreamId, Timestamp};
+use rickbrain_journal::storage::private;
 use rickbrain_journal::{Log, RecordWriter, StreamName, WriterOptions};
 
 use crate::approvals::{Error, file_error};
@@ -54,8 +55,8 @@ impl Ledger {
     /// Waits for whoever is writing.
     pub fn lock(&self) -> Result<Locked, Error> {
         let path = self.directory.join(LOCK_FILE);
-        let turn = fs::create_dir_all(&self.directory)
-            .and_then(|()| File::options().create(true).append(true).read(true).open(&path))
+        let turn = private::create_directory(&self.directory)
+            .and_then(|()| private::options().create(true).append(true).read(true).open(&path))
             .and_then(|file| file.lock().map(|()| file))
             .map_err(|cause| file_error(&path, cause))?;
         let stream = match lab_stream(&self.log)? {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use rickbrain_audit::printable;
 use rickbrain_events::counted;
-use rickbrain_journal::Log;
+use rickbrain_journal::{Disk, Log};
 use rickbrain_operations::archive::Copied;
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::options::LogOption;
-use crate::output::Output;
+use crate::output::{Output, say};
 
 #[derive(Args)]
 pub(crate) struct BackupOptions {
@@ -56,7 +56,15 @@ fn open_both(source: &Path, target: &Path) -> Outcome<(Log, Log)> {
     {
         return Err(Failure::input("the log and its backup must be different directories"));
     }
+    close_to_others(target);
     Ok((Log::on_disk(source), Log::on_disk(target)))
+}
+
+/// A copy is worth having even on a file system that knows no rights.
+pub(crate) fn close_to_others(log: &Path) {
+    if let Err(cause) = Disk::new(log).make_private() {
+        say(&format!("Other users may still be able to read {cause}"));
+    }
 }
 
 fn report(streams: &[Copied], name: &str, out: &mut Output) -> Outcome {

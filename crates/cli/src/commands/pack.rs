@@ -43,7 +43,7 @@ pub(crate) fn make(options: &Options, out: &mut Output) -> Outcome {
     };
     let pack = Pack::cut(&log, subject, from, through)?;
     let extents = pack.verify(Trust::ChainOnly)?;
-    ResultFile::claim(&options.out)?.write(|file| file.write_all(&pack.to_bytes()?))?;
+    ResultFile::claim_private(&options.out)?.write(|file| file.write_all(&pack.to_bytes()?))?;
 
     let mut signers: Option<Vec<_>> = extents.iter().map(|extent| extent.signer).collect();
     signers.iter_mut().for_each(Vec::dedup);

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rickbrain_events::counted;
+use rickbrain_journal::storage::private;
 use rickbrain_journal::{Log, PublicKey};
 use rickbrain_operations::archive::Copied;
 use rickbrain_operations::nats::{Account, Cluster, Follower};
 use serde_json::json;
 
 use super::{PERIOD, Server};
+use crate::commands::backup::close_to_others;
 use crate::commands::log::public_key;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Output, say};
@@ -84,7 +86,8 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
 pub(crate) fn restore(servers: &str, account: &Account, target: &Path) -> Outcome<Vec<Copied>> {
     let cluster = Server { nats: servers.to_owned() }.connect(false)?;
     require_relayed(&cluster, std::slice::from_ref(account))?;
-    let copy = std::fs::create_dir_all(target).and_then(|()| tempfile::tempdir_in(target));
+    close_to_others(target);
+    let copy = private::create_directory(target).and_then(|()| tempfile::tempdir_in(target));
     let copy = copy.map_err(|cause| Failure::input(format!("{}: {cause}", target.display())))?;
     let mut follower = Follower::open(&cluster, account, copy.path(), &[])?;
     while follower.turn()? {}

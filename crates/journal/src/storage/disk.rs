@@ -1,11 +1,24 @@
 //! The real file system.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Listed, Lock, ReadFile, Storage, WriteFile, replace};
+use super::{Listed, Lock, ReadFile, Storage, WriteFile, patient, private, replace};
+use crate::StreamName;
+
+/// What is kept beside a log's streams, but for the index, whose name has a version.
+const BESIDE_STREAMS: [&str; 8] = [
+    ".lab.lock",
+    ".nats-cursor",
+    "lab-data",
+    "outlines",
+    "requests",
+    "snapshots",
+    "witness.json",
+    "witness.tmp",
+];
 
 /// A log in a directory. Reading creates nothing and needs no right to write.
 pub struct Disk {
@@ -17,11 +30,45 @@ impl Disk {
         Self { root: root.as_ref().to_owned() }
     }
 
+    /// Closes a log that an earlier release left open to all. The directory may be one that has
+    /// other uses, so other files stay as they are, and then so does the directory. It goes on after
+    /// a failure, and gives the first.
+    pub fn make_private(&self) -> io::Result<()> {
+        let is_ours = |name: &String| {
+            let hidden = |ending| stream_of_hidden(name, ending).is_some();
+            name.parse::<StreamName>().is_ok()
+                || [".lock", ".staging"].into_iter().any(hidden)
+                || BESIDE_STREAMS.contains(&name.as_str())
+                || name.strip_prefix("index-").is_some_and(|version| version.parse::<u32>().is_ok())
+        };
+        let (ours, others): (Vec<_>, Vec<_>) = self.names().partition(is_ours);
+        let root = if others.is_empty() { private::close(&self.root) } else { Ok(()) };
+        ours.iter().map(|name| private::close_all(&self.locate(name))).fold(root, Result::and)
+    }
+
+    /// Those that some process is writing. It creates and removes nothing.
+    pub fn locked_streams(&self) -> Vec<StreamName> {
+        let is_locked = |name: &String| {
+            let tried = File::open(self.locate(name)).map(|file| file.try_lock_shared());
+            matches!(tried, Ok(Err(TryLockError::WouldBlock)))
+        };
+        let locked = |name: String| stream_of_hidden(&name, ".lock").filter(|_| is_locked(&name));
+        self.names().filter_map(locked).collect()
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.list("").unwrap_or_default().into_iter().map(|entry| entry.name)
+    }
+
     fn locate(&self, path: &str) -> PathBuf {
         let mut located = self.root.clone();
         located.extend(path.split_terminator('/'));
         located
     }
+}
+
+fn stream_of_hidden(name: &str, ending: &str) -> Option<StreamName> {
+    name.strip_prefix('.')?.strip_suffix(ending)?.parse().ok()
 }
 
 impl Storage for Disk {
@@ -42,9 +89,15 @@ impl Storage for Disk {
     }
 
     fn create_directory(&self, path: &str) -> io::Result<()> {
-        let path = std::path::absolute(self.locate(path))?;
+        let (is_inside, path) = (!path.is_empty(), std::path::absolute(self.locate(path))?);
         let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
-        fs::create_dir_all(&path)?;
+        if is_inside && missing > 1 {
+            private::create_directory(&self.root)?;
+        }
+        private::create_directory(&path)?;
+        if is_inside && missing > 0 {
+            private::join_group_of_folder(&path);
+        }
         path.ancestors().skip(1).take(missing).try_for_each(sync_directory)
     }
 
@@ -57,7 +110,10 @@ impl Storage for Disk {
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn WriteFile>> {
-        Ok(Box::new(DiskFile(File::create(self.locate(path))?)))
+        let path = self.locate(path);
+        let file = patient::retry(|| private::create(&path))?;
+        private::join_group_of_folder(&path);
+        Ok(Box::new(DiskFile(file)))
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
@@ -66,17 +122,17 @@ impl Storage for Disk {
 
     fn remove(&self, path: &str) -> io::Result<()> {
         let path = self.locate(path);
-        if path.is_dir() { fs::remove_dir_all(path) } else { replace::remove(&path) }
+        if path.is_dir() { patient::remove_dir_all(&path) } else { replace::remove(&path) }
     }
 
     fn try_lock(&self, path: &str) -> io::Result<Option<Box<dyn Lock>>> {
         let path = self.locate(path);
-        let mut options = OpenOptions::new();
-        options.write(true).create(true).truncate(false);
+        let mut options = private::options();
+        options.create(true).truncate(false);
         // Share reading and writing but not deletion, so that the file outlives every handle.
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0b11);
-        let file = options.open(&path)?;
+        let file = patient::retry(|| options.open(&path))?;
         match file.try_lock() {
             Ok(()) if is_at(&file, &path) => {
                 Ok(Some(Box::new(DiskLock { file: Some(file), path })))

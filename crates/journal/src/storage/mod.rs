@@ -6,6 +6,8 @@
 
 mod disk;
 mod memory;
+pub mod patient;
+pub mod private;
 mod replace;
 mod volume;
 

@@ -8,6 +8,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use super::patient::{self, Replaced};
+
 const ASIDE: &str = ".replaced";
 /// A removed file keeps its name for as long as a reader has it open.
 const DISCARDED_MAX: u32 = 16;
@@ -19,22 +21,15 @@ fn suffixed(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::rename(from, to) {
-        Err(error)
-            if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied && to.is_file() =>
-        {
-            let aside = suffixed(to, ASIDE);
-            fs::rename(to, &aside)?;
-            fs::rename(from, to)?;
-            let mut names = (0..DISCARDED_MAX).map(|index| suffixed(to, &format!(".{index}.gone")));
-            if let Some(discarded) = names.find(|name| fs::rename(&aside, name).is_ok()) {
-                // One that stays behind is never read.
-                let _ = fs::remove_file(discarded);
-            }
-            Ok(())
+    let aside = suffixed(to, ASIDE);
+    if patient::replace(from, to, &aside)? == Replaced::OldMovedAside {
+        let mut names = (0..DISCARDED_MAX).map(|index| suffixed(to, &format!(".{index}.gone")));
+        if let Some(discarded) = names.find(|name| fs::rename(&aside, name).is_ok()) {
+            // One that stays behind is never read.
+            let _ = fs::remove_file(discarded);
         }
-        renamed => renamed,
     }
+    Ok(())
 }
 
 pub(super) fn open(path: &Path) -> io::Result<File> {
@@ -49,8 +44,8 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
 
 /// With any old copy that a crash left aside, which would otherwise take its place.
 pub(super) fn remove(path: &Path) -> io::Result<()> {
-    let aside = fs::remove_file(suffixed(path, ASIDE));
-    match fs::remove_file(path) {
+    let aside = patient::remove_file(&suffixed(path, ASIDE));
+    match patient::remove_file(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => aside,
         removed => removed,
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rickbrain_journal::{Error, Installed, Log, WriterOptions};
+use rickbrain_journal::{Disk, Error, Installed, Log, WriterOptions};
 
 use crate::support::*;
 
@@ -106,4 +106,38 @@ fn a_reader_and_verify_run_beside_a_writer_in_another_thread() {
     assert_eq!(seen, entries(&log, 1).unwrap());
     assert!(seen.len() > 210, "many segments were closed");
     assert_eq!(only_commits(seen), samples(0..200));
+}
+
+#[test]
+fn a_stream_is_seen_to_be_locked_for_as_long_as_its_writer_lives() {
+    let directory = tempfile::tempdir().unwrap();
+    let disk = Disk::new(directory.path());
+    let writer = open(&Log::on_disk(directory.path()));
+    assert_eq!(disk.locked_streams(), [name()]);
+    drop(writer);
+    // As a process that was killed leaves it.
+    fs::write(directory.path().join(format!(".{ID}.lock")), "").unwrap();
+    assert_eq!(disk.locked_streams(), []);
+}
+
+#[test]
+#[cfg_attr(not(windows), ignore = "only Windows lets a reader forbid a rename")]
+fn a_scanner_that_holds_a_segment_only_delays_a_restart() {
+    let directory = tempfile::tempdir().unwrap();
+    let log = Log::on_disk(directory.path());
+    append_each(&mut open(&log), 0..2);
+    let mut options = fs::File::options();
+    // Others may read and write it, and not move or remove it.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0b11);
+    let segment = directory.path().join(format!("{ID}/{:020}.seg", 1));
+    let scanned = options.read(true).open(segment).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            drop(scanned);
+        });
+        append_each(&mut open(&log), 2..4);
+    });
+    assert_eq!(commits(&log), samples(0..4));
 }

@@ -1,11 +1,13 @@
 //! Keeping a copy of a relayed log.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use async_nats::jetstream::message::StreamMessage;
 use rickbrain_events::Digest;
-use rickbrain_journal::{Log, PublicKey};
+use rickbrain_journal::storage::private;
+use rickbrain_journal::{Disk, Log, PublicKey};
 
 use crate::nats::batch::Batch;
 use crate::nats::copies::Copies;
@@ -51,6 +53,9 @@ impl Follower {
         directory: &Path,
         keys: &[PublicKey],
     ) -> Result<Self> {
+        if let Err(cause) = Disk::new(directory).make_private() {
+            (cluster.say)(&format!("Other users may still be able to read {cause}"));
+        }
         let (log, cursor_file) = (Log::on_disk(directory), directory.join(CURSOR_FILE));
         let has_streams = log.streams().is_ok_and(|streams| !streams.is_empty());
         let cursor = Cursor::read(&cursor_file).filter(|_| has_streams);
@@ -80,7 +85,8 @@ impl Follower {
         self.copies.sync()?;
         if let Some(Cursor { seq, digest }) = self.cursor {
             // A disk that fails here fails the next append too.
-            let _ = fs::write(&self.cursor_file, format!("{seq} {digest}\n"));
+            let _ = private::create(&self.cursor_file)
+                .and_then(|mut file| writeln!(file, "{seq} {digest}"));
         }
         taken.map(|()| self.cursor.is_some_and(|cursor| cursor.seq < last.seq))
     }

@@ -12,6 +12,7 @@ use rickbrain_audit::{History, Timeline, host_streams, pruned_until};
 use rickbrain_events::{
     Bar, Event, Origin, Record, Role, Span, StreamId, Symbol, Tick, Timeframe, Timestamp,
 };
+use rickbrain_journal::storage::patient;
 use rickbrain_journal::{Log, StreamName};
 
 use crate::export::table::{Cell, Table};
@@ -221,7 +222,7 @@ impl Folder {
             tempfile::Builder::new().make_in(&self.path, |draft| File::create_new(draft))?;
         file.write_all(bytes)?;
         file.as_file().sync_data()?;
-        file.persist(path)?;
+        patient::persist(file, path)?;
         self.written.changed += 1;
         Ok(())
     }
