@@ -4,6 +4,8 @@ import json
 import os
 import shlex
 import shutil
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,6 +17,7 @@ from components import Mail, Process, run
 from conftest import Rickbrain
 from live import Home, Host, is_trading, pair, signal_body, tick_feed, until
 from programs import TRADER, write_program
+from stand import Stand
 
 # The host holds the lock for as long as it lives.
 SERVICE = """#!/bin/bash
@@ -28,6 +31,27 @@ else
   flock lock true
 fi
 """
+# As NSSM 2.24: `stop` gives up while the host is still ending, and `start` is refused until the
+# manager has noticed that it has. The host hears of the stop only once `await_turn` returns.
+HASTY_SERVICE = """#!/bin/bash
+cd "$(dirname "$0")"
+if [[ $1 == stop ]]; then
+  touch pending
+  ({await_turn}; ./service stop; touch ended) </dev/null >/dev/null 2>&1 &
+elif [[ ! -e pending ]]; then
+  exec ./service start
+elif [[ -e ended ]]; then
+  rm pending ended
+fi
+echo "Unexpected status SERVICE_STOP_PENDING" >&2
+exit 1
+"""
+# It passes every check and runs well, but has another secret than the Expert Advisor.
+DEAF = f"export RICKBRAIN_TERMINAL_SECRET={'ab' * 32}"
+SAYS_ANOTHER_VERSION = """[[ $1 != version ]] || { "$real" "$@" | sed s/+/+other/; exit; }"""
+SAYS_PROTOCOL_99 = (
+    """[[ $1 != version ]] || { "$real" "$@" | sed -E 's/(protocol":")[0-9]+/\\199/'; exit; }"""
+)
 # It passes every check, starts, writes to the log, and dies.
 CRASHES = """[[ $1 != run ]] || exec 2> >(grep -qm1 '"event":"started"'; kill -9 $$)"""
 SAYS_FORMAT_1 = (
@@ -40,8 +64,9 @@ class Site:
         self.rickbrain, self.folder, self.stack = rickbrain, folder, ExitStack()
         self.home = Home(rickbrain, folder / "config", suspend_after_seconds=600)
         self.address, self.mail = f"127.0.0.1:{free_port()}", Mail(self.stack, folder, free_port)
+        self.terminal_port = free_port()
         (self.home.path / "host.toml").write_text(
-            f'[muscle]\nlisten = "{self.address}"\n[terminal]\nport = {free_port()}\n'
+            f'[muscle]\nlisten = "{self.address}"\n[terminal]\nport = {self.terminal_port}\n'
         )
         self.program, self.rules = folder / "bin/rickbrain", folder / "rules"
         self.program.parent.mkdir()
@@ -73,6 +98,36 @@ class Site:
         self.stack.callback(run, self.service, "stop")
         run(self.service, "start")
         until(lambda: self.status().get("stage") == "running")
+
+    def set_plan(self, **keys: object) -> None:
+        kept = [line for line in self.plan.read_text().splitlines() if line.split()[0] not in keys]
+        lines = kept + [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+        self.plan.write_text("\n".join(lines))
+
+    def manage_hastily(self, await_turn: str) -> None:
+        hasty = self.folder / "hasty"
+        hasty.write_text(HASTY_SERVICE.format(await_turn=await_turn))
+        hasty.chmod(0o755)
+        self.set_plan(stop=[str(hasty), "stop"], start=[str(hasty), "start"])
+
+    def attach(self, stand: Stand, *switches: str) -> None:
+        """The real Expert Advisor, at about the pace of real time, in a market without prices."""
+        secret = "MQL5/Files/RickBrain/secret.txt"
+        shutil.copy(self.home.path / secret, stand.root / secret)
+        stand.open_terminal(round(time.time() * 1_000))
+        for command in ("symbol BTCUSD slippage 5", *switches, f"start {self.terminal_port}"):
+            stand.tell(command)
+        done = threading.Event()
+
+        def keep_time() -> None:
+            while not done.wait(0.1):
+                stand.follow(stand.now_ms + 100, step_ms=50)
+
+        clock = threading.Thread(target=keep_time)
+        clock.start()
+        self.stack.callback(clock.join)
+        self.stack.callback(done.set)
+        until(lambda: self.status()["expert_connected"])
 
     def call(self, path: str, token: str, body: object = None) -> Any:
         data = json.dumps(body).encode() if body else None
@@ -242,6 +297,90 @@ def test_a_deploy_that_was_cut_short_is_undone(site: Site) -> None:
     site.plan.write_text(site.plan.read_text().replace("= 600", "= 1"))
     assert "cut short" in site.deploy(code=1)["reason"]
     assert site.status()["config_hash"] == first and len(site.mail.subjects()) == 1
+
+
+def test_a_stop_that_returns_early_ends_with_a_running_host(site: Site) -> None:
+    site.start("muscle")
+    first = site.status()["config_hash"]
+    site.manage_hastily("sleep 2")
+    site.commit(loss_cooldown_hours=9)
+    assert site.deploy()["outcome"] == "deployed"
+    deployed = site.status()
+    assert deployed["stage"] == "running" and deployed["config_hash"] != first
+
+    # The way back meets the same service manager.
+    unwell = site.build("unwell", SAYS_ANOTHER_VERSION)
+    assert site.deploy("--binary", unwell, code=1)["outcome"] == "rolled_back"
+    assert site.status()["config_hash"] == deployed["config_hash"]
+
+
+def test_nothing_is_switched_while_a_silent_host_holds_its_log(site: Site) -> None:
+    site.start("muscle")
+    site.commit(loss_cooldown_hours=9)
+    (lock,), rules = site.home.log.glob(".muscle-*.lock"), site.home.path / "compliance.yaml"
+    linger = f"{{ flock 8; touch held; sleep 3; cp {rules} last; }} 8>{lock} &>/dev/null &"
+    stop = f"cd {site.folder}; ./service stop; {linger} until [[ -e held ]]; do sleep 0.01; done"
+    site.set_plan(stop=["bash", "-c", stop])
+    before = rules.read_text()
+    assert site.deploy()["outcome"] == "deployed"
+    assert (site.folder / "last").read_text() == before != rules.read_text()
+
+
+def test_a_host_that_ends_after_its_stop_was_given_up_is_started_again(site: Site) -> None:
+    site.start("muscle", watch_seconds=5)
+    first, pid = site.status()["config_hash"], (site.folder / "pid").read_text()
+    site.commit(loss_cooldown_hours=9)
+    site.set_plan(stop=["false"], stop_seconds=1)
+    assert "still running" in site.deploy(code=1)["reason"]
+    assert (site.folder / "pid").read_text() == pid and site.status()["stage"] == "running"
+
+    said = site.folder / "said"
+    site.manage_hastily(f"until grep -q Keeping {said}; do sleep 0.1; done")
+    deploy = shlex.join(map(str, (site.program, "deploy", "--plan", site.plan, "--json")))
+    ending = json.loads(run("bash", "-c", f"{deploy} 2>{said}", code=1).stdout)
+    assert ending["outcome"] == "refused" and (site.folder / "pid").read_text() != pid
+    assert (site.status()["stage"], site.status()["config_hash"]) == ("running", first)
+
+
+def test_a_one_way_deploy_that_fails_leaves_its_host_running(site: Site) -> None:
+    site.start("run", "--feed", "synthetic", "--from", "2025-01-01")
+    older = site.build("older", f"{SAYS_FORMAT_1}\n[[ $1 != state ]] || exit 1")
+    older.replace(site.program)
+    once = f'[[ $1 != run ]] || ! mkdir "{site.folder}/crashed" || exit 1'
+    site.set_plan(start_seconds=8)
+    deploy = ("deploy", "--plan", site.plan, "--binary", site.build("newer", once), "--one-way")
+    assert site.rickbrain.json(*deploy, code=1)["outcome"] == "stranded"
+    assert site.status()["stage"] == "running"
+
+
+@pytest.mark.parametrize("broker", ["connected 1", "connected 0"])
+def test_a_build_that_cannot_talk_to_the_terminal_is_rolled_back(
+    stand: Stand, site: Site, broker: str
+) -> None:
+    site.start("muscle")
+    site.set_plan(start_seconds=10)
+    site.attach(stand, f"set {broker}")
+    until(lambda: (site.status()["terminal"] is None) == (broker == "connected 0"))
+    site.commit(loss_cooldown_hours=9)
+    assert site.deploy()["outcome"] == "deployed", "neither market nor broker is the build's fault"
+
+    ending = site.deploy("--binary", site.build("deaf", DEAF), code=1)
+    assert ending["outcome"] == "rolled_back" and "cannot talk to the terminal" in ending["reason"]
+    assert site.program.read_bytes() == site.rickbrain.path.read_bytes()
+    until(lambda: site.status()["expert_connected"])
+    (subject,) = site.mail.subjects()
+    assert "rolled back" in subject
+
+
+def test_a_build_for_another_expert_advisor_goes_in_only_one_way(stand: Stand, site: Site) -> None:
+    site.start("muscle")
+    site.attach(stand)
+    later = site.build("later", f"{SAYS_PROTOCOL_99}\n{DEAF}")
+    refusal = site.deploy("--binary", later, code=1)
+    assert refusal["outcome"] == "refused" and "--one-way" in refusal["reason"]
+    ending = site.deploy("--binary", later, "--one-way")
+    assert ending["outcome"] == "deployed" and "Expert Advisor" in "".join(ending["changes"])
+    assert (site.status()["stage"], site.status()["expert_connected"]) == ("running", False)
 
 
 def test_the_watchdog_mails_an_outage_once_and_its_end(site: Site) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from components import OPS, Mail, Process, run
+from components import OPS, Mail, Process, open_to_others, run
 from conftest import Rickbrain
 from live import Home, until
 
@@ -80,11 +80,13 @@ def test_systemd_accepts_the_units_and_finds_them_closed(vps: Vps, rickbrain: Ri
     units = sorted(path.name for path in vps.units.iterdir() if path.is_file())
     verified = run(*analyze, "verify", "--recursive-errors=no", "--man=no", *units)
     assert (len(units), verified.stdout + verified.stderr) == (11, "")
+    assert "\nUMask=0027\n" in (vps.units / "rickbrain-.service.d/hardening.conf").read_text()
     site = dict(re.findall(r"^(\w+)=(.*)", (vps.etc / "site.env").read_text(), re.MULTILINE))
     for name in [name for name in units if name.endswith(".service")]:
         # Out of 100, where a plain service has 96.
         run(*analyze, "security", "--offline=yes", "--threshold=20", name)
         text = (vps.units / name).read_text().replace("\\\n", "")
+        assert "UMask" not in text, "the drop-in's must hold"
         (role,) = re.findall(r"^User=rickbrain-(\w+)", text, re.MULTILINE)
         assert set(re.findall(r"^LoadCredential=.*/(\w+)\.", text, re.MULTILINE)) <= {role}
         words = shlex.split(re.findall(r"^ExecStart=(.*)", text, re.MULTILINE)[0])
@@ -151,6 +153,8 @@ def test_both_hosts_start_from_sealed_secrets(
     brain.wait_for('"event":"started"')
     assert json.loads(run(*on_windows("deploy", "status")).stdout)["link"]["connected"]
     run(*on_windows("muscle", "status"), code=2)
+    other_build = run(*on_windows("deploy", shutil.which("sh"), "-c", "printenv RICKBRAIN_TOKEN"))
+    assert other_build.stdout.strip(), "another build is run with the role's secrets"
     run(*on_windows("deploy", "halt"))
     assert until(mail.subjects), "the muscle logs in with the password that sops gave it"
 
@@ -188,11 +192,12 @@ def test_the_off_site_backup_restores_and_spares_an_earlier_one(
         feed = ("--feed", "synthetic", "--speed", "max", "--from", "2025-01-01", "--to", to)
         rickbrain.run("run", "--config", home.path, "--listen", "127.0.0.1:0", *feed)
         backup = (tools / "backup-offsite", home.log, tmp_path / state, f"offsite:{remote}")
-        run(tools / "with-secrets", *backup, env=environment)
+        run(tools / "with-secrets", *backup, env=environment, umask=0)
 
     trade_and_back_up("2025-01-02", "state")
     trade_and_back_up("2025-01-03", "state")
     heads, (folder,) = home.heads(), remote.iterdir()
+    assert open_to_others(remote) == open_to_others(tmp_path / "state") == []
     shutil.rmtree(home.log)
     (tmp_path / "new").mkdir()
     (tmp_path / "new/folder").write_text("2099-01-01T000000")
@@ -216,6 +221,7 @@ def test_the_firewall_and_rotation_files_are_accepted(vps: Vps, tmp_path: Path) 
     diary.write_text("a line\n")
     run("logrotate", "--force", "--state", tmp_path / "state", tmp_path / "rotate")
     assert (diary.read_text(), diary.with_suffix(".log.1").read_text()) == ("", "a line\n")
+    assert open_to_others(diary.parent) == []
 
 
 def test_powershell_parses_every_script_and_blocks_every_other_address() -> None:
@@ -234,6 +240,14 @@ def test_powershell_parses_every_script_and_blocks_every_other_address() -> None
     ranges = ["0.0.0.0-100.64.0.0", "100.64.0.3-100.64.0.255", "100.64.1.1-255.255.255.255"]
     printed = run(*PWSH, "-Command", check, cwd=OPS / "windows").stdout
     assert json.loads(printed) == [5, [], ranges]
+
+
+@pytest.mark.parametrize(("version", "code"), [((2, 24, 0), 1), ((2, 24, 101), 0), ((2, 25, 0), 0)])
+def test_an_nssm_that_stops_waiting_is_refused(version: tuple[int, int, int], code: int) -> None:
+    parts = "FileMajorPart={}; FileMinorPart={}; FileBuildPart={}".format(*version)
+    check = f"Import-Module ./Muscle.psm1; Assert-Nssm @{{FileName='nssm.exe'; {parts}}}"
+    done = run(*PWSH, "-Command", check, cwd=OPS / "windows", code=code)
+    assert ("is too old" in done.stderr) == bool(code)
 
 
 def test_nothing_may_dial_the_muscle_but_the_brain_and_it_dials_nothing() -> None:

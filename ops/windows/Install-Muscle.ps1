@@ -6,8 +6,8 @@ Installs the muscle as a service, closes its port to all but the brain, and has 
 Expert Advisor come back after a reboot.
 
 .DESCRIPTION
-Run it from an unpacked release, with nssm, sops, age-keygen and git on the system's PATH. It starts
-nothing. Run again, it keeps the program, the config, the keys and the secrets.
+Run it from an unpacked release, with nssm (2.24-101 or later), sops, age-keygen and git on the
+system's PATH. It starts nothing. Run again, it keeps the program, the config, the keys and the secrets.
 
 .EXAMPLE
 .\Install-Muscle.ps1 -VpnAddress 100.64.0.1 -BrainAddress 100.64.0.2 -RecoveryKey age1... -TerminalUser trader
@@ -40,7 +40,7 @@ function Install-Folder {
     New-Item -ItemType Directory -Force $Root | Out-Null
     # Before any secret is written: administrators and SYSTEM alone, in any language of Windows.
     Invoke-Program icacls $Root /inheritance:r /grant:r '*S-1-5-32-544:(OI)(CI)F' '*S-1-5-18:(OI)(CI)F'
-    foreach ($name in 'bin', 'config', 'log', 'output', 'terminal') {
+    foreach ($name in 'backup', 'bin', 'config', 'log', 'output', 'terminal') {
         New-Item -ItemType Directory -Force "$Root\$name" | Out-Null
     }
     Copy-Item "$PSScriptRoot\Muscle.psm1", "$PSScriptRoot\Invoke-WithSecrets.ps1" "$Root\bin"
@@ -79,6 +79,17 @@ function Install-Service {
     }
     foreach ($path in 'log', 'output') {
         Invoke-Program icacls "$Root\$path" /grant:r "${ServiceAccount}:(OI)(CI)M"
+    }
+}
+
+# A folder that was there before may grant more, and a file that was moved in keeps the rights it had.
+function Protect-Log {
+    $everyone, $signedIn, $users = '*S-1-1-0', '*S-1-5-11', '*S-1-5-32-545'
+    Invoke-Program icacls $Root /remove:g $everyone $signedIn $users
+    foreach ($path in "$Root\backup", "$Root\log", "$Root\output") {
+        Invoke-Program icacls $path /inheritance:e /remove:g $everyone $signedIn $users
+        # A running muscle's files come and go, so one that is missed does not end the install.
+        if (Test-Path "$path\*") { icacls "$path\*" /reset /T /C /Q }
     }
 }
 
@@ -129,10 +140,12 @@ function Install-Task {
 }
 
 Get-Command nssm, sops, age-keygen, git -CommandType Application | Out-Null
+Assert-Nssm (Get-Item @(Get-Command nssm -CommandType Application)[0].Path).VersionInfo
 if (-not (Test-Path $Terminal)) { throw "There is no terminal at $Terminal; give -Terminal." }
 Install-Folder
 Initialize-Muscle -Root $Root -Listen "${VpnAddress}:$Port" -RecoveryKey $RecoveryKey -Preset $Preset
 Install-Service
+Protect-Log
 Install-Firewall
 Install-Task
 Write-Output 'Installed. docs\runbook.md goes on from here.'

@@ -85,6 +85,15 @@ function Initialize-Muscle([string] $Root, [string] $Listen, [string] $RecoveryK
     }
 }
 
+# The plain 2.24 stops waiting for a service after 2.75 s, and the muscle may take 14 to stop.
+# It has no command that prints its version, so this takes the file's.
+function Assert-Nssm($VersionInfo) {
+    $found = [version]::new($VersionInfo.FileMajorPart, $VersionInfo.FileMinorPart, $VersionInfo.FileBuildPart)
+    if ($found -lt [version] '2.24.101') {
+        throw "$($VersionInfo.FileName) is too old. Put NSSM 2.24-101 or later first on the system's PATH."
+    }
+}
+
 # Every IPv4 address but these, as ranges for a firewall rule.
 function Get-OtherAddress([ipaddress[]] $Except) {
     $text = { param([long] $number) (24, 16, 8, 0 | ForEach-Object { ($number -shr $_) -band 255 }) -join '.' }
@@ -100,4 +109,4 @@ function Get-OtherAddress([ipaddress[]] $Except) {
     }
 }
 
-Export-ModuleMember Invoke-Program, Get-MuscleProgram, Import-Secret, Initialize-Muscle, Get-OtherAddress
+Export-ModuleMember Assert-Nssm, Invoke-Program, Get-MuscleProgram, Import-Secret, Initialize-Muscle, Get-OtherAddress

@@ -41,6 +41,9 @@ views! {
         pub uptime_seconds: u64,
         /// The account that a terminal is on line with, and the state of its Expert Advisor.
         pub terminal: Option<String>,
+        /// The Expert Advisor talks to this muscle, whether or not its broker is on line.
+        #[serde(default)]
+        pub expert_connected: bool,
         pub mt5_connected: bool,
         pub algo_trading_allowed: bool,
         pub suspend_active: bool,

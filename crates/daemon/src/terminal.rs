@@ -242,6 +242,7 @@ impl Venue for TerminalVenue {
     }
 
     fn describe(&self, status: &mut Status) {
+        status.expert_connected = self.driver.hears_expert();
         let terminal = self.driver.status();
         status.terminal = terminal.map(|terminal| {
             let Account { login, server } = &terminal.account;

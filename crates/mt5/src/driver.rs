@@ -85,6 +85,11 @@ impl TerminalDriver {
         self.gateway.status()
     }
 
+    /// Even while its terminal has no broker.
+    pub fn hears_expert(&self) -> bool {
+        self.gateway.hears_expert()
+    }
+
     /// Starts the host when it may start, records what the terminal has said, and serves the
     /// bridge's requests. Says whether more is waiting. Call it at least every second.
     pub fn advance(&mut self, host: &mut MuscleHost, machine: Now) -> Result<bool, DriverError> {

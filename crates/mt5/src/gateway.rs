@@ -158,6 +158,11 @@ impl Gateway {
         self.session.status.as_ref().filter(|status| status.online)
     }
 
+    /// Whether an Expert Advisor has proved itself and been accepted, with or without its broker.
+    pub(crate) fn hears_expert(&self) -> bool {
+        self.session.status.is_some()
+    }
+
     /// Why `active` turned away the terminal, if it has yet to meet one that it accepts.
     pub(crate) fn wrong_terminal(&self) -> Option<&str> {
         self.objection.as_deref().filter(|_| !self.has_met_terminal)

@@ -27,7 +27,7 @@ pub use gateway::{Gateway, Past, Settings};
 pub use reply::Status;
 pub use secret::{BadSecret, Secret};
 pub use survey::{Survey, Surveyed};
-pub use wire::Wire;
+pub use wire::{PROTOCOL_VERSION, Wire};
 
 /// As many as `host.toml` may list.
 pub const SYMBOLS_MAX: usize = 500;

@@ -8,7 +8,7 @@ use rickbrain_events::{Span, Timestamp};
 use crate::Secret;
 use crate::fields::word;
 
-pub(crate) const PROTOCOL_VERSION: &str = "2";
+pub const PROTOCOL_VERSION: &str = "2";
 const HELLO_BYTES_MAX: usize = 256;
 /// A snapshot of 20,000 positions.
 const LINE_BYTES_MAX: usize = 4 << 20;

@@ -31,7 +31,7 @@ pub(crate) struct Options {
     /// Go on although the new build decides the last day otherwise
     #[arg(long)]
     accept_changes: bool,
-    /// Go on although the installed build may not read the new one's log, or speak its link
+    /// Go on although the two builds differ in their log, their link or their Expert Advisor
     #[arg(long)]
     one_way: bool,
     /// Go on soon after a rollback, with a release that has failed, or over edits made here

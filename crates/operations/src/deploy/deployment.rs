@@ -3,21 +3,22 @@
 //! The installed release is first copied to `fallback`, which is there for exactly as long as the
 //! outcome is open. So a deploy that was cut short anywhere is undone by the next.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 
 use rickbrain_daemon::Mailer;
 use rickbrain_events::{Digest, Span, Timestamp};
+use rickbrain_journal::storage::private;
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::host::Host;
 use crate::deploy::probation::Expected;
-
 use crate::deploy::release::Release;
 use crate::deploy::{Ending, Error, Plan, Proposal, Result, at, files};
 
 /// No deploy starts for this long, and one that is forced and fails too sends no second mail.
 pub(crate) const QUIET_AFTER_ROLLBACK: Span = Span::minutes(15);
+const NO_HEALTHY_HOST: &str = "A deploy left no healthy host";
 
 pub struct Deployment {
     pub(crate) host: Host,
@@ -41,7 +42,7 @@ impl Deployment {
     pub fn open(plan: Plan, clock: fn() -> Timestamp, say: fn(&str)) -> Result<Self> {
         let (mailer, host) = (Mailer::from_env()?, Host::new(plan)?);
         let path = host.plan.state.join("lock");
-        let turn = fs::create_dir_all(&host.plan.state).and_then(|()| File::create(&path));
+        let turn = private::create_directory(&host.plan.state).and_then(|()| File::create(&path));
         let turn = turn.map_err(at(&path))?;
         turn.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::Failed("another deploy is under way".to_owned()),
@@ -87,9 +88,11 @@ impl Deployment {
         files::remove_folder(&spare)?;
         self.installed().copy_to(&Release::in_folder(&spare))?;
         files::move_folder(&spare, &fallback)?;
+        let terminal = proposal.expected.terminal && self.host.hears_terminal();
         (self.say)("Stopping the host");
         if let Err(reason) = self.host.stop() {
-            return files::move_folder(&fallback, &spare).map(|()| Ending::Refused { reason });
+            let ending = self.give_up(reason);
+            return files::move_folder(&fallback, &spare).map(|()| ending);
         }
         // The host went on writing after the proposal was checked.
         if proposal.lowers_format
@@ -97,7 +100,7 @@ impl Deployment {
         {
             return self.go_back(reason, Some(proposal));
         }
-        if let Err(reason) = self.switch(proposal) {
+        if let Err(reason) = self.switch(proposal, terminal) {
             return self.go_back(reason, Some(proposal));
         }
         files::move_folder(&fallback, &self.folder("previous"))?;
@@ -106,12 +109,21 @@ impl Deployment {
         Ok(Ending::Deployed)
     }
 
-    fn switch(&self, proposal: &Proposal) -> Result<(), String> {
+    /// After a stop that failed, or that is only late.
+    fn give_up(&self, reason: String) -> Ending {
+        (self.say)(&format!("Keeping the old release, since {reason}"));
+        let Err(why) = self.host.keep_running() else { return Ending::Refused { reason } };
+        let reason = format!("{reason}; and then {why}");
+        let body = format!("Nothing was installed: {reason}.\nAct now.\n");
+        Ending::Stranded { reason, mailed: self.mail(NO_HEALTHY_HOST, &body) }
+    }
+
+    fn switch(&self, proposal: &Proposal, terminal: bool) -> Result<(), String> {
         let heads = self.host.heads().map_err(|cause| cause.to_string())?;
         proposal.candidate.copy_to(&self.installed()).map_err(|cause| cause.to_string())?;
         let seconds = self.host.plan.watch_seconds;
         (self.say)(&format!("Starting the new release, which must stay well for {seconds} s"));
-        self.host.start(proposal.expected.clone())?;
+        self.host.start(Expected { terminal, ..proposal.expected.clone() })?;
         // This build cannot read segments of a later format.
         if proposal.raises_format { Ok(()) } else { self.host.still_holds(&heads) }
     }
@@ -132,10 +144,7 @@ impl Deployment {
             Err(why) => {
                 let reason = format!("{reason}; and there was no way back: {why}");
                 let body = format!("The new release failed: {reason}.\nAct now.\n\n{changes}\n");
-                Ending::Stranded {
-                    reason,
-                    mailed: self.mail("A deploy left no healthy host", &body),
-                }
+                Ending::Stranded { reason, mailed: self.mail(NO_HEALTHY_HOST, &body) }
             }
         };
         if matches!(ending, Ending::RolledBack { mailed: true, .. }) {
@@ -146,22 +155,26 @@ impl Deployment {
         self.note(&past).map(|()| ending)
     }
 
+    /// It does not ask for the partner or the terminal: their absence may be why the new release failed.
     fn restore(&self, may_be_unreadable: bool) -> Result<(), String> {
         let old = self.fallback();
-        let check = || if may_be_unreadable { self.require_readable_by(&old) } else { Ok(()) };
-        // A host that half works is better than one that cannot start.
+        if let Err(why) = self.put_back(&old, may_be_unreadable) {
+            // A host that half works is better than none.
+            let unwell = self.host.keep_running().err().map(|why| format!("; and {why}"));
+            return Err(why + &unwell.unwrap_or_default());
+        }
+        let version = old.about().ok().map(|about| about.version);
+        self.host.start(Expected { version, config_hash: old.check().ok(), ..Expected::default() })
+    }
+
+    fn put_back(&self, old: &Release, may_be_unreadable: bool) -> Result<(), String> {
+        let check = || if may_be_unreadable { self.require_readable_by(old) } else { Ok(()) };
         check()?;
         // Even if the failed host will not stop, the next start must find the old files.
         let stopped = self.host.stop();
         // It may have written its first record of the new format since the last check.
-        if let Err(unreadable) = check() {
-            let anything = Expected { version: None, config_hash: None, link: false };
-            let restarted = self.host.start(anything).err().map(|why| format!("; and {why}"));
-            return Err(unreadable + &restarted.unwrap_or_default());
-        }
-        old.copy_to(&self.installed()).map_err(|cause| cause.to_string()).and(stopped)?;
-        let version = old.about().ok().map(|about| about.version);
-        self.host.start(Expected { version, config_hash: old.check().ok(), link: false })
+        check()?;
+        old.copy_to(&self.installed()).map_err(|cause| cause.to_string()).and(stopped)
     }
 
     pub(crate) fn require_readable_by(&self, release: &Release) -> Result<(), String> {

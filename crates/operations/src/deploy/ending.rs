@@ -9,7 +9,7 @@ use serde::Serialize;
 pub enum Ending {
     Unchanged,
     Checked,
-    /// The host was not touched.
+    /// Nothing was installed, and the host is as it was.
     Refused {
         reason: String,
     },

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use rickbrain_journal::storage::patient;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -29,17 +30,13 @@ pub(crate) fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
             set_mode(folder, RUNNABLE)?;
         }
         // What an earlier try left. A program that is still running stays, and does no harm.
-        let _ = [&draft, &aside].map(fs::remove_file);
+        let _ = (patient::remove_file(&draft), fs::remove_file(&aside));
         let mut file = File::create_new(&draft)?;
         file.write_all(bytes)?;
         set_mode(&draft, mode)?;
         file.sync_all()?;
         drop(file);
-        match fs::rename(&draft, path) {
-            // Windows lets a running program, such as this one, be moved and not replaced.
-            Err(_) if cfg!(windows) => fs::rename(path, &aside).and(fs::rename(&draft, path)),
-            renamed => renamed,
-        }
+        patient::replace(&draft, path, &aside).map(drop)
     };
     write().map_err(at(path))
 }
@@ -55,7 +52,7 @@ fn set_mode(_: &Path, _: u32) -> io::Result<()> {
 }
 
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {
-    match fs::remove_dir_all(path) {
+    match patient::remove_dir_all(path) {
         Err(cause) if cause.kind() != ErrorKind::NotFound => Err(at(path)(cause)),
         _ => Ok(()),
     }
@@ -63,7 +60,7 @@ pub(crate) fn remove_folder(path: &Path) -> Result<()> {
 
 pub(crate) fn move_folder(from: &Path, to: &Path) -> Result<()> {
     remove_folder(to)?;
-    fs::rename(from, to).map_err(at(to))
+    patient::rename(from, to).map_err(at(to))
 }
 
 /// Notes between runs. Losing them costs a repeated mail at worst, so it stops nothing.

@@ -1,12 +1,13 @@
 //! The host that a deploy stops, starts and watches.
 
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use rickbrain_auth::{Credential, Secrets};
 use rickbrain_daemon::{Client, ClientError, Settings};
 use rickbrain_events::{Role, Timestamp};
-use rickbrain_journal::{Head, Log, StreamName};
+use rickbrain_journal::{Disk, Head, Log, StreamName};
 use rickbrain_node::link::branches;
 use tokio::time::Instant;
 
@@ -15,6 +16,9 @@ use crate::deploy::process::{self, BRIEFLY};
 use crate::deploy::{Error, Plan, Result};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(500);
+const END_PERIOD: Duration = Duration::from_millis(100);
+const START_PERIOD: Duration = Duration::from_secs(1);
+const ROLES: [Role; 2] = [Role::Muscle, Role::Brain];
 
 pub(crate) struct Host {
     pub(crate) plan: Plan,
@@ -53,32 +57,87 @@ impl Host {
         Ok(Client::new(&address, token).and_then(|client| client.get("/api/v1/status")))
     }
 
-    /// Service managers differ on whether stopping what is stopped is an error, so it looks.
+    /// Returns once the host has ended, whatever `stop` says and however early it returns. Service
+    /// managers also differ on whether stopping what is stopped is an error.
     pub(crate) fn stop(&self) -> Result<(), String> {
         let complaint = run(&self.plan.stop).map(|why| format!(": {why}")).unwrap_or_default();
-        self.look().map_or(Ok(()), |_| Err(format!("`stop` left the host running{complaint}")))
+        match self.await_end() {
+            true => Ok(()),
+            false => Err(format!(
+                "the host was still running {} s after `stop`{complaint}",
+                self.plan.stop_seconds
+            )),
+        }
+    }
+
+    fn await_end(&self) -> bool {
+        let began = Instant::now();
+        while !self.has_ended() {
+            if began.elapsed().as_secs() >= self.plan.stop_seconds {
+                return false;
+            }
+            std::thread::sleep(END_PERIOD);
+        }
+        true
+    }
+
+    /// A host that hangs gives no answer, and one that ends lets go of its port and its log at
+    /// different times. The next needs both.
+    fn has_ended(&self) -> bool {
+        let listens = |address| TcpStream::connect_timeout(&address, LOOK_PERIOD).is_ok();
+        let is_a_hosts = |name: &StreamName| ROLES.contains(&name.id().role());
+        !self.settings.local_address(self.plan.side()).is_ok_and(listens)
+            && !Disk::new(self.log_directory()).locked_streams().iter().any(is_a_hosts)
     }
 
     /// Returns once the host has stayed well for as long as the plan says.
     pub(crate) fn start(&self, expected: Expected) -> Result<(), String> {
-        let complaint = run(&self.plan.start).map(|why| format!(" (`start` said: {why})"));
+        let (mut complaint, mut tried_at) = (run(&self.plan.start), Instant::now());
+        let watched = self.watch(expected, || {
+            // A service manager refuses while it still counts the last host as stopping.
+            if complaint.is_some() && tried_at.elapsed() >= START_PERIOD && self.has_ended() {
+                (complaint, tried_at) = (run(&self.plan.start), Instant::now());
+            }
+        });
+        let said = complaint.map(|why| format!(" (`start` said: {why})")).unwrap_or_default();
+        watched.map_err(|reason| reason + &said)
+    }
+
+    /// Leaves whatever is installed running. A host that was told to stop may yet do so.
+    pub(crate) fn keep_running(&self) -> Result<(), String> {
+        if !self.has_ended() {
+            let Err(unwell) = self.watch(Expected::default(), || {}) else { return Ok(()) };
+            if !self.await_end() {
+                // This takes back a stop that a service manager still has in hand.
+                run(&self.plan.start);
+                return Err(unwell);
+            }
+        }
+        self.start(Expected::default())
+    }
+
+    fn watch(&self, expected: Expected, mut between_looks: impl FnMut()) -> Result<(), String> {
         let [silence, watch] =
             [self.plan.start_seconds, self.plan.watch_seconds].map(Duration::from_secs);
         let (mut probation, began) = (Probation::new(expected, silence, watch), Instant::now());
         loop {
             let seen = self.look();
-            match probation.observe(began.elapsed(), seen) {
-                Ok(true) => return Ok(()),
-                Ok(false) => std::thread::sleep(LOOK_PERIOD),
-                Err(reason) => return Err(reason + &complaint.unwrap_or_default()),
+            if probation.observe(began.elapsed(), seen)? {
+                return Ok(());
             }
+            std::thread::sleep(LOOK_PERIOD);
+            between_looks();
         }
+    }
+
+    pub(crate) fn hears_terminal(&self) -> bool {
+        self.look().is_ok_and(|seen| seen.hears_terminal())
     }
 
     /// The end of each host's stream.
     pub(crate) fn heads(&self) -> Result<Vec<(StreamName, Head)>> {
         let (log, mut heads) = (Log::on_disk(self.log_directory()), Vec::new());
-        for role in [Role::Muscle, Role::Brain] {
+        for role in ROLES {
             if let Some(name) = branches::main_stream(&log, role)?.map(StreamName::from) {
                 heads.push((name.clone(), log.head(&name)?));
             }

@@ -20,6 +20,9 @@ pub struct Plan {
     pub(crate) branch: Option<String>,
     pub(crate) stop: Vec<String>,
     pub(crate) start: Vec<String>,
+    /// A host ends by itself within 14 s of being told to.
+    #[serde(default = "seconds::<30>")]
+    pub(crate) stop_seconds: u64,
     #[serde(default = "seconds::<30>")]
     pub(crate) start_seconds: u64,
     #[serde(default = "seconds::<60>")]

@@ -1,7 +1,8 @@
 //! Whether a host that was just started is well.
 //!
 //! Only what a build or a config can be blamed for counts. A closed market, an absent broker, a halt
-//! and a partner that still has the old config do not, and so are not even looked at.
+//! and a partner that still has the old config do not, and so are not even looked at. An Expert
+//! Advisor talks through all of those, so one that has fallen silent does count.
 
 use std::time::Duration;
 
@@ -20,6 +21,16 @@ pub(crate) struct Seen {
     pub(crate) stage: String,
     pub(crate) uptime_seconds: u64,
     pub(crate) link: SeenLink,
+    #[serde(default)]
+    expert_connected: bool,
+    /// All that the first release says of its terminal, and only while the broker is on line.
+    terminal: Option<String>,
+}
+
+impl Seen {
+    pub(crate) fn hears_terminal(&self) -> bool {
+        self.expert_connected || self.terminal.is_some()
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -34,6 +45,8 @@ pub(crate) struct Expected {
     pub(crate) config_hash: Option<String>,
     /// The partner was there before the switch.
     pub(crate) link: bool,
+    /// And so was an Expert Advisor that this build should accept.
+    pub(crate) terminal: bool,
 }
 
 pub(crate) struct Probation {
@@ -46,6 +59,8 @@ pub(crate) struct Probation {
     misses: u32,
     uptime_seconds: u64,
     running_since: Option<Duration>,
+    /// Without a break, since a build may accept the Expert Advisor and then hang up, over and over.
+    terminal_since: Option<Duration>,
 }
 
 impl Probation {
@@ -59,6 +74,7 @@ impl Probation {
             misses: 0,
             uptime_seconds: 0,
             running_since: None,
+            terminal_since: None,
         }
     }
 
@@ -84,7 +100,7 @@ impl Probation {
         };
         self.misses = 0;
         let is_other = |wanted: &Option<String>, is| wanted.as_ref().is_some_and(|it| it != is);
-        let Seen { version, config_hash, stage, uptime_seconds, link } = &seen;
+        let Seen { version, config_hash, stage, uptime_seconds, link, .. } = &seen;
         if is_other(&self.expected.version, version)
             || is_other(&self.expected.config_hash, config_hash)
         {
@@ -93,14 +109,23 @@ impl Probation {
         if *uptime_seconds < std::mem::replace(&mut self.uptime_seconds, *uptime_seconds) {
             return Err("it exited, and was started again".to_owned());
         }
+        self.terminal_since = self.terminal_since.or(Some(now)).filter(|_| seen.hears_terminal());
         match stage.as_str() {
             "running" => {
                 let well_for = now - *self.running_since.get_or_insert(now);
                 let lacks_link = self.expected.link && !link.connected;
-                if lacks_link && well_for >= self.watch.max(self.silence_max) {
+                let is_late = well_for >= self.watch.max(self.silence_max);
+                if lacks_link && is_late {
                     return Err("it has no link to its partner, which it had before".to_owned());
                 }
-                Ok(!lacks_link && well_for >= self.watch)
+                if self.expected.terminal && self.terminal_since.is_none() && is_late {
+                    return Err(
+                        "it cannot talk to the terminal, which was connected before".to_owned()
+                    );
+                }
+                let keeps_terminal = !self.expected.terminal
+                    || self.terminal_since.is_some_and(|since| now - since >= self.watch);
+                Ok(!lacks_link && keeps_terminal && well_for >= self.watch)
             }
             "starting" | "restoring" if now < LOADING_MAX => {
                 self.running_since = None;
@@ -116,9 +141,14 @@ mod tests {
     use super::*;
 
     /// A letter a second: silent, starting, running with and without its link, running after a
-    /// restart, stuck, and of another version. Gives the second of the verdict.
+    /// restart, without its terminal, stuck, and of another version. Gives the second of the verdict.
     fn verdict(story: &str) -> Option<(u64, Result<(), String>)> {
-        let expected = Expected { version: Some("new".to_owned()), config_hash: None, link: true };
+        let expected = Expected {
+            version: Some("new".to_owned()),
+            config_hash: None,
+            link: true,
+            terminal: true,
+        };
         let mut probation =
             Probation::new(expected, Duration::from_secs(5), Duration::from_secs(3));
         story.chars().zip(1..).find_map(|(letter, second)| {
@@ -132,6 +162,7 @@ mod tests {
                 stage: stage.to_owned(),
                 uptime_seconds: if letter == '0' { 0 } else { second },
                 link: SeenLink { connected: letter != 'r' },
+                expert_connected: letter != 't' && letter != 's',
                 ..Seen::default()
             };
             let seen = if letter == '.' { Err("no answer".to_owned()) } else { Ok(seen) };
@@ -141,10 +172,23 @@ mod tests {
     }
 
     #[test]
-    fn a_slow_start_a_late_link_and_a_missed_answer_are_forgiven() {
-        for story in ["RRRR", "..ssssssssRRRR", "rrrrR", "R..R", "RRssRRRR"] {
+    fn a_slow_start_a_late_link_or_terminal_and_a_missed_answer_are_forgiven() {
+        for story in ["RRRR", "..ssssssssRRRR", "rrrrR", "R..R", "RRssRRRR", "ttttRRRR", "RRtRRRR"]
+        {
             assert_eq!(verdict(story), Some((story.len() as u64, Ok(()))), "{story}");
         }
+    }
+
+    #[test]
+    fn the_first_release_has_a_terminal_when_it_names_one_and_a_feed_is_none() {
+        let hears = |terminal: Option<&str>| {
+            let status = serde_json::json!({
+                "version": "0.1.0", "config_hash": "", "stage": "running", "uptime_seconds": 1,
+                "link": { "connected": false }, "mt5_connected": true, "terminal": terminal,
+            });
+            serde_json::from_value::<Seen>(status).unwrap().hears_terminal()
+        };
+        assert!(hears(Some("login 5001 at Demo; the Expert Advisor is SYNCED")) && !hears(None));
     }
 
     #[test]
@@ -157,6 +201,8 @@ mod tests {
             ("RRx", "stuck"),
             (".v", "is old"),
             ("rrrrrr", "no link"),
+            ("tttttt", "terminal"),
+            ("RtRRtRRt", "terminal"),
         ];
         for (story, reason) in cases {
             let (second, judged) = verdict(story).unwrap();

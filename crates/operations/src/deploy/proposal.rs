@@ -13,6 +13,9 @@ use crate::deploy::process::{self, AT_LENGTH, BRIEFLY, Ran};
 use crate::deploy::release::{Release, hashed_files};
 use crate::deploy::{About, Edition, Ending, Error, Result};
 
+const NEEDS_ITS_EXPERT: &str = "The new build refuses the terminal's Expert Advisor, which will guard \
+                                alone. Install the new build's own straight afterwards.";
+
 pub struct Request {
     pub binary: Option<PathBuf>,
     pub branch: Option<String>,
@@ -30,6 +33,7 @@ pub struct Proposal {
     pub(crate) candidate: Release,
     /// Of the program and the config.
     pub(crate) id: Digest,
+    /// The terminal only if the old host still has it when it is stopped.
     pub(crate) expected: Expected,
     /// The installed build may be unable to read what this one writes.
     pub(crate) raises_format: bool,
@@ -68,7 +72,8 @@ impl Deployment {
         let seen = self.host.look_first()?;
         let runs_it =
             seen.as_ref().is_none_or(|it| it.version == new.version && it.config_hash == new_hash);
-        let was_linked = seen.is_some_and(|seen| seen.link.connected);
+        let was_linked = seen.as_ref().is_some_and(|seen| seen.link.connected);
+        let had_terminal = seen.is_some_and(|seen| seen.hears_terminal());
         let change = |is_new, old: &str, new: &str| match is_new {
             true => format!("{old} -> {new}"),
             false => format!("{new}, as before"),
@@ -87,11 +92,19 @@ impl Deployment {
                 version: Some(new.version.clone()),
                 config_hash: Some(new_hash),
                 link: was_linked && !request.one_way,
+                terminal: new.terminal_protocol == old.terminal_protocol,
             },
             raises_format: new.log_format > old.log_format,
             lowers_format: new.log_format < old.log_format,
         };
         self.judge_build(&mut proposal, &request, &old, &new);
+        if had_terminal && !proposal.expected.terminal {
+            proposal.changes.push(NEEDS_ITS_EXPERT.to_owned());
+            proposal.object_if(
+                !request.one_way,
+                "the new build would refuse the Expert Advisor that is connected; give --one-way",
+            );
+        }
         if !request.force {
             self.judge_by_the_past(&mut proposal, old_hash.filter(|_| is_new_config));
         }

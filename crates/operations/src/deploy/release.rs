@@ -8,6 +8,7 @@ use std::process::Command;
 use rickbrain_config::{
     COMPLIANCE_FILE, MODELS_FOLDER, STRATEGIES_FILE, THRESHOLDS_FILE, is_python, read_strategies,
 };
+use rickbrain_journal::storage::patient;
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::files::{self, READABLE, RUNNABLE};
@@ -32,6 +33,13 @@ pub struct About {
     pub platform: String,
     /// It writes this one, and reads every earlier one.
     pub log_format: u32,
+    /// It refuses an Expert Advisor that speaks any other.
+    #[serde(default = "first_protocol")]
+    pub terminal_protocol: String,
+}
+
+fn first_protocol() -> String {
+    "1".to_owned()
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -110,7 +118,7 @@ impl Release {
             !hashed.contains(name) && (*name == STRATEGIES_FILE || !self.config.join(name).exists())
         };
         for path in former.iter().filter(is_left_behind).map(|name| target.config.join(name)) {
-            fs::remove_file(&path).map_err(at(&path))?;
+            patient::remove_file(&path).map_err(at(&path))?;
         }
         files::replace(&target.program, &files::read(&self.program)?, RUNNABLE)
     }
