@@ -6,7 +6,8 @@ from typing import Any
 
 
 def new_key(path: Path, kind: str = "ed25519") -> Path:
-    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", "", "-f", path], check=True)
+    """`kind` may go on with a size, as in `rsa -b 3072`."""
+    subprocess.run(["ssh-keygen", "-q", "-t", *kind.split(), "-N", "", "-f", path], check=True)
     return path
 
 

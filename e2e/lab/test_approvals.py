@@ -1,5 +1,6 @@
 """Promotion, lifting a halt and pruning, with signatures from the real ssh-keygen."""
 
+import base64
 import json
 import shutil
 import subprocess
@@ -43,6 +44,32 @@ def test_a_promotion_and_the_way_back(
     desk.approve(desk.json("lab", "promote", "--back"))
     assert desk.config_hash() == before
     assert "works only once" in desk.approve(request, code=1).stderr
+
+
+def test_each_size_of_key_approves_or_is_refused_by_name(
+    rickbrain: Any, tmp_path: Path, walk: Path
+) -> None:
+    desk = Desk(rickbrain, tmp_path)
+    run, signers = sweep(desk, walk), desk.config / "allowed_signers"
+    for number, kind in enumerate(["ecdsa -b 384", "ecdsa -b 521", "rsa -b 2048", "rsa -b 4608"]):
+        desk.key = new_key(tmp_path / f"key-{number}", kind)
+        signers.write_text(f"operator {desk.key.with_suffix('.pub').read_text()}")
+        other, request = ask(desk, run), ask(desk, run)
+        assert "another request" in desk.approve(request, sign(other, desk.key), code=1).stderr
+        desk.approve(request)
+        desk.approve(desk.json("lab", "promote", "--back"))
+
+    good, weak = signers.read_text(), new_key(tmp_path / "weak", "rsa -b 1024")
+    # OpenSSH 10 makes no DSA key, so this one is only well formed.
+    dsa = b"".join(len(part).to_bytes(4, "big") + part for part in [b"ssh-dss", *[b"\x05"] * 4])
+    for public, cause in [
+        (weak.with_suffix(".pub").read_text(), "line 2: this RSA key has 1024 bits"),
+        (f"ssh-dss {base64.b64encode(dsa).decode()}", "line 2: a key of type ssh-dss"),
+    ]:
+        signers.write_text(f"{good}old {public}")
+        assert cause in desk.run("lab", "promote", run, "--over-failed-gate", code=2).stderr
+        signers.write_text(f'{good}old namespaces="git" {public}')
+        ask(desk, run)
 
 
 def test_what_is_refused(rickbrain: Any, tmp_path: Path, walk: Path) -> None:

@@ -5,6 +5,7 @@
 
 mod claim;
 mod install;
+mod key;
 mod ledger;
 mod manifest;
 mod register;

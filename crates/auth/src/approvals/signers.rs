@@ -7,6 +7,7 @@ use rickbrain_config::read_text;
 use rickbrain_events::Timestamp;
 use ssh_key::{HashAlg, PublicKey, SshSig};
 
+use crate::approvals::key::{check_usable, has_signed};
 use crate::approvals::{Error, Refusal, file_error};
 
 pub const SIGNERS_FILE: &str = "allowed_signers";
@@ -57,10 +58,9 @@ impl Signers {
                     && key.key_data() == signature.public_key()
             });
         let signer = allowed.ok_or_else(|| Refusal::UnknownKey(fingerprint.to_string()))?;
-        signer
-            .key
-            .verify(NAMESPACE, text.as_bytes(), &signature)
-            .map_err(|_| Refusal::OtherText)?;
+        if !has_signed(&signer.key, text, &signature) {
+            return Err(Refusal::OtherText);
+        }
         Ok(format!("{} ({fingerprint})", signer.name))
     }
 }
@@ -92,6 +92,10 @@ impl Signer {
                 "cert-authority" => signer.may_sign_here = false,
                 _ => return Err(format!("unknown option `{name}`")),
             }
+        }
+        // The file may be shared with Git, whose keys are none of our business.
+        if signer.may_sign_here {
+            check_usable(&signer.key)?;
         }
         Ok(signer)
     }
