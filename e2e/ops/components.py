@@ -8,9 +8,9 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.request import ProxyHandler, build_opener
 
 from live import until
@@ -161,12 +161,21 @@ class Nats:
                         return one | {"node": node}
         return None
 
-    def ask(self, user: str, requests: list[tuple[str, bytes]]) -> Iterator[Any]:
+    @contextmanager
+    def connected(self, user: str) -> Iterator[tuple[socket.socket, BinaryIO]]:
         """The bare protocol, so that the tests do not read through the code that they check."""
         with socket.create_connection(("127.0.0.1", self.clients[min(self.nodes)]), 60) as link:
-            wire = link.makefile("rb")
             hello = {"verbose": False, "user": user, "pass": login(user)["NATS_PASSWORD"]}
             link.sendall(f"CONNECT {json.dumps(hello)}\r\nSUB _INBOX.test 1\r\n".encode())
+            yield link, link.makefile("rb")
+
+    def may_publish(self, user: str, subject: str) -> bool:
+        with self.connected(user) as (link, wire):
+            link.sendall(f"PUB {subject} 0\r\n\r\nPING\r\n".encode())
+            return next(line for line in wire if line.startswith((b"PONG", b"-ERR"))) == b"PONG\r\n"
+
+    def ask(self, user: str, requests: list[tuple[str, bytes]]) -> Iterator[Any]:
+        with self.connected(user) as (link, wire):
             for subject, body in requests:
                 link.sendall(f"PUB {subject} _INBOX.test {len(body)}\r\n".encode() + body + b"\r\n")
                 while not (line := wire.readline()).startswith((b"MSG", b"-ERR")):

@@ -274,3 +274,42 @@ def test_a_sweep_over_two_workers_survives_one(
     remote = run(client.rickbrain.path, *own, "--nats", nats.url, env=login("lab"))
     assert report(remote.stdout) == report(client.rickbrain.run(*own).stdout)
     assert len(survivor.said("Running a job")) > jobs
+
+
+def test_only_the_lab_may_acknowledge_and_only_jobs_in_either_form(nats: Nats) -> None:
+    def may(user: str, subject: str) -> bool:
+        return nats.may_publish(user, f"$JS.ACK.{subject}.worker.1.2.3.4.5")
+
+    for before in ("", "_.account.", "domain.account."):
+        assert may("lab", f"{before}rickbrain-jobs")
+        assert not may("lab", f"{before}rickbrain-log-main")
+        assert not may("follow", f"{before}rickbrain-jobs")
+
+
+def test_a_job_that_cannot_be_acknowledged_is_not_run_and_fails_its_run(
+    client: Client, shared: Path, tmp_path: Path, free_port: Callable[[], int]
+) -> None:
+    port, settings = free_port(), tmp_path / "server.conf"
+    lab = {"user": "lab", "password": login("lab")["NATS_PASSWORD"]}
+    users = [lab | {"permissions": {"publish": {"deny": "$JS.ACK.>"}}}]
+    settings.write_text(json.dumps({"authorization": {"users": users}}, indent=1))
+    options = (
+        "-c",
+        settings,
+        "-a",
+        "127.0.0.1",
+        "-p",
+        port,
+        "--jetstream",
+        "--store_dir",
+        tmp_path,
+    )
+    Process(client.stack, "nats-server", *options).wait_for("Server is ready")
+    client.url = f"127.0.0.1:{port}"
+    worker = client.start("lab", "worker")
+    data = (shared / "data/market/btcusd_m5_2025.csv", "--symbol", "BTCUSD", "--to", "2025-02-01")
+    asker = client.start("lab", "challenge", *data, "--days", 10, "--every", 20, "--paths", 1)
+    for process in (asker, worker):
+        process.wait_for("takes no acknowledgement")
+        assert process.process.wait(600) == 1
+    assert not worker.said("Running a job")

@@ -11,6 +11,7 @@ use futures_util::StreamExt;
 use rickbrain_events::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 
 use crate::nats::shelf::Shelf;
 use crate::nats::{Cluster, Error, Result, encode, unavailable};
@@ -22,6 +23,9 @@ const SILENCE_MAX: Duration = Duration::from_secs(10);
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
 /// A job that has outlived this many workers is what kills them.
 const DELIVERIES_MAX: i64 = 5;
+/// Together these outlast an election, in which an acknowledgement may be lost.
+const ACK_TRIES: u32 = 3;
+const ACK_TIME_MAX: Duration = Duration::from_secs(5);
 const POLL_PERIOD: Duration = Duration::from_millis(100);
 const QUIET_POLLS_A_CHECK: u32 = 50;
 /// Jobs, answers and a build's consumer, once nobody asks for them.
@@ -141,13 +145,16 @@ impl Queue {
     ) -> Result<()> {
         let (cluster, message) = (&self.jobs.cluster, Arc::new(self.take()?));
         let heartbeat = cluster.runtime.spawn(keep_claim(Arc::clone(&message)));
+        // A job that cannot be acknowledged would be handed out again every few seconds.
+        let claim = self.acknowledge(&message, AckKind::Progress);
         if let Some(Order { session, place, job }) = self.data.decode(&message.payload)? {
             let deliveries = message.info().map_or(1, |info| info.delivered);
             if deliveries > 1 {
                 self.say("Taking over a job from a worker that went silent");
             }
-            let answer = match deliveries {
-                ..=DELIVERIES_MAX => work(job),
+            let answer = match (&claim, deliveries) {
+                (Err(refusal), _) => Err(refusal.to_string()),
+                (_, ..=DELIVERIES_MAX) => work(job),
                 _ => Err(format!("{DELIVERIES_MAX} workers died on one job; it may lack memory")),
             };
             let answer: Answer<A> = (place, answer);
@@ -155,9 +162,25 @@ impl Queue {
             self.answers.publish(&subject, self.data.wrap(&encode(&answer))?)?;
         }
         heartbeat.abort();
-        // If this is lost the job is done again, and that answer is ignored.
-        let _ = cluster.runtime.block_on(message.ack());
-        Ok(())
+        claim?;
+        self.acknowledge(&message, AckKind::Ack)
+    }
+
+    /// A server answers no message that it refuses, so a refusal is silence from one that is up.
+    fn acknowledge(&self, message: &Message, kind: AckKind) -> Result<()> {
+        let cluster = &self.jobs.cluster;
+        for _ in 0..ACK_TRIES {
+            let send = async { timeout(ACK_TIME_MAX, message.double_ack_with(kind)).await };
+            if let Ok(Ok(())) = cluster.runtime.block_on(send) {
+                return Ok(());
+            }
+            cluster.endure(async || self.consumer().await)?;
+        }
+        Err(Error::Failed(
+            "NATS hands out jobs and takes no acknowledgement of them; let this user publish to \
+             $JS.ACK.rickbrain-jobs.> and $JS.ACK.*.*.rickbrain-jobs.>"
+                .to_owned(),
+        ))
     }
 
     fn take(&self) -> Result<Message> {
