@@ -98,7 +98,11 @@ def test_requests_and_replies_agree_with_the_document(
         if faults(target, document):
             return 422, {}
         reply = document["paths"][urlsplit(target).path]["get"]["responses"]["200"]
-        return 200, example(reply["content"]["application/json"]["schema"], document, whole)
+        body = example(reply["content"]["application/json"]["schema"], document, whole)
+        if "currency/price" in target:
+            # The bars of several pairs each get a symbol, which the document leaves out.
+            body["results"][0]["symbol"] = "EURUSD=X"
+        return 200, body
 
     with stand_in(answer) as url:
         site = home(rickbrain, tmp_path / "a", {}, openbb(url, version=document["preset"]))

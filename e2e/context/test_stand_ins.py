@@ -169,7 +169,7 @@ def test_timeouts_open_the_breaker_a_late_answer_is_ignored_and_a_restart_forget
         host.stop()
 
     print(screen)
-    assert "vix is EXPIRED, and never answered; last error E-EMPTY" in screen
+    assert "vix is EXPIRED, and never answered; last error E-EMPTY (HTTP 204)" in screen
     assert "local (small) is PAUSED" in screen and "E-BREAKER" in screen and "E-TIMEOUT" in screen
     assert "2 of 200 requests, 640 of" in screen
     assert {"context_expired": {"feed": "vix"}} in data(site, "alert")

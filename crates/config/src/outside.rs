@@ -15,7 +15,7 @@ sections! {
         fresh_minutes: u32 = 1,
         acceptable_minutes: u32 = 5,
         stale_minutes: u32 = 15,
-        /// Multiplies an entry's confidence while any feed is expired.
+        /// Multiplies an entry's confidence while a feed that its agents read is expired.
         expired_confidence: f64 = 0.8,
         /// Older headlines are left out of a prompt.
         headline_hours: u32 = 24,

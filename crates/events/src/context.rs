@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::services::write_detail;
 use crate::{ServiceError, ServiceFault, Span, Timestamp};
 
 payloads! {
@@ -46,7 +47,6 @@ payloads! {
         Expired,
     }
 
-    #[derive(Copy)]
     pub struct FeedStanding {
         pub feed: ContextFeed,
         pub freshness: Freshness,
@@ -54,6 +54,9 @@ payloads! {
         pub age: Option<Span>,
         /// Why the last poll failed, if it did.
         pub error: Option<ServiceError>,
+        /// What that failure's record says of it.
+        #[serde(default)]
+        pub error_detail: String,
     }
 }
 
@@ -66,12 +69,13 @@ impl Polled {
 
 impl fmt::Display for FeedStanding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { feed, freshness, age, error } = self;
+        let Self { feed, freshness, age, error, error_detail } = self;
         match (age, freshness) {
             (Some(age), _) => write!(out, "{feed} is {freshness}, polled {age} ago")?,
             (None, Freshness::Expired) => write!(out, "{feed} is {freshness}, and never answered")?,
             (None, _) => write!(out, "{feed} has not answered yet")?,
         }
-        error.map_or(Ok(()), |error| write!(out, "; last error {error}"))
+        error.map_or(Ok(()), |error| write!(out, "; last error {error}"))?;
+        write_detail(out, error_detail)
     }
 }

@@ -312,7 +312,8 @@ impl fmt::Display for Alert {
             ),
             Self::ContextExpired { feed } => write!(
                 out,
-                "The {feed} context has expired; trading goes on without it, at a smaller size"
+                "The {feed} context has expired; trading goes on without it, and an entry that \
+                 would have drawn on it is smaller"
             ),
             Self::ServicePaused { service, error } => {
                 write!(out, "{service} is paused, as {} ({error})", error.meaning())

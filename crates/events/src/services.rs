@@ -95,7 +95,7 @@ payloads! {
 
     pub struct ServiceFault {
         pub error: ServiceError,
-        /// In our own words: a server's may quote a key.
+        /// It may quote the server: briefly, on one line, and with no key or address.
         pub detail: String,
         pub retry_after: Option<Span>,
     }
@@ -157,6 +157,9 @@ payloads! {
         pub failures_in_a_row: u32,
         /// Why the last call failed, if it did.
         pub error: Option<ServiceError>,
+        /// What that failure's record says of it.
+        #[serde(default)]
+        pub error_detail: String,
     }
 }
 
@@ -231,9 +234,7 @@ impl From<ServiceError> for ServiceFault {
 impl fmt::Display for ServiceFault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}, {}", self.error, self.error.meaning())?;
-        if !self.detail.is_empty() {
-            write!(out, " ({})", self.detail)?;
-        }
+        write_detail(out, &self.detail)?;
         self.retry_after.map_or(Ok(()), |wait| write!(out, "; it asks for a pause of {wait}"))
     }
 }
@@ -254,7 +255,12 @@ impl fmt::Display for ServiceStanding {
             None => write!(out, "; requests today: {requests}")?,
         }
         self.error.map_or(Ok(()), |error| {
-            write!(out, "; failures in a row: {failures_in_a_row}, the last {error}")
+            write!(out, "; failures in a row: {failures_in_a_row}, the last {error}")?;
+            write_detail(out, &self.error_detail)
         })
     }
+}
+
+pub(crate) fn write_detail(out: &mut fmt::Formatter<'_>, detail: &str) -> fmt::Result {
+    if detail.is_empty() { Ok(()) } else { write!(out, " ({detail})") }
 }

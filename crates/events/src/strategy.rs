@@ -115,7 +115,7 @@ payloads! {
         /// Why the matrix wants state 0.
         pub objection: Option<Objection>,
         pub change: Change,
-        /// A feed has expired, so an entry goes out with less confidence than its score.
+        /// A feed behind this score has expired, so an entry goes out with less confidence.
         pub context_expired: bool,
     }
 

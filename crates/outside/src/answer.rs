@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::endpoint::not_as_documented;
 
+pub(crate) const BODY_BYTES_MAX: usize = 256 << 10;
 const MODEL_REASONING_CHARACTERS_MAX: usize = 300;
 const AGENT_REASONING_CHARACTERS_MAX: usize = 1_000;
 const UNDECIDED: f64 = 0.5;

@@ -4,15 +4,29 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderValue, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
-use rickbrain_events::{ServiceError, ServiceFault, Span};
+use rickbrain_events::{ServiceError, ServiceFault, Span, Timestamp};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
+use tokio::time::Instant;
 
+use crate::complaint::complaint;
+use crate::quota::Quota;
 use crate::settings::{Address, Variable};
 
 const ERROR_BYTES_MAX: usize = 64 << 10;
-/// A quota for the day can come with a delay of seconds, after which it would only refuse again.
-const DAILY_QUOTA_PAUSE: Span = Span::hours(1);
+
+pub(crate) enum Miss {
+    /// The server objects to the request itself, and might take it in other words.
+    Rejected(ServiceFault),
+    Failed(ServiceFault),
+}
+
+impl From<Miss> for ServiceFault {
+    fn from(miss: Miss) -> Self {
+        let (Miss::Rejected(fault) | Miss::Failed(fault)) = miss;
+        fault
+    }
+}
 
 pub(crate) struct Endpoint {
     pub(crate) client: Client,
@@ -59,26 +73,51 @@ impl Endpoint {
         let hidden = self.key().map(|key| text.replace(key, "(key)"));
         hidden.as_deref().unwrap_or(text).chars().take(characters_max).collect()
     }
+
+    /// The body of a 200. `now` tells how long a daily quota has to run.
+    pub(crate) async fn fetch(
+        &self,
+        request: RequestBuilder,
+        deadline: Instant,
+        bytes_max: usize,
+        now: Timestamp,
+    ) -> Result<Vec<u8>, Miss> {
+        let patience = deadline.saturating_duration_since(Instant::now());
+        let response =
+            request.timeout(patience).send().await.map_err(broken).map_err(Miss::Failed)?;
+        match response.status() {
+            StatusCode::OK => read(response, bytes_max).await.map_err(Miss::Failed),
+            StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {
+                Err(Miss::Rejected(self.fault(response, now).await))
+            }
+            _ => Err(Miss::Failed(self.fault(response, now).await)),
+        }
+    }
+
+    async fn fault(&self, response: Response, now: Timestamp) -> ServiceFault {
+        let (status, header) = (response.status(), response.headers().get(RETRY_AFTER).cloned());
+        let error = match status {
+            StatusCode::TOO_MANY_REQUESTS => ServiceError::RateLimit,
+            StatusCode::NO_CONTENT => ServiceError::Empty,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => ServiceError::Auth,
+            _ => ServiceError::Http,
+        };
+        let body = read(response, ERROR_BYTES_MAX).await.unwrap_or_default();
+        let header = header.as_ref().and_then(|value| value.to_str().ok());
+        let quota = (error == ServiceError::RateLimit).then(|| Quota::of(header, &body, now));
+        let (retry_after, spent) = quota.map_or((None, None), |quota| (quota.wait, quota.spent));
+        // Of a login, the password may be quoted alone.
+        let password = self.key().and_then(|key| Some(key.split_once(':')?.1));
+        let keys: Vec<&str> = self.key().into_iter().chain(password).collect();
+        let words = Some(complaint(&body, &keys)).filter(|words| !words.is_empty());
+        let parts = [Some(format!("HTTP {}", status.as_u16())), spent, words];
+        let detail = parts.into_iter().flatten().collect::<Vec<_>>().join(": ");
+        ServiceFault { error, detail, retry_after }
+    }
 }
 
-/// The body of a 200.
-pub(crate) async fn fetch(
-    request: RequestBuilder,
-    patience: Span,
-    bytes_max: usize,
-) -> Result<Vec<u8>, ServiceFault> {
-    let patience = Duration::from_millis(patience.millis().unsigned_abs());
-    let response = request.timeout(patience).send().await.map_err(broken)?;
-    let status = response.status();
-    let error = match status {
-        StatusCode::OK => return read(response, bytes_max).await,
-        StatusCode::TOO_MANY_REQUESTS => return Err(rate_limit(response).await),
-        StatusCode::NO_CONTENT => ServiceError::Empty,
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => ServiceError::Auth,
-        _ => ServiceError::Http,
-    };
-    // The body of an error is never kept: it may quote our key, or the server's own.
-    Err(error.because(format_args!("HTTP {}", status.as_u16())))
+pub(crate) fn deadline_in(patience: Span) -> Instant {
+    Instant::now() + Duration::from_millis(patience.millis().unsigned_abs())
 }
 
 async fn read(mut response: Response, bytes_max: usize) -> Result<Vec<u8>, ServiceFault> {
@@ -106,27 +145,6 @@ fn broken(error: reqwest::Error) -> ServiceFault {
         ServiceError::Unreachable
             .because(causes.last().map(ToString::to_string).unwrap_or_default())
     }
-}
-
-/// Most servers give the wait in a header. Google's is in the body, which may be in an array.
-async fn rate_limit(response: Response) -> ServiceFault {
-    let header = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    let in_header = header.and_then(seconds);
-    let body = read(response, ERROR_BYTES_MAX).await.unwrap_or_default();
-    let body: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let details = body.get(0).unwrap_or(&body)["error"]["details"].as_array();
-    let details = || details.into_iter().flatten();
-    let in_body = details().find_map(|one| seconds(one["retryDelay"].as_str()?.strip_suffix('s')?));
-    let mut quotas = details().filter_map(|one| one["violations"].as_array()).flatten();
-    let is_daily =
-        quotas.any(|one| one["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")));
-    let retry_after = in_header.max(in_body).max(is_daily.then_some(DAILY_QUOTA_PAUSE));
-    ServiceFault { retry_after, ..ServiceError::RateLimit.because("HTTP 429") }
-}
-
-fn seconds(text: &str) -> Option<Span> {
-    let seconds = text.trim().parse().ok().filter(|seconds: &f64| *seconds >= 0.0)?;
-    Some(Span::from_millis((seconds * 1_000.0).ceil() as i64))
 }
 
 /// serde's own message would quote the text.

@@ -6,10 +6,16 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::answer::{Completion, model_schema, object};
+use crate::dialect::{Dialect, Level};
 use crate::endpoint::Endpoint;
-use crate::services::Model;
+use crate::model::Model;
 
-pub(crate) fn request(endpoint: &Endpoint, model: &Model, prompt: &Prompt) -> RequestBuilder {
+pub(crate) fn request(
+    endpoint: &Endpoint,
+    model: &Model,
+    dialect: Dialect,
+    prompt: &Prompt,
+) -> RequestBuilder {
     let mut body = json!({
         "systemInstruction": { "parts": [{ "text": prompt.instructions }] },
         "contents": [{ "role": "user", "parts": [{ "text": prompt.facts }] }],
@@ -22,6 +28,12 @@ pub(crate) fn request(endpoint: &Endpoint, model: &Model, prompt: &Prompt) -> Re
     });
     if let Some(temperature) = model.temperature {
         body["generationConfig"]["temperature"] = temperature.into();
+    }
+    if let Some(level) = dialect.level {
+        body["generationConfig"]["thinkingConfig"] = match level {
+            Level::Off => json!({ "thinkingBudget": 0 }),
+            Level::Named(name) => json!({ "thinkingLevel": name.to_uppercase() }),
+        };
     }
     let method = format!("{}:generateContent", model.name.trim_start_matches("models/"));
     let request = endpoint.client.post(endpoint.below(["models", &method])).json(&body);

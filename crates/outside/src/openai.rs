@@ -6,10 +6,16 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::answer::{Completion, model_schema, object};
+use crate::dialect::{Dialect, Level};
 use crate::endpoint::Endpoint;
-use crate::services::Model;
+use crate::model::Model;
 
-pub(crate) fn request(endpoint: &Endpoint, model: &Model, prompt: &Prompt) -> RequestBuilder {
+pub(crate) fn request(
+    endpoint: &Endpoint,
+    model: &Model,
+    dialect: Dialect,
+    prompt: &Prompt,
+) -> RequestBuilder {
     let mut body = json!({
         "model": model.name,
         "messages": [
@@ -20,8 +26,13 @@ pub(crate) fn request(endpoint: &Endpoint, model: &Model, prompt: &Prompt) -> Re
             "type": "json_schema",
             "json_schema": { "name": "verdict", "strict": true, "schema": model_schema(true) },
         },
-        "max_completion_tokens": model.answer_tokens,
     });
+    body[dialect.limit_key] = model.answer_tokens.into();
+    match dialect.level {
+        Some(Level::Off) => body["reasoning_effort"] = "none".into(),
+        Some(Level::Named(name)) => body["reasoning_effort"] = name.into(),
+        None => {}
+    }
     if let Some(temperature) = model.temperature {
         body["temperature"] = temperature.into();
     }

@@ -1,14 +1,15 @@
 //! Polling an OpenBB server.
 
 mod rows;
+mod when;
 
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use reqwest::Url;
-use rickbrain_events::{ContextFeed, Fact, ServiceError, ServiceFault, Span, Timestamp};
+use rickbrain_events::{ContextFeed, Fact, ServiceError, ServiceFault, Span, Timestamp, Zone};
 
-use crate::endpoint::{Endpoint, fetch};
+use crate::endpoint::{Endpoint, deadline_in};
 use crate::services::within;
 use crate::settings::{OpenbbSettings, Preset};
 
@@ -16,7 +17,7 @@ const PATIENCE: Span = Span::seconds(45);
 const BODY_BYTES_MAX: usize = 4 << 20;
 const NAME_CHARACTERS_MAX: usize = 200;
 
-/// The feed, its period in minutes, and its routes in OpenBB 4 and 5.
+/// The feed, its period in minutes, and its routes in OpenBB 4 and 5. No provider here needs a key.
 const PRESETS: [(ContextFeed, u32, &str, &str); 5] = [
     (
         ContextFeed::Vix,
@@ -33,20 +34,22 @@ const PRESETS: [(ContextFeed, u32, &str, &str); 5] = [
     ),
     (
         ContextFeed::Rates,
-        1,
-        "currency/snapshots?provider=fmp&base=usd&counter_currencies=eur,gbp,jpy,chf",
+        // Yahoo blocks an address that asks too often, and the VIX would go with it.
+        15,
+        "currency/price/historical?provider=yfinance&symbol=EURUSD,GBPUSD,USDJPY,USDCHF\
+         &start_date={today-7}",
         "ecb/reference_rates",
     ),
     (
         ContextFeed::News,
         15,
-        "news/world?provider=fmp&limit=20",
+        "news/company?provider=yfinance&symbol=SPY&limit=20",
         "news/rss?source=yahoo_finance&limit=20&fetch_body=false",
     ),
     (
         ContextFeed::Calendar,
         60,
-        "economy/calendar?provider=fmp&start_date={today}&end_date={today+3}",
+        "economy/calendar?provider=fred&start_date={today}&end_date={today+3}",
         "nasdaq/economy/calendar?country=united_states&start_date={today}&end_date={today+3}",
     ),
 ];
@@ -54,6 +57,7 @@ const PRESETS: [(ContextFeed, u32, &str, &str); 5] = [
 pub(crate) struct Openbb {
     endpoint: Endpoint,
     routes: BTreeMap<ContextFeed, (String, Span)>,
+    zones: BTreeMap<ContextFeed, Zone>,
 }
 
 impl Openbb {
@@ -77,7 +81,7 @@ impl Openbb {
                 routes.insert(feed, (route.to_owned(), Span::minutes(minutes)));
             }
         }
-        Ok(Self { endpoint, routes })
+        Ok(Self { endpoint, routes, zones: settings.zones.clone() })
     }
 
     pub(crate) fn feeds(&self) -> impl Iterator<Item = (ContextFeed, Span)> {
@@ -103,8 +107,9 @@ impl Openbb {
         if let Some((user, password)) = self.endpoint.key().and_then(|key| key.split_once(':')) {
             request = request.basic_auth(user, Some(password));
         }
-        let found = fetch(request, PATIENCE, BODY_BYTES_MAX).await;
-        let mut facts = match found.and_then(|body| rows::read(feed, &body, now)) {
+        let found = self.endpoint.fetch(request, deadline_in(PATIENCE), BODY_BYTES_MAX, now).await;
+        let read = |body: Vec<u8>| rows::read(feed, &body, self.zones.get(&feed).copied(), now);
+        let mut facts = match found.map_err(ServiceFault::from).and_then(read) {
             // Days without a release are no fault.
             Err(fault) if fault.error == ServiceError::Empty && feed == ContextFeed::Calendar => {
                 Vec::new()

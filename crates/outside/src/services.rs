@@ -11,11 +11,12 @@ use rickbrain_events::{
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::answer::{self, Completion};
-use crate::endpoint::{Endpoint, fetch};
+use crate::answer::{self, BODY_BYTES_MAX, Completion};
+use crate::dialect::Dialect;
+use crate::endpoint::{Endpoint, deadline_in};
+use crate::model::Model;
 use crate::openbb::Openbb;
-use crate::settings::{AgentSettings, LlmSettings, Protocol, Settings};
-use crate::{gemini, openai};
+use crate::settings::{AgentSettings, LlmSettings, Settings};
 
 const DAILY_REQUESTS: u32 = 200;
 const DAILY_TOKENS: u64 = 500_000;
@@ -25,8 +26,8 @@ const BREAKER_FAILURES: u32 = 3;
 const BREAKER_PAUSE_MINUTES: u32 = 15;
 /// A call is listened to this much longer than its answer counts, since a late one is paid for too.
 const LATENESS_MAX: Span = Span::minutes(1);
-const BODY_BYTES_MAX: usize = 256 << 10;
 const TEXT_CHARACTERS_MAX: usize = 2_000;
+const DETAIL_CHARACTERS_MAX: usize = 400;
 const LABEL_CHARACTERS_MAX: usize = 100;
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -42,13 +43,6 @@ struct Server {
     endpoint: Endpoint,
     /// None for an own agent.
     model: Option<Model>,
-}
-
-pub(crate) struct Model {
-    protocol: Protocol,
-    pub(crate) name: String,
-    pub(crate) answer_tokens: u32,
-    pub(crate) temperature: Option<f64>,
 }
 
 impl Services {
@@ -141,7 +135,7 @@ impl Services {
                 ..said
             }),
             Err(fault) => Heard::Failed(ServiceFault {
-                detail: words(&fault.detail, LABEL_CHARACTERS_MAX),
+                detail: words(&fault.detail, DETAIL_CHARACTERS_MAX),
                 ..fault
             }),
         };
@@ -171,8 +165,13 @@ impl Server {
             timeout: timeout.map(Span::seconds),
             ..unbudgeted(llm.name, llm.breaker_failures, llm.breaker_pause_minutes)?
         };
-        let model =
-            Model { protocol: llm.protocol, name: llm.model.clone(), answer_tokens, temperature };
+        let model = Model {
+            protocol: llm.protocol,
+            name: llm.model.clone(),
+            answer_tokens,
+            temperature,
+            dialect: Dialect::first(llm.protocol, llm.thinking).into(),
+        };
         let endpoint = Endpoint::new(&llm.url, llm.key_variable.as_ref(), environment)?;
         Ok(Self { terms, endpoint, model: Some(model) })
     }
@@ -185,22 +184,19 @@ impl Server {
 
     async fn call(&self, asked: &Asked) -> Result<Completion, ServiceFault> {
         let (endpoint, prompt) = (&self.endpoint, &asked.prompt);
-        let (request, read): (_, fn(&str) -> _) = match &self.model {
-            Some(model @ Model { protocol: Protocol::Gemini, .. }) => {
-                (gemini::request(endpoint, model, prompt), gemini::read)
-            }
-            Some(model) => (openai::request(endpoint, model, prompt), openai::read),
-            None => {
-                let facts: Value = serde_json::from_str(&prompt.facts).unwrap_or_default();
-                let body =
-                    json!({ "agent": asked.agent, "prompt": prompt.instructions, "facts": facts });
-                let bare =
-                    |body: &str| Ok(Completion { text: body.to_owned(), ..Completion::default() });
-                (endpoint.post_as_bearer(endpoint.url.clone(), &body), bare)
-            }
-        };
-        let patience = Span::from_millis(asked.within.millis() + LATENESS_MAX.millis());
-        read(&String::from_utf8_lossy(&fetch(request, patience, BODY_BYTES_MAX).await?))
+        let deadline =
+            deadline_in(Span::from_millis(asked.within.millis() + LATENESS_MAX.millis()));
+        if let Some(model) = &self.model {
+            return model.complete(endpoint, asked, deadline).await;
+        }
+        let facts: Value = serde_json::from_str(&prompt.facts).unwrap_or_default();
+        let body = json!({ "agent": asked.agent, "prompt": prompt.instructions, "facts": facts });
+        let request = endpoint.post_as_bearer(endpoint.url.clone(), &body);
+        let body = endpoint.fetch(request, deadline, BODY_BYTES_MAX, asked.bar_end).await?;
+        Ok(Completion {
+            text: String::from_utf8_lossy(&body).into_owned(),
+            ..Completion::default()
+        })
     }
 }
 

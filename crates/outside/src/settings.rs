@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reqwest::Url;
-use rickbrain_events::{ContextFeed, ServiceName};
+use rickbrain_events::{ContextFeed, ServiceName, Zone};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -28,6 +28,9 @@ pub(crate) struct OpenbbSettings {
     pub(crate) routes: BTreeMap<ContextFeed, String>,
     #[serde(default)]
     pub(crate) period_minutes: BTreeMap<ContextFeed, u32>,
+    /// Of the times that a feed gives without one.
+    #[serde(default)]
+    pub(crate) zones: BTreeMap<ContextFeed, Zone>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -49,6 +52,8 @@ pub(crate) struct LlmSettings {
     pub(crate) daily_requests: Option<u32>,
     pub(crate) daily_tokens: Option<u64>,
     pub(crate) answer_tokens: Option<u32>,
+    #[serde(default)]
+    pub(crate) thinking: Thinking,
     pub(crate) temperature: Option<f64>,
     pub(crate) timeout_seconds: Option<u32>,
     pub(crate) breaker_failures: Option<u32>,
@@ -60,6 +65,21 @@ pub(crate) struct LlmSettings {
 pub(crate) enum Protocol {
     Gemini,
     Openai,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Thinking {
+    /// As little as the model allows, since a question has only seconds.
+    #[default]
+    Least,
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    /// Whatever the server does unasked.
+    Server,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

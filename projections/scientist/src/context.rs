@@ -19,6 +19,7 @@ struct Watch {
     since: Timestamp,
     facts: Option<Vec<Fact>>,
     error: Option<ServiceError>,
+    error_detail: String,
     is_alerted: bool,
 }
 
@@ -43,7 +44,15 @@ impl Context {
     pub(crate) fn choose(&mut self, feeds: &[(ContextFeed, Span)], now: Timestamp) {
         let watch = |&(feed, period)| match self.watch(feed) {
             Some(known) => Watch { period, ..known.clone() },
-            None => Watch { feed, period, since: now, facts: None, error: None, is_alerted: false },
+            None => Watch {
+                feed,
+                period,
+                since: now,
+                facts: None,
+                error: None,
+                error_detail: String::new(),
+                is_alerted: false,
+            },
         };
         self.0 = feeds.iter().map(watch).collect();
     }
@@ -59,11 +68,15 @@ impl Context {
     pub(crate) fn take(&mut self, polled: &Polled, now: Timestamp) {
         let Some(watch) = self.0.iter_mut().find(|watch| watch.feed == polled.feed) else { return };
         match &polled.found {
-            Found::Failed(fault) => return watch.error = Some(fault.error),
+            Found::Failed(fault) => {
+                (watch.error, watch.error_detail) = (Some(fault.error), fault.detail.clone());
+                return;
+            }
             Found::Facts(facts) => watch.facts = Some(facts.clone()),
             Found::Unchanged => {}
         }
         (watch.since, watch.error, watch.is_alerted) = (now, None, false);
+        watch.error_detail.clear();
     }
 
     pub(crate) fn holds(&self, feed: ContextFeed, facts: &[Fact]) -> bool {
@@ -99,8 +112,8 @@ impl<'a> Known<'a> {
         watch.freshness(self.now, self.rules) == Freshness::Expired
     }
 
-    pub(crate) fn any_expired(self) -> bool {
-        self.context.0.iter().any(|watch| self.is_expired(watch))
+    pub(crate) fn any_expired(self, is_read: impl Fn(ContextFeed) -> bool) -> bool {
+        self.context.0.iter().any(|watch| self.is_expired(watch) && is_read(watch.feed))
     }
 
     pub(crate) fn newly_expired(self) -> impl Iterator<Item = ContextFeed> {
@@ -129,6 +142,7 @@ impl<'a> Known<'a> {
             freshness: watch.freshness(self.now, self.rules),
             age: watch.facts.is_some().then(|| (self.now - watch.since).max(Span::ZERO)),
             error: watch.error,
+            error_detail: watch.error_detail.clone(),
         };
         self.context.0.iter().map(standing).collect()
     }

@@ -159,7 +159,11 @@ impl Deliberation<'_> {
             _ => (first, None),
         };
         let fusion = self.tracked.fuse(self.round, score, self.is_frozen, self.thresholds);
-        let context_expired = self.known.any_expired();
+        // Level 2 is told of every feed.
+        let is_read = |feed| {
+            first_score.is_some() || self.seats().iter().any(|seat| agents::reads(seat.0, feed))
+        };
+        let context_expired = self.known.any_expired(is_read);
         Fusion { first_score, context_expired, ..fusion }
     }
 }

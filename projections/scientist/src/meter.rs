@@ -15,6 +15,7 @@ pub(crate) struct Meter {
     trips: u32,
     paused_until: Timestamp,
     error: Option<ServiceError>,
+    error_detail: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -79,20 +80,25 @@ impl Meter {
 
     pub(crate) fn succeed(&mut self) {
         (self.failures_in_a_row, self.trips, self.error) = (0, 0, None);
+        self.error_detail.clear();
     }
 
     /// Says whether this opened a breaker that was closed.
     pub(crate) fn fail(&mut self, fault: &ServiceFault, service: &Service, now: Timestamp) -> bool {
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
-        self.error = Some(fault.error);
+        (self.error, self.error_detail) = (Some(fault.error), fault.detail.clone());
         let is_told_to_stop = fault.error == ServiceError::RateLimit && fault.retry_after.is_none();
         let has_failed_enough =
             self.is_on_trial() || self.failures_in_a_row >= service.breaker_failures;
         // Calls that were already out as the pause began do not lengthen it.
-        let trips = (is_told_to_stop || has_failed_enough) && now >= self.paused_until;
+        let is_due = (is_told_to_stop || has_failed_enough) && now >= self.paused_until;
+        // A wait as long as a daily quota's is an outage, which the owner must hear of.
+        let is_sent_away = fault.retry_after.is_some_and(|wait| wait > service.breaker_pause);
+        let trips = is_due || (is_sent_away && !self.is_on_trial());
         if trips {
             let pause = service.breaker_pause.times(1 << self.trips.min(DOUBLINGS_MAX));
-            (self.paused_until, self.trips) = (now + pause, self.trips.saturating_add(1));
+            (self.paused_until, self.trips) =
+                (self.paused_until.max(now + pause), self.trips.saturating_add(1));
         }
         if let Some(wait) = fault.retry_after {
             self.paused_until = self.paused_until.max(now + wait.min(DAY));
@@ -114,6 +120,7 @@ impl Meter {
             daily_tokens: service.daily_tokens,
             failures_in_a_row: self.failures_in_a_row,
             error: self.error,
+            error_detail: self.error_detail.clone(),
         }
     }
 }

@@ -66,7 +66,8 @@ fn instructions(task: &str, extra: Option<&String>) -> String {
 fn market(tracked: &SymbolState, round: &Round, known: Known<'_>) -> Value {
     let (readings, bar_end) = (&tracked.readings, round.gate.bar_end);
     let trend = readings.hourly.trend;
-    let is_ahead = |fact: &&Fact| fact.time.is_some_and(|time| time >= bar_end);
+    // One with no time may still be ahead, and its name says what is known.
+    let is_ahead = |fact: &&Fact| fact.time.is_none_or(|time| time >= bar_end);
     json!({
         "symbol": tracked.symbol,
         "bar_end": bar_end,

@@ -148,7 +148,7 @@ fn outside(outside: &Outside) -> Markup {
         dl {
             @for (index, one) in outside.feeds.iter().enumerate() {
                 dt { @if index == 0 { "Context" } }
-                dd.loss[one.freshness == Freshness::Expired] { (one) }
+                dd.loss[one.freshness == Freshness::Expired] { (printable(&one.to_string())) }
             }
             dt { "LLM" }
             dd { (outside.llm_mode) }

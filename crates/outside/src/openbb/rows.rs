@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use chrono::NaiveDateTime;
-use rickbrain_events::{ContextFeed, Fact, ServiceError, ServiceFault, Timestamp};
+use rickbrain_events::{ContextFeed, Fact, ServiceError, ServiceFault, Timestamp, Zone};
 use serde_json::Value;
 
 use crate::endpoint::not_as_documented;
+use crate::openbb::when::When;
 
 const FACTS_MAX: usize = 20;
 /// Its records are 8.6 and 89.5. A figure far from those is of another series.
@@ -19,6 +19,7 @@ const MAJORS: [&str; 4] = ["USD", "GBP", "JPY", "CHF"];
 pub(super) fn read(
     feed: ContextFeed,
     body: &[u8],
+    zone: Option<Zone>,
     now: Timestamp,
 ) -> Result<Vec<Fact>, ServiceFault> {
     let envelope: Value = serde_json::from_slice(body).map_err(not_as_documented)?;
@@ -31,12 +32,17 @@ pub(super) fn read(
     if rows.is_empty() {
         return Err(ServiceError::Empty.into());
     }
+    let all = rows.iter();
     let (mut facts, needed): (Vec<Fact>, _) = match feed {
-        ContextFeed::Vix => (latest(rows.iter().filter_map(vix)), "date and close"),
-        ContextFeed::Macro => (latest(rows.iter().filter_map(figure)), "date and value"),
-        ContextFeed::Rates => (latest(rows.iter().flat_map(rates)), "rate"),
-        ContextFeed::News => (rows.iter().filter_map(headline).collect(), "date and title"),
-        ContextFeed::Calendar => (rows.iter().filter_map(release).collect(), "date and event"),
+        ContextFeed::Vix => (latest(all.filter_map(|row| vix(row, zone))), "date and close"),
+        ContextFeed::Macro => (latest(all.filter_map(|row| figure(row, zone))), "date and value"),
+        ContextFeed::Rates => (latest(all.flat_map(|row| rates(row, zone))), "rate"),
+        ContextFeed::News => {
+            (all.filter_map(|row| headline(row, zone)).collect(), "date and title")
+        }
+        ContextFeed::Calendar => {
+            (all.filter_map(|row| Some(release(row, zone)?.1)).collect(), "date and event")
+        }
     };
     if facts.is_empty() {
         return Err(ServiceError::Invalid.because(format_args!("no row has a usable {needed}")));
@@ -44,12 +50,7 @@ pub(super) fn read(
     if feed == ContextFeed::News {
         facts.sort_by_key(|fact| Reverse(fact.time));
     } else if feed == ContextFeed::Calendar {
-        let minor = |row: &&Value| {
-            row["importance"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("low"))
-        };
-        facts = rows.iter().filter(|row| !minor(row)).filter_map(release).collect();
-        facts.retain(|fact| fact.time >= Some(now));
-        facts.sort_by_key(|fact| fact.time);
+        facts = releases_ahead(rows, zone, now);
     }
     facts.truncate(FACTS_MAX);
     Ok(facts)
@@ -66,59 +67,77 @@ fn latest(facts: impl Iterator<Item = Fact>) -> Vec<Fact> {
     by_name.into_values().collect()
 }
 
-/// A time without a zone is taken as UTC. It only orders rows and ages headlines.
-fn time(value: &Value) -> Option<Timestamp> {
-    let text = value.as_str()?;
-    let zoneless = || Some(text.parse::<NaiveDateTime>().ok()?.and_utc().into());
-    text.parse().ok().or_else(zoneless)
-}
-
 fn words(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.trim().is_empty())
 }
 
-fn dated(row: &Value, name: String, value: Option<f64>) -> Option<Fact> {
-    Some(Fact { name, value, time: Some(time(&row["date"])?) })
+fn dated(row: &Value, zone: Option<Zone>, name: String, value: Option<f64>) -> Option<Fact> {
+    Some(Fact { name, value, time: Some(When::read(&row["date"], zone)?.roughly()) })
 }
 
-fn vix(row: &Value) -> Option<Fact> {
+fn vix(row: &Value, zone: Option<Zone>) -> Option<Fact> {
     let close = row["close"].as_f64().filter(|close| PLAUSIBLE_VIX.contains(close))?;
-    dated(row, "VIX".to_owned(), Some(close))
+    dated(row, zone, "VIX".to_owned(), Some(close))
 }
 
-fn figure(row: &Value) -> Option<Fact> {
+fn figure(row: &Value, zone: Option<Zone>) -> Option<Fact> {
     let series = words(&row["title"]).or(words(&row["symbol"]));
     let series = series.or(row.get("expenditure").map(|_| "CPI"));
     let name: Vec<_> = [words(&row["country"]), series].into_iter().flatten().collect();
-    dated(row, name.join(" "), Some(row["value"].as_f64()?))
+    dated(row, zone, name.join(" "), Some(row["value"].as_f64()?))
 }
 
-/// A snapshot of one pair, or the ECB's row of all rates against the euro.
-fn rates(row: &Value) -> Vec<Fact> {
-    let rate = |name: String, value: &Value, time| {
+/// A snapshot of one pair, a bar of one, or the ECB's row of all rates against the euro.
+fn rates(row: &Value, zone: Option<Zone>) -> Vec<Fact> {
+    let rate = |name: String, value: &Value, time_key: &str| {
         Some(Fact {
             name: name.to_uppercase(),
             value: Some(value.as_f64().filter(|&it| it > 0.0)?),
-            time,
+            time: When::read(&row[time_key], zone).map(When::roughly),
         })
     };
-    if let Some((base, counter)) = words(&row["base_currency"]).zip(words(&row["counter_currency"]))
-    {
-        let at = time(&row["last_rate_timestamp"]);
-        return rate(format!("{base}/{counter}"), &row["last_rate"], at).into_iter().collect();
+    let of_pair = |(base, counter), value_key: &str, time_key| {
+        rate(format!("{base}/{counter}"), &row[value_key], time_key).into_iter().collect()
+    };
+    if let Some(pair) = words(&row["base_currency"]).zip(words(&row["counter_currency"])) {
+        return of_pair(pair, "last_rate", "last_rate_timestamp");
+    }
+    // Yahoo's name for a pair is EURUSD=X.
+    let symbol = words(&row["symbol"]).map(|symbol| symbol.trim_end_matches("=X"));
+    if let Some(pair) = symbol.and_then(|symbol| symbol.split_at_checked(3)) {
+        return of_pair(pair, "close", "date");
     }
     let against_euro = |code: &str| {
         let value = row.get(code.to_lowercase()).or(row.get(code))?;
-        rate(format!("EUR/{code}"), value, time(&row["date"]))
+        rate(format!("EUR/{code}"), value, "date")
     };
     MAJORS.into_iter().filter_map(against_euro).collect()
 }
 
-fn headline(row: &Value) -> Option<Fact> {
-    dated(row, words(&row["title"])?.to_owned(), None)
+fn headline(row: &Value, zone: Option<Zone>) -> Option<Fact> {
+    dated(row, zone, words(&row["title"])?.to_owned(), None)
 }
 
-fn release(row: &Value) -> Option<Fact> {
+/// Hours matter here, so a release gets a time only where its instant is known.
+fn release(row: &Value, zone: Option<Zone>) -> Option<(When, Fact)> {
     let (event, country) = (words(&row["event"])?, words(&row["country"]));
-    dated(row, country.map_or(event.to_owned(), |country| format!("{country}: {event}")), None)
+    let name = country.map_or(event.to_owned(), |country| format!("{country}: {event}"));
+    let when = When::read(&row["date"], zone)?;
+    let (name, time) = match when {
+        When::Exactly(time) => (name, Some(time)),
+        When::Somewhere(wall) => {
+            (format!("{name} ({} in an unknown zone)", wall.format("%F %R")), None)
+        }
+        When::Sometime(day, _) => (format!("{name} (on {day})"), None),
+    };
+    Some((when, Fact { name, value: None, time }))
+}
+
+fn releases_ahead(rows: &[Value], zone: Option<Zone>, now: Timestamp) -> Vec<Fact> {
+    let is_minor =
+        |row: &Value| row["importance"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("low"));
+    let major = rows.iter().filter(|row| !is_minor(row)).filter_map(|row| release(row, zone));
+    let mut ahead: Vec<_> = major.filter(|(when, _)| when.at_the_latest() >= now).collect();
+    ahead.sort_by_key(|(when, _)| when.roughly());
+    ahead.into_iter().map(|(_, fact)| fact).collect()
 }

@@ -1,9 +1,7 @@
 use rickbrain_events::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::stand_in::*;
-
-const GOOD: &str = r#"{"reasoning": "calm", "support": 85}"#;
 
 /// `service` is `gemini`, `openai` or the own agent `mine`.
 async fn call(service: &str, response: String) -> (Replied, String) {
@@ -15,20 +13,9 @@ async fn call(service: &str, response: String) -> (Replied, String) {
     };
     let agent = format!("[[agent]]\nname = 'mine'\nurl = '{url}/judge'\nkey_variable = 'KEY'");
     let services = services(&(llm("gemini") + &llm("openai") + &agent), ALL_ON).unwrap();
-    let asked = Asked {
-        symbol: Symbol::literal("BTCUSD"),
-        bar_end: Timestamp::EPOCH,
-        agent: AgentName::literal("mine"),
-        service: ServiceName::literal(service),
-        within: Span::seconds(10),
-        spare: Span::ZERO,
-        shadow: false,
-        prompt: Prompt { instructions: "Judge.".to_owned(), facts: r#"{"vix":20}"#.to_owned() },
-    };
-    let replied =
-        services.ask(RecordId { stream: StreamId::new(Role::Brain, 1), seq: 1 }, &asked).await;
+    let replied = services.ask(RECORD, &question(service)).await;
     assert!(!format!("{replied:?}").contains("s3cret"), "{replied:?}");
-    (replied, served.await.unwrap())
+    (replied, served.try_recv().unwrap())
 }
 
 async fn fault(service: &str, response: String) -> ServiceFault {
@@ -36,29 +23,6 @@ async fn fault(service: &str, response: String) -> ServiceFault {
         Heard::Failed(fault) => fault,
         valid => panic!("{valid:?}"),
     }
-}
-
-fn body(request: &str) -> Value {
-    serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap()
-}
-
-fn gemini(text: &str, finish: &str) -> String {
-    let parts =
-        json!([{ "text": "Hmm.", "thought": true }, { "text": text, "thoughtSignature": "x" }]);
-    ok(json!({
-        "candidates": [{ "content": { "role": "model", "parts": parts }, "finishReason": finish }],
-        "usageMetadata": { "promptTokenCount": 300, "candidatesTokenCount": 20, "thoughtsTokenCount": 5 },
-        "modelVersion": "m-001",
-    }))
-}
-
-fn openai(text: &str, finish: &str) -> String {
-    let message = json!({ "role": "assistant", "content": text, "refusal": null });
-    ok(json!({
-        "choices": [{ "index": 0, "message": message, "finish_reason": finish }],
-        "usage": { "prompt_tokens": 300, "completion_tokens": 25 },
-        "model": "m-001",
-    }))
 }
 
 #[tokio::test]
@@ -178,18 +142,38 @@ async fn a_rate_limit_gives_its_delay_if_it_has_one() {
     let google = |details| json!({ "error": { "code": 429, "status": "RESOURCE_EXHAUSTED", "details": details } });
     let retry =
         json!({ "@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "45.8s" });
+    // Asked at 04:00 in California, and so told to wait until just after its midnight.
     let daily =
         json!({ "violations": [{ "quotaId": "GenerateRequestsPerDayPerProjectPerModel" }] });
     for (response, millis) in [
         (http(429, "", google(json!([retry]))), Some(45_800)),
         (http(429, "", json!([google(json!([retry]))])), Some(45_800)),
-        (http(429, "", google(json!([daily, retry]))), Some(3_600_000)),
+        (http(429, "", google(json!([daily, retry]))), Some((20 * 60 + 5) * 60_000)),
         (http(429, "", google(json!([]))), None),
         (http(429, "retry-after: 20\r\n", "slow down"), Some(20_000)),
         (http(429, "retry-after: -3\r\n", ""), None),
     ] {
         let ServiceFault { error, retry_after, .. } = fault("gemini", response).await;
         assert_eq!((error, retry_after.map(Span::millis)), (ServiceError::RateLimit, millis));
+    }
+}
+
+#[tokio::test]
+async fn a_failure_gives_the_servers_own_words() {
+    let blocked = "User location is not supported for the API use.";
+    let quota = json!({ "quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier", "quotaValue": "20" });
+    let spent =
+        json!({ "message": "See https://ai.dev/usage.", "details": [{ "violations": [quota] }] });
+    for (status, error, expected) in [
+        (400, json!({ "message": blocked }), format!("HTTP 400: {blocked}")),
+        (401, json!("No user has s3cret-k3y"), "HTTP 401: No user has (key)".to_owned()),
+        (429, spent, "HTTP 429: the daily quota of 20 is used up: See (address)".to_owned()),
+        (500, json!("long ".repeat(99)), format!("HTTP 500: {}…", "long ".repeat(60))),
+    ] {
+        for service in ["gemini", "openai", "mine"] {
+            let response = http(status, "", json!({ "error": error }));
+            assert_eq!(fault(service, response).await.detail, expected);
+        }
     }
 }
 

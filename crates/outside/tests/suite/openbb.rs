@@ -11,7 +11,7 @@ async fn poll(feed: ContextFeed, more_settings: &str, response: String) -> (Foun
         .unwrap()
         .poll(feed, "2026-03-04T12:00:00Z".parse().unwrap())
         .await;
-    (polled.found, served.await.unwrap())
+    (polled.found, served.try_recv().unwrap())
 }
 
 async fn facts(feed: ContextFeed, results: Value) -> Vec<(String, Option<f64>)> {
@@ -40,6 +40,9 @@ async fn each_feed_takes_its_latest_usable_rows() {
     let snapshot =
         json!([{ "base_currency": "USD", "counter_currency": "JPY", "last_rate": 150.5 }]);
     assert_eq!(facts(Rates, snapshot).await, [one("USD/JPY", Some(150.5))]);
+    let bar = |date, close| json!({ "date": date, "symbol": "GBPUSD=X", "close": close });
+    let bars = json!([bar("2026-03-04", 1.27), bar("2026-03-03", 1.26)]);
+    assert_eq!(facts(Rates, bars).await, [one("GBP/USD", Some(1.27))]);
     let news = json!([
         { "date": "2026-03-04T09:00:00+00:00", "title": "Older" },
         { "date": "", "title": "Undated" },
@@ -48,11 +51,38 @@ async fn each_feed_takes_its_latest_usable_rows() {
     assert_eq!(facts(News, news).await, [one("Newer", None), one("Older", None)]);
     let calendar = json!([
         {},
-        { "date": "2026-03-04T08:00:00", "event": "Past" },
+        { "date": "2026-03-04T08:00:00Z", "event": "Past" },
         { "date": "2026-03-05T08:00:00", "event": "Auction", "importance": "Low" },
-        { "date": "2026-03-06T13:30:00", "event": "Payrolls", "country": "US" },
+        { "date": "2026-03-06T07:30:00-06:00", "event": "Payrolls", "country": "US" },
     ]);
     assert_eq!(facts(Calendar, calendar).await, [one("US: Payrolls", None)]);
+}
+
+#[tokio::test]
+async fn a_release_has_a_time_only_where_its_zone_is_known() {
+    let results = json!([
+        { "date": "2026-03-03T08:30:00", "event": "Over everywhere" },
+        { "date": "2026-03-04T06:00:00", "event": "Early" },
+        { "date": "2026-03-04T08:30:00", "event": "Claims" },
+        { "date": "2026-03-04T00:00:00", "event": "Tentative" },
+        { "date": "2026-03-05", "event": "Summit" },
+        { "date": "2026-03-06T07:30:00-06:00", "event": "Payrolls" },
+    ]);
+    let ahead = async |settings| {
+        let (found, _) = poll(Calendar, settings, ok(json!({ "results": results }))).await;
+        let Found::Facts(facts) = found else { panic!("{found:?}") };
+        let at = |fact: &Fact| fact.time.map_or(String::new(), |time| format!(" at {time}"));
+        facts.iter().map(|fact| fact.name.clone() + &at(fact)).collect::<Vec<_>>()
+    };
+    let (first, payrolls) = ("Tentative (on 2026-03-04)", "Payrolls at 2026-03-06T13:30:00Z");
+    let summit = "Summit (on 2026-03-05)";
+    let unknown = ["Early (2026-03-04 06:00", "Claims (2026-03-04 08:30"]
+        .map(|start| format!("{start} in an unknown zone)"));
+    assert_eq!(ahead("").await, [first, &unknown[0], &unknown[1], summit, payrolls]);
+    assert_eq!(
+        ahead("zones.calendar = 'America/New_York'").await,
+        [first, "Claims at 2026-03-04T13:30:00Z", summit, payrolls]
+    );
 }
 
 #[tokio::test]

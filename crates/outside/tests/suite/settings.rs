@@ -13,7 +13,7 @@ fn only_what_both_files_name_is_chosen() {
         format!("{LLM}key_variable = 'UNSET'\n[[agent]]\nname = 'b'\nurl = 'http://127.0.0.1'");
     assert_eq!(services(&unused, "{}").unwrap().chosen(), ServicesChosen::default());
     let some = format!("{OPENBB}feeds = ['vix', 'macro', 'rates']");
-    let periods = [(ContextFeed::Vix, 5), (ContextFeed::Macro, 15), (ContextFeed::Rates, 1)];
+    let periods = [(ContextFeed::Vix, 5), (ContextFeed::Macro, 15), (ContextFeed::Rates, 15)];
     let periods = periods.map(|(feed, minutes)| (feed, Span::minutes(minutes)));
     assert_eq!(services(&some, "{}").unwrap().chosen().feeds, periods);
 }
@@ -30,6 +30,7 @@ fn a_mistake_is_named_without_repeating_a_secret() {
         (LLM.replace("//", "//me:s3cret@"), SHADOW, "no login belongs in a URL"),
         (format!("{LLM}timeout_seconds = 0"), SHADOW, "timeout_seconds: 0 is not from 1"),
         (format!("{OPENBB}routes.vix = 'x?from={{yesterday}}'"), "{}", "routes.vix"),
+        (format!("{OPENBB}zones.calendar = 'Eastern'"), "{}", "a time zone such as"),
         (format!("{OPENBB}period_minutes.news = 0"), "{}", "period_minutes.news"),
     ] {
         let error = services(&settings, thresholds).err().unwrap();

@@ -7,7 +7,7 @@ mod vix;
 mod volume;
 
 use rickbrain_config::Agents;
-use rickbrain_events::{AgentName, Decision, Judgement, Reasoning, Symbol, Verdict};
+use rickbrain_events::{AgentName, ContextFeed, Decision, Judgement, Reasoning, Symbol, Verdict};
 
 use crate::context::Known;
 use crate::readings::Readings;
@@ -37,6 +37,15 @@ const UNDECIDED: f64 = 0.5;
 
 pub(crate) fn is_built_in(agent: AgentName) -> bool {
     AGENTS.iter().any(|(name, _)| *name == agent)
+}
+
+/// An own agent is sent every feed, and nobody here knows which it minds.
+pub(crate) fn reads(agent: AgentName, feed: ContextFeed) -> bool {
+    match agent {
+        Agents::MACRO => feed == ContextFeed::Vix,
+        Agents::SENTIMENT => feed == ContextFeed::News,
+        _ => !is_built_in(agent),
+    }
 }
 
 /// None for an agent that has to be asked outside.

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use crate::outside::*;
 use crate::support::*;
 
+/// The bench dictates four verdicts.
+const MACRO_FOR_VOLUME: &str = r#"{"agents": {"volume": {"weight": 0}}}"#;
+
 #[test]
 fn a_feed_is_graded_by_how_long_its_poll_is_overdue() {
     let mut bench = Bench::new("{}");
@@ -46,8 +49,8 @@ fn an_expiry_is_alerted_once_and_a_restart_makes_nothing_fresh() {
 #[test]
 fn expired_context_shrinks_an_entry_after_its_test_and_leaves_an_exit_alone() {
     for (idle_minutes, confidence) in [(0, 0.85), (60, 0.68)] {
-        let mut bench = Bench::new("{}");
-        bench.choose(&[ContextFeed::Rates], &[]);
+        let mut bench = Bench::new(MACRO_FOR_VOLUME);
+        bench.choose(&[ContextFeed::Vix], &[]);
         bench.now = bench.now + Span::minutes(idle_minutes);
         bench.round(scoring(0.85));
         assert_eq!(all!(Signal in bench.round(scoring(0.85)))[0].confidence, confidence);
@@ -55,6 +58,52 @@ fn expired_context_shrinks_an_entry_after_its_test_and_leaves_an_exit_alone() {
         bench.round(BAD);
         assert_eq!(all!(Signal in bench.round(BAD))[0].confidence, 0.1);
     }
+}
+
+#[test]
+fn only_a_feed_that_the_score_draws_on_shrinks_it() {
+    use ContextFeed::{Calendar, Macro, News, Rates, Vix};
+    let no_macro = r#"{"agents": {"macro": {"weight": 0}}}"#;
+    let shadow = r#"{"llm": {"mode": "shadow"}}"#;
+    let sentiment = r#"{"llm": {"mode": "active"},
+        "agents": {"volume": {"weight": 0}, "macro": {"weight": 0}}}"#;
+    let own = r#"{"agents": {"own": {"mine": {}},
+        "volume": {"weight": 0}, "macro": {"weight": 0}, "sentiment": {"weight": 0}}}"#;
+    for (thresholds, feeds, confidence) in [
+        ("{}", &[Macro, Rates, News, Calendar][..], 0.85),
+        (no_macro, &[Vix], 0.85),
+        (shadow, &[News, Calendar], 0.85),
+        (ACTIVE, &[Macro, Rates, Calendar], 0.85),
+        (sentiment, &[News], 0.68),
+        (own, &[Calendar], 0.68),
+    ] {
+        let mut bench = Bench::new(thresholds);
+        bench.choose(feeds, &[llm("first")]);
+        bench.now = bench.now + Span::hours(1);
+        bench.round(scoring(0.85));
+        let signals = all!(Signal in bench.round(scoring(0.85)));
+        assert_eq!(signals[0].confidence, confidence, "{thresholds} {feeds:?}");
+    }
+
+    let mut bench = Bench::new(ACTIVE);
+    bench.choose(&[Calendar], &[llm("first")]);
+    bench.now = bench.now + Span::hours(1);
+    bench.round(GREY);
+    assert!(all!(Fusion in bench.answer(says(0.9)))[0].context_expired, "level 2 reads them all");
+}
+
+#[test]
+fn a_release_with_no_known_time_stays_in_the_prompt() {
+    let mut bench = Bench::new(ACTIVE);
+    bench.choose(&[ContextFeed::Calendar], &[llm("first")]);
+    let release = |name: &str, time| Fact { name: name.to_owned(), value: None, time };
+    let found = Found::Facts(vec![release("Over", Some(bench.now)), release("Today", None)]);
+    bench.input(Event::Polled(Polled { feed: ContextFeed::Calendar, found }));
+    let facts = all!(Asked in bench.round(GREY)).remove(0).prompt.facts;
+    assert_eq!(
+        serde_json::from_str::<Value>(&facts).unwrap()["releases_ahead"],
+        json!([{ "title": "Today", "time": null }])
+    );
 }
 
 #[test]

@@ -115,6 +115,20 @@ fn a_rate_limit_pauses_at_once_for_its_delay_or_the_breakers() {
 }
 
 #[test]
+fn a_spent_daily_quota_is_alerted_at_once_and_left_alone_until_it_is_back() {
+    let mut bench = bench(&[llm("a")]);
+    let (error, retry_after) = (ServiceError::RateLimit, Some(Span::hours(3)));
+    let spent = ServiceFault { retry_after, ..error.because("the daily quota is used up") };
+    bench.round(GREY);
+    let paused = Alert::ServicePaused { service: ServiceName::literal("a"), error };
+    assert_eq!(all!(Alert in bench.answer(Heard::Failed(spent))), [paused]);
+    let shown = bench.outside().services[0].to_string();
+    assert!(shown.ends_with("E-RATE-LIMIT (the daily quota is used up)"), "{shown}");
+    assert_eq!(asked(&mut bench, 36, &says(0.5)), ".".repeat(35) + "a");
+    assert_eq!(bench.outside().services[0].error_detail, "");
+}
+
+#[test]
 fn an_answer_that_a_what_if_lacks_costs_nothing_and_changes_no_score() {
     let mut bench = Bench::new(ACTIVE);
     bench.choose(&[], &[llm("a"), llm("b")]);
