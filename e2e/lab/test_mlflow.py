@@ -1,4 +1,4 @@
-"""Runs on a real MLflow server, which is down at first."""
+"""Runs on a real MLflow server, which is down at first, or set up against us."""
 
 import json
 import os
@@ -23,9 +23,9 @@ def fetch(url: str, body: Any = None) -> bytes:
 
 
 @contextmanager
-def mlflow(folder: Path, port: int) -> Iterator[None]:
+def mlflow(folder: Path, port: int, *options: str) -> Iterator[None]:
     command = ["mlflow", "server", "--backend-store-uri", "sqlite:///runs.db", "--workers", "1"]
-    command += ["--host", "127.0.0.1", "--port", str(port)]
+    command += ["--host", "127.0.0.1", "--port", str(port), *options]
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     server = subprocess.Popen(command, cwd=folder, env=os.environ | quiet, start_new_session=True)
     try:
@@ -82,3 +82,36 @@ def test_an_outage_loses_nothing(
     assert metrics["deflated_sharpe"] == run["gate"]["deflated_sharpe"]
     assert values(challenge, "metrics")["pass_rate"] == odds["pass_rate"]
     assert "Evidence gate" in page and "<svg" in page
+
+
+def test_a_server_that_makes_it_hard(
+    rickbrain: Any, tmp_path: Path, free_port: Callable[[], int]
+) -> None:
+    port, bars = free_port(), planted_edge(tmp_path / "edge.csv", 120, 1)
+    url, log = f"http://127.0.0.1:{port}", ("--log", tmp_path / "log")
+    api, export = f"{url}/api/2.0/mlflow", ("lab", "runs", "export", *log, "--mlflow")
+    challenge = ("lab", "challenge", bars, "--symbol", "BTCUSD", "--every", 60, "--paths", 1, *log)
+    first, second = (rickbrain.json(*challenge, "--seed", seed)["run"] for seed in (1, 2))
+
+    def call(name: str, body: Any = None) -> Any:
+        return json.loads(fetch(f"{api}/{name}", body))
+
+    direct = ("--no-serve-artifacts", "--default-artifact-root", str(tmp_path / "store"))
+    with mlflow(tmp_path, port, *direct, "--allowed-hosts", f"127.0.0.1:{port}"):
+        refused = rickbrain.run(*export, f"http://localhost:{port}", code=1).stderr
+        assert refused.count(f"--allowed-hosts localhost:{port}") == 1
+
+        # A parameter cannot change, so the first run fails for good.
+        experiment = call("experiments/create", {"name": "rickbrain"})
+        tags = [{"key": "rickbrain.run", "value": first}]
+        copy = call("runs/create", experiment | {"tags": tags})["run"]["info"]["run_id"]
+        call("runs/log-parameter", {"run_id": copy, "key": "seed", "value": "other"})
+        said = rickbrain.run(*export, url, code=1).stderr
+        assert f"run {first[:12]} did not reach" in said and "Changing param values" in said
+        assert f"Run {second[:12]} is at {url}, without its files" in said
+
+        call("experiments/delete", experiment)
+        assert [one["run"] for one in rickbrain.json(*export, url)["exported"]] == [first]
+        found = call("experiments/get-by-name?experiment_name=rickbrain-2")["experiment"]
+        (sent,) = call("runs/search", {"experiment_ids": [found["experiment_id"]]})["runs"]
+    assert sent["info"]["status"] == "FINISHED" and sent["data"]["metrics"]

@@ -5,12 +5,15 @@
 use std::error::Error as _;
 use std::time::Duration;
 
-use reqwest::{Client, Method, RequestBuilder, Url, redirect};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, redirect};
+use rickbrain_outside::complaint;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 const API: &str = "api/2.0/mlflow";
+const ARTIFACTS: &str = "api/2.0/mlflow-artifacts/artifacts";
 const EXPERIMENT: &str = "rickbrain";
+const EXPERIMENTS_MAX: u32 = 100;
 /// The tag by which an earlier copy of a run is found.
 const ID_TAG: &str = "rickbrain.run";
 /// The server's own limit for parameters; for metrics it is higher.
@@ -29,12 +32,26 @@ pub enum Error {
     Address,
     #[error("{0}")]
     Unreachable(String),
-    #[error("{call} was answered with {status} {code}")]
-    Refused { call: String, status: u16, code: String },
+    #[error("{call} was answered with {status}: {words}")]
+    Refused { call: String, status: u16, words: String },
+    #[error("the server does not answer to that name; start it with `--allowed-hosts {0}`")]
+    Host(String),
     #[error("the answer has no `{0}`; is that an MLflow server?")]
     Answer(&'static str),
-    #[error("the server keeps artifacts itself only with --serve-artifacts")]
-    NoArtifacts,
+    #[error("{EXPERIMENTS_MAX} experiments of ours are deleted; restore one, or run `mlflow gc`")]
+    AllDeleted,
+}
+
+pub enum Unsent {
+    /// No other run would fare better.
+    Any(Error),
+    This(Error),
+}
+
+pub struct Sent {
+    pub remote_id: String,
+    /// False where the server takes no files.
+    pub has_files: bool,
 }
 
 pub struct Run {
@@ -78,14 +95,15 @@ impl Tracker {
         &self.server
     }
 
-    /// Gives the server's id for the run.
-    pub fn send(&self, run: &Run) -> Result<String, Error> {
+    pub fn send(&self, run: &Run) -> Result<Sent, Unsent> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.map_err(|cause| Error::Unreachable(cause.to_string()))?.block_on(self.copy(run))
+        let runtime = runtime.map_err(|it| Unsent::Any(Error::Unreachable(it.to_string())))?;
+        let experiment = runtime.block_on(self.experiment()).map_err(Unsent::Any)?;
+        runtime.block_on(self.copy(&experiment, run)).map_err(Unsent::This)
     }
 
-    async fn copy(&self, run: &Run) -> Result<String, Error> {
-        let about = self.find_or_create(&self.experiment().await?, run).await?;
+    async fn copy(&self, experiment: &str, run: &Run) -> Result<Sent, Error> {
+        let about = self.find_or_create(experiment, run).await?;
         let id = text(&about, "/info/run_id")?;
         let parameters =
             run.parameters.iter().map(|(key, value)| json!({ "key": name(key), "value": value }));
@@ -100,30 +118,36 @@ impl Tracker {
                 self.post("runs/log-batch", json!({ "run_id": id, kind: batch })).await?;
             }
         }
-        let folder = text(&about, "/info/artifact_uri")?.strip_prefix("mlflow-artifacts:");
-        let folder = folder.ok_or(Error::NoArtifacts)?.trim_matches('/');
-        for (file, content) in &run.files {
-            let request =
-                self.request(Method::PUT, &format!("{API}-artifacts/artifacts/{folder}/{file}"));
-            answer(file, request.body(content.clone())).await?;
+        let folder = served_folder(text(&about, "/info/artifact_uri")?);
+        if let Some(folder) = &folder {
+            for (file, content) in &run.files {
+                let request = self.request(Method::PUT, &format!("{ARTIFACTS}/{folder}/{file}"));
+                self.answer(file, request.body(content.clone())).await?;
+            }
         }
         let end = json!({ "run_id": id, "status": "FINISHED", "end_time": run.end_ms });
         self.post("runs/update", end).await?;
-        Ok(id.to_owned())
+        Ok(Sent { remote_id: id.to_owned(), has_files: folder.is_some() })
     }
 
+    /// A deleted experiment keeps its name and takes no run. Restoring it would undo what someone
+    /// meant, so the next name is taken.
     async fn experiment(&self) -> Result<String, Error> {
         let call = "experiments/get-by-name";
-        let request =
-            self.request(Method::GET, &format!("{API}/{call}?experiment_name={EXPERIMENT}"));
-        match answer(call, request).await {
-            Err(Error::Refused { status: 404, .. }) => {
-                let created =
-                    self.post("experiments/create", json!({ "name": EXPERIMENT })).await?;
-                text(&created, "/experiment_id").map(str::to_owned)
+        let numbered = (2..=EXPERIMENTS_MAX).map(|number| format!("{EXPERIMENT}-{number}"));
+        for name in std::iter::once(EXPERIMENT.to_owned()).chain(numbered) {
+            let request =
+                self.request(Method::GET, &format!("{API}/{call}?experiment_name={name}"));
+            match self.answer(call, request).await {
+                Ok(found) if found["experiment"]["lifecycle_stage"] == "deleted" => {}
+                Err(Error::Refused { status: 404, .. }) => {
+                    let created = self.post("experiments/create", json!({ "name": name })).await?;
+                    return text(&created, "/experiment_id").map(str::to_owned);
+                }
+                found => return text(&found?, "/experiment/experiment_id").map(str::to_owned),
             }
-            found => text(&found?, "/experiment/experiment_id").map(str::to_owned),
         }
+        Err(Error::AllDeleted)
     }
 
     async fn find_or_create(&self, experiment: &str, run: &Run) -> Result<Value, Error> {
@@ -144,7 +168,7 @@ impl Tracker {
     }
 
     async fn post(&self, call: &str, body: Value) -> Result<Value, Error> {
-        answer(call, self.request(Method::POST, &format!("{API}/{call}")).json(&body)).await
+        self.answer(call, self.request(Method::POST, &format!("{API}/{call}")).json(&body)).await
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -155,18 +179,34 @@ impl Tracker {
             (None, None) => request,
         }
     }
+
+    async fn answer(&self, call: &str, request: RequestBuilder) -> Result<Value, Error> {
+        let response = request.send().await.map_err(unreachable)?;
+        let (status, host) = (response.status(), response.url().authority().to_owned());
+        let body = response.bytes().await.map_err(unreachable)?;
+        if status.is_success() {
+            return Ok(serde_json::from_slice(&body).unwrap_or_default());
+        }
+        let secrets = self.token.iter().chain(self.login.iter().map(|(_, password)| password));
+        let words = complaint(&body, &secrets.map(ExposeSecret::expose_secret).collect::<Vec<_>>());
+        if status == StatusCode::FORBIDDEN && words.contains("Invalid Host header") {
+            return Err(Error::Host(host));
+        }
+        let words = if words.is_empty() { status.to_string() } else { words };
+        Err(Error::Refused { call: call.to_owned(), status: status.as_u16(), words })
+    }
 }
 
-async fn answer(call: &str, request: RequestBuilder) -> Result<Value, Error> {
-    let response = request.send().await.map_err(unreachable)?;
-    let status = response.status();
-    let body: Value =
-        serde_json::from_slice(&response.bytes().await.map_err(unreachable)?).unwrap_or_default();
-    if status.is_success() {
-        return Ok(body);
-    }
-    let code = body["error_code"].as_str().or(status.canonical_reason()).unwrap_or_default();
-    Err(Error::Refused { call: call.to_owned(), status: status.as_u16(), code: code.to_owned() })
+/// Where the server itself takes a run's files. None for a store that each client must reach on its
+/// own, such as a bucket or a folder of the server's machine.
+fn served_folder(artifact_uri: &str) -> Option<String> {
+    let url = Url::parse(artifact_uri).ok()?;
+    let folder = match url.scheme() {
+        "mlflow-artifacts" => url.path(),
+        "http" | "https" => url.path().split_once(ARTIFACTS)?.1,
+        _ => return None,
+    };
+    Some(folder.trim_matches('/').to_owned())
 }
 
 /// The innermost cause is the one that says what happened.
@@ -202,5 +242,18 @@ mod tests {
             assert!(matches!(Tracker::new(address), Err(Error::Address)), "{address}");
         }
         assert_eq!(name("config.symbols.US30#.spread"), "config.symbols.US30_.spread");
+    }
+
+    #[test]
+    fn files_go_only_where_the_server_takes_them_itself() {
+        for (uri, folder) in [
+            ("mlflow-artifacts:/1/a/artifacts", Some("1/a/artifacts")),
+            ("mlflow-artifacts://lab:5000/1/a/artifacts", Some("1/a/artifacts")),
+            ("http://lab/api/2.0/mlflow-artifacts/artifacts/1/a/artifacts", Some("1/a/artifacts")),
+            ("s3://bucket/1/a/artifacts", None),
+            ("/srv/mlruns/1/a/artifacts", None),
+        ] {
+            assert_eq!(served_folder(uri).as_deref(), folder, "{uri}");
+        }
     }
 }

@@ -37,8 +37,11 @@ pub(super) fn export(
     standards: &Standards,
 ) -> Outcome<Vec<RunExported>> {
     let mut sent = Vec::new();
-    export_runs(lab, tracker, standards, |one| {
-        eprintln!("Run {} is at {}", one.run.short(), one.server);
+    export_runs(lab, tracker, standards, |one, has_files| {
+        let lack = ", without its files: the server takes those only with --serve-artifacts, and \
+                    into an experiment that was made with it";
+        let lack = if has_files { "" } else { lack };
+        eprintln!("Run {} is at {}{lack}", one.run.short(), one.server);
         sent.push(one);
     })?;
     Ok(sent)
