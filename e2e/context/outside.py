@@ -1,10 +1,12 @@
 """Servers outside the brain, real and stand-in, and config directories that name them."""
 
 import json
+import os
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -33,11 +35,14 @@ def serving(command: list[object], ready_url: str, **options: Any) -> Iterator[b
         except OSError:
             return None
 
-    with subprocess.Popen([str(part) for part in command], **options) as server:
+    words = [str(part) for part in command]
+    with subprocess.Popen(words, start_new_session=True, **options) as server:
         try:
             yield until(answer, START_SECONDS_MAX)
         finally:
-            server.kill()
+            # Ollama runs its model in a child.
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
 
 
 @contextmanager

@@ -24,8 +24,6 @@ def url(tmp_path_factory: pytest.TempPathFactory, free_port: Callable[[], int]) 
     with serving(["ollama", "serve"], f"http://{address}", env=own):
         subprocess.run(["ollama", "create", "small"], cwd=folder, env=own, check=True)
         yield f"http://{address}"
-        # The model runs in a process of its own, which would outlive a killed server.
-        subprocess.run(["ollama", "stop", "small"], env=own, check=True)
 
 
 def reply(rickbrain: Any, start: Any, path: Path, url: str, more: str) -> Any:
