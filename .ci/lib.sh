@@ -9,6 +9,7 @@ export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0}
 # With huge pages the compiler takes a third of the page faults.
 export MALLOC_CONF=thp:always,metadata_thp:always
 TOOLS=$PWD/target/ci
+LAST_RELEASE=c868bd7
 # Python compiles only the modules that it imports, once each, and leaves nothing in the tree.
 export PYTHONPYCACHEPREFIX=$TOOLS/pycache
 unset PYTHONDONTWRITEBYTECODE
@@ -83,6 +84,22 @@ any_binary() {
   [[ -z ${RICKBRAIN_BIN:-} ]] || return 0
   step "test build" cargo test --workspace --locked --no-run --quiet
   take_binary debug
+}
+
+# Sets RICKBRAIN_LAST_RELEASE to the last release's binary, which is built once, from the history.
+last_release() {
+  [[ -z ${RICKBRAIN_LAST_RELEASE:-} ]] || return 0
+  local binary=$TOOLS/$LAST_RELEASE/rickbrain sources=$TOOLS/$LAST_RELEASE/sources
+  if [[ ! -x $binary ]]; then
+    git cat-file -e "$LAST_RELEASE" || fail "this clone lacks $LAST_RELEASE; set RICKBRAIN_LAST_RELEASE"
+    mkdir -p "$sources"
+    git archive "$LAST_RELEASE" | tar --extract --directory "$sources"
+    (cd "$sources" && RICKBRAIN_COMMIT=$LAST_RELEASE \
+      cargo build --release --locked --package rickbrain --target-dir target)
+    mv "$sources/target/release/rickbrain" "$binary"
+    rm -rf "$sources"
+  fi
+  export RICKBRAIN_LAST_RELEASE=$binary
 }
 
 # Sets RICKBRAIN_TERMINAL to the folder of the test terminal, built with the Expert Advisor in it.

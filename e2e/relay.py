@@ -39,7 +39,11 @@ class Relay:
 
     def _join(self, caller: socket.socket) -> None:
         host, port = self.target.split(":")
-        with caller, contextlib.suppress(OSError), socket.create_connection((host, int(port))) as far:
+        with (
+            caller,
+            contextlib.suppress(OSError),
+            socket.create_connection((host, int(port))) as far,
+        ):
             self.connections += 1
             back = threading.Thread(target=self._carry, args=[far, caller, TO_BRAIN])
             back.start()

@@ -206,7 +206,9 @@ def test_floods_and_garbage_grow_nothing_and_leave_the_operator_a_way_in(muscle:
     head = f"POST {SIGNAL} HTTP/1.1\r\nAuthorization: Bearer {muscle.tokens['signal']}\r\n"
     slow_body = muscle.raw(f"{head}Content-Length: 99\r\n\r\n{{".encode())
     assert b" 408 " in slow_body.recv(99)
-    assert b" 400 " in muscle.raw(b"?" + os.urandom(99).replace(b"\n", b"") + b"\0\r\n\r\n").recv(99)
+    assert b" 400 " in muscle.raw(b"?" + os.urandom(99).replace(b"\n", b"") + b"\0\r\n\r\n").recv(
+        99
+    )
     assert b" 431 " in muscle.raw(b"GET / HTTP/1.1\r\nX: " + b"x" * 16_384).recv(99)
     assert muscle.raw(b"\x16" + os.urandom(99)).recv(99)[:1] in (b"", b"\x15")
 
@@ -244,7 +246,9 @@ def test_the_example_strategy_trades_with_the_muscle_alone(home: Home, start: St
     host = start(home, "muscle", "--feed", "synthetic", "--speed", 6_000)
     host.wait_for_status(lambda status: status["clock"] > "2030")
     command = [sys.executable, ROOT / "examples/strategy.py", host.address, "BTCUSD"]
-    with subprocess.Popen(command, env=environment | {"PYTHONPATH": str(ROOT / "python")}) as strategy:
+    with subprocess.Popen(
+        command, env=environment | {"PYTHONPATH": str(ROOT / "python")}
+    ) as strategy:
         try:
             host.wait_for("position_closed")
         finally:

@@ -120,7 +120,9 @@ def test_a_strategy_is_added_and_edited_and_a_slip_in_it_leaves_the_old_one_runn
 
     (home.path / "noter.py").write_text(PROGRAM)
     (home.path / "words.py").write_text("WORD = 'first'")
-    (home.path / "strategies.yaml").write_text("- { name: noter, program: noter.py, symbols: [BTCUSD] }")
+    (home.path / "strategies.yaml").write_text(
+        "- { name: noter, program: noter.py, symbols: [BTCUSD] }"
+    )
     assert host.status()["changed_files"] == ["strategies.yaml"]
     assert "now runs config" in said(home, "reload")
     await_notes("first")

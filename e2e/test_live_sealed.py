@@ -62,7 +62,9 @@ def test_a_frame_that_is_altered_repeated_or_injected_is_refused_and_nothing_is_
 def test_another_host_at_the_muscles_address_is_shown_no_token(
     rickbrain: Rickbrain, tmp_path: Path, start: Start
 ) -> None:
-    real, brain, impostor = (Home(rickbrain, tmp_path / name) for name in ("real", "brain", "other"))
+    real, brain, impostor = (
+        Home(rickbrain, tmp_path / name) for name in ("real", "brain", "other")
+    )
     # It would take the brain, and its commands, if they came.
     pair(impostor, brain, "127.0.0.1:1")
     listener = start(impostor, "muscle", *tick_feed(tmp_path, 1))

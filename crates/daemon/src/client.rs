@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 use std::io;
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use reqwest::Url;
@@ -57,6 +57,13 @@ impl Destination {
     /// On loopback too, where a tunnel may begin.
     pub fn sealed(address: &str, pin: Pin) -> Result<Self, ClientError> {
         Ok(Self { pin, ..Self::new(&format!("https://{address}"), Pin::Authorities)? })
+    }
+
+    /// In clear, if `address` is this machine's own and not loopback, so that no network is crossed.
+    pub fn within_this_machine(address: SocketAddr) -> Option<Self> {
+        let is_own = !address.ip().is_loopback() && UdpSocket::bind((address.ip(), 0)).is_ok();
+        let base = Url::parse(&format!("http://{address}")).ok().filter(|_| is_own)?;
+        Some(Self { base, pin: Pin::Authorities })
     }
 
     pub fn is_sealed(&self) -> bool {

@@ -1,10 +1,12 @@
 //! `[tls]` in `host.toml`, and the keys by which a directory's commands know a host.
 
+use std::io::Write;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
 use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::ConfigError;
+use rickbrain_journal::storage::private;
 use rickbrain_journal::{PublicKey, SigningKey};
 use rickbrain_node::link::HostKind;
 use rickbrain_tls::{Acceptor, CertificateFiles, OwnCertificate, Pin};
@@ -71,7 +73,7 @@ impl Settings {
 
     pub(crate) fn note_key(&self, side: HostKind, key: PublicKey) {
         // With `--log` there may be no such folder. Commands then go by `secrets/`.
-        let _ = std::fs::write(self.key_note(side), key.to_string());
+        let _ = private::create(&self.key_note(side)).and_then(|mut file| write!(file, "{key}"));
     }
 
     /// The hosts that run from this directory, and its partner. Each source may be closed to us.

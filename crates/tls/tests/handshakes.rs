@@ -96,9 +96,12 @@ async fn a_caller_that_shows_the_brains_key_without_holding_it_is_refused() {
 async fn a_listener_that_shows_the_muscles_key_without_holding_it_is_refused() {
     for (shown, is_believed) in [(MUSCLE, false), (STRANGER, true)] {
         let resolver = Arc::new(AlwaysResolvesServerRawPublicKeys::new(forged(shown)));
-        let impostor = ServerConfig::builder().with_no_client_auth().with_cert_resolver(resolver);
+        let config = pin(shown).config().unwrap();
+        let impostor = ServerConfig::builder_with_provider(Arc::clone(config.crypto_provider()));
+        let impostor = impostor.with_safe_default_protocol_versions().unwrap();
+        let impostor = impostor.with_no_client_auth().with_cert_resolver(resolver);
         let (caller, called) = sockets().await;
-        let connector = TlsConnector::from(Arc::new(pin(shown).config().unwrap()));
+        let connector = TlsConnector::from(Arc::new(config));
         let (made, _) = tokio::join!(
             connector.connect(Ipv4Addr::LOCALHOST.into(), caller),
             TlsAcceptor::from(Arc::new(impostor)).accept(called)

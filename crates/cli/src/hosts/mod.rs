@@ -14,6 +14,7 @@ mod token;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use rickbrain_auth::Peers;
 use rickbrain_daemon::Settings;
 use rickbrain_events::Command;
 use rickbrain_node::link::HostKind;
@@ -100,10 +101,21 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
 
 const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
 
-/// The first that has run from this directory. One that cannot write there leaves no note.
+/// Those that have run from this directory, the muscle first. An installed host cannot leave a note
+/// there, and is known by its pairing.
+fn sides_that_run(settings: &Settings) -> Vec<HostKind> {
+    let noted: Vec<_> =
+        SIDES.into_iter().filter(|&side| settings.noted_address(side).is_some()).collect();
+    let dials = Peers::load(settings.directory()).is_ok_and(|it| it.is_paired(HostKind::Brain));
+    match noted.is_empty() {
+        true if dials => vec![HostKind::Brain],
+        true => vec![HostKind::Muscle],
+        false => noted,
+    }
+}
+
 fn side_that_runs(settings: &Settings) -> HostKind {
-    let has_run = SIDES.into_iter().find(|&side| settings.noted_address(side).is_some());
-    has_run.unwrap_or(HostKind::Muscle)
+    sides_that_run(settings).first().copied().unwrap_or(HostKind::Muscle)
 }
 
 impl From<rickbrain_daemon::Error> for Failure {

@@ -11,7 +11,7 @@ use rickbrain_node::link::HostKind;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Home, SIDES, certificate, side_that_runs};
+use super::{Home, certificate, side_that_runs, sides_that_run};
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 
@@ -98,11 +98,10 @@ impl Target {
 
     /// The one that is named, or each that has run from the directory, the muscle first.
     pub(super) fn every_host(&self) -> Outcome<Vec<Client>> {
-        let settings = Settings::load_or_default(&self.home.config);
-        let has_run =
-            |&side: &HostKind| self.url.is_none() && settings.noted_address(side).is_some();
-        let mut sides: Vec<_> = SIDES.into_iter().filter(has_run).collect();
-        sides.extend(sides.is_empty().then_some(HostKind::Muscle));
+        let mut sides = sides_that_run(&Settings::load_or_default(&self.home.config));
+        if self.url.is_some() {
+            sides.truncate(1);
+        }
         sides.into_iter().map(|side| self.client(|settings| local(settings, side))).collect()
     }
 

@@ -9,10 +9,13 @@ use super::{Listed, Lock, ReadFile, Storage, WriteFile, patient, private, replac
 use crate::StreamName;
 
 /// What is kept beside a log's streams, but for the index, whose name has a version.
-const BESIDE_STREAMS: [&str; 8] = [
+const BESIDE_STREAMS: [&str; 11] = [
     ".lab.lock",
     ".nats-cursor",
+    "brain.pub",
     "lab-data",
+    "mirror.pub",
+    "muscle.pub",
     "outlines",
     "requests",
     "snapshots",

@@ -125,7 +125,11 @@ scenarios! {
             rig.run(Span::minutes(30));
             rig.tell(outage);
         }
-        rig.run(Span::minutes(31));
+        rig.run(Span::minutes(11));
+        // A reload is no downtime.
+        rig.input(Event::ConfigLoaded(rig.config.record()));
+        rig.command(Command::Reload);
+        rig.run(Span::minutes(20));
         rig.kill_muscle();
         rig.run(Span::minutes(30));
         rig.start_muscle();

@@ -52,10 +52,17 @@ impl Host {
     }
 
     fn ask(&self) -> Result<Result<serde_json::Value, ClientError>> {
-        let address = self.settings.local_address(self.plan.side())?.to_string();
+        let address = self.settings.local_address(self.plan.side())?;
         let token = Secrets::of(&self.plan.config).read(Credential::OperatorToken)?;
-        let destination = Destination::new(&address, self.settings.known_hosts());
-        Ok(destination.and_then(|there| Client::new(there, token).get("/api/v1/status")))
+        let ask = |there| Client::new(there, token.clone()).get("/api/v1/status");
+        let destination = Destination::new(&address.to_string(), self.settings.known_hosts());
+        Ok(destination.and_then(ask).or_else(|error| match error {
+            // The release that is being replaced may speak no TLS.
+            ClientError::Unreachable { .. } => {
+                Destination::within_this_machine(address).and_then(|it| ask(it).ok()).ok_or(error)
+            }
+            _ => Err(error),
+        }))
     }
 
     /// Returns once the host has ended, whatever `stop` says and however early it returns. Service

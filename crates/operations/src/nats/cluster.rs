@@ -4,7 +4,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_nats::jetstream::{Context, ContextBuilder};
+use async_nats::rustls::ClientConfig;
 use async_nats::{ConnectErrorKind, ConnectOptions, Event, ServerAddr};
+use rickbrain_tls::Pin;
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -42,7 +44,8 @@ impl Cluster {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Failed(cause.to_string()))?;
-        let connect = async || match options(say).connect(servers.clone()).await {
+        let tls = Pin::Authorities.config().map_err(|cause| Error::Input(cause.to_string()))?;
+        let connect = async || match options(say, tls.clone()).connect(servers.clone()).await {
             Ok(client) => Ok(ContextBuilder::new()
                 .timeout(ANSWER_TIME_MAX)
                 .ack_timeout(ANSWER_TIME_MAX)
@@ -101,13 +104,15 @@ async fn endure<T>(
     }
 }
 
-fn options(say: fn(&str)) -> ConnectOptions {
+fn options(say: fn(&str), tls: ClientConfig) -> ConnectOptions {
     // A missing permission is told only here. The request itself just goes unanswered.
-    let options = ConnectOptions::new().name("rickbrain").event_callback(move |event| async move {
-        if let Event::ServerError(error) = event {
-            say(&format!("NATS says: {error}"));
-        }
-    });
+    let options = ConnectOptions::new().name("rickbrain").tls_client_config(tls).event_callback(
+        move |event| async move {
+            if let Event::ServerError(error) = event {
+                say(&format!("NATS says: {error}"));
+            }
+        },
+    );
     match (std::env::var("NATS_USER"), std::env::var("NATS_PASSWORD")) {
         (Ok(user), Ok(password)) => options.user_and_password(user, password),
         _ => options,
