@@ -11,12 +11,11 @@ from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 
 import pytest
+import rickbrain as module
 from conftest import Rickbrain
 from live import Home, Host, pair, tick_feed, until
 from network import ADDRESS, own_network
 from relay import Relay
-
-import rickbrain as module
 
 Start = Callable[..., Host]
 API, CONSOLE = f"{ADDRESS}:8080", f"{ADDRESS}:8083"

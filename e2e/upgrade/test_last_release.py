@@ -16,13 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import rickbrain as module
 from conftest import Rickbrain, path_from_environment
 from live import signal_body, until
 from network import ADDRESS, own_network
 from relay import Relay
 from stand import HOUR_MS, SECOND_MS, Stand, milliseconds
-
-import rickbrain as module
 
 START_MS = milliseconds("2025-06-03T08:00:05Z")
 MUSCLE = f"{ADDRESS}:8080"
