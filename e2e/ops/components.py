@@ -73,7 +73,9 @@ class Process:
 class Mail:
     """Mailpit, which insists on STARTTLS and a password."""
 
-    def __init__(self, stack: ExitStack, folder: Path, free_port: Callable[[], int]) -> None:
+    def __init__(
+        self, stack: ExitStack, folder: Path, free_port: Callable[[], int], *options: str
+    ) -> None:
         key, certificate, users = folder / "mail.key", folder / "mail.pem", folder / "mail.users"
         run(
             *("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost"),
@@ -87,7 +89,7 @@ class Mail:
             *("mailpit", "--smtp", f"127.0.0.1:{smtp}", "--listen", f"127.0.0.1:{self.port}"),
             *("--smtp-tls-cert", certificate, "--smtp-tls-key", key, "--smtp-auth-file", users),
             *("--smtp-require-starttls", "--disable-version-check", "--smtp-disable-rdns"),
-            "--quiet",
+            *("--quiet", *options),
         )
         until(lambda: fetch(self.port, "/api/v1/messages"))
         self.environment = {

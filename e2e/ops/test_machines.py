@@ -164,6 +164,8 @@ def test_both_hosts_start_from_sealed_secrets(
     sops(vps.recovery, *edit, '["LLM_KEY"]', json.dumps("a $(b) 'c' \"d\" =e"))
     show = (vps.root / "opt/rickbrain/bin/with-secrets", "printenv", "LLM_KEY")
     assert run(*show, env=environment).stdout == "a $(b) 'c' \"d\" =e\n"
+    sops(vps.recovery, *edit, '["ALERT_SLACK_URL"]', '"https://example.com/s3cret"')
+    assert "must not hold ALERT_SLACK_URL" in run(*show, env=environment, code=2).stderr
     sops(vps.recovery, *edit, '["SMTP_PASS"]', '"s3cret"')
     assert "must not hold SMTP_PASS" in run(*show, env=environment, code=2).stderr
 

@@ -322,6 +322,7 @@ impl<'a> Rerun<'a> {
             | Event::Suspended(_)
             | Event::PeerNoted(_)
             | Event::Mailed(_)
+            | Event::Delivered(_)
             | Event::Alert(_)
             | Event::Replied(_)
             | Event::Inherited(_)

@@ -71,6 +71,20 @@ views! {
         pub decisions: LastDecisions,
         /// Context, LLM backends and own agents, on a brain that has any.
         pub outside: Option<Outside>,
+        /// Where a muscle sends its alerts.
+        #[serde(default)]
+        pub channels: Vec<ChannelState>,
+    }
+
+    pub struct ChannelState {
+        /// A mail address or a webhook's name.
+        pub name: String,
+        /// Letters that are being tried.
+        pub waiting: usize,
+        /// Letters that it would not take.
+        pub refused: usize,
+        /// Why the last try failed, if it did.
+        pub problem: Option<String>,
     }
 
     #[derive(Copy, Default, Eq, strum::Display)]

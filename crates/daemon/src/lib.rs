@@ -3,6 +3,7 @@
 //! Each host has one thread of its own, which alone touches its state and its log. Sockets, mail and
 //! signals live on tokio and reach it through one bounded inbox, so none of them can hold it up.
 
+mod alerts;
 mod client;
 mod clock;
 #[cfg(feature = "console")]
@@ -15,7 +16,6 @@ mod hush;
 mod inbox;
 mod lifts;
 mod logging;
-mod mail;
 mod outliner;
 #[cfg(feature = "brain")]
 mod outside_calls;
@@ -33,8 +33,8 @@ use std::io;
 
 use rickbrain_config::ConfigError;
 
+pub use alerts::{Channel, Channels, is_alert_secret};
 pub use client::{Client, ClientError};
-pub use mail::Mailer;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]
 pub use process::{run_both, run_brain};

@@ -9,12 +9,12 @@ use rickbrain_node::link::HostKind;
 use tokio::runtime::Runtime;
 use tracing::warn;
 
+use crate::alerts::Dispatch;
 use crate::context::HostContext;
 use crate::driver::drive;
 use crate::inbox::InboxSender;
-use crate::mail::MailQueue;
 use crate::task::{HostTask, MirrorTask, MuscleTask};
-use crate::{Error, Mailer, VenueSource, logging};
+use crate::{Channels, Error, VenueSource, logging};
 
 /// A service manager kills after 15 s. Leaving without a seal loses nothing that was acknowledged.
 const STOP_TIME_MAX: Duration = Duration::from_secs(14);
@@ -31,8 +31,8 @@ pub struct Launch {
 
 pub fn run_muscle(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Error> {
     in_process(|runtime| {
-        let (muscle, mailer) =
-            (HostContext::new(launch, HostKind::Muscle, false)?, Mailer::from_env()?);
+        let (muscle, channels) =
+            (HostContext::new(launch, HostKind::Muscle, false)?, Channels::from_env()?);
         stop_on_signal(runtime, muscle.inbox.sender.clone())?;
         muscle.listen(runtime, launch.listen)?;
         // Elsewhere that is left to the brain, to keep its work away from the orders.
@@ -40,7 +40,7 @@ pub fn run_muscle(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), E
         if muscle.only_guards() {
             muscle.serve_console(runtime)?;
         }
-        drive_muscle(runtime, &muscle, market, mailer)
+        drive_muscle(runtime, &muscle, market, channels)
     })
 }
 
@@ -61,8 +61,8 @@ pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Err
         return run_muscle(launch, market);
     }
     in_process(|runtime| {
-        let (mut muscle, mailer) =
-            (HostContext::new(launch, HostKind::Muscle, true)?, Mailer::from_env()?);
+        let (mut muscle, channels) =
+            (HostContext::new(launch, HostKind::Muscle, true)?, Channels::from_env()?);
         let brain = HostContext::new(launch, HostKind::Brain, true)?;
         let open_brain = brain.brain_opener(runtime)?;
         muscle.beside = Some(brain.status.subscribe());
@@ -75,7 +75,7 @@ pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Err
             // If the brain fails the muscle goes on guarding, as it would on a machine of its own.
             let thinking = scope.spawn(move || drive(&brain, open_brain));
             let stops_the_brain = StopOnDrop(brain_sender);
-            let traded = drive_muscle(runtime, &muscle, market, mailer);
+            let traded = drive_muscle(runtime, &muscle, market, channels);
             drop(stops_the_brain);
             traded.and(thinking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
@@ -116,16 +116,19 @@ fn drive_muscle(
     runtime: &Runtime,
     context: &HostContext,
     market: &mut dyn VenueSource,
-    mailer: Option<Mailer>,
+    channels: Channels,
 ) -> Result<(), Error> {
-    if mailer.is_none() {
-        warn!(event = "no_mail", "SMTP_SERVER is not set, so alerts are recorded but not mailed");
+    if channels.is_empty() {
+        warn!(
+            event = "no_mail",
+            "SMTP_SERVER is not set, nor a webhook, so alerts are only recorded"
+        );
     }
     context.ping_dead_man(runtime);
     drive(context, |setup| {
-        let start = |mailer| MailQueue::start(runtime, mailer, context.inbox.sender.clone());
         let wake = context.inbox.sender.bell();
-        MuscleTask::open(setup, market, mailer.clone().map(start), wake, context.clock.now())
+        let dispatch = Dispatch::start(&channels, &wake).map_err(Error::system("start threads"))?;
+        MuscleTask::open(setup, market, dispatch, wake, context.clock.now())
     })
 }
 

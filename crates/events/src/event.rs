@@ -62,6 +62,7 @@ events! {
     10 "peer_noted" v 1 PeerNoted(PeerNoted),
     11 "mailed" v 1 Mailed(Mailed),
     12 "clock_set_back" v 1 ClockSetBack(ClockSetBack),
+    19 "delivered" v 1 Delivered(Delivered),
 
     20 "tick" v 1 Tick(Tick),
     21 "path_quote" v 1 PathQuote(Tick),

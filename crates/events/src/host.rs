@@ -96,10 +96,17 @@ payloads! {
         pub peer_clock: Timestamp,
     }
 
-    /// The mail server has taken the letter about this record, so a restart does not send it again.
+    /// No channel is owed the letter about this record any more, so a restart does not send it again.
     #[derive(Copy)]
     pub struct Mailed {
         pub about: RecordId,
+    }
+
+    /// One channel has taken the letter about this record, and another has yet to.
+    pub struct Delivered {
+        pub about: RecordId,
+        /// A mail address or a webhook's name, never its URL.
+        pub channel: String,
     }
 
     /// Recorded when what it says changes, and when it resumes.

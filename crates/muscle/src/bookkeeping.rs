@@ -119,7 +119,7 @@ impl Bookkeeping for MuscleBookkeeping {
         self.execution.note(record);
         self.answers.note(record);
         self.receipts.note(record);
-        self.mailbox.note(record);
+        self.mailbox.note(record, !self.execution.mode().is_active());
         Ok(())
     }
 }

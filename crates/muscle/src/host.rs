@@ -25,7 +25,7 @@ use crate::{BrokerRequest, Letter, Muscle, Reply, RequestId};
 pub enum Effect {
     /// Every record but a price.
     Recorded(Record),
-    /// Feed back `Mailed` once it is sent. Until then every start hands it out again.
+    /// Feed back `Mailed` once every channel has it. Until then every start hands it out again.
     Mail(Letter),
     Reply(RequestId, Reply),
 }
@@ -180,8 +180,7 @@ impl MuscleHost {
             self.for_broker.extend(BrokerRequest::of(&record));
             self.effects.push_back(Effect::Recorded(record.into_inner()));
         }
-        let letters =
-            self.node.bookkeeping().mailbox.unsent().filter(|one| one.about.seq > self.mailed_seq);
+        let letters = self.node.bookkeeping().mailbox.unsent_after(self.mailed_seq);
         self.effects.extend(letters.cloned().map(Effect::Mail));
         self.mailed_seq = self.node.tip().head.seq;
         self.release_replies(now.wall);
@@ -229,8 +228,8 @@ impl MuscleHost {
             || !(self.bridge().has_orders_in_flight() || self.callers.is_waiting())
     }
 
-    pub fn has_unsent_mail(&self) -> bool {
-        self.node.bookkeeping().mailbox.unsent().next().is_some()
+    pub fn unsent_letters(&self) -> impl Iterator<Item = &Letter> {
+        self.node.bookkeeping().mailbox.unsent_after(0)
     }
 
     pub fn seal(&mut self, now: Now) -> Result<(), Error> {

@@ -1,44 +1,22 @@
-//! The letters that the mail server has not yet taken. They are state, so a crash loses none.
+//! The letters that some channel has not yet taken. They are state, so a crash loses none.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use chrono::NaiveDate;
-use rickbrain_events::{Alert, Event, Money, Record, RecordId, Span, Standing, Timestamp, TraceId};
+use rickbrain_events::{Event, Money, Record, RecordId, Span, Standing, Timestamp};
 use serde::{Deserialize, Serialize};
 
-const LETTERS_MAX: usize = 100;
-/// After this a letter is history, which is what the log is for.
-const LETTER_AGE_MAX: Span = Span::days(2);
+use crate::fills::Fills;
+use crate::{DaySummary, Kind, Letter, Topic};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Letter {
-    pub about: RecordId,
-    pub at: Timestamp,
-    pub trace: TraceId,
-    pub topic: Topic,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Topic {
-    Alert(Alert),
-    Day(DaySummary),
-}
-
-/// One of the firm's days, as it ended.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct DaySummary {
-    pub date: NaiveDate,
-    pub opened: u32,
-    pub closed: u32,
-    pub refused: u32,
-    /// Closed profit, after costs.
-    pub profit: Money,
-    pub standing: Standing,
-}
+/// A start drops older fills: a log that ran without a channel, or an earlier release, has days of them.
+const FILL_AGE_MAX: Span = Span::hours(1);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Mailbox {
-    unsent: VecDeque<Letter>,
+    /// Each kind in the order of the log.
+    unsent: BTreeMap<Kind, VecDeque<Letter>>,
+    fills: Fills,
     /// So far, with the standing that the day began with.
     today: Option<DaySummary>,
     /// A day has opened, and its first standing ends the one before.
@@ -46,17 +24,22 @@ pub(crate) struct Mailbox {
 }
 
 impl Mailbox {
-    pub(crate) fn unsent(&self) -> impl Iterator<Item = &Letter> {
-        self.unsent.iter()
+    /// The most pressing kind first.
+    pub(crate) fn unsent_after(&self, seq: u64) -> impl Iterator<Item = &Letter> {
+        self.unsent.values().flat_map(move |letters| {
+            letters.range(letters.partition_point(|letter| letter.about.seq <= seq)..)
+        })
     }
 
-    pub(crate) fn note(&mut self, record: &Record) {
+    pub(crate) fn note(&mut self, record: &Record, is_paper: bool) {
+        if let Some(fill) = self.fills.note(&record.event, record.at, is_paper) {
+            self.post(record, Topic::Fill(fill));
+        }
         match (&record.event, &mut self.today) {
             (Event::Alert(alert), _) => self.post(record, Topic::Alert(alert.clone())),
-            (Event::Mailed(mailed), _) => self.unsent.retain(|letter| letter.about != mailed.about),
-            (Event::Started(_), _) => {
-                self.unsent.retain(|letter| record.at - letter.at < LETTER_AGE_MAX)
-            }
+            (Event::Delivered(delivered), _) => self.mark(delivered.about, &delivered.channel),
+            (Event::Mailed(mailed), _) => self.keep(|letter| letter.about != mailed.about),
+            (Event::Started(_), _) => self.keep(|letter| is_news(letter, record.at)),
             (Event::AccountLeft(_) | Event::ExecutionChosen(_), _) => self.today = None,
             (Event::DayOpened(day), _) => self.turning_to = Some(day.date),
             (Event::Standing(standing), _) => self.turn_day(record, *standing),
@@ -80,16 +63,27 @@ impl Mailbox {
     }
 
     fn post(&mut self, record: &Record, topic: Topic) {
-        if self.unsent.len() == LETTERS_MAX {
-            let summary =
-                self.unsent.iter().position(|letter| matches!(letter.topic, Topic::Day(_)));
-            self.unsent.remove(summary.unwrap_or(0));
+        let Record { id: about, at, trace, .. } = *record;
+        let letter = Letter { about, at, trace, topic, taken_by: Vec::new() };
+        let (kind, is_old) = (letter.kind(), |one: &Letter| at - one.at >= Letter::AGE_MAX);
+        let letters = self.unsent.entry(kind).or_default();
+        while letters.len() >= kind.room() || letters.front().is_some_and(is_old) {
+            letters.pop_front();
         }
-        self.unsent.push_back(Letter {
-            about: record.id,
-            at: record.at,
-            trace: record.trace,
-            topic,
-        });
+        letters.push_back(letter);
     }
+
+    fn mark(&mut self, about: RecordId, channel: &str) {
+        if let Some(letter) = self.unsent.values_mut().flatten().find(|one| one.about == about) {
+            letter.taken_by.push(channel.to_owned());
+        }
+    }
+
+    fn keep(&mut self, is_kept: impl Fn(&Letter) -> bool) {
+        self.unsent.values_mut().for_each(|letters| letters.retain(&is_kept));
+    }
+}
+
+fn is_news(letter: &Letter, now: Timestamp) -> bool {
+    now - letter.at < if letter.kind() == Kind::Fill { FILL_AGE_MAX } else { Letter::AGE_MAX }
 }

@@ -45,7 +45,8 @@ fn sentence(event: &Event) -> String {
             format!("Imported {} of {symbol}, {first} to {last}", counted(rows, "row"))
         }
         Event::PeerNoted(note) => format!("The peer's stream is here through {}", note.through),
-        Event::Mailed(mailed) => format!("Mail about {} is sent", mailed.about),
+        Event::Mailed(mailed) => format!("No channel is still owed word of {}", mailed.about),
+        Event::Delivered(one) => format!("Word of {} has gone to {}", one.about, one.channel),
         Event::Heartbeat(beat) => {
             format!("Heartbeat from {}, config {}", beat.strategy, beat.config_hash)
         }

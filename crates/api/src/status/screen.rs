@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use rickbrain_audit::{and_target, plan_in_words, printable};
 use rickbrain_events::{LlmMode, LossLimit, Position, Side, Span, Standing, counted};
 
-use super::{LinkStatus, OpenPosition, Status, StrategyState};
+use super::{ChannelState, LinkStatus, OpenPosition, Status, StrategyState};
 
 /// A heading, and its lines beside it. Any of them may hold a caller's words.
 fn block(
@@ -84,6 +84,7 @@ impl Display for Status {
                 mode.into_iter().chain(outside.services.iter().map(ToString::to_string)),
             )?;
         }
+        block(out, "Alerts", self.channels.iter().map(|one| format!("{}: {one}", one.name)))?;
         let streams = self.streams.iter();
         block(
             out,
@@ -125,6 +126,18 @@ impl Display for LinkStatus {
             (false, _, None) => write!(out, "not connected")?,
         }
         if self.mirrors > 0 { write!(out, "; mirrors: {}", self.mirrors) } else { Ok(()) }
+    }
+}
+
+impl Display for ChannelState {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match &self.problem {
+            Some(problem) => write!(out, "FAILING: {problem}")?,
+            None => write!(out, "no failure")?,
+        }
+        let counts = [(self.waiting, "waiting"), (self.refused, "refused")];
+        let mut counts = counts.into_iter().filter(|&(count, _)| count > 0);
+        counts.try_for_each(|(count, state)| write!(out, "; {count} {state}"))
     }
 }
 

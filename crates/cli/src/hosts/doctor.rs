@@ -1,5 +1,6 @@
 //! `rickbrain doctor`
 
+mod alerts;
 mod terminal;
 
 use std::fmt::Display;
@@ -10,7 +11,7 @@ use rickbrain_api::{Health, Status};
 use rickbrain_audit::printable;
 use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::Config;
-use rickbrain_daemon::{CalendarSource, Mailer, Settings};
+use rickbrain_daemon::{CalendarSource, Settings};
 use rickbrain_events::{Calendar, counted};
 use rickbrain_journal::{Log, PublicKey};
 use rickbrain_node::link::HostKind;
@@ -26,9 +27,8 @@ use crate::output::Output;
 pub(crate) struct Options {
     #[command(flatten)]
     target: Target,
-    /// Also send a test mail
-    #[arg(long)]
-    mail: bool,
+    #[command(flatten)]
+    alerts: alerts::Options,
     #[command(flatten)]
     terminal: terminal::Options,
 }
@@ -61,14 +61,13 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let directory = &options.target.home.config;
     let (config, settings) = (|| Config::load(directory), || Settings::load(directory));
     let key = || Secrets::of(directory).host_key();
-    let findings: [(_, &dyn Fn() -> Finding); 8] = [
+    let findings: [(_, &dyn Fn() -> Finding); 7] = [
         ("config", &|| found(Verdict::Ok, format_args!("valid, hash {}", config()?.hash()))),
         ("host.toml", &|| addresses(&settings()?)),
         ("services", &|| services(&settings()?, &config()?)),
         ("host key", &|| found(Verdict::Ok, format_args!("{:.16}", PublicKey::from(&key()?)))),
         ("pairing", &|| pairing(&Peers::load(directory)?)),
         ("log", &|| log(&settings()?)),
-        ("mail", &|| mail(options.mail)),
         ("host", &|| host(options.target.status(), config().ok())),
     ];
     let checks = findings.map(|(check, find)| {
@@ -76,6 +75,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
         Check { check: check.to_owned(), verdict, detail }
     });
     let checks: Vec<_> = (checks.into_iter().chain(calendars(directory)))
+        .chain(alerts::checks(&options.alerts, &options.target))
         .chain(terminal::checks(&options.terminal, &options.target))
         .collect();
     let width = checks.iter().map(|one| one.check.chars().count()).max().unwrap_or_default();
@@ -155,18 +155,6 @@ fn log(settings: &Settings) -> Finding {
         Some(free_mb) => found(Verdict::Failed, format_args!("{place} has only {free_mb} MB free")),
         None => {
             found(Verdict::Ok, format_args!("{place} holds {}", counted(records, "sound record")))
-        }
-    }
-}
-
-fn mail(send: bool) -> Finding {
-    match Mailer::from_env()? {
-        None if send => found(Verdict::Failed, "SMTP_SERVER is not set"),
-        None => found(Verdict::Note, "SMTP_SERVER is not set here, so no alert is mailed"),
-        Some(_) if !send => found(Verdict::Ok, "the settings are complete; --mail sends a test"),
-        Some(mailer) => {
-            let sent = mailer.send_now("[RickBrain] Test", "Alerts will reach you here.");
-            sent.map_err(Failure::run).and(found(Verdict::Ok, "the server took a test mail"))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The host that trades: its venue, its callers and its mail.
+//! The host that trades: its venue, its callers and its alerts.
 
 use std::collections::BTreeMap;
 
@@ -11,17 +11,17 @@ use rickbrain_node::{Now, Setup};
 use tokio::sync::oneshot;
 
 use super::{HostTask, Wording, describe_node};
+use crate::alerts::Dispatch;
 use crate::clock::precise_time;
 use crate::hush::Hush;
 use crate::lifts::Lifts;
 use crate::logging::Diary;
-use crate::mail::MailQueue;
 use crate::{Error, Venue, VenueSource, Wake};
 
 pub(crate) struct MuscleTask {
     host: MuscleHost,
     venue: Box<dyn Venue>,
-    mail_queue: Option<MailQueue>,
+    dispatch: Dispatch,
     lifts: Lifts,
     diary: Diary,
     wording: Wording,
@@ -35,7 +35,7 @@ impl MuscleTask {
     pub(crate) fn open(
         setup: Setup,
         market: &mut dyn VenueSource,
-        mail_queue: Option<MailQueue>,
+        dispatch: Dispatch,
         wake: Wake,
         now: Now,
     ) -> Result<Self, Error> {
@@ -44,7 +44,7 @@ impl MuscleTask {
         Ok(Self {
             host,
             venue,
-            mail_queue,
+            dispatch,
             lifts: Lifts::default(),
             diary: Diary::default(),
             wording: Wording::default(),
@@ -67,9 +67,7 @@ impl MuscleTask {
                     self.bar_close = Hush::cause(&record).or(self.bar_close);
                     self.diary.note(committed_at, record);
                 }
-                Effect::Mail(letter) => {
-                    self.mail_queue.iter().for_each(|to| to.post(letter.clone()))
-                }
+                Effect::Mail(letter) => self.dispatch.post(&letter),
                 Effect::Reply(id, reply) => {
                     self.replies.extend(self.callers.remove(&id).map(|caller| (caller, reply)));
                 }
@@ -120,6 +118,9 @@ impl HostTask for MuscleTask {
         }
         if self.is_started() {
             self.venue.catch_up(&mut self.host, now)?;
+            while let Some(receipt) = self.dispatch.next_receipt(&self.host) {
+                self.input(receipt, now)?;
+            }
         }
         self.host.turn(self.on_venue_clock(now))?;
         self.start_effects();
@@ -168,6 +169,7 @@ impl HostTask for MuscleTask {
         status.positions = positions.collect();
         status.other_positions = bridge.other_positions().collect();
         status.waiting = bridge.waiting_entries().collect();
+        status.channels = self.dispatch.states();
         self.describe_strategies(status);
         self.venue.describe(status);
     }
@@ -227,7 +229,7 @@ impl HostTask for MuscleTask {
     }
 
     fn is_quiet(&self) -> bool {
-        self.host.is_quiet() && !(self.mail_queue.is_some() && self.host.has_unsent_mail())
+        self.host.is_quiet() && self.dispatch.is_idle()
     }
 
     fn seal(&mut self, now: Now) -> Result<(), Error> {

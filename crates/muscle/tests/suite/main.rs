@@ -1,6 +1,7 @@
 //! The live muscle on a disk in memory, with nobody to answer it.
 #![cfg(test)]
 
+mod letters;
 mod partner;
 mod receipts;
 

@@ -11,19 +11,19 @@ use crate::{START, empty_log, started_with};
 
 const COIN: Symbol = rickbrain_events::constant!(Symbol, "COIN");
 const CRON: Strategy = Strategy::literal("cron");
-const HALF: Directive = Directive::Close { fraction: Factor::HALF };
-const CLOSE: Directive = Directive::Close { fraction: Factor::ONE };
+pub(crate) const HALF: Directive = Directive::Close { fraction: Factor::HALF };
+pub(crate) const CLOSE: Directive = Directive::Close { fraction: Factor::ONE };
 
-fn price(whole: i64) -> Price {
+pub(crate) fn price(whole: i64) -> Price {
     Price::new(whole, 0)
 }
 
-fn lots(text: &str) -> Lots {
+pub(crate) fn lots(text: &str) -> Lots {
     text.parse().unwrap()
 }
 
 /// At 10,000 it is two lots.
-fn sell(limit: Option<i64>) -> Directive {
+pub(crate) fn sell(limit: Option<i64>) -> Directive {
     Directive::Sell(EntryPlan {
         stop: price(10_500),
         target: Some(price(9_000)),
@@ -45,11 +45,11 @@ fn config() -> ConfigText {
     ConfigText { strategies, ..text }
 }
 
-struct Caller {
+pub(crate) struct Caller {
     log: Log,
-    host: MuscleHost,
+    pub(crate) host: MuscleHost,
     broker: SimulatedBroker,
-    now: Now,
+    pub(crate) now: Now,
     starts: u64,
     /// Without it, orders wait for the next quote.
     fills_at_once: bool,
@@ -58,7 +58,7 @@ struct Caller {
 }
 
 impl Caller {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let log = empty_log();
         let mut caller = Self {
             host: started_with(&log, &config(), 1, START),
@@ -75,7 +75,7 @@ impl Caller {
     }
 
     /// A stop in good order leaves a snapshot, and a crash only the records.
-    fn restarted(mut self, in_good_order: bool) -> Self {
+    pub(crate) fn restarted(mut self, in_good_order: bool) -> Self {
         if in_good_order {
             self.host.seal(self.now).unwrap();
         }
@@ -102,12 +102,12 @@ impl Caller {
         }
     }
 
-    fn wait(&mut self, span: Span) {
+    pub(crate) fn wait(&mut self, span: Span) {
         self.now = Now { at: self.now.at + span, wall: self.now.wall + span };
         self.turn();
     }
 
-    fn quote(&mut self, bid: i64) {
+    pub(crate) fn quote(&mut self, bid: i64) {
         let tick = Tick { symbol: COIN, time: self.now.at, bid: price(bid), ask: price(bid) };
         self.broker.quote(&tick);
         self.host.input(self.now.at, Event::Tick(tick)).unwrap();
@@ -124,7 +124,7 @@ impl Caller {
     }
 
     #[track_caller]
-    fn ask(&mut self, id: &str, directive: Directive) -> Taken {
+    pub(crate) fn ask(&mut self, id: &str, directive: Directive) -> Taken {
         match self.send(CRON, id, directive) {
             Some(Reply::Instruction(receipt)) => receipt.taken,
             other => panic!("{other:?}"),

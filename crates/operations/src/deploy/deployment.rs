@@ -6,7 +6,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
-use rickbrain_daemon::Mailer;
+use rickbrain_daemon::Channels;
 use rickbrain_events::{Digest, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub struct Deployment {
     pub(crate) host: Host,
     pub(crate) clock: fn() -> Timestamp,
     pub(crate) say: fn(&str),
-    mailer: Option<Mailer>,
+    channels: Channels,
     _turn: File,
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Past {
 
 impl Deployment {
     pub fn open(plan: Plan, clock: fn() -> Timestamp, say: fn(&str)) -> Result<Self> {
-        let (mailer, host) = (Mailer::from_env()?, Host::new(plan)?);
+        let (channels, host) = (Channels::from_env()?, Host::new(plan)?);
         let path = host.plan.state.join("lock");
         let turn = fs::create_dir_all(&host.plan.state).and_then(|()| File::create(&path));
         let turn = turn.map_err(at(&path))?;
@@ -47,10 +47,10 @@ impl Deployment {
             TryLockError::WouldBlock => Error::Failed("another deploy is under way".to_owned()),
             TryLockError::Error(cause) => at(&path)(cause),
         })?;
-        if mailer.is_none() {
-            say("SMTP_SERVER is not set, so a rollback would not be mailed");
+        if channels.is_empty() {
+            say("SMTP_SERVER is not set, nor a webhook, so nobody would hear of a rollback");
         }
-        Ok(Self { host, clock, say, mailer, _turn: turn })
+        Ok(Self { host, clock, say, channels, _turn: turn })
     }
 
     pub(crate) fn folder(&self, name: &str) -> PathBuf {
@@ -173,9 +173,8 @@ impl Deployment {
     }
 
     fn mail(&self, headline: &str, body: &str) -> bool {
-        let Some(mailer) = &self.mailer else { return false };
-        let subject = format!("[RickBrain] {headline} on {}", gethostname::gethostname().display());
-        let sent = mailer.send_now(&subject, body);
-        sent.inspect_err(|cause| (self.say)(&format!("The mail was not sent: {cause}"))).is_ok()
+        let headline = format!("{headline} on {}", gethostname::gethostname().display());
+        let complain = |cause: String| (self.say)(&format!("The alert was not sent to {cause}"));
+        self.channels.raise(&headline, body, complain)
     }
 }

@@ -27,11 +27,16 @@ impl Ran {
     }
 }
 
-/// It gets neither the deploy's mail credentials nor its token.
+/// It gets neither the deploy's alert credentials nor its token.
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     for secret in ["SMTP_SERVER", "SMTP_USER", "SMTP_PASS", "RICKBRAIN_TOKEN"] {
         command.env_remove(secret);
+    }
+    for (name, _) in std::env::vars_os() {
+        if rickbrain_daemon::is_alert_secret(&name.to_string_lossy()) {
+            command.env_remove(name);
+        }
     }
     command
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::time::{Duration, UNIX_EPOCH};
 
 use reqwest::Url;
-use rickbrain_daemon::Mailer;
+use rickbrain_daemon::Channels;
 use rickbrain_events::{ParseError, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -102,15 +102,19 @@ struct Outage {
 }
 
 pub struct Watchdog {
-    mailer: Mailer,
+    channels: Channels,
     state: PathBuf,
     grace: Span,
 }
 
 impl Watchdog {
     pub fn new(state: PathBuf, grace: Span) -> Result<Self> {
-        let unset = || Error::Input("SMTP_SERVER is not set, so nobody would be told".to_owned());
-        Ok(Self { mailer: Mailer::from_env()?.ok_or_else(unset)?, state, grace })
+        let channels = Channels::from_env()?;
+        if !channels.hear_of_outages() {
+            let cause = "SMTP_SERVER is not set, nor a webhook, or none takes the kind `critical`";
+            return Err(Error::Input(format!("{cause}, so nobody would be told")));
+        }
+        Ok(Self { channels, state, grace })
     }
 
     pub fn examine(hosts: &[Watched]) -> Result<Vec<Finding>> {
@@ -123,20 +127,19 @@ impl Watchdog {
         Ok(runtime.map_err(|cause| Error::Failed(cause.to_string()))?.block_on(all))
     }
 
-    /// A mail that could not be sent is tried again by the next run.
+    /// An alert that no channel took is tried again by the next run.
     pub fn report(&self, findings: &[Finding], now: Timestamp) -> Result<()> {
         let mut outages: BTreeMap<String, Outage> = files::recall(&self.state);
         let mut unsent = None;
         for finding in findings {
-            let send = |subject: &str, body: &str| {
-                let sent = self.mailer.send_now(&format!("[RickBrain] {subject}"), body);
-                sent.map_err(|cause| unsent = Some(cause)).is_ok()
+            let send = |headline: &str, body: &str| {
+                self.channels.raise(headline, body, |cause| unsent = Some(cause))
             };
             let outage = follow(outages.remove(&finding.name), finding, now, self.grace, send);
             outages.extend(outage.map(|outage| (finding.name.clone(), outage)));
         }
         files::remember(&self.state, &outages)?;
-        unsent.map_or(Ok(()), |why| Err(Error::Failed(format!("the mail was not sent: {why}"))))
+        unsent.map_or(Ok(()), |why| Err(Error::Failed(format!("the alert was not sent to {why}"))))
     }
 }
 
