@@ -247,7 +247,7 @@ def test_each_channel_gets_the_kinds_that_it_chose(desk: Desk, mail: Mail, hooks
     desk.start(mail.environment | hooks.environment("slack", "slack_trades") | kinds)
     desk.buy()
     desk.home.ask("halt")
-    desk.host.stop()
+    until(lambda: len(desk.home.records("mailed")) == 2)
     assert news(mail.subjects()) == [HALTED] and news(hooks.shown("slack_trades")) == ["Bought"]
     assert news(hooks.shown("slack")) == ["Bought", HALTED]
 

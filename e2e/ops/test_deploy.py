@@ -244,6 +244,15 @@ def test_a_deploy_that_was_cut_short_is_undone(site: Site) -> None:
     assert site.status()["config_hash"] == first and len(site.mail.subjects()) == 1
 
 
+def test_a_webhook_is_not_handed_to_the_programs_that_a_deploy_runs(site: Site) -> None:
+    site.start("muscle")
+    site.mail.environment["ALERT_SLACK_URL"] = "http://127.0.0.1:1/s3cret"
+    build = site.build("nosy", f"env >>{site.folder / 'seen'}")
+    site.deploy("--check", build)
+    seen = (site.folder / "seen").read_text()
+    assert "PATH=" in seen and "s3cret" not in seen
+
+
 def test_the_watchdog_mails_an_outage_once_and_its_end(site: Site) -> None:
     site.start("muscle")
     stamp = site.folder / "done"

@@ -70,6 +70,11 @@ impl Dispatch {
         self.unwanted.is_empty() && self.couriers.iter().all(|one| one.queue.borrow().is_idle())
     }
 
+    /// A letter that went out after the stream's end could not be recorded, and would go again.
+    pub(crate) fn stop(&mut self) {
+        self.couriers.clear();
+    }
+
     pub(crate) fn states(&self) -> Vec<ChannelState> {
         self.couriers.iter().map(|one| one.queue.borrow().state(one.channel.name())).collect()
     }

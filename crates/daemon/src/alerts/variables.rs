@@ -15,7 +15,7 @@ pub(super) struct Variables(BTreeMap<String, String>);
 
 /// Whether this variable belongs to a webhook, and so must not be handed to other programs.
 pub fn is_alert_secret(name: &str) -> bool {
-    form_of(name).is_some()
+    form_of(&name.to_uppercase()).is_some()
 }
 
 fn form_of(name: &str) -> Option<Form> {
@@ -36,7 +36,9 @@ impl<Name: Into<String>, Value: Into<String>> FromIterator<(Name, Value)> for Va
 impl Variables {
     pub(super) fn of_this_process() -> Self {
         let text = |raw: std::ffi::OsString| raw.to_string_lossy().into_owned();
-        std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
+        // Windows does not mind the case of a name.
+        let name_of = |raw| if cfg!(windows) { text(raw).to_uppercase() } else { text(raw) };
+        std::env::vars_os().map(|(name, value)| (name_of(name), text(value))).collect()
     }
 
     pub(super) fn verbatim(&self, name: &str) -> Option<&str> {

@@ -233,6 +233,7 @@ impl HostTask for MuscleTask {
     }
 
     fn seal(&mut self, now: Now) -> Result<(), Error> {
+        self.dispatch.stop();
         self.host.seal(self.on_venue_clock(now))?;
         self.start_effects();
         Ok(())
