@@ -247,10 +247,9 @@ def test_a_deploy_that_was_cut_short_is_undone(site: Site) -> None:
 def test_a_webhook_is_not_handed_to_the_programs_that_a_deploy_runs(site: Site) -> None:
     site.start("muscle")
     site.mail.environment["ALERT_SLACK_URL"] = "http://127.0.0.1:1/s3cret"
-    build = site.build("nosy", f"env >>{site.folder / 'seen'}")
-    site.deploy("--check", build)
-    seen = (site.folder / "seen").read_text()
-    assert "PATH=" in seen and "s3cret" not in seen
+    build = site.build("nosy", f"echo ${{ALERT_SLACK_URL-unset}} >>{site.folder / 'seen'}")
+    site.deploy("--check", "--binary", build)
+    assert set((site.folder / "seen").read_text().split()) == {"unset"}
 
 
 def test_the_watchdog_mails_an_outage_once_and_its_end(site: Site) -> None:
