@@ -89,11 +89,16 @@ def test_files_that_are_unfit_or_need_a_restart_change_nothing(home: Home, start
     for edit, cause in edits:
         home.set_rules(**edit)
         refusal = said(home, "reload", code=1)
-        assert "the old config runs on" in refusal and cause in refusal, refusal
+        assert "the muscle runs on with its old config" in refusal and cause in refusal, refusal
         assert host.status()["changed_files"] == ["compliance.yaml"]
         (home.path / "compliance.yaml").write_text(rules)
     (home.path / "strategies.yaml").write_text("[]")
     assert "only guarding takes a restart" in said(home, "reload", code=1)
+    for number in range(18):
+        (home.path / f"big{number}.py").write_text("#" * 1_000_000)
+    big = [{"name": f"s{n}", "program": f"big{n}.py", "symbols": ["BTCUSD"]} for n in range(18)]
+    (home.path / "strategies.yaml").write_text(json.dumps(big))
+    assert "8 MiB in all" in said(home, "reload", code=1)
     (home.path / "strategies.yaml").unlink()
 
     (home.path / "host.toml").write_text("# Only a comment.\n")
@@ -159,3 +164,14 @@ def test_two_hosts_open_nothing_until_both_have_reloaded(
     brain.stop()
     muscle.stop()
     assert home.records("alert,suspended") == [] and home.replays() and other.replays()
+
+
+def test_what_the_muscle_took_is_told_although_the_brain_beside_it_refuses(
+    home: Home, start: Start
+) -> None:
+    start(home, "muscle", *tick_feed(home.path, 20)).wait_for_status(is_trading)
+    start(home, "brain").wait_for_status(lambda status: status["stage"] == "running")
+    (home.path / "slip.py").write_text("import")
+    (home.path / "strategies.yaml").write_text("- { name: a, program: slip.py, symbols: [BTCUSD] }")
+    told = said(home, "reload", code=1)
+    assert "The muscle now runs" in told and "the brain runs on with its old config" in told, told

@@ -74,7 +74,7 @@ def test_off_loopback_nothing_is_served_in_clear_and_every_caller_pins(
     for path, body in [("/health", None), (STATUS, None), ("/api/v1/halt", {})]:
         code, answer = host.http(path, token, body)
         assert (code, answer["error"]) == (426, "tls_required")
-    assert home.ask("status")["halts"] == []
+    assert home.ask("status")["halts"] == home.ask("status", "--url", f"https://{API}")["halts"] == []
 
     ours, other = tmp_path / "ours.pem", tmp_path / "other.pem"
     printed = home.ask("certificate", "--out", ours)
@@ -153,6 +153,13 @@ def test_the_users_certificate_is_served_and_renewed_and_a_broken_one_stops_noth
         module.Host(API, token, chain).get(STATUS)
 
 
+@pytest.mark.parametrize("slip", ['certificate = "mine.pem"', 'names = ["münchen"]'])
+def test_a_slip_in_the_settings_stops_no_start(home: Home, start: Start, slip: str) -> None:
+    assert "host.toml" in serve(home, start, f"[tls]\n{slip}").wait_for("bad_certificate")["message"]
+    verdicts = {one["check"]: one["verdict"] for one in home.ask("doctor", code=1)["checks"]}
+    assert verdicts["tls"] == "failed" and shown(API)
+
+
 def test_plain_http_is_for_loopback_and_for_a_proxy_that_the_owner_names(
     home: Home, start: Start
 ) -> None:
@@ -177,7 +184,7 @@ def test_the_console_sends_a_bookmark_on_to_tls_and_keeps_its_cookie_there(
             command = [str(part) for part in (home.rickbrain.path, *command, "--listen", CONSOLE)]
             console = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
             stack.callback(console.kill)
-            about = json.loads(b"".join(iter(console.stdout.readline, b"}\n")) + b"}")
+            about = json.loads(console.stdout.readline())
         else:
             about = host.wait_for("console") | home.ask("certificate")
         assert about["url"] == f"https://{CONSOLE}/"

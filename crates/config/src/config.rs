@@ -34,6 +34,9 @@ pub struct Config {
     pub(crate) resolved: String,
 }
 
+/// With the other files, they must fit one commit of the log.
+const CARRIED_BYTES_MAX: usize = 8 << 20;
+
 /// What `compliance.yaml` comes to. It is most of what reading a config costs.
 #[derive(Clone)]
 pub(crate) struct Rulebook {
@@ -68,6 +71,11 @@ impl Config {
         let thresholds = read_text(&directory.join(THRESHOLDS_FILE))?;
         let models = read_models(directory, &thresholds)?;
         let strategies = read_strategies(directory)?;
+        let programs = strategies.iter().flat_map(|one| &one.files).map(|file| &file.text);
+        if programs.chain(&models).map(String::len).sum::<usize>() > CARRIED_BYTES_MAX {
+            let cause = "its programs and models may have 8 MiB in all, since the log holds them";
+            return Err(ConfigError::new(directory.display(), None, cause));
+        }
         Self::parse(&ConfigText { compliance, thresholds, models, strategies }).map_err(|error| {
             ConfigError { file: directory.join(&error.file).display().to_string(), ..error }
         })

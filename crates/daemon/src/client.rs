@@ -21,7 +21,7 @@ pub enum ClientError {
     Unreachable { address: String, cause: String },
     #[error(
         "{0} is not a host that is known here, and was sent nothing; give --certificate with what \
-         `rickbrain certificate` prints on that host"
+         `rickbrain certificate` prints on that host, or in a paired directory leave out https://"
     )]
     Unknown(String),
     #[error("the host says: {0}")]
@@ -36,8 +36,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Only loopback is called in clear, whatever scheme is written. `https://` is a proxy's
-    /// address, or a host's that has the user's certificate, so no host key is asked of it.
+    /// Only loopback is called in clear, whatever scheme is written. `https://NAME` is a proxy,
+    /// or a host that has the user's certificate, so no host key is asked of it.
     pub fn new(address: &str, pin: Pin) -> Result<Self, ClientError> {
         let (scheme, rest) = address.split_once("://").unwrap_or(("http", address));
         let parse = |scheme| {
@@ -47,6 +47,9 @@ impl Destination {
         let (plain, sealed) = (parse("http")?, parse("https")?);
         match (scheme.to_ascii_lowercase().as_str(), pin) {
             ("http" | "https", pin @ Pin::Certificates(_)) => Ok(Self { base: sealed, pin }),
+            ("https", Pin::HostKeys(keys)) if sealed.domain().is_none() && !keys.is_empty() => {
+                Ok(Self { base: sealed, pin: Pin::HostKeys(keys) })
+            }
             ("https", _) => Ok(Self { base: sealed, pin: Pin::Authorities }),
             ("http", pin) if is_loopback(&plain) => Ok(Self { base: plain, pin }),
             ("http", pin) => Ok(Self { base: sealed, pin }),
@@ -152,8 +155,9 @@ mod tests {
 
     #[test]
     fn only_loopback_is_called_in_clear() {
+        let key = rickbrain_journal::PublicKey::from_bytes([1; 32]);
         let called = |address| {
-            let found = Destination::new(address, Pin::HostKeys(Vec::new())).ok()?;
+            let found = Destination::new(address, Pin::HostKeys(vec![key])).ok()?;
             Some((found.url("/").to_string(), matches!(found.pin, Pin::HostKeys(_))))
         };
         let cases = [
@@ -164,6 +168,7 @@ mod tests {
             ("HTTP://100.64.0.1:80", "https://100.64.0.1:80/", true),
             ("localhost.example:8080", "https://localhost.example:8080/", true),
             ("127.0.0.1@muscle:8080", "https://127.0.0.1@muscle:8080/", true),
+            ("https://100.64.0.1:8080", "https://100.64.0.1:8080/", true),
             ("https://proxy.example", "https://proxy.example/", false),
         ];
         for (address, url, is_by_key) in cases {

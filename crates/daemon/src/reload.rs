@@ -50,8 +50,10 @@ pub(crate) struct Directory {
 impl Files for Directory {
     fn changed(&self) -> Vec<String> {
         let directory = self.settings.directory();
+        let mut configs: Vec<_> = self.hosts.iter().map(Running::config).collect();
+        configs.dedup_by_key(|config| config.hash());
         let mut changed: Vec<_> =
-            self.hosts.iter().flat_map(|host| host.config().changed_in(directory)).collect();
+            configs.iter().flat_map(|one| one.changed_in(directory)).collect();
         if !Settings::load(directory).is_ok_and(|read| read == *self.settings) {
             changed.push(HOST_FILE.to_owned());
         }
@@ -75,8 +77,9 @@ impl Directory {
         let config = Arc::new(checked.map_err(|error| NotReloaded::Unfit(error.to_string()))?);
         let mut former = config.hash();
         for host in self.hosts.iter().filter(|host| host.config().hash() != config.hash()) {
-            former = host.config().hash();
-            host.take(&config, &order).await?;
+            let is_second = std::mem::replace(&mut former, host.config().hash()) != config.hash();
+            let taken = host.take(&config, &order).await;
+            taken.map_err(|why| if is_second { NotReloaded::BrainLeftBehind } else { why })?;
         }
         Ok(former)
     }

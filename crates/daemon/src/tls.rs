@@ -11,6 +11,7 @@ use rickbrain_journal::{PublicKey, SigningKey};
 use rickbrain_node::link::HostKind;
 use rickbrain_tls::{Acceptor, CertificateFiles, OwnCertificate, Pin};
 use serde::Deserialize;
+use tracing::warn;
 
 use crate::{HOST_FILE, Settings};
 
@@ -24,9 +25,16 @@ pub(crate) struct TlsSection {
 }
 
 impl Settings {
+    /// A slip in `[tls]` must not keep a muscle from guarding, so it then shows its plainest certificate.
     pub fn acceptor(&self, key: &SigningKey, address: IpAddr) -> Result<Acceptor, ConfigError> {
-        let (own, files) = (self.own_certificate(key, address)?, self.certificate_files()?);
-        Acceptor::new(key, own, files, self.tls.allow_plain).map_err(|cause| self.fault(cause))
+        let warn = |error: &ConfigError| {
+            warn!(event = "bad_certificate", "The certificate is not used: {error}");
+        };
+        let files = self.certificate_files().inspect_err(warn).unwrap_or_default();
+        let own = self.own_certificate(key, address).inspect_err(warn);
+        let own = own.or_else(|_| OwnCertificate::new(key, address, &[]));
+        own.and_then(|own| Acceptor::new(key, own, files, self.tls.allow_plain))
+            .map_err(|cause| self.fault(cause))
     }
 
     /// What a listener on `address` shows, as PEM. The user's own needs no key of ours.
@@ -59,7 +67,8 @@ impl Settings {
         key: &SigningKey,
         address: IpAddr,
     ) -> Result<OwnCertificate, ConfigError> {
-        OwnCertificate::new(key, address, &self.tls.names).map_err(|cause| self.fault(cause))
+        OwnCertificate::new(key, address, &self.tls.names)
+            .map_err(|cause| self.fault(format_args!("tls.names: {cause}")))
     }
 
     fn fault(&self, cause: impl std::fmt::Display) -> ConfigError {

@@ -39,11 +39,11 @@ pub fn web_client() -> reqwest::ClientBuilder {
     Pin::Authorities.http_client()
 }
 
-/// Whether a call failed since the other end is not the pinned one.
+/// Whether a call failed since the other end is not one that is believed.
 pub fn is_unpinned(error: &(dyn std::error::Error + 'static)) -> bool {
     // An I/O error hides what it wraps from `source`.
     let wrapped = error.downcast_ref().and_then(io::Error::get_ref).map(|inner| inner as _);
-    error.downcast_ref() == Some(&rustls::Error::from(UNPINNED))
+    matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))
         || wrapped.or_else(|| error.source()).is_some_and(is_unpinned)
 }
 

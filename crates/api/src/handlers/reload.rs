@@ -20,12 +20,13 @@ pub trait Files: Send + Sync {
     fn reload(&self, order: Commanded) -> BoxFuture<'static, Result<ConfigHash, NotReloaded>>;
 }
 
-/// What ran before runs on.
 #[derive(Debug)]
 pub enum NotReloaded {
     Unfit(String),
     Throttled,
     Unavailable,
+    /// The muscle has reloaded, and the brain in its process has not.
+    BrainLeftBehind,
 }
 
 #[derive(Serialize)]
@@ -44,10 +45,16 @@ pub(crate) async fn reload(mut call: Call) -> Answered {
             Ok(Json(Reloaded { former_config_hash, status }).into_response())
         }
         Err(NotReloaded::Unfit(why)) => {
-            let detail = format_args!("nothing was reloaded, and the old config runs on: {why}");
+            let host = call.api().backend.side.name();
+            let detail = format_args!("the {host} runs on with its old config, since {why}");
             Err(Problem::new(StatusCode::CONFLICT, "refused", detail))
         }
         Err(NotReloaded::Throttled) => Err(Problem::too_many("too many commands in a minute")),
+        Err(NotReloaded::BrainLeftBehind) => {
+            let detail = "the muscle has taken the new config, and its brain has stopped or failed, \
+                          so no entry is taken; reload again, or restart";
+            Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "brain_not_reloaded", detail))
+        }
         Err(NotReloaded::Unavailable) => Err(Problem::unavailable()),
     }
 }

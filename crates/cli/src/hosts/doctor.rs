@@ -1,8 +1,10 @@
 //! `rickbrain doctor`
 
+mod alerts;
 mod terminal;
 
 use std::fmt::Display;
+use std::net::Ipv4Addr;
 use std::path::Path;
 
 use clap::Args;
@@ -10,9 +12,9 @@ use rickbrain_api::{Health, Status};
 use rickbrain_audit::printable;
 use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::Config;
-use rickbrain_daemon::{CalendarSource, Mailer, Settings};
+use rickbrain_daemon::{CalendarSource, Settings};
 use rickbrain_events::{Calendar, counted};
-use rickbrain_journal::{Log, PublicKey};
+use rickbrain_journal::{Log, PublicKey, SigningKey};
 use rickbrain_node::link::HostKind;
 use serde::Serialize;
 use serde_json::json;
@@ -26,9 +28,8 @@ use crate::output::Output;
 pub(crate) struct Options {
     #[command(flatten)]
     target: Target,
-    /// Also send a test mail
-    #[arg(long)]
-    mail: bool,
+    #[command(flatten)]
+    alerts: alerts::Options,
     #[command(flatten)]
     terminal: terminal::Options,
 }
@@ -61,7 +62,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let directory = &options.target.home.config;
     let (config, settings) = (|| Config::load(directory), || Settings::load(directory));
     let key = || Secrets::of(directory).host_key();
-    let findings: [(_, &dyn Fn() -> Finding); 9] = [
+    let findings: [(_, &dyn Fn() -> Finding); 8] = [
         ("config", &|| found(Verdict::Ok, format_args!("valid, hash {}", config()?.hash()))),
         ("host.toml", &|| addresses(&settings()?)),
         ("services", &|| services(&settings()?, &config()?)),
@@ -69,7 +70,6 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
         ("tls", &|| tls(&settings()?)),
         ("pairing", &|| pairing(&Peers::load(directory)?)),
         ("log", &|| log(&settings()?)),
-        ("mail", &|| mail(options.mail)),
         ("host", &|| host(options.target.status(), config().ok())),
     ];
     let checks = findings.map(|(check, find)| {
@@ -77,6 +77,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
         Check { check: check.to_owned(), verdict, detail }
     });
     let checks: Vec<_> = (checks.into_iter().chain(calendars(directory)))
+        .chain(alerts::checks(&options.alerts, &options.target))
         .chain(terminal::checks(&options.terminal, &options.target))
         .collect();
     let width = checks.iter().map(|one| one.check.chars().count()).max().unwrap_or_default();
@@ -137,10 +138,9 @@ fn services(_: &Settings, _: &Config) -> Finding {
 }
 
 fn tls(settings: &Settings) -> Finding {
-    let whose = match settings.certificate_files()? {
-        Some(files) => files.pem().map(|_| "your").map_err(Failure::input)?,
-        None => "the host's own",
-    };
+    // Whether one can be made does not depend on the key or the address.
+    settings.certificate(|| Ok(SigningKey::from_bytes(&[0; 32])), Ipv4Addr::LOCALHOST.into())?;
+    let whose = if settings.certificate_files()?.is_some() { "your" } else { "the host's own" };
     if settings.allows_plain() {
         return found(Verdict::Note, "allow_plain lets tokens cross a network in clear");
     }
@@ -167,18 +167,6 @@ fn log(settings: &Settings) -> Finding {
         Some(free_mb) => found(Verdict::Failed, format_args!("{place} has only {free_mb} MB free")),
         None => {
             found(Verdict::Ok, format_args!("{place} holds {}", counted(records, "sound record")))
-        }
-    }
-}
-
-fn mail(send: bool) -> Finding {
-    match Mailer::from_env()? {
-        None if send => found(Verdict::Failed, "SMTP_SERVER is not set"),
-        None => found(Verdict::Note, "SMTP_SERVER is not set here, so no alert is mailed"),
-        Some(_) if !send => found(Verdict::Ok, "the settings are complete; --mail sends a test"),
-        Some(mailer) => {
-            let sent = mailer.send_now("[RickBrain] Test", "Alerts will reach you here.");
-            sent.map_err(Failure::run).and(found(Verdict::Ok, "the server took a test mail"))
         }
     }
 }

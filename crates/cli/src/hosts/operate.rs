@@ -160,8 +160,10 @@ fn muscle_status(target: &Target) -> Outcome<Status> {
 }
 
 fn open_positions(target: &Target, symbol: &str) -> Outcome<Vec<OpenPosition>> {
-    let status = muscle_status(target)?;
-    Ok(status.positions.into_iter().filter(|open| open.symbol.as_str() == symbol).collect())
+    // Unlike the status, this waits for no file to be read.
+    let answer = target.muscle()?.get("/api/v1/positions")?;
+    let positions = Vec::<OpenPosition>::deserialize(&answer["positions"]).map_err(Failure::run)?;
+    Ok(positions.into_iter().filter(|open| open.symbol.as_str() == symbol).collect())
 }
 
 pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outcome {

@@ -23,18 +23,21 @@ struct Reloaded {
 }
 
 pub(super) fn run(order: &Order, out: &mut Output) -> Outcome {
-    let (mut answers, mut silence) = (Vec::new(), None);
+    let (mut answers, mut silence, mut refusal) = (Vec::new(), None, None);
     for client in order.target.every_host()? {
         let client = client.with_patience(ANSWER_TIME_MAX);
         match client.post("/api/v1/reload", &json!({ "reason": order.reason })) {
             Ok(answer) => answers.push(answer),
             // A host that once ran from this directory need not be running now.
             Err(error @ ClientError::Unreachable { .. }) => silence = silence.or(Some(error)),
-            Err(error) => return Err(error.into()),
+            Err(error) => {
+                refusal = Some(error);
+                break;
+            }
         }
     }
-    if let Some(error) = silence.filter(|_| answers.is_empty()) {
-        return Err(error.into());
+    if answers.is_empty() {
+        return refusal.or(silence).map_or(Ok(()), |error| Err(error.into()));
     }
     let hosts = answers.iter().map(Reloaded::deserialize).collect::<Result<Vec<_>, _>>();
     let hosts = hosts.map_err(Failure::run)?;
@@ -46,7 +49,9 @@ pub(super) fn run(order: &Order, out: &mut Output) -> Outcome {
         lines.push(OTHER_HOSTS.to_owned());
     }
     let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
-    out.either(&json!({ "hosts": answers }), lines.join("\n"))
+    // What one host has taken stands, whatever the next has said.
+    out.either(&json!({ "hosts": answers }), lines.join("\n"))?;
+    refusal.map_or(Ok(()), |error| Err(error.into()))
 }
 
 const OTHER_HOSTS: &str = "A strategy's entries are refused while its config is not the muscle's. \
