@@ -27,7 +27,7 @@ class Noter(Strategy):
 
 @pytest.fixture
 def home(rickbrain: Rickbrain, tmp_path: Path) -> Home:
-    return Home(rickbrain, tmp_path / "home", risk_per_trade_pct=0.0002)
+    return Home(rickbrain, tmp_path / "home", risk_per_trade_pct=0.002)
 
 
 def said(home: Home, command: str, *arguments: str, code: int = 0) -> str:
@@ -55,12 +55,12 @@ def test_an_edit_shows_in_status_and_a_reload_sizes_the_next_trade_by_it(
         assert host.http("/api/v1/signal", token, order)[1]["action_taken"] == "ORDER_SENT"
         return host.wait_for_status(lambda status: status["positions"])["positions"][0]["volume"]
 
-    small = trade(old)
+    large = trade(old)
     assert host.status()["changed_files"] == [] and "already runs" in said(home, "reload")
-    home.set_rules(risk_per_trade_pct=0.0008, loss_cooldown_hours=0)
+    home.set_rules(risk_per_trade_pct=0.0005, loss_cooldown_hours=0)
     assert "compliance.yaml is not what runs; `rickbrain reload`" in said(home, "status")
     assert host.http("/api/v1/reload", token, {})[0] == 403
-    [answer] = home.ask("reload", "--reason", "bolder")["hosts"]
+    [answer] = home.ask("reload", "--reason", "calmer")["hosts"]
     status, new = answer["status"], home.ask("config", "hash")["config_hash"]
     assert (answer["former_config_hash"], status["config_hash"]) == (old, new)
     assert status["changed_files"] == [] and status["mt5_connected"] and status["positions"]
@@ -68,10 +68,10 @@ def test_an_edit_shows_in_status_and_a_reload_sizes_the_next_trade_by_it(
 
     home.ask("close", "BTCUSD")
     host.wait_for_status(lambda status: not status["positions"])
-    assert trade(new) == pytest.approx(4 * small, rel=0.25)
+    assert trade(new) == pytest.approx(large / 4, rel=0.25)
     host.stop()
     order = home.records("commanded")[0]["data"]
-    assert order == {"command": "reload", "by": "operator", "reason": "bolder"}
+    assert order == {"command": "reload", "by": "operator", "reason": "calmer"}
     expected = ["config_loaded", "started", "config_loaded"]
     assert kinds_of(home, "muscle", "config_loaded,started") == expected and home.replays()
 
@@ -118,7 +118,7 @@ def test_a_strategy_is_added_and_edited_and_a_slip_in_it_leaves_the_old_one_runn
     def await_notes(word: str) -> list[Any]:
         def notes() -> list[Any]:
             written = (one["data"]["notes"] for one in home.records("answered"))
-            return [json.loads(note["text"]) for some in written for note in some]
+            return [json.loads(note) for some in written for _, note in some]
 
         host.wait_for_status(lambda _: word in [note["word"] for note in notes()])
         return notes()
@@ -170,7 +170,8 @@ def test_what_the_muscle_took_is_told_although_the_brain_beside_it_refuses(
     home: Home, start: Start
 ) -> None:
     start(home, "muscle", *tick_feed(home.path, 20)).wait_for_status(is_trading)
-    start(home, "brain").wait_for_status(lambda status: status["stage"] == "running")
+    brain = start(home, "brain", "--log", home.path / "brain")
+    brain.wait_for_status(lambda status: status["stage"] == "running")
     (home.path / "slip.py").write_text("import")
     (home.path / "strategies.yaml").write_text("- { name: a, program: slip.py, symbols: [BTCUSD] }")
     told = said(home, "reload", code=1)

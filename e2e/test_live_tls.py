@@ -74,7 +74,9 @@ def test_off_loopback_nothing_is_served_in_clear_and_every_caller_pins(
     for path, body in [("/health", None), (STATUS, None), ("/api/v1/halt", {})]:
         code, answer = host.http(path, token, body)
         assert (code, answer["error"]) == (426, "tls_required")
-    assert home.ask("status")["halts"] == home.ask("status", "--url", f"https://{API}")["halts"] == []
+    assert (
+        home.ask("status")["halts"] == home.ask("status", "--url", f"https://{API}")["halts"] == []
+    )
 
     ours, other = tmp_path / "ours.pem", tmp_path / "other.pem"
     printed = home.ask("certificate", "--out", ours)
@@ -155,7 +157,9 @@ def test_the_users_certificate_is_served_and_renewed_and_a_broken_one_stops_noth
 
 @pytest.mark.parametrize("slip", ['certificate = "mine.pem"', 'names = ["münchen"]'])
 def test_a_slip_in_the_settings_stops_no_start(home: Home, start: Start, slip: str) -> None:
-    assert "host.toml" in serve(home, start, f"[tls]\n{slip}").wait_for("bad_certificate")["message"]
+    assert (
+        "host.toml" in serve(home, start, f"[tls]\n{slip}").wait_for("bad_certificate")["message"]
+    )
     verdicts = {one["check"]: one["verdict"] for one in home.ask("doctor", code=1)["checks"]}
     assert verdicts["tls"] == "failed" and shown(API)
 

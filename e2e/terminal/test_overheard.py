@@ -26,8 +26,8 @@ def test_a_relay_finds_no_token_login_or_rule(stand: Stand) -> None:
         stand.stop(brain)
 
     copy = stand.run("log", "show", "--log", brain_home / "log", "--json")
-    crossed = ["Test Broker-Demo", "5001\tTest", "max_daily_loss_pct", "initial_balance"]
-    assert [text for text in crossed if text.replace("\t", "\\t") not in copy] == []
+    crossed = ["Test Broker-Demo", "STATUS 5001", "max_daily_loss_pct", "initial_balance"]
+    assert [text for text in crossed if text not in copy] == []
     token = (brain_home / "secrets/link.token").read_text().strip()
     assert len(relay.seen[TO_BRAIN]) > 10_000
     assert [text for text in [token, "Authorization", *crossed] if relay.holds(text)] == []

@@ -16,7 +16,7 @@ def reload(stand: Stand) -> Any:
 
 
 def list_strategy(home: Path, *symbols: str) -> None:
-    listed = {"name": "mine", "heartbeat": False, "symbols": symbols}
+    listed = {"name": "mine", "http": True, "heartbeat": False, "symbols": symbols}
     (home / "strategies.yaml").write_text(json.dumps([listed]))
 
 

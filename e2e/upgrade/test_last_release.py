@@ -94,9 +94,11 @@ class Terminal:
         stack.callback(clock.join)
         stack.callback(done.set)
 
-    def restart(self, expert: str, with_service: bool) -> None:
+    def restart(self, is_new: bool) -> None:
+        expert = "RickBrain.so" if is_new else "RickBrain-last.so"
+        switches = (f"set service {int(is_new)}", f"set expert_may_block {int(not is_new)}")
         with self.turn:
-            for command in ("stop", f"expert {expert}", f"set service {int(with_service)}"):
+            for command in ("stop", f"expert {expert}", *switches):
                 self.stand.tell(command)
             self.stand.tell(f"start {self.stand.terminal_port}")
 
@@ -132,7 +134,7 @@ def test_a_pair_with_an_open_position_is_upgraded_and_loses_no_record(
         peers = brain_home / "peers.toml"
         peers.write_text(peers.read_text().replace("127.0.0.1:8080", relay.address))
         terminal = Terminal(old, stack)
-        terminal.restart("RickBrain-last.so", with_service=False)
+        terminal.restart(is_new=False)
         # Only the first start needs the waiver.
         script = muscle.service.read_text()
         muscle.service.write_text(script.replace(" --config", " --waive-shadow test --config"))
@@ -156,7 +158,7 @@ def test_a_pair_with_an_open_position_is_upgraded_and_loses_no_record(
 
         last.run("log", "backup", "--log", muscle.log, "--to", old.root / "backup")
         muscle.deploy(new)
-        terminal.restart("RickBrain.so", with_service=True)
+        terminal.restart(is_new=True)
         until(lambda: muscle.status()["mt5_connected"])
         brain.deploy(new)
         after = until(lambda: is_whole(status := muscle.status()) and status)

@@ -100,6 +100,7 @@ void pass_time(long until_ms) {
 }
 
 void slow_call(const char *name, long duration_ms) {
+  if (!in_service() && world.is.expert_may_block) return;
   if (!in_service()) throw CriticalError{std::string(name) + " can block, and so stop the guard"};
   world.slow_calls[name]++;
   if (duration_ms > 0) pause(duration_ms, true);

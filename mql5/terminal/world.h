@@ -52,6 +52,7 @@
   X(orders_name_position, 1) /* a close names its position before it has filled */                 \
   X(credit, 0)               /* it counts in equity */                                             \
   X(service, 1)              /* `start` starts the service too */                                  \
+  X(expert_may_block, 0)     /* as in MetaTrader, for the last release's Expert Advisor */         \
   X(rollover_reopens, 0)     /* swap is in the price at which a position is opened again */        \
   X(machine_ahead_ms, 0)     /* the machine's clock, which the terminal's estimates follow */      \
   X(disk_full, 0)                                                                                  \

@@ -10,9 +10,9 @@ use axum::routing::{MethodFilter, on};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use rickbrain_auth::Scope;
+use rickbrain_auth::tls::Channel;
 use rickbrain_events::{Command, RecordView};
 use rickbrain_node::link::HostKind;
-use rickbrain_tls::Channel;
 
 use crate::call::{Answered, Api, Call, Problem};
 use crate::described::{Described, SchemaOf, inline_schema, schema};

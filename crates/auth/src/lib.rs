@@ -6,6 +6,7 @@ pub mod approvals;
 mod files;
 mod pairing;
 mod secrets;
+pub mod tls;
 mod tokens;
 
 pub use files::read_toml;

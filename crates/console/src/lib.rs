@@ -13,8 +13,8 @@ use std::net::SocketAddr;
 use std::sync::{Arc, RwLock};
 
 use rickbrain_api::Published;
+use rickbrain_auth::tls::Acceptor;
 use rickbrain_journal::Log;
-use rickbrain_tls::Acceptor;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 

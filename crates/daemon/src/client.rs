@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::redirect::Policy;
-use rickbrain_tls::{Pin, is_unpinned};
+use rickbrain_auth::tls::{Pin, is_unpinned};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 

@@ -26,6 +26,6 @@ pub(crate) async fn ping_while_well(url: Url, status: watch::Receiver<Published>
 }
 
 async fn ping(url: Url) -> reqwest::Result<()> {
-    let client = rickbrain_tls::web_client().timeout(ANSWER_TIME_MAX).build()?;
+    let client = rickbrain_auth::tls::web_client().timeout(ANSWER_TIME_MAX).build()?;
     client.get(url).send().await?.error_for_status().map(drop)
 }

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use rickbrain_auth::tls::{Pin, Stream, is_unpinned};
 use rickbrain_journal::{PublicKey, SigningKey};
 use rickbrain_node::link::{Breach, FRAME_BYTES_MAX, HostKind};
-use rickbrain_tls::{Pin, Stream, is_unpinned};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use rickbrain_auth::tls::{Acceptor, CertificateFiles, OwnCertificate, Pin};
 use rickbrain_auth::{Peers, Secrets};
 use rickbrain_config::ConfigError;
 use rickbrain_journal::storage::private;
 use rickbrain_journal::{PublicKey, SigningKey};
 use rickbrain_node::link::HostKind;
-use rickbrain_tls::{Acceptor, CertificateFiles, OwnCertificate, Pin};
 use serde::Deserialize;
 use tracing::warn;
 

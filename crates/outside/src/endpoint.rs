@@ -47,8 +47,9 @@ impl Endpoint {
         };
         let key = variable.map(read).transpose()?;
         // A redirect or a proxy would take the key and the prompt to a host that nobody named.
-        let client =
-            rickbrain_tls::web_client().redirect(reqwest::redirect::Policy::none()).no_proxy();
+        let client = rickbrain_auth::tls::web_client()
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy();
         let client = client.user_agent("rickbrain").build().map_err(|error| error.to_string())?;
         Ok(Self { client, url: url.clone(), key })
     }

@@ -82,7 +82,8 @@ impl Tracker {
         };
         let url = Url::parse(address).ok().filter(is_plain).ok_or(Error::Address)?;
         let variable = |name: &str| std::env::var(format!("MLFLOW_TRACKING_{name}")).ok();
-        let client = rickbrain_tls::web_client().connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
+        let client =
+            rickbrain_auth::tls::web_client().connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
         Ok(Self {
             server: url.as_str().trim_end_matches('/').to_owned(),
             token: variable("TOKEN").map(Into::into),

@@ -6,10 +6,10 @@ use axum::extract::Query;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use futures_util::stream::SplitSink;
 use futures_util::{SinkExt, StreamExt};
+use rickbrain_auth::tls::Channel;
 use rickbrain_events::{Event, RECEIVED, Record, RecordId, RecordView, Symbol};
 use rickbrain_node::link::FRAME_BYTES_MAX;
 use rickbrain_node::{Position, Tail};
-use rickbrain_tls::Channel;
 use serde::{Deserialize, Serialize};
 
 use crate::Status;

@@ -47,7 +47,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     };
     let (acceptor, pem) =
         (settings.acceptor(&key, address)?, settings.certificate(|| Ok(key.clone()), address)?);
-    let sha256 = rickbrain_tls::fingerprint(&pem).map_err(Failure::run)?;
+    let sha256 = rickbrain_auth::tls::fingerprint(&pem).map_err(Failure::run)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(Failure::run)?.block_on(async {
         let failed =

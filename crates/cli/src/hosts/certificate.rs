@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rickbrain_auth::Secrets;
+use rickbrain_auth::tls::Pin;
 use rickbrain_daemon::Settings;
-use rickbrain_tls::Pin;
 use serde_json::json;
 
 use super::Home;
@@ -26,7 +26,7 @@ pub(super) fn run(options: &Options, out: &mut Output) -> Outcome {
     let settings = Settings::load(directory)?;
     let address = settings.local_address(super::side_that_runs(&settings))?;
     let pem = settings.certificate(|| Secrets::of(directory).host_key(), address.ip())?;
-    let sha256 = rickbrain_tls::fingerprint(&pem).map_err(Failure::run)?;
+    let sha256 = rickbrain_auth::tls::fingerprint(&pem).map_err(Failure::run)?;
     let value = json!({ "certificate": pem, "sha256": sha256 });
     let Some(path) = &options.out else { return out.either(&value, pem.trim_end()) };
     let place = path.display();

@@ -14,8 +14,8 @@ const FLOORS: [&[&str]; 7] = [
     &["events", "indicators", "config", "signals", "journal"],
     &["sim-broker", "market-data"],
     &["data", "scientist", "strategies", "bridge", "audit", "lab"],
-    &["node", "outside", "programs"],
-    &["muscle", "brain", "auth", "report"],
+    &["node", "auth", "outside", "programs"],
+    &["muscle", "brain", "report"],
     &["replay", "mt5", "api", "fault-sim", "learn", "statements", "research"],
     &["console", "daemon", "operations", BINARY, "schemas"],
 ];

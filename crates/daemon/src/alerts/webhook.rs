@@ -95,7 +95,7 @@ impl Webhook {
 
     /// A redirect would hand the secret to another host, and so would a proxy without TLS.
     fn client(&self) -> reqwest::Result<Client> {
-        let client = rickbrain_tls::web_client()
+        let client = rickbrain_auth::tls::web_client()
             .redirect(redirect::Policy::none())
             .user_agent(concat!("rickbrain/", env!("CARGO_PKG_VERSION")))
             .timeout(ANSWER_TIME_MAX);

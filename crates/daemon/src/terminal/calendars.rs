@@ -76,7 +76,8 @@ fn dated(url: &Url, from: Timestamp, until: Timestamp) -> String {
 fn download(url: &str) -> Result<Vec<u8>, String> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let fetched = runtime.map_err(|error| error.to_string())?.block_on(async {
-        let client = rickbrain_tls::web_client().timeout(ANSWER_TIME_MAX).user_agent("RickBrain");
+        let client =
+            rickbrain_auth::tls::web_client().timeout(ANSWER_TIME_MAX).user_agent("RickBrain");
         let mut answer = client.build()?.get(url).send().await?.error_for_status()?;
         let mut text = Vec::new();
         while text.len() as u64 <= CALENDAR_JSON_BYTES_MAX

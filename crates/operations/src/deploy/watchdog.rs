@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::{Duration, UNIX_EPOCH};
 
+use rickbrain_auth::tls::Pin;
 use rickbrain_daemon::{Channels, ClientError, Destination};
 use rickbrain_events::{ParseError, Span, Timestamp};
-use rickbrain_tls::Pin;
 use serde::{Deserialize, Serialize};
 
 use crate::deploy::{Error, Result, files};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_nats::jetstream::{Context, ContextBuilder};
 use async_nats::rustls::ClientConfig;
 use async_nats::{ConnectErrorKind, ConnectOptions, Event, ServerAddr};
-use rickbrain_tls::Pin;
+use rickbrain_auth::tls::Pin;
 use tokio::runtime::Runtime;
 use tokio::time::{Instant, sleep, timeout};
 

@@ -14,9 +14,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::LazyConfigAcceptor;
 
-use crate::host_key::{self, AnyHolder};
-use crate::served::Served;
-use crate::{CertificateFiles, Error, OwnCertificate, provider};
+use crate::tls::host_key::{self, AnyHolder};
+use crate::tls::served::Served;
+use crate::tls::{CertificateFiles, Error, OwnCertificate, provider};
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 

@@ -1,11 +1,9 @@
 //! Both ends over a real socket: who is believed, and who is not.
 
 use std::net::Ipv4Addr;
-use std::sync::Arc;
 
 use ed25519_dalek::pkcs8::{EncodePrivateKey, EncodePublicKey};
 use rickbrain_journal::{PublicKey, SigningKey};
-use rickbrain_tls::{Acceptor, Channel, OwnCertificate, Pin, is_unpinned};
 use rustls::client::AlwaysResolvesClientRawPublicKeys;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::AlwaysResolvesServerRawPublicKeys;
@@ -14,6 +12,8 @@ use rustls::{ClientConfig, ServerConfig};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
+
+use super::*;
 
 const MUSCLE: u8 = 1;
 const BRAIN: u8 = 2;
@@ -27,45 +27,39 @@ fn pin(whose: u8) -> Pin {
     Pin::HostKeys(vec![PublicKey::from(&key(whose))])
 }
 
-#[cfg(test)]
-mod helpers {
-    use super::*;
-
-    pub(super) fn certificate(whose: u8, last_byte: u8) -> OwnCertificate {
-        OwnCertificate::new(&key(whose), Ipv4Addr::new(100, 64, 0, last_byte).into(), &[]).unwrap()
-    }
-
-    /// The calling end, and the called one.
-    pub(super) async fn sockets() -> (TcpStream, TcpStream) {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let caller = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
-        (caller, listener.accept().await.unwrap().0)
-    }
-
-    /// What the muscle makes of a caller.
-    pub(super) async fn hear(socket: TcpStream) -> Option<Channel> {
-        let acceptor = Acceptor::new(&key(MUSCLE), certificate(MUSCLE, 1), None, false).unwrap();
-        acceptor.accept(socket).await.ok().map(|(_, channel)| channel)
-    }
-
-    pub(super) async fn call(config: ClientConfig) -> (std::io::Result<()>, Option<Channel>) {
-        let (caller, called) = sockets().await;
-        let name = Ipv4Addr::LOCALHOST.into();
-        let calling = TlsConnector::from(Arc::new(config)).connect(name, caller);
-        let (made, heard) = tokio::join!(calling, hear(called));
-        (made.map(drop), heard)
-    }
-
-    /// A public key is no secret, so anybody can show one.
-    pub(super) fn forged(shown: u8) -> Arc<CertifiedKey> {
-        let secret = key(STRANGER).to_pkcs8_der().unwrap();
-        let secret = PrivatePkcs8KeyDer::from(secret.as_bytes());
-        let signer = rustls::crypto::ring::sign::any_eddsa_type(&secret).unwrap();
-        let public = key(shown).verifying_key().to_public_key_der().unwrap().into_vec();
-        Arc::new(CertifiedKey::new(vec![public.into()], signer))
-    }
+fn certificate(whose: u8, last_byte: u8) -> OwnCertificate {
+    OwnCertificate::new(&key(whose), Ipv4Addr::new(100, 64, 0, last_byte).into(), &[]).unwrap()
 }
-use helpers::*;
+
+/// The calling end, and the called one.
+async fn sockets() -> (TcpStream, TcpStream) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let caller = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+    (caller, listener.accept().await.unwrap().0)
+}
+
+/// What the muscle makes of a caller.
+async fn hear(socket: TcpStream) -> Option<Channel> {
+    let acceptor = Acceptor::new(&key(MUSCLE), certificate(MUSCLE, 1), None, false).unwrap();
+    acceptor.accept(socket).await.ok().map(|(_, channel)| channel)
+}
+
+async fn call(config: ClientConfig) -> (std::io::Result<()>, Option<Channel>) {
+    let (caller, called) = sockets().await;
+    let name = Ipv4Addr::LOCALHOST.into();
+    let calling = TlsConnector::from(Arc::new(config)).connect(name, caller);
+    let (made, heard) = tokio::join!(calling, hear(called));
+    (made.map(drop), heard)
+}
+
+/// A public key is no secret, so anybody can show one.
+fn forged(shown: u8) -> Arc<CertifiedKey> {
+    let secret = key(STRANGER).to_pkcs8_der().unwrap();
+    let secret = PrivatePkcs8KeyDer::from(secret.as_bytes());
+    let signer = rustls::crypto::ring::sign::any_eddsa_type(&secret).unwrap();
+    let public = key(shown).verifying_key().to_public_key_der().unwrap().into_vec();
+    Arc::new(CertifiedKey::new(vec![public.into()], signer))
+}
 
 #[tokio::test]
 async fn each_host_learns_the_others_key_and_a_stranger_is_not_spoken_to() {
@@ -97,7 +91,7 @@ async fn a_listener_that_shows_the_muscles_key_without_holding_it_is_refused() {
     for (shown, is_believed) in [(MUSCLE, false), (STRANGER, true)] {
         let resolver = Arc::new(AlwaysResolvesServerRawPublicKeys::new(forged(shown)));
         let config = pin(shown).config().unwrap();
-        let impostor = ServerConfig::builder_with_provider(Arc::clone(config.crypto_provider()));
+        let impostor = ServerConfig::builder_with_provider(provider());
         let impostor = impostor.with_safe_default_protocol_versions().unwrap();
         let impostor = impostor.with_no_client_auth().with_cert_resolver(resolver);
         let (caller, called) = sockets().await;
@@ -137,6 +131,6 @@ async fn a_pinned_certificate_outlasts_a_change_of_address_and_admits_no_other_h
 /// Callers have pinned these bytes, so no later build may make others of the same key and names.
 #[test]
 fn a_hosts_own_certificate_never_changes() {
-    let fingerprint = rickbrain_tls::fingerprint(&certificate(MUSCLE, 1).pem).unwrap();
-    assert_eq!(fingerprint, "TODO");
+    let fingerprint = fingerprint(&certificate(MUSCLE, 1).pem).unwrap();
+    assert_eq!(fingerprint, "471eaf54639b3cdf89676896d6d41ffad11e14da2e8fe46ccbb20e5df9087537");
 }

@@ -11,7 +11,7 @@ use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::sign::CertifiedKey;
 use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, SignatureScheme};
 
-use crate::{Error, provider};
+use crate::tls::{Error, provider};
 
 /// TLS puts 64 spaces before what it signs, so none of its signatures can pass for a log's seal.
 pub(crate) fn presented(key: &SigningKey) -> Result<Arc<CertifiedKey>, Error> {

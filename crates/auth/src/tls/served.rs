@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
-use crate::CertificateFiles;
+use crate::tls::CertificateFiles;
 
 /// The user's files are read for each connection, so a renewal needs no restart. While they cannot
 /// be used the last good certificate stays, which at first is the host's own: a host must guard

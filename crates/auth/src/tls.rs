@@ -8,6 +8,8 @@ mod certificate;
 mod host_key;
 mod pin;
 mod served;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -18,8 +18,8 @@ use rustls_platform_verifier::Verifier;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
-use crate::certificate::read_chain;
-use crate::{Error, Stream, host_key, provider};
+use crate::tls::certificate::read_chain;
+use crate::tls::{Error, Stream, host_key, provider};
 
 const UNPINNED: CertificateError = CertificateError::ApplicationVerificationFailure;
 
