@@ -86,6 +86,8 @@ def test_off_loopback_nothing_is_served_in_clear_and_every_caller_pins(
     assert json.loads(curl("--cacert", ours, *bearer).stdout)["host"] == "muscle"
     assert curl("--cacert", other, *bearer).returncode == 60
 
+    # As a redirection in Windows PowerShell saves it.
+    ours.write_text(printed["certificate"], encoding="utf-16", newline="\r\n")
     # As scripts spelt it before there was TLS.
     for url in (API, f"http://{API}"):
         assert from_afar(home, token, "status", "--url", url, RICKBRAIN_CERTIFICATE=ours)[0] == 0

@@ -189,7 +189,7 @@ def test_a_pair_with_an_open_position_is_upgraded_and_loses_no_record(
         kept = {tuple(one[key] for key in named) for one in machine.records(new)}
         assert len(records) > 1_000 and {tuple(one[key] for key in named) for one in records} < kept
         streams = new.json("log", "verify", "--log", machine.log)["streams"]
-        assert sorted(one["stream"].split("-")[0] for one in streams) == ["brain", "muscle"]
+        assert [one["stream"] for one in streams if "." in one["stream"]] == [], "set aside"
         assert [path for path in machine.log.rglob("*") if path.stat().st_mode & 0o007] == []
         print(f"{machine.folder.name}: {len(records)} records before, {len(kept)} after")
     [opened], [closed] = (muscle.own(new, f"position_{kind}") for kind in ("opened", "closed"))

@@ -99,9 +99,10 @@ class Host:
 def _pinning(file: Path) -> ssl.SSLContext:
     """Believes the file's first certificate, under any name, and not the chain behind it."""
     try:
-        first = FIRST_CERTIFICATE.search(file.read_text(encoding="latin-1"))
+        saved = file.read_bytes()
+        first = FIRST_CERTIFICATE.search(saved.decode(json.detect_encoding(saved), "replace"))
         if first is None:
-            raise Error(f"{file}: it holds no certificate as PEM, in ASCII or UTF-8")
+            raise Error(f"{file}: it holds no certificate as PEM")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_verify_locations(cadata=first.group())
     except OSError as cause:

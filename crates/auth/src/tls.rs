@@ -11,25 +11,27 @@ mod served;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use accept::{Acceptor, Channel, Stream};
 pub use certificate::{CertificateFiles, OwnCertificate, fingerprint};
 pub use pin::{Pin, is_unpinned, web_client};
+use rickbrain_config::ConfigError;
 use rustls::crypto::CryptoProvider;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{}: {cause}", path.display())]
-    File { path: PathBuf, cause: String },
+    #[error(transparent)]
+    File(#[from] ConfigError),
     #[error("TLS cannot be set up: {0}")]
     Setup(String),
 }
 
 impl Error {
-    fn file<Cause: ToString>(path: &Path) -> impl FnOnce(Cause) -> Self {
-        move |cause| Self::File { path: path.to_owned(), cause: cause.to_string() }
+    fn file<Cause: Display>(path: &Path) -> impl FnOnce(Cause) -> Self {
+        move |cause| ConfigError::new(path.display(), None, cause).into()
     }
 
     fn setup(cause: impl ToString) -> Self {

@@ -10,6 +10,7 @@ mod clock;
 mod console;
 mod context;
 mod dead_man;
+mod destination;
 mod dialer;
 mod driver;
 mod hush;
@@ -37,7 +38,8 @@ use std::io;
 use rickbrain_config::ConfigError;
 
 pub use alerts::{Channel, Channels, is_alert_secret};
-pub use client::{Client, ClientError, Destination};
+pub use client::{Client, ClientError};
+pub use destination::Destination;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]
 pub use process::{run_both, run_brain};

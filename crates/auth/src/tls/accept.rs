@@ -64,7 +64,7 @@ impl Acceptor {
             let mut config = builder.with_cert_resolver(raw.clone());
             // Each connection proves its keys anew.
             config.send_tls13_tickets = 0;
-            Ok(Arc::new(config))
+            Ok::<_, Error>(Arc::new(config))
         };
         let served = Arc::new(Served::new(own.certified, files));
         let others = builder().with_safe_default_protocol_versions().map_err(Error::setup)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use p256::ecdsa::signature::Signer;
 use p256::pkcs8::EncodePrivateKey;
 use rcgen::{CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose};
+use rickbrain_config::read_text;
 use rickbrain_journal::{PublicKey, SigningKey};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
@@ -92,9 +93,10 @@ pub struct CertificateFiles {
 impl CertificateFiles {
     pub(crate) fn load(&self) -> Result<CertifiedKey, Error> {
         let chain = read_chain(&self.chain)?;
-        let key = PrivateKeyDer::from_pem_file(&self.key).map_err(|cause| {
-            Error::file(&self.key)(format!("no private key in PEM without a password: {cause}"))
-        })?;
+        let key =
+            PrivateKeyDer::from_pem_slice(read_pem(&self.key)?.as_bytes()).map_err(|cause| {
+                Error::file(&self.key)(format!("no private key in PEM without a password: {cause}"))
+            })?;
         CertifiedKey::from_der(chain, key, &provider()).map_err(|cause| {
             Error::file(&self.key)(format!("it cannot serve {}: {cause}", self.chain.display()))
         })
@@ -108,12 +110,18 @@ impl CertificateFiles {
     }
 }
 
+fn read_pem(path: &Path) -> Result<String, Error> {
+    // The config's reader would advise `init`, which makes no such file.
+    std::fs::File::open(path).map_err(Error::file(path))?;
+    Ok(read_text(path)?)
+}
+
 pub(crate) fn read_chain(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    let chain =
-        CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let text = read_pem(path)?;
+    let chain = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
     Some(chain.map_err(Error::file(path))?)
         .filter(|chain| !chain.is_empty())
-        .ok_or_else(|| Error::file(path)("it holds no certificate as PEM, in ASCII or UTF-8"))
+        .ok_or_else(|| Error::file(path)("it holds no certificate as PEM"))
 }
 
 /// The first certificate's SHA-256, as a browser shows it.

@@ -3,7 +3,9 @@
 use rickbrain_config::Config;
 use rickbrain_events::*;
 
+use crate::desk::listing;
 use crate::rig::{COIN, Rig, TOKEN, config, v};
+use crate::trader::OUTSIDER;
 
 fn edit(rig: &mut Rig, changes: &str) {
     rig.config = config("ftmo-swing", changes);
@@ -114,4 +116,47 @@ fn an_account_that_began_with_another_balance_stays_unopened_when_a_deal_comes()
     rig.tell(Event::BrokerSnapshot(shown));
     rig.tell(Event::Deal(Deal { ticket: Ticket(2), profit: v("293"), ..deposit }));
     assert_eq!((recorded!(rig, AccountOpened), rig.halts()), (vec![], vec![]));
+}
+
+fn reload(rig: &mut Rig, config: Config) {
+    rig.config = config;
+    rig.tell(Event::ConfigLoaded(rig.config.record()));
+    rig.command(Command::Reload);
+}
+
+#[test]
+fn a_reload_judges_a_limit_as_a_start_does_and_asks_the_broker_nothing() {
+    let mut rig = Rig::with("");
+    rig.buy_by_hand(COIN, "10", "9000");
+    rig.price("9750");
+    let asked = recorded!(rig, BrokerQueried).len();
+    for limit in ["0.04", "0.02"] {
+        reload(&mut rig, config("ftmo-swing", &format!("max_daily_loss_pct: {limit}")));
+        rig.assert_floors("96000", "90000");
+        assert_eq!((rig.held().len(), recorded!(rig, BrokerQueried).len()), (1, asked));
+    }
+    rig.price("9630");
+    assert_eq!((rig.halts(), rig.held()), (vec![HaltKind::Daily], vec![]));
+}
+
+#[test]
+fn a_reloaded_ban_on_weekends_binds_an_open_position_at_once() {
+    let mut rig = Rig::of("ftmo-swing", "", "2025-01-17T12:00:00Z");
+    rig.buy();
+    rig.wait_until(v("2025-01-17T20:55:00Z"));
+    assert_eq!(rig.held().len(), 1);
+    reload(&mut rig, config("ftmo-swing", "close_on_friday_eod: true"));
+    assert_eq!(rig.held(), []);
+}
+
+#[test]
+fn a_symbol_that_was_only_watched_may_be_traded_once_a_reload_lists_it() {
+    let mut rig = Rig::with("");
+    rig.tell(Event::WatchAdded(WatchAdded { symbol: COIN }));
+    for (symbols, refusal) in [("", Some(Refusal::NotWatched)), (", symbols: [COIN]", None)] {
+        let text = format!("- {{ name: outsider, http: true{symbols} }}");
+        reload(&mut rig, listing(&config("ftmo-swing", ""), &text));
+        rig.heartbeat(OUTSIDER);
+        assert_eq!(rig.try_buy(COIN), refusal);
+    }
 }
