@@ -129,7 +129,8 @@ def test_a_strategy_is_added_and_edited_and_a_slip_in_it_leaves_the_old_one_runn
         "- { name: noter, program: noter.py, symbols: [BTCUSD] }"
     )
     assert host.status()["changed_files"] == ["strategies.yaml"]
-    assert "now runs config" in said(home, "reload")
+    [only_line] = said(home, "reload").splitlines()
+    assert "now runs config" in only_line
     await_notes("first")
 
     (home.path / "words.py").write_text("WORD = 'slip")

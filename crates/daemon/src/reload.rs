@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use rickbrain_api::{Files, NotReloaded, Published, Stage};
+use rickbrain_api::{Files, NotReloaded, Published, Stage, Status};
 use rickbrain_config::{COMPLIANCE_FILE, Config, ConfigError, STRATEGIES_FILE};
 use rickbrain_events::{Commanded, ConfigHash, Symbol};
 use rickbrain_node::link::HostKind;
@@ -18,6 +18,9 @@ use crate::{HOST_FILE, Settings};
 
 /// A brain opens again, and without its muscle it does not finish.
 const START_TIME_MAX: Duration = Duration::from_secs(10);
+
+/// For the muscle to hear that the brain in its process has the new config too.
+const HEARTBEAT_TIME_MAX: Duration = Duration::from_secs(3);
 
 /// For a host's thread.
 pub(crate) struct Reload {
@@ -81,6 +84,9 @@ impl Directory {
             let taken = host.take(&config, &order).await;
             taken.map_err(|why| if is_second { NotReloaded::BrainLeftBehind } else { why })?;
         }
+        if let [muscle, _brain] = self.hosts.as_slice() {
+            muscle.await_status(HEARTBEAT_TIME_MAX, |status| !status.config_mismatch).await;
+        }
         Ok(former)
     }
 
@@ -130,13 +136,16 @@ impl Running {
         let reload = Reload { config: Arc::clone(config), order: order.clone(), reply };
         self.inbox.post(Message::Reload(Box::new(reload)));
         replied.await.unwrap_or(Err(NotReloaded::Unavailable))?;
-        let mut status = self.status.clone();
-        let runs_it = status.wait_for(|published| {
-            let status = published.current();
-            status.config_hash == config.hash() && status.stage == Stage::Running
-        });
-        // The caller is given the status, which says how far it has come.
-        let _ = tokio::time::timeout(START_TIME_MAX, runs_it.map(drop)).await;
+        let runs_it =
+            |status: &Status| status.config_hash == config.hash() && status.stage == Stage::Running;
+        self.await_status(START_TIME_MAX, runs_it).await;
         Ok(())
+    }
+
+    /// Giving up is no failure: the caller is shown the status, which says how far it has come.
+    async fn await_status(&self, patience: Duration, is_awaited: impl Fn(&Status) -> bool) {
+        let mut status = self.status.clone();
+        let arrives = status.wait_for(|published| is_awaited(&published.current()));
+        let _ = tokio::time::timeout(patience, arrives.map(drop)).await;
     }
 }
