@@ -51,13 +51,13 @@ def test_a_stranger_is_told_why_it_is_turned_away(
 ) -> None:
     muscle, stranger = Home(rickbrain, tmp_path / "m"), Home(rickbrain, tmp_path / "s")
     address = start(muscle, "muscle", *tick_feed(tmp_path, 1)).address
-    without_token = start(stranger, "brain", "--muscle", address)
-    assert "does not know our token" in without_token.wait_for("link_down")["message"]
-    without_token.stop()
+    unpaired = start(stranger, "brain", "--muscle", address)
+    assert "not the paired one" in unpaired.wait_for("link_down")["message"]
+    unpaired.stop()
 
-    environment = {"RICKBRAIN_LINK_TOKEN": muscle.token("replicate")}
-    without_key = start(stranger, "brain", "--muscle", address, environment=environment)
-    assert "not the paired one" in without_key.wait_for("link_down")["message"]
+    pair(muscle, stranger, address)
+    muscle.ask("token", "revoke", "paired-brain")
+    assert "does not know our token" in start(stranger, "brain").wait_for("link_down")["message"]
     assert not any(name.startswith("muscle") for name in stranger.heads())
 
 
