@@ -33,8 +33,7 @@ struct Host {
     tip: Option<Tip>,
 }
 
-static HOSTS: LazyLock<[Host; 3]> =
-    LazyLock::new(|| SIDES.map(Host::new));
+static HOSTS: LazyLock<[Host; 3]> = LazyLock::new(|| SIDES.map(Host::new));
 static SPEECHES: LazyLock<[Vec<Vec<u8>>; 4]> = LazyLock::new(|| PAIRS.map(converse));
 
 libfuzzer_sys::fuzz_target!(init: sow("link_frames", seeds()), |input: &[u8]| {

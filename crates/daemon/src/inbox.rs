@@ -28,6 +28,7 @@ pub(crate) enum Message {
     LinkProblem(String),
     Ask(Request, oneshot::Sender<Reply>),
     Reload(Box<Reload>),
+    #[cfg_attr(not(feature = "brain"), expect(dead_code, reason = "only a brain calls out"))]
     Input(Event),
     Wake,
 }

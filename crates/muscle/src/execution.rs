@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rickbrain_config::Config;
-use rickbrain_events::{Account, Event, ExecutionMode, Record, Span, Timestamp};
+use rickbrain_events::{Account, Command, Event, ExecutionMode, Record, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub struct Execution {
     shadowed: BTreeMap<(u64, String), Span>,
     /// The account being shadowed, and up to when that is counted.
     shadowing: Option<(Account, Timestamp)>,
+    /// The time up to a config counts if a reload follows it. Before a start it was downtime.
+    before_config: Option<(Account, Timestamp)>,
     admitted: Vec<Account>,
     /// Guarding needs no shadow trading and no signature, so it must not stand in for them.
     only_guards: bool,
@@ -36,10 +38,12 @@ impl Execution {
 
     pub(crate) fn note(&mut self, record: &Record) {
         match &record.event {
-            Event::Started(_) => self.shadowing = None,
+            Event::Commanded(order) if order.command == Command::Reload => {
+                self.shadowing = self.before_config.take();
+                self.count_shadow(record.at);
+            }
             Event::ConfigLoaded(loaded) => {
-                // It may be a start's first record, and the time since the last one downtime.
-                self.shadowing.iter_mut().for_each(|(_, counted_until)| *counted_until = record.at);
+                self.before_config = self.shadowing.take();
                 self.only_guards = loaded.strategies.is_some()
                     && Config::recorded(loaded).is_ok_and(|config| config.only_guards());
             }

@@ -45,7 +45,10 @@ impl Cluster {
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Failed(cause.to_string()))?;
         let tls = Pin::Authorities.config().map_err(|cause| Error::Input(cause.to_string()))?;
-        let connect = async || match options(say, tls.clone()).connect(servers.clone()).await {
+        let connect = async || match options(say, &servers, tls.clone())
+            .connect(servers.clone())
+            .await
+        {
             Ok(client) => Ok(ContextBuilder::new()
                 .timeout(ANSWER_TIME_MAX)
                 .ack_timeout(ANSWER_TIME_MAX)
@@ -104,7 +107,7 @@ async fn endure<T>(
     }
 }
 
-fn options(say: fn(&str), tls: ClientConfig) -> ConnectOptions {
+fn options(say: fn(&str), servers: &[ServerAddr], tls: ClientConfig) -> ConnectOptions {
     // A missing permission is told only here. The request itself just goes unanswered.
     let options = ConnectOptions::new().name("rickbrain").tls_client_config(tls).event_callback(
         move |event| async move {
@@ -113,6 +116,9 @@ fn options(say: fn(&str), tls: ClientConfig) -> ConnectOptions {
             }
         },
     );
+    // Naming a verifier would otherwise demand TLS, which only a `tls://` among them should.
+    let demands_tls = servers.iter().any(ServerAddr::tls_required);
+    let options = if demands_tls { options } else { options.tls_optional() };
     match (std::env::var("NATS_USER"), std::env::var("NATS_PASSWORD")) {
         (Ok(user), Ok(password)) => options.user_and_password(user, password),
         _ => options,
