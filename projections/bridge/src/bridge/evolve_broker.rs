@@ -116,7 +116,8 @@ impl Bridge {
         match &deal.kind {
             DealKind::Exit(fill) => self.orders.take_exit(fill, now),
             DealKind::Transfer => {
-                self.guard.take_transfer(deal, &self.book, &self.ledger, &self.config.rules)
+                let Self { guard, book, ledger, config, .. } = self;
+                guard.take_transfer(deal, is_included, book, ledger, &config.rules);
             }
             DealKind::Entry(_)
             | DealKind::Adjustment

@@ -11,6 +11,7 @@ use rickbrain_events::{
 use serde::{Deserialize, Serialize};
 
 use crate::state::Alongside;
+use crate::state::adoption::Adoption;
 use crate::state::comparison::Comparison;
 use crate::state::holding::Holding;
 
@@ -22,8 +23,8 @@ pub(crate) struct Book {
     pub(crate) account: Option<Account>,
     /// When this log first took the broker's word for the account.
     pub(crate) opened_at: Option<Timestamp>,
-    /// When it last did. Earlier deals are in the balance already, however late they are shown.
-    adopted_at: Timestamp,
+    /// The last time that it did so with deals missing. Those are in the balance, however late they show.
+    adoption: Option<Adoption>,
     pub(crate) balance: Money,
     pub(crate) holdings: Vec<Holding>,
     /// The latest since the terminal was last lost or this host started.
@@ -77,13 +78,16 @@ impl Book {
     }
 
     pub(crate) fn already_includes(&self, deal: &Deal) -> bool {
-        deal.time < self.adopted_at
+        let holding = deal.fill().and_then(|fill| self.holding(fill.position));
+        let is_held = holding.is_some_and(Holding::is_open);
+        self.adoption.as_ref().is_some_and(|adoption| adoption.includes(deal, is_held))
     }
 
     pub(crate) fn take_deal(&mut self, deal: &Deal, now: Timestamp) {
         self.login = Some(deal.login);
         self.deals.insert(deal.ticket);
         if self.already_includes(deal) {
+            self.adoption.iter_mut().for_each(|adoption| adoption.take_included(deal));
             // More history may follow, and a peak must not be read from half of it.
             self.disagrees_since = self.disagrees_since.or(Some(now));
             return;
@@ -160,7 +164,8 @@ impl Book {
         self.login = Some(snapshot.account.login);
         self.account = Some(snapshot.account.clone());
         self.opened_at = self.opened_at.or(Some(now));
-        self.adopted_at = if is_explained { Timestamp::EPOCH } else { now };
+        self.adoption =
+            (!is_explained).then(|| Adoption::new(&snapshot, self.balance, &self.holdings, now));
         self.balance = snapshot.balance;
         self.comparison = Comparison::accepting(&snapshot);
         for listed in &snapshot.positions {
@@ -187,7 +192,8 @@ impl Book {
 
     pub(crate) fn set_back(&mut self, now: Timestamp) {
         self.opened_at = self.opened_at.min(Some(now));
-        (self.adopted_at, self.snapshot_at) = (self.adopted_at.min(now), self.snapshot_at.min(now));
+        self.adoption.iter_mut().for_each(|adoption| adoption.set_back(now));
+        self.snapshot_at = self.snapshot_at.min(now);
         self.disagrees_since = self.disagrees_since.min(Some(now));
         self.known_until = self.known_until.min(now);
     }

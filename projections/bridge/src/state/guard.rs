@@ -150,6 +150,7 @@ impl Guard {
     pub(crate) fn take_transfer(
         &mut self,
         deal: &Deal,
+        was_included: bool,
         book: &Book,
         ledger: &Ledger,
         rules: &Compliance,
@@ -161,8 +162,8 @@ impl Guard {
         let is_new = self.last_transfer < Some(deal.ticket);
         self.last_transfer = self.last_transfer.max(Some(deal.ticket));
         // In history that came after the snapshot, or lacks its beginning, the balance is not of its time.
-        let is_in_order = !book.already_includes(deal)
-            && (book.opened_at.is_some() || ledger.funding.is_positive());
+        let is_in_order =
+            !was_included && (book.opened_at.is_some() || ledger.funding.is_positive());
         if !is_new || !is_in_order {
             return;
         }

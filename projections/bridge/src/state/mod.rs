@@ -1,5 +1,6 @@
 //! What the bridge knows. Each part folds the records that concern it.
 
+pub(crate) mod adoption;
 pub(crate) mod alerts;
 pub(crate) mod blind_spell;
 pub(crate) mod book;
