@@ -91,6 +91,12 @@ impl Link {
         self.pulse.tip.into_iter().chain(self.others()).collect()
     }
 
+    /// Whether the partner has no record of either stream that this host lacks.
+    fn is_whole(&self) -> bool {
+        let theirs = self.partner.as_ref().and_then(|partner| partner.pulse.as_ref()?.tip);
+        theirs.zip(self.joined()).is_some_and(|(theirs, copy)| copy.head.seq >= theirs.head.seq)
+    }
+
     fn others(&self) -> impl Iterator<Item = Tip> {
         let shared = self.partner.as_ref().filter(|_| self.shares_log);
         self.copies.tips().chain(shared.and_then(|partner| partner.pulse.as_ref()?.tip))
@@ -179,7 +185,7 @@ impl Link {
     }
 
     fn compose(&mut self, id: ConnectionId, wall: Timestamp) -> Result<Option<Vec<u8>>, Breach> {
-        let tips = self.tips();
+        let (tips, is_whole) = (self.tips(), self.is_whole());
         self.pulse.stored_seq = self.joined().map_or(0, |copy| copy.head.seq);
         let Some(session) = self.sessions.get_mut(&id) else { return Ok(None) };
         if session.is_silent(wall) {
@@ -196,6 +202,7 @@ impl Link {
             session.offered.push(tip.stream);
             return Ok(Some(Message::Offer(tip.stream).encode()));
         }
-        Ok(session.next_due(&self.log, &tips, &self.pulse, wall)?.as_ref().map(Message::encode))
+        let due = session.next_due(&self.log, &tips, is_whole, &self.pulse, wall)?;
+        Ok(due.as_ref().map(Message::encode))
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Sending {
 }
 
 enum Progress {
-    /// The follower's head cannot be judged until this host has that many records.
+    /// The follower's head cannot be judged until this host has that many records, or all there are.
     Unchecked,
     Reading(Box<Reader>),
     Refused,
@@ -44,11 +44,13 @@ impl Sending {
         &mut self,
         log: &Log,
         tip: Tip,
+        is_whole: bool,
         clock: Timestamp,
     ) -> Result<Option<Message>, Error> {
-        if matches!(self.progress, Progress::Unchecked) && self.sent.seq <= tip.head.seq {
+        let is_ahead = self.sent.seq > tip.head.seq;
+        if matches!(self.progress, Progress::Unchecked) && (is_whole || !is_ahead) {
             let name = self.stream.into();
-            if log.head_at(&name, self.sent.seq)? != Some(self.sent) {
+            if is_ahead || log.head_at(&name, self.sent.seq)? != Some(self.sent) {
                 self.progress = Progress::Refused;
                 return Ok(Some(Message::NotOnChain(self.stream)));
             }

@@ -146,13 +146,14 @@ impl Session {
         &mut self,
         log: &Log,
         tips: &[Tip],
+        is_whole: bool,
         pulse: &Pulse,
         wall: Timestamp,
     ) -> Result<Option<Message>, Breach> {
         let overdue = self.pulsed.as_ref().is_none_or(|&(_, at)| wall - at >= PULSE_PERIOD);
         for sending in self.sending.iter_mut().filter(|_| !overdue) {
             let Some(&tip) = tips.iter().find(|tip| tip.stream == sending.stream) else { continue };
-            let next = sending.next(log, tip, pulse.clock);
+            let next = sending.next(log, tip, is_whole, pulse.clock);
             if let Some(message) = next.map_err(|_| Breach::Unreadable(tip.stream))? {
                 return Ok(Some(message));
             }

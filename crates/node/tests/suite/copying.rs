@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use rickbrain_node::link::{Breach, HostKind};
+use rickbrain_events::Role;
+use rickbrain_node::link::{Breach, HostKind, branches};
 
 use crate::support::*;
 
@@ -46,6 +47,59 @@ fn a_muscle_is_not_drained_until_its_mirror_has_been_sent_the_brains_end() {
     talk(&mut muscle, &mut mirror, SECOND, NOW);
     assert!(muscle.link.is_drained());
     assert_eq!(mirror.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+}
+
+/// Holds six records of the muscle's stream and four of the brain's.
+fn mirror_of_a_lost_muscle(brain: &mut Host) -> Host {
+    let (mut lost, mut mirror) = (Host::new(HostKind::Muscle), Host::new(HostKind::Mirror));
+    brain.write("signal");
+    meet(&mut lost, brain, FIRST);
+    brain.link.disconnect(FIRST);
+    lost.write("seen by the mirror");
+    lost.write("and by nobody else");
+    meet(&mut lost, &mut mirror, SECOND);
+    mirror.link.disconnect(SECOND);
+    mirror
+}
+
+#[test]
+fn a_mirror_sets_a_longer_history_aside_once_neither_host_can_have_it() {
+    let mut brain = Host::new(HostKind::Brain);
+    let mut mirror = mirror_of_a_lost_muscle(&mut brain);
+    let longer = mirror.head_of(HostKind::Muscle);
+    let mut muscle = Host::new(HostKind::Muscle);
+    meet(&mut muscle, &mut mirror, SECOND);
+    assert_eq!((longer.seq, mirror.head_of(HostKind::Muscle)), (6, longer));
+
+    meet(&mut muscle, &mut brain, FIRST);
+    talk(&mut muscle, &mut mirror, SECOND, NOW);
+    assert_eq!(mirror.head_of(HostKind::Muscle), muscle.head_of(HostKind::Muscle));
+    let forks = branches::set_aside(&mirror.log, Role::Muscle).unwrap();
+    assert_eq!(
+        forks.iter().map(|fork| mirror.log.head(fork).unwrap()).collect::<Vec<_>>(),
+        [longer]
+    );
+}
+
+#[test]
+fn a_mirror_keeps_its_copy_of_the_brains_stream_while_the_muscle_fetches_that_again() {
+    let mut brain = Host::new(HostKind::Brain);
+    let mut mirror = mirror_of_a_lost_muscle(&mut brain);
+    let mut muscle = Host::new(HostKind::Muscle);
+    meet(&mut muscle, &mut mirror, SECOND);
+    muscle.connect(FIRST, HostKind::Brain);
+    brain.connect(FIRST, HostKind::Muscle);
+    // The mirror gets a word in after each of the brain's frames.
+    for _ in 0..10 {
+        brain.hear(FIRST, &muscle.speak(FIRST, NOW), NOW);
+        for frame in brain.speak(FIRST, NOW) {
+            muscle.hear(FIRST, &[frame], NOW);
+            talk(&mut muscle, &mut mirror, SECOND, NOW);
+        }
+    }
+    assert_eq!(muscle.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+    assert_eq!(mirror.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+    assert_eq!(branches::set_aside(&mirror.log, Role::Brain).unwrap(), []);
 }
 
 #[test]
