@@ -101,7 +101,8 @@ def test_it_warns_as_the_floor_nears_and_touches_nothing_until_the_kill_level(
     trader.watch_share(100, seconds=7 * 60)
     assert (trader.alerts(), stand.status()["health"]) == ([], "healthy")
 
-    for price in (97.7, 99, 97.7, 96.5, 99, 95.9, 96.5):
+    # The console is a moment behind, so only a last price of its own shows that it has caught up.
+    for price in (97.7, 99, 97.7, 96.4, 99, 95.9, 96.5):
         trader.watch_share(price)
     assert [alert["floor_near"]["percent"] for alert in trader.alerts()] == [50, 75, 90]
     assert (len(trader.held()), stand.ask("state")["requests"]) == (2, [])
