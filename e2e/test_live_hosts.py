@@ -139,7 +139,7 @@ def test_a_running_host_pings_its_dead_man_and_warns_of_its_disk(
     class Monitor(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             paths.append(self.path)
-            self.send_error(500)
+            self.send_error(404, explain="No check is named hush")
 
     with HTTPServer(("127.0.0.1", 0), Monitor) as monitor:
         Thread(target=monitor.serve_forever, daemon=True).start()
@@ -148,7 +148,7 @@ def test_a_running_host_pings_its_dead_man_and_warns_of_its_disk(
         settings = f'low_disk_mb = 1_000_000_000\n[muscle]\ndead_man_url = "{url}"'
         (home.path / "host.toml").write_text(settings)
         host = start(home, "run", *tick_feed(tmp_path, 1), environment={"NO_PROXY": "*"})
-        host.wait_for("dead_man_failed")
+        assert "No check is named (key)" in host.wait_for("dead_man_failed")["message"]
         host.wait_for("alert", code="low_disk")
         monitor.shutdown()
     assert paths == ["/ping/hush"] and "hush" not in json.dumps(host.lines)

@@ -201,7 +201,9 @@ class Feed(BaseHTTPRequestHandler):
         item = {"title": "Stocks", "impact": "low", "instrument": "EUR", "restriction": True}
         days = [PAYROLLS_MS - 24 * HOUR_MS, PAYROLLS_MS + HOUR_MS // 2]
         body = json.dumps({"items": [item | {"date": rfc3339(time_ms)} for time_ms in days]})
-        self.send_response(200 if len(self.asked) > 1 else 503)
+        if len(self.asked) == 1:
+            body = json.dumps({"message": f"Too many requests for s3cret at {self.path}"})
+        self.send_response(200 if len(self.asked) > 1 else 429)
         self.end_headers()
         self.wfile.write(body.encode())
 
@@ -241,5 +243,7 @@ def test_a_host_takes_news_from_a_file_and_a_url_when_the_terminal_has_none(
     assert Feed.asked == ["/news?key=s3cret&from=2025-06-05&to=2025-06-19"] * 2
     alerts = [record["data"] for record in broker.records("alert")]
     unread = [alert["calendar_unread"] for alert in alerts if "calendar_unread" in alert]
-    assert sorted(one["source"] for one in unread) == ["news.csv", "url"]
+    problems = {one["source"]: one["problem"] for one in unread}
+    assert (len(unread), sorted(problems)) == (2, ["news.csv", "url"])
+    assert problems["url"].startswith("HTTP 429 Too many requests for (key) at ")
     assert "s3cret" not in json.dumps(alerts) + broker.output("muscle")

@@ -3,12 +3,14 @@
 //! All of it lives in the config directory, and none of it enters the log.
 
 pub mod approvals;
+mod complaint;
 mod files;
 mod pairing;
 mod secrets;
 pub mod tls;
 mod tokens;
 
+pub use complaint::complaint;
 pub use files::read_toml;
 pub use pairing::{Code, Peers};
 pub use secrets::{Credential, Secrets};

@@ -7,6 +7,8 @@ use rickbrain_api::{Published, Stage};
 use tokio::sync::watch;
 use tokio::time::sleep;
 
+use crate::fetch;
+
 const PERIOD: Duration = Duration::from_secs(60);
 const ANSWER_TIME_MAX: Duration = Duration::from_secs(10);
 
@@ -17,15 +19,9 @@ pub(crate) async fn ping_while_well(url: Url, status: watch::Receiver<Published>
             sleep(Duration::from_secs(1)).await;
             continue;
         }
-        if let Err(error) = ping(url.clone()).await {
-            let error = error.without_url();
+        if let Err(error) = fetch::get(&url, ANSWER_TIME_MAX).await {
             tracing::warn!(event = "dead_man_failed", "The dead-man ping failed: {error}");
         }
         sleep(PERIOD).await;
     }
-}
-
-async fn ping(url: Url) -> reqwest::Result<()> {
-    let client = rickbrain_auth::tls::web_client().timeout(ANSWER_TIME_MAX).build()?;
-    client.get(url).send().await?.error_for_status().map(drop)
 }

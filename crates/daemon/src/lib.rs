@@ -13,6 +13,7 @@ mod dead_man;
 mod destination;
 mod dialer;
 mod driver;
+mod fetch;
 mod hush;
 mod inbox;
 mod lifts;

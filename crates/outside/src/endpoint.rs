@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderValue, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
+use rickbrain_auth::complaint;
 use rickbrain_events::{ServiceError, ServiceFault, Span, Timestamp};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::complaint::complaint;
 use crate::quota::Quota;
 use crate::settings::{Address, Variable};
 

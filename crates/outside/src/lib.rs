@@ -5,7 +5,6 @@
 //! words, after a server has rejected its wording.
 
 mod answer;
-mod complaint;
 mod dialect;
 mod endpoint;
 mod gemini;
@@ -16,6 +15,5 @@ mod quota;
 mod services;
 mod settings;
 
-pub use complaint::complaint;
 pub use services::Services;
 pub use settings::Settings;

@@ -6,7 +6,7 @@ use std::error::Error as _;
 use std::time::Duration;
 
 use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, redirect};
-use rickbrain_outside::complaint;
+use rickbrain_auth::complaint;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 

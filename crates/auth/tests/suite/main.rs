@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod claims;
+mod complaints;
 mod crashes;
 mod signatures;
 mod support;

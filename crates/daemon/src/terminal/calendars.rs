@@ -10,7 +10,7 @@ use rickbrain_config::Compliance;
 use rickbrain_events::{Alert, Calendar, CalendarAdded, Event, Span, Timestamp, Zone};
 use rickbrain_market_data::files::{CALENDAR_JSON_BYTES_MAX, read_calendar, read_calendar_feed};
 
-use crate::Settings;
+use crate::{Settings, fetch};
 
 /// For files, and after a failure. ForexFactory refuses whoever asks much more often.
 const SHORT_PERIOD: Span = Span::minutes(5);
@@ -74,20 +74,11 @@ fn dated(url: &Url, from: Timestamp, until: Timestamp) -> String {
 }
 
 fn download(url: &str) -> Result<Vec<u8>, String> {
+    let url = Url::parse(url).map_err(|error| error.to_string())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let fetched = runtime.map_err(|error| error.to_string())?.block_on(async {
-        let client =
-            rickbrain_auth::tls::web_client().timeout(ANSWER_TIME_MAX).user_agent("RickBrain");
-        let mut answer = client.build()?.get(url).send().await?.error_for_status()?;
-        let mut text = Vec::new();
-        while text.len() as u64 <= CALENDAR_JSON_BYTES_MAX
-            && let Some(chunk) = answer.chunk().await?
-        {
-            text.extend(chunk);
-        }
-        Ok(text)
-    });
-    fetched.map_err(|error: reqwest::Error| error.without_url().to_string())
+    runtime.map_err(|error| error.to_string())?.block_on(async {
+        fetch::body(fetch::get(&url, ANSWER_TIME_MAX).await?, CALENDAR_JSON_BYTES_MAX).await
+    })
 }
 
 /// Keeps one source's word current in the log.

@@ -1,7 +1,6 @@
 //! The clients against stand-ins on loopback, which answer as the services' documents say.
 #![cfg(test)]
 
-mod complaints;
 mod dialects;
 mod models;
 mod openbb;

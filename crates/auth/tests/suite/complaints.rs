@@ -1,4 +1,4 @@
-use rickbrain_outside::complaint;
+use rickbrain_auth::complaint;
 use serde_json::json;
 
 const KEY: &str = "plain/words+only";
