@@ -8,6 +8,7 @@ mod drawdown;
 mod forensics;
 mod hindsight;
 mod layers;
+mod link;
 mod markets;
 mod odds;
 mod orders;
