@@ -3,12 +3,12 @@
 //! A deal has the server's time and a snapshot has ours, so near the snapshot the clocks cannot tell.
 //! What the snapshot held beyond the deals seen so far can.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rickbrain_events::{BrokerSnapshot, Deal, DealKind, Lots, Money, Span, Ticket, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::state::holding::Holding;
+use crate::state::book::Book;
 
 /// A clock that is further from the server's stops entries.
 const CLOCKS_APART_MAX: Span = Span::minutes(2);
@@ -16,6 +16,9 @@ const CLOCKS_APART_MAX: Span = Span::minutes(2);
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Adoption {
     at: Timestamp,
+    /// Deals had been missing for minutes, so what is unseen may never come.
+    is_correction: bool,
+    listed: BTreeSet<Ticket>,
     /// Its balance, less the deals that are known to be in it.
     unseen_money: Money,
     /// Likewise each position's volume, so negative while an exit is to come. Zeros are left out.
@@ -23,17 +26,17 @@ pub(crate) struct Adoption {
 }
 
 impl Adoption {
-    /// `balance` and `holdings` are the book's, before it takes the snapshot.
-    pub(crate) fn new(
-        snapshot: &BrokerSnapshot,
-        balance: Money,
-        holdings: &[Holding],
-        at: Timestamp,
-    ) -> Self {
-        let unseen_money = snapshot.balance - balance;
-        let mut adoption = Self { at, unseen_money, unseen_lots: BTreeMap::new() };
+    /// `book` has yet to take the snapshot.
+    pub(crate) fn new(snapshot: &BrokerSnapshot, book: &Book, at: Timestamp) -> Self {
+        let mut adoption = Self {
+            at,
+            is_correction: book.account.is_some(),
+            listed: snapshot.positions.iter().map(|listed| listed.ticket).collect(),
+            unseen_money: snapshot.balance - book.balance,
+            unseen_lots: BTreeMap::new(),
+        };
         snapshot.positions.iter().for_each(|listed| adoption.add(listed.ticket, listed.volume));
-        holdings.iter().for_each(|holding| adoption.add(holding.ticket, -holding.volume()));
+        book.holdings.iter().for_each(|holding| adoption.add(holding.ticket, -holding.volume()));
         adoption
     }
 
@@ -49,10 +52,14 @@ impl Adoption {
             return by_the_clocks;
         }
         let unseen = |position| self.unseen_lots.get(&position).copied().unwrap_or_default();
+        let is_surely_the_unseen = !(is_held && self.is_correction);
         match deal.kind {
             DealKind::Entry(fill) if unseen(fill.position) > Lots::ZERO => true,
-            DealKind::Exit(fill) if unseen(fill.position) < Lots::ZERO => true,
-            DealKind::Exit(fill) if unseen(fill.position) == Lots::ZERO && is_held => false,
+            DealKind::Exit(fill) if is_held && !self.listed.contains(&fill.position) => false,
+            DealKind::Exit(fill) if is_held && unseen(fill.position) == Lots::ZERO => false,
+            DealKind::Exit(fill) if is_surely_the_unseen && unseen(fill.position) < Lots::ZERO => {
+                true
+            }
             _ if self.unseen_money == Money::ZERO => false,
             // Where history is cut short, the money never adds up.
             _ => self.unseen_money == deal.net() || by_the_clocks,

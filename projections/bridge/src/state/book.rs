@@ -161,11 +161,10 @@ impl Book {
         let is_explained = self.account.is_none()
             && self.login == Some(snapshot.account.login)
             && self.balance == snapshot.balance;
+        self.adoption = (!is_explained).then(|| Adoption::new(&snapshot, self, now));
         self.login = Some(snapshot.account.login);
         self.account = Some(snapshot.account.clone());
         self.opened_at = self.opened_at.or(Some(now));
-        self.adoption =
-            (!is_explained).then(|| Adoption::new(&snapshot, self.balance, &self.holdings, now));
         self.balance = snapshot.balance;
         self.comparison = Comparison::accepting(&snapshot);
         for listed in &snapshot.positions {

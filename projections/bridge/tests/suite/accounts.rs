@@ -5,7 +5,7 @@ use rickbrain_events::*;
 use crate::rig::{COIN, Rig, START, config, v};
 
 /// An account that was funded with 100,000, made 4,000 yesterday and has lost 1,000 today.
-fn used_account(preset: &str, changes: &str) -> Rig {
+pub(crate) fn used_account(preset: &str, changes: &str) -> Rig {
     let mut rig = Rig::new(config(preset, changes), START);
     rig.earn(&format!("-{}", rig.config.rules.initial_balance));
     rig.now = rig.now + Span::days(1);
@@ -41,79 +41,6 @@ fn history_gives_the_same_floors_before_or_after_the_first_snapshot() {
         rig.assert_floors("101000", "94000");
         assert_eq!((rig.standing().balance, rig.standing().profit), (v("103000"), v("3000")));
         assert!(rig.alerts().is_empty());
-    }
-}
-
-/// What the owner does within a second of the snapshot that opens the account.
-#[derive(Debug, Clone, Copy)]
-enum Act {
-    CloseAll,
-    CloseHalf,
-    Buy,
-    TakePayout,
-}
-
-/// Holds 2 lots at a loss of 400, meets the account, and is shown the act's deal only afterwards.
-fn meet_during(act: Act, is_in_snapshot: bool, history_from: Timestamp, skew: Span) -> Rig {
-    let mut rig = used_account("ftmo-swing", "");
-    rig.price("10000");
-    rig.buy_by_hand(COIN, "2", "1");
-    rig.wait(Span::hours(1));
-    rig.price("9800");
-    let (met_at, position) = (rig.now, rig.account().positions[0].ticket);
-    rig.tamper(move |reply| match reply {
-        Event::Deal(deal) if deal.time < history_from || deal.time >= met_at => None,
-        other => Some(other),
-    });
-    if !is_in_snapshot {
-        rig.start();
-    }
-    let was_running = std::mem::replace(&mut rig.running, false);
-    match act {
-        Act::CloseAll => rig.by_hand(COIN, Action::Close { position, volume: v("2") }),
-        Act::CloseHalf => rig.by_hand(COIN, Action::Close { position, volume: v("1") }),
-        Act::Buy => rig.buy_by_hand(COIN, "1", "1"),
-        Act::TakePayout => rig.post(DealKind::Transfer, "-1500"),
-    }
-    let deals = rig.wire.iter().filter_map(|(_, said)| match said {
-        Event::Deal(deal) if deal.time >= met_at => Some(*deal),
-        _ => None,
-    });
-    let late = deals.last().unwrap();
-    match was_running {
-        true => rig.running = true,
-        false => rig.start(),
-    }
-    rig.tell(Event::Deal(Deal { time: met_at + skew, ..late }));
-    rig.price("9800");
-    rig
-}
-
-#[test]
-fn a_deal_made_as_the_account_is_met_counts_once_whatever_the_servers_clock_says() {
-    let whole = v::<Timestamp>(START) + Span::seconds(1);
-    let cut_short = whole + Span::days(2);
-    for (act, history_from) in [
-        (Act::CloseAll, whole),
-        (Act::CloseHalf, whole),
-        (Act::Buy, whole),
-        (Act::TakePayout, whole),
-        (Act::CloseAll, cut_short),
-        (Act::CloseHalf, cut_short),
-    ] {
-        for (is_in_snapshot, skew) in [-90_000, -1, 0, 1, 90_000]
-            .into_iter()
-            .flat_map(|millis| [true, false].map(|is_in| (is_in, Span::from_millis(millis))))
-        {
-            let case = format!("{act:?} {is_in_snapshot} {history_from} {skew:?}");
-            let mut rig = meet_during(act, is_in_snapshot, history_from, skew);
-            let (ours, theirs) = (rig.standing(), rig.account());
-            assert_eq!((ours.balance, ours.equity), (theirs.balance, theirs.equity), "{case}");
-            rig.wait(Span::minutes(20));
-            let payout = if matches!(act, Act::TakePayout) { v("1500") } else { Money::ZERO };
-            assert_eq!(rig.standing().profit, theirs.balance + payout - v("100000"), "{case}");
-            assert!(recorded!(rig, BookCorrected).is_empty(), "{case}");
-        }
     }
 }
 

@@ -14,6 +14,7 @@ macro_rules! recorded {
 }
 
 mod accounts;
+mod adoption;
 mod allocator;
 mod believing;
 mod calendar;
