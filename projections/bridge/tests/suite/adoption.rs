@@ -5,6 +5,9 @@ use rickbrain_events::*;
 use crate::accounts::used_account;
 use crate::rig::{COIN, Rig, START, v};
 
+/// The coin has none, and an entry that is free could count twice unseen.
+const COMMISSION: &str = "-7";
+
 /// What the owner does within a second of the snapshot that opens the account.
 #[derive(Debug, Clone, Copy)]
 enum Act {
@@ -14,66 +17,108 @@ enum Act {
     TakePayout,
 }
 
-/// Holds 2 lots at a loss of 400, meets the account, and is shown the act's deal only afterwards.
-fn meet_during(act: Act, is_in_snapshot: bool, history_from: Timestamp, skew: Span) -> Rig {
-    let mut rig = used_account("ftmo-swing", "");
-    rig.price("10000");
-    rig.buy_by_hand(COIN, "2", "1");
-    rig.wait(Span::hours(1));
-    rig.price("9800");
-    let (met_at, position) = (rig.now, rig.account().positions[0].ticket);
-    rig.tamper(move |reply| match reply {
-        Event::Deal(deal) if deal.time < history_from || deal.time >= met_at => None,
-        other => Some(other),
-    });
-    if !is_in_snapshot {
-        rig.start();
+#[derive(Debug, Clone, Copy)]
+struct Meeting {
+    act: Act,
+    is_in_snapshot: bool,
+    is_history_whole: bool,
+    is_history_first: bool,
+    /// Of the server's clock.
+    skew: Span,
+}
+
+impl Meeting {
+    fn all() -> impl Iterator<Item = Self> {
+        let acts = [Act::CloseAll, Act::CloseHalf, Act::Buy, Act::TakePayout].into_iter();
+        let skews = [-90_000, -1, 0, 1, 90_000].map(Span::from_millis);
+        acts.flat_map(move |act| skews.map(|skew| (act, skew))).flat_map(|(act, skew)| {
+            (0..8).map(move |bits| {
+                let [is_in_snapshot, is_history_whole, is_history_first] =
+                    [1, 2, 4].map(|bit| bits & bit != 0);
+                Self { act, is_in_snapshot, is_history_whole, is_history_first, skew }
+            })
+        })
     }
-    let was_running = std::mem::replace(&mut rig.running, false);
-    match act {
-        Act::CloseAll => rig.by_hand(COIN, Action::Close { position, volume: v("2") }),
-        Act::CloseHalf => rig.by_hand(COIN, Action::Close { position, volume: v("1") }),
-        Act::Buy => rig.buy_by_hand(COIN, "1", "1"),
-        Act::TakePayout => rig.post(DealKind::Transfer, "-1500"),
+
+    /// Without a whole history, nothing else places a payout, or tells a new entry from a trade that
+    /// had ended before the snapshot.
+    fn is_left_to_a_wrong_clock(self) -> bool {
+        let is_clock_wrong = self.is_in_snapshot != (self.skew < Span::ZERO);
+        let has_no_position_to_go_by = match self.act {
+            Act::CloseAll | Act::CloseHalf => false,
+            Act::Buy => !self.is_in_snapshot,
+            Act::TakePayout => true,
+        };
+        !self.is_history_whole && has_no_position_to_go_by && is_clock_wrong
     }
-    let late = rig.wire.iter().rev().find_map(|(_, said)| match said {
-        Event::Deal(deal) if deal.time >= met_at => Some(*deal),
-        _ => None,
-    });
-    match was_running {
-        true => rig.running = true,
-        false => rig.start(),
+
+    /// Holds 2 lots of 3 at a loss, meets the account, and is shown the act's deal only afterwards.
+    fn play(self) -> Rig {
+        let mut rig = used_account("ftmo-swing", "");
+        rig.price("10000");
+        rig.buy_by_hand(COIN, "3", "1");
+        let position = rig.account().positions[0].ticket;
+        rig.by_hand(COIN, Action::Close { position, volume: v("1") });
+        rig.wait(Span::hours(1));
+        rig.price("9800");
+        let met_at = rig.now;
+        if !self.is_in_snapshot {
+            self.meet(&mut rig, met_at);
+        }
+        rig.running = false;
+        match self.act {
+            Act::CloseAll => rig.by_hand(COIN, Action::Close { position, volume: v("2") }),
+            Act::CloseHalf => rig.by_hand(COIN, Action::Close { position, volume: v("1") }),
+            Act::Buy => {
+                rig.buy_by_hand(COIN, "1", "1");
+                rig.earn(COMMISSION);
+            }
+            Act::TakePayout => rig.post(DealKind::Transfer, "-1500"),
+        }
+        rig.running = true;
+        if self.is_in_snapshot {
+            self.meet(&mut rig, met_at);
+        }
+        let late = rig.wire.iter().find_map(|(_, said)| match said {
+            Event::Deal(deal) if deal.time >= met_at => Some(*deal),
+            _ => None,
+        });
+        let commission = if matches!(self.act, Act::Buy) { v(COMMISSION) } else { Money::ZERO };
+        let opened = rig.log.iter().find(|record| matches!(record.event, Event::AccountOpened(_)));
+        let time = opened.unwrap().at + self.skew;
+        rig.tell(Event::Deal(Deal { time, commission, ..late.unwrap() }));
+        rig.price("9800");
+        rig
     }
-    rig.tell(Event::Deal(Deal { time: met_at + skew, ..late.unwrap() }));
-    rig.price("9800");
-    rig
+
+    fn meet(self, rig: &mut Rig, deals_until: Timestamp) {
+        let cut = if self.is_history_whole { Span::seconds(1) } else { Span::days(2) };
+        let shown = v::<Timestamp>(START) + cut..deals_until;
+        if !self.is_history_first {
+            rig.tamper(|_| None);
+            rig.start();
+        }
+        rig.tamper(move |reply| match reply {
+            Event::Deal(deal) if !shown.contains(&deal.time) => None,
+            other => Some(other),
+        });
+        match self.is_history_first {
+            true => rig.start(),
+            false => rig.tell(Event::BrokerSnapshot(rig.account())),
+        }
+    }
 }
 
 #[test]
 fn a_deal_made_as_the_account_is_met_counts_once_whatever_the_servers_clock_says() {
-    let whole = v::<Timestamp>(START) + Span::seconds(1);
-    let cut_short = whole + Span::days(2);
-    for (act, history_from) in [
-        (Act::CloseAll, whole),
-        (Act::CloseHalf, whole),
-        (Act::Buy, whole),
-        (Act::TakePayout, whole),
-        (Act::CloseAll, cut_short),
-        (Act::CloseHalf, cut_short),
-    ] {
-        for (is_in_snapshot, skew) in [-90_000, -1, 0, 1, 90_000]
-            .into_iter()
-            .flat_map(|millis| [true, false].map(|is_in| (is_in, Span::from_millis(millis))))
-        {
-            let case = format!("{act:?} {is_in_snapshot} {history_from} {skew:?}");
-            let mut rig = meet_during(act, is_in_snapshot, history_from, skew);
-            let (ours, theirs) = (rig.standing(), rig.account());
-            assert_eq!((ours.balance, ours.equity), (theirs.balance, theirs.equity), "{case}");
-            rig.wait(Span::minutes(20));
-            let payout = if matches!(act, Act::TakePayout) { v("1500") } else { Money::ZERO };
-            assert_eq!(rig.standing().profit, theirs.balance + payout - v("100000"), "{case}");
-            assert!(recorded!(rig, BookCorrected).is_empty(), "{case}");
-        }
+    for meeting in Meeting::all().filter(|meeting| !meeting.is_left_to_a_wrong_clock()) {
+        let mut rig = meeting.play();
+        let (ours, theirs) = (rig.standing(), rig.account());
+        assert_eq!((ours.balance, ours.equity), (theirs.balance, theirs.equity), "{meeting:?}");
+        rig.wait(Span::minutes(20));
+        let payout = if matches!(meeting.act, Act::TakePayout) { v("1500") } else { Money::ZERO };
+        assert_eq!(rig.standing().profit, theirs.balance + payout - v("100000"), "{meeting:?}");
+        assert!(recorded!(rig, BookCorrected).is_empty(), "{meeting:?}");
     }
 }
 
