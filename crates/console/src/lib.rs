@@ -8,6 +8,7 @@ mod follow;
 mod model;
 mod pages;
 mod routes;
+mod series;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, RwLock};

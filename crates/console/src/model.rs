@@ -2,26 +2,24 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use rickbrain_audit::{GatePoint, History, Index, PricePoint, SymbolHistory};
+use rickbrain_audit::{History, Index};
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Projection;
 use rickbrain_events::{
-    Event, Origin, Part, Record, RecordId, Role, Span, StreamId, Stretch, Symbol, Timeframe,
-    Timestamp,
+    Event, Origin, Part, Record, RecordId, Role, Span, StreamId, Stretch, Timestamp,
 };
 use rickbrain_lab::LabState;
 use rickbrain_muscle::Muscle;
 use rickbrain_node::{FoldError, Skimmer};
 use rickbrain_replay::Beliefs;
-use rickbrain_report::Period;
 use tokio::time::Instant;
+
+use crate::series::Series;
 
 pub(crate) const DAY: Span = Span::days(1);
 pub(crate) const ALERTS_MAX: usize = 1_000;
 /// Folding this many records again takes a few hundredths of a second.
 const BOOKMARK_RECORDS: u64 = 50_000;
-/// A longer period is drawn by the hour.
-const FINE_PERIOD_MAX: Span = Span::days(14);
 
 #[derive(Default)]
 pub(crate) struct Model {
@@ -30,7 +28,7 @@ pub(crate) struct Model {
     pub(crate) now: Bookmark,
     /// Before some days, in order.
     bookmarks: Vec<Bookmark>,
-    fine: BTreeMap<Symbol, Series>,
+    pub(crate) series: Series,
     /// The latest first.
     pub(crate) alerts: VecDeque<Record>,
     pub(crate) lab: LabState,
@@ -58,13 +56,6 @@ impl Bookmark {
         self.at = self.at.max(at);
         self.records += records;
     }
-}
-
-/// Every M5 bar.
-#[derive(Default)]
-struct Series {
-    prices: Vec<PricePoint>,
-    gates: Vec<GatePoint>,
 }
 
 impl Model {
@@ -131,21 +122,13 @@ impl Model {
 
     fn note(&mut self, record: &Record) {
         self.index.observe(record);
-        match &record.event {
-            _ if record.origin == Origin::Peer => {}
-            Event::BarClosed(closed)
-                if closed.bar.timeframe == Timeframe::M5 && !closed.backfill =>
-            {
-                self.fine.entry(closed.bar.symbol).or_default().prices.push((&closed.bar).into());
-            }
-            Event::GateEvaluated(gate) => {
-                self.fine.entry(gate.symbol).or_default().gates.push(gate.into());
-            }
-            event if is_alerting(event) => {
-                self.alerts.push_front(record.clone());
-                self.alerts.truncate(ALERTS_MAX);
-            }
-            _ => {}
+        if record.origin == Origin::Peer {
+            return;
+        }
+        self.series.observe(record);
+        if is_alerting(&record.event) {
+            self.alerts.push_front(record.clone());
+            self.alerts.truncate(ALERTS_MAX);
         }
     }
 
@@ -161,17 +144,6 @@ impl Model {
     /// The latest that has seen nothing from `time` on.
     pub(crate) fn bookmark_before(&self, time: Timestamp) -> Bookmark {
         self.bookmarks.iter().rfind(|one| one.at < time).cloned().unwrap_or_default()
-    }
-
-    pub(crate) fn series<'a>(
-        &'a self,
-        hourly: &'a SymbolHistory,
-        period: Period,
-    ) -> (&'a [PricePoint], &'a [GatePoint]) {
-        match self.fine.get(&hourly.symbol) {
-            Some(fine) if period.to - period.from <= FINE_PERIOD_MAX => (&fine.prices, &fine.gates),
-            _ => (&hourly.prices, &hourly.gates),
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Extension, Form, Router};
 use rickbrain_auth::tls::Channel;
-use rickbrain_report::html::STYLE;
+use rickbrain_report::html::{SCRIPT, STYLE};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
@@ -44,6 +44,7 @@ pub(crate) fn router(console: Console, model: Arc<RwLock<Model>>) -> Router {
     let shared = Arc::new(Shared { console, model, drawing: Arc::new(Semaphore::new(1)) });
     let asset = |kind, text: String| get(async move || ([(header::CONTENT_TYPE, kind)], text));
     let style = format!("{STYLE}{}", include_str!("../assets/console.css"));
+    let script = format!("{SCRIPT}{}", include_str!("../assets/console.js"));
     Router::new()
         .route("/", page(pages::overview))
         .route("/trades", page(pages::trades))
@@ -55,7 +56,7 @@ pub(crate) fn router(console: Console, model: Arc<RwLock<Model>>) -> Router {
         .layer(from_fn_with_state(Arc::clone(&shared), require_token))
         .route("/sign-in", post(sign_in))
         .route("/console.css", asset("text/css; charset=utf-8", style))
-        .route("/console.js", asset("text/javascript", include_str!("../assets/console.js").into()))
+        .route("/console.js", asset("text/javascript", script))
         .route("/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg").into()))
         .layer(DefaultBodyLimit::max(FORM_BYTES_MAX))
         .layer(from_fn_with_state(Arc::clone(&shared), guard))

@@ -19,6 +19,7 @@ use crate::figures::{count, money, percent, short_time, signed_money, signed_per
 use crate::{Period, text};
 
 pub const STYLE: &str = include_str!("html/style.css");
+pub const SCRIPT: &str = include_str!("html/script.js");
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 

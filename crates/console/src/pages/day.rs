@@ -12,7 +12,8 @@ use rickbrain_report::Period;
 use rickbrain_report::figures::{count, short_time};
 use serde::Deserialize;
 
-use super::parts::{date, json, markets, time_of_day, trace_link};
+use super::market::markets;
+use super::parts::{date, json, time_of_day, trace_link};
 use super::{Page, Scene};
 use crate::model::{Bookmark, DAY, is_alerting};
 

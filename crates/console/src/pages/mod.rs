@@ -5,6 +5,7 @@ mod day;
 mod frame;
 mod guarded;
 mod lab;
+mod market;
 mod overview;
 mod parts;
 mod trace;

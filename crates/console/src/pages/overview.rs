@@ -10,7 +10,8 @@ use rickbrain_report::figures::{money, short_time, signed_money};
 use rickbrain_report::html::{card, equity_chart, standing_cards, tone, trades_table};
 use serde::Deserialize;
 
-use super::parts::{markets, notices, trace_link, trade_link};
+use super::market::markets;
+use super::parts::{notices, trace_link, trade_link};
 use super::{Page, Scene, guarded};
 
 const LATEST: usize = 5;

@@ -3,14 +3,10 @@
 use std::fmt::Display;
 
 use maud::{Markup, html};
-use rickbrain_audit::{Trade, describe, is_unprintable, printable};
-use rickbrain_events::{Event, Record, Symbol, Timestamp};
-use rickbrain_report::Period;
+use rickbrain_audit::{Trade, describe, is_unprintable};
+use rickbrain_events::{Event, Record, Timestamp};
 use rickbrain_report::figures::short_time;
-use rickbrain_report::html::{entropy_chart, price_chart};
 use serde::Serialize;
-
-use crate::model::Model;
 
 pub(super) fn trace_link(trace: impl Display) -> String {
     format!("/trace?id={trace}")
@@ -31,25 +27,6 @@ pub(super) fn date(time: Timestamp) -> String {
 
 pub(super) fn time_of_day(time: Timestamp) -> String {
     format!("{:.8}", time.to_utc().time().to_string())
-}
-
-/// Price and entropy of one symbol, or of each.
-pub(super) fn markets(model: &Model, only: Option<Symbol>, period: Period) -> Markup {
-    let symbols =
-        model.history.symbols.values().filter(|one| only.is_none_or(|it| it == one.symbol));
-    html! { @for hourly in symbols {
-        @let (prices, gates) = model.series(hourly, period);
-        @let trades = model.history.trades().iter().filter(|trade| trade.symbol == hourly.symbol);
-        section.market {
-            h2 { (printable(hourly.symbol.as_str())) }
-            @if prices.iter().any(|point| period.contains(point.end)) {
-                (price_chart(prices, gates, trades, period, trade_link))
-                @if !gates.is_empty() { (entropy_chart(gates, period)) }
-            } @else {
-                p.muted { "No bar closed in this period." }
-            }
-        }
-    } }
 }
 
 pub(super) fn notices<'a>(records: impl Iterator<Item = &'a Record>) -> Markup {

@@ -8,7 +8,8 @@ use rickbrain_report::Period;
 use rickbrain_report::figures::short_time;
 use serde::Deserialize;
 
-use super::parts::{json, markets, step_link, trace_link};
+use super::market::markets;
+use super::parts::{json, step_link, trace_link};
 use super::{Page, Scene};
 
 const TITLE: &str = "Trace";
