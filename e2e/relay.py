@@ -20,6 +20,9 @@ class Relay:
         self.last_record: dict[str, bytes] = {}
         self.meddling: dict[str, Meddling] = {}
         self.connections = 0
+        # While it is clear nothing passes, and neither end is told.
+        self.flowing = threading.Event()
+        self.flowing.set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def holds(self, text: str) -> bool:
@@ -28,6 +31,7 @@ class Relay:
         return any(needle in unmasked(bytes(seen)) for seen in self.seen.values())
 
     def close(self) -> None:
+        self.flowing.set()
         self.listener.shutdown(socket.SHUT_RDWR)
         self.listener.close()
 
@@ -54,11 +58,13 @@ class Relay:
         with contextlib.suppress(OSError):
             is_tls = source.recv(1, socket.MSG_PEEK) == bytes([HANDSHAKE])
             while piece := next_record(source) if is_tls else source.recv(1 << 16):
+                self.flowing.wait()
                 self.seen[way] += piece
                 if is_tls and piece[0] == APPLICATION_DATA:
                     self.last_record[way] = piece
                     piece = self.meddling.pop(way, bytes)(piece)
                 sink.sendall(piece)
+        self.flowing.wait()
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)
 

@@ -4,23 +4,35 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 DESK, PHONE = 1280, 360
+# What Safari leaves of an iPhone 14's screen.
+FIRST_SCREEN = {"width": 390, "height": 664}
+
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def chromium(width: int) -> Iterator[Page]:
-    """A page on which a script error, a dialog or a blocked resource fails the test."""
+def chromium(width: int, *options: str) -> Iterator[Page]:
+    """A page on which a script error, a dialog or a blocked resource fails the test.
+
+    The same holds for further pages of `page.context`.
+    """
     assert (program := shutil.which("chromium")), "install chromium"
     complaints: list[str] = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": width, "height": 900})
+
+    def watch(page: Page) -> None:
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: "Policy" in line.text and complaints.append(line.text))
-        yield page
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=options)
+        size = {"width": width, "height": 900}
+        context = browser.new_context(viewport=size, ignore_https_errors=True)
+        context.on("page", watch)
+        yield context.new_page()
         browser.close()
     assert not complaints
 

@@ -1,44 +1,18 @@
 """The console, as Chromium shows it."""
 
 import csv
-import http.client
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from background import EAGER, running
 from browser import DESK, PHONE, chromium, fits_its_width
 from conftest import Rickbrain
+from consoles import MARKUP, ask, console, search
 from live import until
-from playwright.sync_api import Page, expect
-
-MARKUP = "=1+1<img src=x onerror=alert(1)></td><script>alert(2)</script>\x1b[2J\x9b\u202e"
-
-expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def console(rickbrain: Rickbrain, log: Path, *options: object) -> Iterator[str]:
-    command = ["console", "--log", log, "--listen", "127.0.0.1:0", "--json", *options]
-    with running(rickbrain, *command) as process:
-        yield json.loads(process.stdout.readline())["url"]
-
-
-def ask(url: str, method: str = "GET", **headers: str) -> http.client.HTTPResponse:
-    address = urlsplit(url)
-    connection = http.client.HTTPConnection(address.netloc, timeout=30)
-    connection.request(method, f"{address.path}?{address.query}", headers=headers)
-    return connection.getresponse()
-
-
-def search(page: Page, text: object) -> None:
-    page.get_by_role("searchbox").fill(str(text))
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+from playwright.sync_api import expect
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +30,13 @@ def test_from_the_chart_to_a_trade_its_trace_and_its_day(
         requests: list[str] = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{url}?days=0")
-        expect(page.locator(".pulse")).to_have_text("At rest")
+        expect(page.locator(".pulse")).to_have_text("Backtest")
         standing = summary["standing"]
         for floor in ("daily", "overall"):
             room = standing["equity"] - standing[floor]["floor"]
-            expect(page.locator(".card", has_text=f"{floor} floor")).to_contain_text(f"{room:,.2f}")
+            expect(page.locator("#floors .card", has_text=f"{floor} floor")).to_contain_text(
+                f"{room:,.2f}"
+            )
         for series in ("price", "entropy", "equity", "regime.bull"):
             drawn = page.locator(f".chart path.series.{series}").bounding_box()
             assert drawn and drawn["width"] > width / 3
@@ -107,6 +83,10 @@ def test_a_lab_run_appears_with_its_report(
         run = rickbrain.json("lab", "challenge", *prices, "--to", "2025-02-15", "--log", tmp_path)
         expect(page.locator("#runs tbody")).to_contain_text(f"{run['pass_rate']:.1%} pass")
         assert fits_its_width(page)
+        for name in ("Overview", "Day"):
+            page.get_by_role("link", name=name).click()
+            expect(page.locator("main")).to_have_text(re.compile("no account, only 1 lab run.$"))
+        page.get_by_role("link", name="1 lab run").click()
         page.locator("#runs a").click()
         expect(page.locator("#report h1")).to_contain_text(f"Run {run['run'][:8]}")
         assert fits_its_width(page)
@@ -135,27 +115,6 @@ def test_foreign_hosts_and_origins_are_refused_and_nothing_is_written(
     assert files() == before
 
 
-def test_under_another_name_it_takes_a_read_token(
-    rickbrain: Rickbrain, demo: tuple[Path, dict], tmp_path: Path
-) -> None:
-    def token(scope: str) -> str:
-        create = ["token", "create", "--scope", scope, "--name", scope, "--config", tmp_path]
-        return rickbrain.json(*create)["token"]
-
-    rickbrain.run("init", tmp_path)
-    named = ["--allow-host", "desk.example"]
-    assert "token" in rickbrain.run("console", "--log", demo[0], *named, code=2).stderr
-    with console(rickbrain, demo[0], *named, "--config", tmp_path) as url, chromium(PHONE) as page:
-        assert ask(f"{url}trades", Host="desk.example").status == 401
-        assert ask(url, Authorization=f"Bearer {token('operate')}").status == 403
-        page.goto(url)
-        page.get_by_label("Token").fill(token("read"))
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.locator("#status")).to_be_visible()
-        rickbrain.run("token", "revoke", "read", "--config", tmp_path)
-        expect(page.get_by_label("Token")).to_be_visible()
-
-
 def test_a_running_host_serves_it_live_and_markup_stays_text(
     rickbrain: Rickbrain, tmp_path: Path, free_port: Callable[[], int]
 ) -> None:
@@ -164,11 +123,10 @@ def test_a_running_host_serves_it_live_and_markup_stays_text(
     (tmp_path / "thresholds.json").write_text(EAGER)
     (tmp_path / "host.toml").write_text(f'[console]\nlisten = "{address}"\n')
     paper = ["--feed", "synthetic", "--speed", 600, "--listen", "127.0.0.1:0"]
-    with running(rickbrain, "run", "--config", tmp_path, *paper) as host, chromium(DESK) as page:
+    with running(rickbrain, "run", "--config", tmp_path, *paper), chromium(DESK) as page:
         until(lambda: (log / "snapshots").exists())
         page.goto(f"http://{address}/")
         page.evaluate("window.neverReloaded = true")
-        expect(page.locator(".card", has_text="This brain")).to_contain_text("link connected")
         expect(page.locator("#decisions")).to_contain_text("2030-01-01")
         expect(page.locator(".pulse")).to_have_text("Live")
         expect(page.locator("#records")).not_to_have_text(page.locator("#records").inner_text())
@@ -183,8 +141,6 @@ def test_a_running_host_serves_it_live_and_markup_stays_text(
             assert MARKUP[:62] in page.locator("main").inner_text()
             assert page.locator("main :is(img, script)").count() == 0
             assert not re.search("[\x1b\x9b\u202e]", page.content())
-        host.kill()
-        expect(page.locator("#lost")).to_be_visible()
 
     for form in ([], ["--json"]):
         shown = rickbrain.run("log", "show", "--log", log, "--type", "commanded", *form).stdout
@@ -215,3 +171,46 @@ def test_a_name_that_is_markup_or_a_formula_stays_text_in_the_report_and_in_csv(
             page.goto(address)
             expect(page.locator("#trades tbody tr").first).to_contain_text(symbol)
             assert page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize("address", ["?days=abc", "trace", "day?show=all", "trades?first=-1", "no"])
+def test_a_bad_address_gets_words_and_a_way_on(
+    rickbrain: Rickbrain, demo: tuple[Path, dict], address: str
+) -> None:
+    with console(rickbrain, demo[0]) as url, chromium(PHONE) as page:
+        page.goto(url + address)
+        assert not re.search("deserialize|invalid|missing field", page.locator("body").inner_text())
+        assert page.locator("main").inner_text()
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator("#floors")).to_be_visible()
+
+
+def test_the_search_box_keeps_what_was_not_found(
+    rickbrain: Rickbrain, demo: tuple[Path, dict]
+) -> None:
+    with console(rickbrain, demo[0]) as url, chromium(PHONE) as page:
+        page.goto(url)
+        search(page, 'yesterday"><b>')
+        expect(page.get_by_role("searchbox")).to_have_value('yesterday"><b>')
+
+
+@pytest.mark.parametrize("width", [DESK, PHONE])
+def test_a_day_steps_in_place_and_loses_no_key(
+    rickbrain: Rickbrain, demo: tuple[Path, dict], width: int
+) -> None:
+    with console(rickbrain, demo[0]) as url, chromium(width) as page:
+        page.set_viewport_size({"width": width, "height": 500})
+        page.goto(f"{url}day?date=2030-01-20")
+        expect(page.locator("#number")).to_contain_text(re.compile("^1 of"))
+        page.evaluate("scrollTo(0, 200)")
+        for key in ["ArrowRight"] * 12 + ["ArrowLeft"] * 2:
+            page.keyboard.press(key)
+        expect(page.locator("#number")).to_contain_text(re.compile("^11 of"))
+        page.locator("#next").focus()
+        scrolled = page.evaluate("scrollY")
+        for _ in range(3):
+            page.keyboard.press("Enter")
+        expect(page.locator("#number")).to_contain_text(re.compile("^14 of"))
+        assert page.evaluate("scrollY") == scrolled > 0
+        page.reload()
+        expect(page.locator("#number")).to_contain_text(re.compile("^14 of"))

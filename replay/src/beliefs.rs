@@ -8,6 +8,7 @@ mod rows;
 use std::collections::BTreeMap;
 
 use rickbrain_audit::host_streams;
+use rickbrain_bridge::Bridge;
 use rickbrain_config::Config;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::engine::Engine;
@@ -148,6 +149,10 @@ impl Beliefs {
     /// For bringing it past stretches of ticks. None unless `stream` is the one that it follows.
     pub fn muscle_of(&mut self, stream: StreamId) -> Option<&mut Engine<Muscle>> {
         self.muscle.as_mut().filter(|engine| engine.last().stream == stream)
+    }
+
+    pub fn bridge(&self) -> Option<&Bridge> {
+        self.muscle.as_ref().map(|engine| engine.state().bridge())
     }
 
     pub fn brain(&self) -> Option<&BrainView> {

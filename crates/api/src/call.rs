@@ -1,5 +1,6 @@
 //! A request that has shown a token with the right scope, and the problems that one can meet.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use axum::extract::{FromRequestParts, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rickbrain_auth::tls::Channel;
-use rickbrain_auth::{Scope, TokenId, Tokens};
+use rickbrain_auth::{Grant, Scope, TokenId, Tokens};
 use rickbrain_config::Config;
 use rickbrain_events::Strategy;
 use rickbrain_muscle::Reply;
@@ -77,7 +78,7 @@ impl IntoResponse for Problem {
 pub(crate) struct Call {
     api: Arc<Api>,
     token: TokenId,
-    caller: Strategy,
+    grant: Grant,
     request: Request,
 }
 
@@ -102,7 +103,7 @@ impl Call {
         if !api.limits.allows_request(token) {
             return Err(Problem::too_many("too many requests with this token"));
         }
-        Ok(Self { api, token, caller: grant.name, request })
+        Ok(Self { api, token, grant, request })
     }
 
     pub(crate) fn api(&self) -> &Arc<Api> {
@@ -110,7 +111,11 @@ impl Call {
     }
 
     pub(crate) fn caller(&self) -> Strategy {
-        self.caller
+        self.grant.name
+    }
+
+    pub(crate) fn scopes(&self) -> &BTreeSet<Scope> {
+        &self.grant.scopes
     }
 
     pub(crate) fn channel(&self) -> Channel {

@@ -2,6 +2,7 @@
 //! host publishes and the log on disk, and everything else is a request to the host.
 
 mod call;
+mod commands;
 mod described;
 mod handlers;
 mod limits;
@@ -10,6 +11,7 @@ mod openapi;
 mod routes;
 mod server;
 mod status;
+mod vitals;
 
 use std::sync::Arc;
 
@@ -22,12 +24,14 @@ use rickbrain_node::link::HostKind;
 use tokio::sync::{oneshot, watch};
 
 pub use call::Admission;
+pub use commands::{Operator, Recorded, command_request};
 pub use handlers::events::{Filter, streamed};
 pub use handlers::reload::{Files, NotReloaded};
 #[cfg(feature = "schema")]
 pub use openapi::openapi;
 pub use server::{serve, serve_routes};
 pub use status::*;
+pub use vitals::Vitals;
 
 /// What the API needs of the process around it.
 pub struct Backend {

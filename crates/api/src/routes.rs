@@ -18,7 +18,7 @@ use crate::call::{Answered, Api, Call, Problem};
 use crate::described::{Described, SchemaOf, inline_schema, schema};
 use crate::handlers::{events, history, operate, orders, ping, read, reload, signal};
 use crate::limits::Limits;
-use crate::{Backend, Status};
+use crate::{Backend, Operator, Recorded, Status};
 
 /// There is no third kind: a handler either names its scope, or sees nothing but the status.
 #[derive(Clone, Copy)]
@@ -63,11 +63,7 @@ fn command(
     Route {
         answers: &[(200, "The command is on disk")],
         problems: &[(503, "The host has not started")],
-        ..post::<operate::Order, operate::Recorded>(
-            path,
-            Handler::Scoped(Scope::Operate, run),
-            summary,
-        )
+        ..post::<operate::Order, Recorded>(path, Handler::Scoped(Scope::Operate, run), summary)
     }
 }
 
@@ -148,7 +144,7 @@ fn common() -> [Route; 7] {
     ]
 }
 
-fn trading() -> [Route; 11] {
+fn trading() -> [Route; 12] {
     use Handler::Scoped;
     [
         Route {
@@ -207,6 +203,11 @@ fn trading() -> [Route; 11] {
                 "Compare config hashes",
             )
         },
+        get::<Operator>(
+            Operator::PATH,
+            Scoped(Scope::Operate, |call| operate::operator(call).boxed()),
+            "Whose token this is, without giving a command",
+        ),
         Route {
             body: Some(schema::<operate::Pause>()),
             problems: &[(409, "No such strategy"), (503, "The host has not started")],

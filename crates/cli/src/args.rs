@@ -49,7 +49,7 @@ pub(crate) enum Command {
     State(commands::state::Options),
     /// Tell the story of a trade, or of any bar
     Trace(trace::Options),
-    /// Serve a read-only web page over a log or a mirror
+    /// Serve the web console over a log or a mirror
     #[cfg(feature = "console")]
     Console(commands::console::Options),
     /// Check, read, export or back up a log

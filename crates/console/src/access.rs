@@ -1,19 +1,26 @@
-//! Who is let in.
-//!
-//! Any web page can make its visitor's browser call a loopback port, under its own name if it
-//! rebinds that. So Host and Origin are checked even where no token is asked for.
+//! Who may read, and who may command.
 
-use std::collections::VecDeque;
+mod place;
+mod sessions;
+
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Weak;
+use std::time::Duration;
 
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, header};
-use rickbrain_auth::{Scope, TokenId, Tokens, random};
+use rickbrain_auth::{Scope, TokenId, Tokens};
+use rickbrain_events::Strategy;
+use rickbrain_journal::Log;
+use secrecy::SecretString;
 
-const COOKIE: &str = "rickbrain_console";
-/// Beyond this the oldest browser must sign in again.
-const SESSIONS_MAX: usize = 64;
+use self::place::Place;
+use self::sessions::{Session, Sessions, id_of};
+use crate::muscle::{check_way, operator};
+use crate::{Muscle, Shared, Unanswered};
+
+/// How long a browser stays signed in, unless `host.toml` says otherwise.
+pub const SESSION: Duration = Duration::from_secs(12 * 3_600);
+const TRIAL_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Exposure {
@@ -30,22 +37,66 @@ pub enum Exposure {
     BadName(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Denial {
-    ForeignHost,
-    ForeignOrigin,
+    #[error("Sign in with a token.")]
     NoToken,
-    WrongScope,
+    #[error("Your session has ended. Sign in again.")]
+    Ended,
+    #[error("That token is not known here. It may be mistyped, revoked, or another host's.")]
+    UnknownToken,
+    #[error("That token is not this host's, and the muscle cannot be asked whether it is its own.")]
+    Unvouched,
+    #[error("That token lacks the read scope.")]
+    MayNotRead,
+    #[error("Commands take a token of the muscle's that has the operate scope.")]
+    MayNotOperate,
+    #[error("This browser cannot show that it signed in here. Sign in again, with JavaScript on.")]
+    WrongKey,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Rights {
+    pub(crate) name: Strategy,
+    may_read: bool,
+    pub(crate) may_operate: bool,
+}
+
+/// Somebody who may read.
+#[derive(Clone, Default)]
+pub(crate) struct Visitor {
+    /// None for a script's bearer token too, whose commands go to the API.
+    pub(crate) signed_in: Option<(Session, Rights)>,
+    /// Whether it has a cookie that is worth nothing any more.
+    has_lapsed: bool,
+}
+
+impl Visitor {
+    pub(crate) fn may_operate(&self) -> bool {
+        self.operator().is_ok()
+    }
+
+    pub(crate) fn operator(&self) -> Result<&Session, Denial> {
+        match &self.signed_in {
+            Some((session, rights)) if rights.may_operate => Ok(session),
+            Some(_) => Err(Denial::MayNotOperate),
+            None if self.has_lapsed => Err(Denial::Ended),
+            None => Err(Denial::NoToken),
+        }
+    }
+
+    /// What to show the muscle. `key` came with the command.
+    pub(crate) fn token_for_command(&self, key: &str) -> Result<SecretString, Denial> {
+        let session = self.operator()?;
+        let is_its_own = session.key == Some(TokenId::of(key));
+        is_its_own.then(|| session.token.clone()).ok_or(Denial::WrongKey)
+    }
 }
 
 pub struct AccessControl {
-    address: IpAddr,
-    names: Vec<String>,
-    /// None where only this machine can call.
+    pub(crate) place: Place,
     tokens: Option<Tokens>,
-    /// The hash of each cookie, and the token that it stands for. Cookies go to every port of a
-    /// host, so the token itself is never one.
-    sessions: Mutex<VecDeque<(TokenId, TokenId)>>,
+    sessions: Sessions,
 }
 
 impl AccessControl {
@@ -54,80 +105,119 @@ impl AccessControl {
         address: SocketAddr,
         names: &[String],
         tokens: Option<Tokens>,
+        session: Duration,
     ) -> Result<Self, Exposure> {
-        let is_name = |name: &String| name.parse::<Authority>().is_ok_and(|one| one.host() == name);
-        if let Some(bad) = names.iter().find(|name| !is_name(name)) {
-            return Err(Exposure::BadName(bad.clone()));
+        let place = Place::new(address, names)?;
+        if !place.is_local() && tokens.is_none() {
+            return Err(Exposure::NoTokens);
         }
-        let address = address.ip().to_canonical();
-        if address.is_unspecified() && names.is_empty() {
-            return Err(Exposure::Wildcard(address));
-        }
-        let is_local = address.is_loopback() && names.is_empty();
-        let tokens = if is_local { None } else { Some(tokens.ok_or(Exposure::NoTokens)?) };
-        Ok(Self { address, names: names.to_vec(), tokens, sessions: Mutex::default() })
+        Ok(Self { place, tokens, sessions: Sessions::new(session) })
     }
 
+    /// To read. A command always takes one.
     pub fn needs_token(&self) -> bool {
-        self.tokens.is_some()
-    }
-
-    /// The port is not compared with ours, since a tunnel changes it. Gives the Host.
-    pub(crate) fn check_place<'a>(&self, headers: &'a HeaderMap) -> Result<&'a str, Denial> {
-        let host = text(headers, header::HOST).filter(|host| self.is_ours(host));
-        let host = host.ok_or(Denial::ForeignHost)?;
-        let is_same = |origin: &str| {
-            let rest = origin.strip_prefix("http://").or(origin.strip_prefix("https://"));
-            rest.is_some_and(|rest| rest.eq_ignore_ascii_case(host))
-        };
-        match headers.get(header::ORIGIN).map(|origin| origin.to_str()) {
-            None => Ok(host),
-            Some(Ok(origin)) if is_same(origin) => Ok(host),
-            Some(_) => Err(Denial::ForeignOrigin),
-        }
-    }
-
-    fn is_ours(&self, host: &str) -> bool {
-        let Ok(authority) = host.parse::<Authority>() else { return false };
-        let name = authority.host();
-        let is_our_address = |address: IpAddr| address.is_loopback() || address == self.address;
-        name.eq_ignore_ascii_case("localhost")
-            || name.trim_matches(['[', ']']).parse().is_ok_and(is_our_address)
-            || self.names.iter().any(|ours| ours.eq_ignore_ascii_case(name))
-    }
-
-    pub(crate) fn check_token(&self, headers: &HeaderMap) -> Result<(), Denial> {
-        let bearer = text(headers, header::AUTHORIZATION).and_then(|value| {
-            let (scheme, token) = value.split_once(' ')?;
-            scheme.eq_ignore_ascii_case("bearer").then(|| TokenId::of(token.trim()))
-        });
-        self.check_grant(bearer.or_else(|| self.session(headers)))
+        !self.place.is_local()
     }
 
     /// The token's file is read each time, so revoking it shuts its sessions out at once.
-    fn check_grant(&self, token: Option<TokenId>) -> Result<(), Denial> {
-        let Some(tokens) = &self.tokens else { return Ok(()) };
-        let grant = token.and_then(|token| tokens.grant(token)).ok_or(Denial::NoToken)?;
-        grant.scopes.contains(&Scope::Read).then_some(()).ok_or(Denial::WrongScope)
+    fn rights_here(&self, token: TokenId, muscle: Option<&dyn Muscle>) -> Option<Rights> {
+        let grant = self.tokens.as_ref()?.grant(token)?;
+        let may_operate =
+            grant.scopes.contains(&Scope::Operate) && muscle.is_some_and(Muscle::has_our_tokens);
+        Some(Rights {
+            name: grant.name,
+            may_read: grant.scopes.contains(&Scope::Read),
+            may_operate,
+        })
     }
 
-    fn session(&self, headers: &HeaderMap) -> Option<TokenId> {
-        let mut cookies = text(headers, header::COOKIE)?.split(';');
-        let secret = cookies.find_map(|one| one.trim().strip_prefix(COOKIE)?.strip_prefix('='))?;
-        let sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions.iter().find(|session| session.0 == TokenId::of(secret)).map(|session| session.1)
+    fn check_reading(&self, rights: Rights) -> Result<Rights, Denial> {
+        (rights.may_read || !self.needs_token()).then_some(rights).ok_or(Denial::MayNotRead)
     }
 
-    /// The value for `Set-Cookie`.
-    pub(crate) fn sign_in(&self, token: &str) -> Result<String, Denial> {
-        let token = TokenId::of(token.trim());
-        self.check_grant(Some(token))?;
-        let secret = hex::encode(random::<32>().map_err(|_| Denial::NoToken)?);
-        let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions.push_front((TokenId::of(&secret), token));
-        sessions.truncate(SESSIONS_MAX);
-        Ok(format!("{COOKIE}={secret}; Path=/; HttpOnly; SameSite=Strict"))
+    pub(crate) fn admit(
+        &self,
+        headers: &HeaderMap,
+        muscle: Option<&dyn Muscle>,
+    ) -> Result<Visitor, Denial> {
+        if let Some(token) = bearer(headers).filter(|_| self.needs_token()) {
+            let rights = self.rights_here(token, muscle).ok_or(Denial::UnknownToken)?;
+            return self.check_reading(rights).map(|_| Visitor::default());
+        }
+        let signed_in = self.sessions.find(headers).and_then(|session| {
+            let here = || self.rights_here(id_of(&session.token), muscle);
+            let rights = self.check_reading(session.vouched.or_else(here).ok_or(Denial::Ended)?)?;
+            Ok((session, rights))
+        });
+        match signed_in {
+            Err(denial) if self.needs_token() => Err(denial),
+            _ => Ok(Visitor {
+                has_lapsed: matches!(signed_in, Err(Denial::Ended)),
+                signed_in: signed_in.ok(),
+            }),
+        }
     }
+
+    /// Gives the value for `Set-Cookie`. It blocks while a muscle elsewhere is asked about the token.
+    pub(crate) fn sign_in(
+        &self,
+        headers: &HeaderMap,
+        token: &str,
+        key: &str,
+        muscle: Option<&dyn Muscle>,
+    ) -> Result<String, Denial> {
+        let token = SecretString::from(token.trim());
+        let here = self.rights_here(id_of(&token), muscle);
+        // One of this host's own never leaves it.
+        let elsewhere = muscle.filter(|muscle| here.is_none() && !muscle.has_our_tokens());
+        let vouched = match elsewhere.map(|muscle| operator(muscle, &token)) {
+            Some(Ok(found)) => {
+                let may_read = found.scopes.contains(&Scope::Read);
+                Some(Rights { name: found.name, may_read, may_operate: true })
+            }
+            Some(Err(Unanswered::NotItsToken)) | None => None,
+            Some(Err(_)) => return Err(Denial::Unvouched),
+        };
+        self.check_reading(vouched.or(here).ok_or(Denial::UnknownToken)?)?;
+        self.sessions.begin(headers, token, key, vouched)
+    }
+
+    /// Gives the value for `Set-Cookie`.
+    pub(crate) fn sign_out(&self, headers: &HeaderMap) -> String {
+        self.sessions.end(headers)
+    }
+
+    pub(crate) fn note_outcome(&self, session: &Session, outcome: Result<[String; 2], String>) {
+        self.sessions.note(session.id, outcome);
+    }
+
+    fn try_operators(&self, muscle: &dyn Muscle, log: &Log) {
+        for (token, is_vouched) in self.sessions.tokens() {
+            let here = || self.rights_here(id_of(&token), Some(muscle));
+            if is_vouched || here().is_some_and(|rights| rights.may_operate) {
+                self.sessions.take_word(&token, check_way(muscle, &token, log).err());
+            }
+        }
+    }
+}
+
+/// So an operator learns of a broken way before an emergency, and a muscle elsewhere can revoke its
+/// tokens. No page waits for this thread, which ends with the console.
+pub(crate) fn mind_operators(shared: Weak<Shared>) -> std::io::Result<()> {
+    let look = |Shared { console, log, .. }: &Shared| {
+        console.muscle.as_deref().map(|muscle| console.access.try_operators(muscle, log))
+    };
+    let mind = move || {
+        while shared.upgrade().and_then(|shared| look(&shared)).is_some() {
+            std::thread::sleep(TRIAL_PERIOD);
+        }
+    };
+    std::thread::Builder::new().name("console-tokens".to_owned()).spawn(mind).map(drop)
+}
+
+fn bearer(headers: &HeaderMap) -> Option<TokenId> {
+    let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| TokenId::of(token.trim()))
 }
 
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
@@ -135,76 +225,4 @@ fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 }
 
 #[cfg(test)]
-mod tests {
-    use rickbrain_auth::Grant;
-    use rickbrain_events::Strategy;
-    use secrecy::ExposeSecret;
-
-    use super::*;
-
-    fn headers(pairs: &[(&str, &str)]) -> HeaderMap {
-        pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
-    }
-
-    fn access(
-        address: &str,
-        names: &[&str],
-        tokens: Option<&Tokens>,
-    ) -> Result<AccessControl, Exposure> {
-        let names: Vec<_> = names.iter().map(ToString::to_string).collect();
-        AccessControl::new(address.parse().unwrap(), &names, tokens.cloned())
-    }
-
-    #[test]
-    fn only_loopback_under_its_own_name_goes_without_tokens() {
-        assert!(!access("127.0.0.1:1", &[], None).unwrap().needs_token());
-        assert!(!access("[::1]:1", &[], None).unwrap().needs_token());
-        assert_eq!(access("192.0.2.7:1", &[], None).err(), Some(Exposure::NoTokens));
-        assert_eq!(access("127.0.0.1:1", &["desk.example"], None).err(), Some(Exposure::NoTokens));
-        assert!(matches!(access("0.0.0.0:1", &[], None), Err(Exposure::Wildcard(_))));
-        assert!(matches!(access("[::1]:1", &["desk.example:80"], None), Err(Exposure::BadName(_))));
-    }
-
-    #[test]
-    fn foreign_hosts_and_origins_are_refused() {
-        let access = access("127.0.0.1:8083", &[], None).unwrap();
-        let check = |pairs: &[(&str, &str)]| access.check_place(&headers(pairs)).map(drop);
-        for host in ["127.0.0.1:8083", "LOCALHOST:9000", "[::1]:8090"] {
-            assert_eq!(check(&[("host", host), ("origin", &format!("http://{host}"))]), Ok(()));
-        }
-        for host in ["other.example", "localhost.other.example", "127.0.0.1.example:8083", ""] {
-            assert_eq!(check(&[("host", host)]), Err(Denial::ForeignHost), "{host}");
-        }
-        assert_eq!(check(&[]), Err(Denial::ForeignHost));
-        for origin in ["null", "http://localhost:3000", "https://other.example"] {
-            let found = check(&[("host", "localhost:8083"), ("origin", origin)]);
-            assert_eq!(found, Err(Denial::ForeignOrigin), "{origin}");
-        }
-    }
-
-    #[test]
-    fn a_session_needs_the_read_scope_and_ends_with_its_token() {
-        let directory = tempfile::tempdir().unwrap();
-        let tokens = Tokens::of(directory.path());
-        let token = |name, scope| {
-            let grant = Grant { name: Strategy::literal(name), scopes: [scope].into() };
-            tokens.create(&grant).unwrap().expose_secret().to_owned()
-        };
-        let (reader, operator) = (token("phone", Scope::Read), token("desk", Scope::Operate));
-        let access = access("192.0.2.7:1", &[], Some(&tokens)).unwrap();
-        assert_eq!(access.check_token(&headers(&[])), Err(Denial::NoToken));
-        assert_eq!(access.sign_in(&operator), Err(Denial::WrongScope));
-        assert_eq!(access.sign_in("rb_0"), Err(Denial::NoToken));
-
-        let cookie = access.sign_in(&reader).unwrap();
-        assert!(!cookie.contains(&reader));
-        let bearer = headers(&[("authorization", &format!("Bearer {reader}"))]);
-        let browser = headers(&[("cookie", &format!("theme=dark; {cookie}"))]);
-        assert_eq!([&bearer, &browser].map(|one| access.check_token(one)), [Ok(()); 2]);
-        tokens.revoke("phone").unwrap();
-        assert_eq!(
-            [&bearer, &browser].map(|one| access.check_token(one)),
-            [Err(Denial::NoToken); 2]
-        );
-    }
-}
+mod tests;

@@ -55,7 +55,7 @@ impl Follower {
         let read = self.read(model, &mut portion);
         let has_more = matches!(read, Ok(true));
         let mut model = model.write().unwrap_or_else(PoisonError::into_inner);
-        if model.is_loaded && !portion.is_empty() {
+        if model.is_loaded && portion.iter().any(|part| part.first().stream.role() != Role::Lab) {
             model.grew_at = Some(Instant::now());
         }
         let folded = self.reading.as_mut().map_or(Ok(()), |it| it.fold(&portion, &mut model));

@@ -1,33 +1,53 @@
-//! A read-only web page over a log or a mirror. `docs/console.md` describes it.
+//! Web pages over a log or a mirror. `docs/console.md` describes them.
 //!
 //! One thread follows the log into a model in memory, and pages are drawn from that. It takes no
-//! lock of the log's and writes nothing, so a host cannot tell that it is being watched.
+//! lock of the log's and writes nothing. A command goes to the muscle's API under the operator's own
+//! token, so the console can do nothing that its visitor could not.
 
 mod access;
+mod condition;
+mod feed;
 mod follow;
+mod hosts;
 mod model;
+mod muscle;
 mod pages;
 mod routes;
 mod series;
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
-use rickbrain_api::Published;
 use rickbrain_auth::tls::Acceptor;
 use rickbrain_journal::Log;
 use tokio::net::TcpListener;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
-pub use access::{AccessControl, Exposure};
+pub use access::{AccessControl, Exposure, SESSION};
+pub use muscle::{Muscle, Unanswered};
 
+use crate::hosts::Hosts;
 use crate::model::Model;
 
 pub struct Console {
-    pub log: Log,
+    /// The log's directory.
+    pub log: PathBuf,
     pub access: AccessControl,
-    /// What the process that serves the console says of itself, if that is a host.
-    pub host: Option<watch::Receiver<Published>>,
+    /// Without one it only reads.
+    pub muscle: Option<Arc<dyn Muscle>>,
+}
+
+/// What every request may use.
+struct Shared {
+    console: Console,
+    log: Log,
+    model: Arc<RwLock<Model>>,
+    hosts: watch::Receiver<Hosts>,
+    /// Drawing takes one core at most, however many ask.
+    drawing: Arc<Semaphore>,
+    /// Anyone may try to sign in, so the muscle is asked about one token at a time.
+    signing_in: Arc<Semaphore>,
 }
 
 /// Where a browser finds a console that listens on `address`.
@@ -39,9 +59,13 @@ pub fn url(address: SocketAddr) -> String {
 impl Console {
     /// Serves until the task is dropped. It fails only if no thread can be started.
     pub async fn serve(self, listener: TcpListener, acceptor: Acceptor) -> std::io::Result<()> {
-        let model = Arc::new(RwLock::new(Model::default()));
-        follow::start(self.log.clone(), Arc::downgrade(&model))?;
-        rickbrain_api::serve_routes(listener, acceptor, routes::router(self, model)).await;
+        let (log, model) = (Log::on_disk(&self.log), Arc::default());
+        follow::start(log.clone(), Arc::downgrade(&model))?;
+        let hosts = hosts::watch(self.log.clone())?;
+        let [drawing, signing_in] = [1, 1].map(|places| Arc::new(Semaphore::new(places)));
+        let shared = Arc::new(Shared { console: self, log, model, hosts, drawing, signing_in });
+        access::mind_operators(Arc::downgrade(&shared))?;
+        rickbrain_api::serve_routes(listener, acceptor, routes::router(shared)).await;
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ use rickbrain_node::{FoldError, Skimmer};
 use rickbrain_replay::Beliefs;
 use tokio::time::Instant;
 
+use crate::feed::Feed;
 use crate::series::Series;
 
 pub(crate) const DAY: Span = Span::days(1);
@@ -29,12 +30,13 @@ pub(crate) struct Model {
     /// Before some days, in order.
     bookmarks: Vec<Bookmark>,
     pub(crate) series: Series,
+    pub(crate) feed: Feed,
     /// The latest first.
     pub(crate) alerts: VecDeque<Record>,
     pub(crate) lab: LabState,
     /// Whether the end of the log has been reached once.
     pub(crate) is_loaded: bool,
-    /// When the log last grew after that.
+    /// When a host's stream last grew after that.
     pub(crate) grew_at: Option<Instant>,
     /// Why the log cannot be read any further.
     pub(crate) problem: Option<String>,
@@ -99,6 +101,7 @@ impl Model {
         }
         self.now.beliefs.observe(record)?;
         self.history.observe(record)?;
+        self.feed.observe(record);
         self.now.pass(record.id, record.at, 1);
         self.note(record);
         Ok(())
@@ -115,6 +118,7 @@ impl Model {
             return skimmer.unfold(stretch, |record| self.observe(record));
         }
         self.history.skim(stretch);
+        self.feed.heard_at = Some(stretch.until);
         self.now.pass(stretch.last, stretch.until, stretch.records());
         stretch.closes.iter().for_each(|close| self.note(close));
         Ok(())

@@ -3,6 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use reqwest::StatusCode;
+use rickbrain_config::ConfigError;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
@@ -21,8 +23,10 @@ pub enum ClientError {
          `rickbrain certificate` prints on that host, or in a paired directory leave out https://"
     )]
     Unknown(String),
-    #[error("the host says: {0}")]
-    Refused(String),
+    #[error("the host says: {detail}")]
+    Refused { status: StatusCode, detail: String },
+    #[error(transparent)]
+    Config(#[from] ConfigError),
 }
 
 pub struct Client {
@@ -65,6 +69,7 @@ impl Client {
         if status.is_success() {
             return Ok(value);
         }
-        Err(ClientError::Refused(value["detail"].as_str().unwrap_or(status.as_str()).to_owned()))
+        let detail = value["detail"].as_str().unwrap_or(status.as_str()).to_owned();
+        Err(ClientError::Refused { status, detail })
     }
 }

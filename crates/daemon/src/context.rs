@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use rickbrain_api::{Admission, Backend, Published, Status};
+use rickbrain_api::{Admission, Backend, Published, Status, Vitals};
 use rickbrain_auth::{Credential, Peers, Secrets, Tokens, random};
 use rickbrain_config::{Config, ConfigError};
 use rickbrain_events::Symbol;
@@ -17,6 +17,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::watch;
 use tracing::info;
 
+use crate::beating::Beating;
 use crate::clock::Clock;
 use crate::dialer::{Dialer, link_uri};
 use crate::inbox::{Inbox, InboxSender, Message};
@@ -172,10 +173,19 @@ impl HostContext {
         }
     }
 
+    pub(crate) fn start_beating(&self) -> Beating {
+        Beating::start(Vitals::path(&self.log_directory, self.side), self.status.subscribe())
+    }
+
+    /// `muscle` is its address, where that is known better than the directory says.
     #[cfg(feature = "console")]
-    pub(crate) fn serve_console(&self, runtime: &Runtime) -> Result<(), ConfigError> {
-        let status = self.status.subscribe();
-        crate::console::serve(runtime, &self.settings, &self.key, &self.log_directory, status)
+    pub(crate) fn serve_console(
+        &self,
+        runtime: &Runtime,
+        muscle: Option<String>,
+    ) -> Result<(), ConfigError> {
+        let muscle = crate::MuscleOf::new(Arc::clone(&self.settings), muscle)?;
+        crate::console::serve(runtime, &self.settings, &self.key, &self.log_directory, muscle)
     }
 
     #[cfg(feature = "console")]

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::redirect::Policy;
+use rickbrain_auth::Peers;
 use rickbrain_auth::tls::{Pin, is_unpinned};
+use rickbrain_node::link::HostKind;
 
-use crate::ClientError;
+use crate::{ClientError, Settings};
 
 #[derive(Clone)]
 pub struct Destination {
@@ -77,6 +79,21 @@ impl Destination {
     pub(crate) fn unreachable(&self, cause: impl ToString) -> ClientError {
         let address = self.base.origin().ascii_serialization();
         ClientError::Unreachable { address, cause: cause.to_string() }
+    }
+}
+
+impl Settings {
+    /// The host of this side that runs from this directory.
+    pub fn local_host(&self, side: HostKind) -> Result<Destination, ClientError> {
+        Destination::new(&self.local_address(side)?.to_string(), self.known_hosts())
+    }
+
+    /// Only the muscle takes commands, so a brain's directory sends them there.
+    pub fn muscle(&self) -> Result<Destination, ClientError> {
+        match Peers::load(self.directory())?.muscle_address() {
+            Some(address) => Destination::sealed(address, self.known_hosts()),
+            None => self.local_host(HostKind::Muscle),
+        }
     }
 }
 

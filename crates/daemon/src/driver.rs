@@ -46,7 +46,7 @@ pub(crate) fn drive<D: HostTask>(
     context: &HostContext,
     mut open: impl FnMut(Setup) -> Result<D, Error>,
 ) -> Result<(), Error> {
-    let mut has_lost_files = false;
+    let (mut has_lost_files, mut beating) = (false, None);
     while !context.inbox.must_stop() {
         context.status.send_replace(Published::now(context.blank_status()));
         let setup = context.setup()?;
@@ -54,6 +54,7 @@ pub(crate) fn drive<D: HostTask>(
         let outcome = open(setup).and_then(|task| {
             // Only now is it sure that no other host runs from this log.
             context.note_address();
+            beating.get_or_insert_with(|| context.start_beating());
             let outliner = context.keeps_outlines().then(|| Outliner::start(log.clone()));
             let mut driver = Driver::new(context, task, outliner);
             let outcome = driver.serve();

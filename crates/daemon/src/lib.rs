@@ -4,6 +4,7 @@
 //! signals live on tokio and reach it through one bounded inbox, so none of them can hold it up.
 
 mod alerts;
+mod beating;
 mod client;
 mod clock;
 #[cfg(feature = "console")]
@@ -40,6 +41,8 @@ use rickbrain_config::ConfigError;
 
 pub use alerts::{Channel, Channels, is_alert_secret};
 pub use client::{Client, ClientError};
+#[cfg(feature = "console")]
+pub use console::MuscleOf;
 pub use destination::Destination;
 pub use process::{Launch, run_mirror, run_muscle};
 #[cfg(feature = "brain")]

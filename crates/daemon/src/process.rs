@@ -34,11 +34,11 @@ pub fn run_muscle(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), E
         let (muscle, channels) =
             (HostContext::new(launch, HostKind::Muscle, false)?, Channels::from_env()?);
         stop_on_signal(runtime, muscle.inbox.sender.clone())?;
-        muscle.listen(runtime, launch.listen)?;
+        let _address = muscle.listen(runtime, launch.listen)?;
         // Elsewhere that is left to the brain, to keep its work away from the orders.
         #[cfg(feature = "console")]
         if muscle.only_guards() {
-            muscle.serve_console(runtime)?;
+            muscle.serve_console(runtime, Some(_address.to_string()))?;
         }
         drive_muscle(runtime, &muscle, market, channels)
     })
@@ -67,9 +67,10 @@ pub fn run_both(launch: &Launch, market: &mut dyn VenueSource) -> Result<(), Err
         let open_brain = brain.brain_opener(runtime)?;
         muscle.beside = Some(brain.running());
         stop_on_signal(runtime, muscle.inbox.sender.clone())?;
-        brain.dial(runtime, Some(&muscle.listen(runtime, launch.listen)?.to_string()))?;
+        let address = muscle.listen(runtime, launch.listen)?.to_string();
+        brain.dial(runtime, Some(&address))?;
         #[cfg(feature = "console")]
-        brain.serve_console(runtime)?;
+        brain.serve_console(runtime, Some(address))?;
         let brain_sender = brain.inbox.sender.clone();
         std::thread::scope(|scope| {
             // If the brain fails the muscle goes on guarding, as it would on a machine of its own.
@@ -105,7 +106,7 @@ fn run_dialling<D: HostTask, Open: FnMut(rickbrain_node::Setup) -> Result<D, Err
         stop_on_signal(runtime, context.inbox.sender.clone())?;
         context.listen(runtime, launch.listen)?;
         #[cfg(feature = "console")]
-        context.serve_console(runtime)?;
+        context.serve_console(runtime, muscle.map(str::to_owned))?;
         context.dial(runtime, muscle)?;
         context.ping_dead_man(runtime);
         drive(&context, open)

@@ -1,6 +1,7 @@
 //! `host.toml`: what belongs to one machine.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use reqwest::Url;
@@ -47,6 +48,7 @@ type ServicesSection = serde::de::IgnoredAny;
 pub(crate) struct ConsoleSection {
     pub(crate) listen: Option<SocketAddr>,
     pub(crate) allow_hosts: Vec<String>,
+    pub(crate) session_seconds: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

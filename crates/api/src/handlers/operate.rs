@@ -3,11 +3,12 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use rickbrain_events::{Command, Commanded, HaltKind, Strategy, Ticket, Timestamp};
+use rickbrain_events::{Command, Commanded, Strategy, Ticket};
 use rickbrain_muscle::{Reply, Request};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::call::{Answered, Call, Problem};
+use crate::{Operator, Recorded};
 
 /// A longer reason is cut: nothing about its wording may stop a halt.
 const REASON_CHARACTERS_MAX: usize = 500;
@@ -54,23 +55,17 @@ pub(crate) struct Flatten {
     force: bool,
 }
 
-#[derive(Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(crate) struct Recorded {
-    command: Command,
-    /// What still stops entries. `resume` lifts only the operator's halt.
-    halts: Vec<HaltKind>,
-    halted_strategies: Vec<Strategy>,
-    open_positions: usize,
-    /// The firm bans closing for news until then, so `flatten` waits.
-    flatten_waits_until: Option<Timestamp>,
-}
-
 impl Order {
     pub(crate) fn given(self, command: Command, call: &Call) -> Commanded {
         let reason = self.reason.unwrap_or_default().chars().take(REASON_CHARACTERS_MAX).collect();
         Commanded { command, by: call.caller(), reason }
     }
+}
+
+pub(crate) async fn operator(call: Call) -> Answered {
+    let streams = call.status().streams.iter().map(|end| end.stream).collect();
+    let scopes = call.scopes().iter().copied().collect();
+    Ok(Json(Operator { name: call.caller(), scopes, streams }).into_response())
 }
 
 pub(crate) async fn command(mut call: Call, command: Command) -> Answered {

@@ -2,11 +2,12 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use rickbrain_auth::{Secrets, Tokens, random};
 use rickbrain_console::{AccessControl, Console};
-use rickbrain_daemon::Settings;
+use rickbrain_daemon::{MuscleOf, Settings};
 use rickbrain_journal::SigningKey;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -25,25 +26,30 @@ pub(crate) struct Options {
     /// A further host name to answer to, as behind a proxy; may be repeated. It calls for a token
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    /// The config directory whose tokens are accepted, and whose host.toml may have [tls]
+    /// The config directory whose tokens are accepted, whose muscle takes the commands, and whose
+    /// host.toml may have [tls]. Without it the console only reads
     #[arg(long, value_name = "DIR")]
     config: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
-    let log = options.log.open();
-    log.streams()?;
+    options.log.open().streams()?;
     let tokens = options.config.as_deref().map(Tokens::of);
     tokens.as_ref().map(Tokens::list).transpose()?;
+    let settings = options.config.as_deref().map(Settings::load).transpose()?.map(Arc::new);
+    let muscle = settings.clone().map(|settings| MuscleOf::new(settings, None)).transpose()?;
+    let muscle = muscle.map(|muscle| Arc::new(muscle) as _);
+    let settings = settings.unwrap_or_default();
     let access =
-        AccessControl::new(options.listen, &options.allow_host, tokens).map_err(Failure::input)?;
+        AccessControl::new(options.listen, &options.allow_host, tokens, settings.console_session())
+            .map_err(Failure::input)?;
     let address = options.listen.ip();
     let (settings, key) = match &options.config {
         Some(directory) if !address.to_canonical().is_loopback() => {
-            (Settings::load(directory)?, Secrets::of(directory).console_key()?)
+            (settings, Secrets::of(directory).console_key()?)
         }
         // Nobody pins what is on loopback.
-        _ => (Settings::default(), SigningKey::from_bytes(&random()?)),
+        _ => (Arc::default(), SigningKey::from_bytes(&random()?)),
     };
     let (acceptor, pem) =
         (settings.acceptor(&key, address)?, settings.certificate(|| Ok(key.clone()), address)?);
@@ -63,6 +69,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         }
         out.either(&value, text)?;
         out.flush()?;
-        Console { log, access, host: None }.serve(listener, acceptor).await.map_err(Failure::run)
+        let console = Console { log: options.log.log.clone(), access, muscle };
+        console.serve(listener, acceptor).await.map_err(Failure::run)
     })
 }

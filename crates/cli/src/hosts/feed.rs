@@ -96,7 +96,8 @@ impl Options {
         if from >= to || !sources.iter().any(|one| from <= one.about.last && one.about.first < to) {
             return Err(Failure::input("the feed has no prices between --from and --to"));
         }
-        let symbols: Vec<String> = sources.iter().map(|one| one.about.symbol.to_string()).collect();
+        let mut symbols: Vec<_> = sources.iter().map(|one| one.about.symbol.to_string()).collect();
+        symbols.dedup();
         let kind = if is_synthetic { "a synthetic market" } else { "files" };
         let label = format!("{} from {kind}, on the simulated broker", symbols.join(", "));
         let calendars = self.calendar.iter().map(|file| read_calendar(file, &config.rules));

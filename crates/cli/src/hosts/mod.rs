@@ -92,7 +92,7 @@ pub(crate) fn run(command: HostCommand, out: &mut Output) -> Outcome {
         HostCommand::Account(operate::AccountCommand::Switch(order)) => {
             operate::command(Command::SwitchAccount, &order, out)
         }
-        HostCommand::Reload(order) => operate::command(Command::Reload, &order, out),
+        HostCommand::Reload(order) => reload::run(&order, out),
         HostCommand::Token(command) => token::run(command, out),
         HostCommand::Certificate(options) => certificate::run(&options, out),
         HostCommand::Doctor(options) => doctor::run(&options, out),
@@ -131,6 +131,7 @@ impl From<rickbrain_daemon::Error> for Failure {
 impl From<rickbrain_daemon::ClientError> for Failure {
     fn from(error: rickbrain_daemon::ClientError) -> Self {
         match error {
+            rickbrain_daemon::ClientError::Config(error) => error.into(),
             rickbrain_daemon::ClientError::Address(_) => Self::input(error),
             _ => Self::run(error),
         }

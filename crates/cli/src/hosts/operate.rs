@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use rickbrain_api::{OpenPosition, Status};
-use rickbrain_auth::{Credential, Peers, Secrets};
+use rickbrain_api::{OpenPosition, Recorded, Status, command_request};
+use rickbrain_auth::{Credential, Secrets};
 use rickbrain_daemon::{Client, Destination, Settings};
-use rickbrain_events::{Command, HaltKind, Strategy, Ticket, Timestamp};
-use rickbrain_node::link::HostKind;
+use rickbrain_events::{Command, Strategy, Ticket};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{Home, certificate, side_that_runs, sides_that_run};
 use crate::failure::{Failure, Outcome};
@@ -92,7 +90,7 @@ impl Target {
     }
 
     pub(super) fn status(&self) -> Outcome<Status> {
-        let client = self.client(|settings| local(settings, side_that_runs(settings)))?;
+        let client = self.client(|settings| Ok(settings.local_host(side_that_runs(settings))?))?;
         serde_json::from_value(client.get("/api/v1/status")?).map_err(Failure::run)
     }
 
@@ -102,34 +100,20 @@ impl Target {
         if self.url.is_some() {
             sides.truncate(1);
         }
-        sides.into_iter().map(|side| self.client(|settings| local(settings, side))).collect()
+        sides
+            .into_iter()
+            .map(|side| self.client(|settings| Ok(settings.local_host(side)?)))
+            .collect()
     }
 
-    /// Only the muscle takes commands, so a brain's directory sends them there.
     fn muscle(&self) -> Outcome<Client> {
-        self.client(|settings| match Peers::load(settings.directory())?.muscle_address() {
-            Some(address) => Ok(Destination::sealed(address, settings.known_hosts())?),
-            None => local(settings, HostKind::Muscle),
-        })
+        self.client(|settings| Ok(settings.muscle()?))
     }
-}
-
-fn local(settings: &Settings, side: HostKind) -> Outcome<Destination> {
-    Ok(Destination::new(&settings.local_address(side)?.to_string(), settings.known_hosts())?)
 }
 
 pub(super) fn status(target: &Target, out: &mut Output) -> Outcome {
     let status = target.status()?;
     out.either(&status, &status)
-}
-
-#[derive(Deserialize)]
-struct Recorded {
-    halts: Vec<HaltKind>,
-    #[serde(default)]
-    halted_strategies: Vec<Strategy>,
-    open_positions: usize,
-    flatten_waits_until: Option<Timestamp>,
 }
 
 pub(super) fn close(Close { position: named, order, force }: &Close, out: &mut Output) -> Outcome {
@@ -167,48 +151,9 @@ fn open_positions(target: &Target, symbol: &str) -> Outcome<Vec<OpenPosition>> {
 }
 
 pub(super) fn command(command: Command, order: &Order, out: &mut Output) -> Outcome {
-    let (route, done) = match command {
-        Command::Halt => ("halt", "Halted. Open positions are still managed."),
-        Command::Resume => ("resume", "The operator's halt is lifted."),
-        Command::Flatten | Command::FlattenNow => ("flatten", "Halted, and closing our positions."),
-        Command::HaltStrategy(_) => {
-            ("halt", "That strategy is halted. Its positions are still managed.")
-        }
-        Command::ResumeStrategy(_) => ("resume", "That strategy's halt is lifted."),
-        Command::Close { force: true, .. } => ("close", "Closing that position."),
-        Command::Close { .. } => {
-            ("close", "Closing that position, as soon as the market and the firm's rules allow.")
-        }
-        Command::Reload => return super::reload::run(order, out),
-        Command::SwitchAccount => ("account/switch", "Switched to the terminal's account."),
-    };
-    let mut body = json!({ "reason": order.reason });
-    match command {
-        Command::FlattenNow => body["force"] = json!(true),
-        Command::HaltStrategy(name) | Command::ResumeStrategy(name) => {
-            body["strategy"] = json!(name)
-        }
-        Command::Close { position, force } => {
-            (body["ticket"], body["force"]) = (json!(position), json!(force))
-        }
-        _ => {}
-    }
-    let answer = order.target.muscle()?.post(&format!("/api/v1/{route}"), &body)?;
-    let Recorded { halts, halted_strategies, open_positions, flatten_waits_until } =
-        Recorded::deserialize(&answer).map_err(Failure::run)?;
-    let done = flatten_waits_until.filter(|_| command.flattens()).map_or(done.to_owned(), |until| {
-        format!(
-            "Halted. The firm bans closing for news until {until}, so those positions close then; \
-             `flatten --force` closes them now."
-        )
-    });
-    let of_strategies = halted_strategies.iter().map(|name| format!("the operator for {name}"));
-    let halts: Vec<String> = halts.iter().map(HaltKind::to_string).chain(of_strategies).collect();
-    let entries = match halts.as_slice() {
-        [] => "No halt is in force".to_owned(),
-        _ => format!("Entries are stopped by {}", halts.join(" and ")),
-    };
-    let mut text = format!("{done}\n{entries}; open positions: {open_positions}.");
+    let (path, body) = command_request(command, order.reason.as_deref());
+    let answer = order.target.muscle()?.post(path, &body)?;
+    let mut text = Recorded::deserialize(&answer).map_err(Failure::run)?.in_words().join("\n");
     // The command has been taken, so a token that may not read the status is no failure.
     if command.flattens()
         && muscle_status(&order.target).is_ok_and(|status| !status.other_positions.is_empty())

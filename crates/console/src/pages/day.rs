@@ -13,7 +13,8 @@ use rickbrain_report::figures::{count, short_time};
 use serde::Deserialize;
 
 use super::market::markets;
-use super::parts::{date, json, time_of_day, trace_link};
+use super::parts::{date, json, no_account, time_of_day, trace_link};
+use super::symbols::ranked;
 use super::{Page, Scene};
 use crate::model::{Bookmark, DAY, is_alerting};
 
@@ -135,6 +136,8 @@ fn place(text: &str) -> Option<RecordId> {
 
 pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
     let model = scene.model;
+    let bridge = model.now.beliefs.bridge().filter(|_| model.is_loaded || asked.date.is_some());
+    let Some(bridge) = bridge else { return Page::live(TITLE, no_account(scene)) };
     // A log that ends at midnight has nothing to tell of the day that then begins.
     let last_day = (model.now.at - Span::from_millis(1)).floor_to(DAY);
     let (time, day) = match asked.date.as_deref().map_or(Ok(last_day), moment) {
@@ -154,15 +157,18 @@ pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
         Err(error) => return Page::failed(TITLE, StatusCode::INTERNAL_SERVER_ERROR, error),
     };
     let address = Address { day, detail: asked.show };
+    let nearest = step.present.iter().chain(step.before.iter().rev()).chain(&step.after);
+    let drawn = (nearest.filter_map(|record| record.event.symbol()).next())
+        .or_else(|| ranked(scene, bridge).first().map(|first| first.0));
     let body = html! {
         h1 { (date(day)) }
         (chooser(address, step.present.as_ref().filter(|_| step.number > 1)))
+        div #market { @if drawn.is_some() { (markets(model, drawn, Period { from: day, to: day + DAY })) } }
         @match &step.present {
             Some(present) => (stepper(&step, present, address)),
             None if wanted.is_some() => p.banner { "That record is not of this day." },
             None => p.banner { "There are no such records from then to the end of the day." },
         }
-        (markets(model, None, Period { from: day, to: day + DAY }))
     };
     Page::still(TITLE, body)
 }
@@ -171,7 +177,7 @@ fn chooser(address: Address, kept: Option<&Record>) -> Markup {
     let on = |day| Address { day, ..address }.link(None);
     let time = short_time(kept.map_or(address.day, |record| record.at)).replace(' ', "T");
     html! {
-        div.toolbar {
+        div #chooser .toolbar {
             form.choices action="/day" {
                 a href=(on(address.day - DAY)) aria-label="The day before" { "‹" }
                 input type="datetime-local" name="date" value=(time) required aria-label="Time, in UTC";
@@ -192,13 +198,13 @@ fn stepper(step: &Step, present: &Record, address: Address) -> Markup {
     let listed = step.before.iter().chain([present]).chain(&step.after);
     html! {
         nav.choices #steps aria-label="Step" {
-            a href=(address.link(None)) { "First" }
-            a rel="prev" href=[step.before.back().map(link)] { "← Back" }
-            a rel="next" href=[step.after.first().map(link)] { "Next →" }
-            a href=(address.link(step.last)) { "Last" }
+            a #first href=(address.link(None)) { "First" }
+            a #back rel="prev" href=[step.before.back().map(link)] { "← Back" }
+            a #next rel="next" href=[step.after.first().map(link)] { "Next →" }
+            a #last href=(address.link(step.last)) { "Last" }
             span.muted #number { (count(step.number)) " of " (count(step.total)) }
         }
-        div.columns {
+        div #step .columns {
             table.steps { tbody { @for record in listed {
                 tr aria-current=[(record.id == present.id).then_some("step")] {
                     td { a href=(link(record)) { time { (time_of_day(record.at)) } } }

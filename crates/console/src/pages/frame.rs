@@ -1,14 +1,13 @@
 //! What surrounds every page.
 
-use std::time::Duration;
-
+use axum::extract::Query;
 use maud::{DOCTYPE, Markup, html};
 use rickbrain_audit::printable;
-use rickbrain_events::Span;
-use rickbrain_report::figures::{count, short_time};
+use serde::Deserialize;
 
+use super::condition::condition;
+use super::parts::encoded;
 use super::{Page, Scene};
-use crate::model::Model;
 
 const TABS: [(&str, &str); 5] = [
     ("Overview", "/"),
@@ -17,10 +16,8 @@ const TABS: [(&str, &str); 5] = [
     ("Alerts", "/alerts"),
     ("Lab", "/lab"),
 ];
-/// A feed of bars has a price at least this often.
-const QUIET_MAX: Duration = Duration::from_secs(120);
 
-fn document(title: &str, body: Markup) -> Markup {
+pub(super) fn document(title: &str, body: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -37,9 +34,14 @@ fn document(title: &str, body: Markup) -> Markup {
     }
 }
 
+#[derive(Deserialize)]
+struct Search {
+    id: String,
+}
+
 impl Page {
     pub(crate) fn in_frame(self, scene: &Scene<'_>) -> Markup {
-        let model = scene.model;
+        let searched = Query::<Search>::try_from_uri(scene.uri).ok();
         let body = html! {
             header.top {
                 a.brand href="/" { "RickBrain" }
@@ -47,61 +49,38 @@ impl Page {
                     a href=(path) aria-current=[(name == self.title).then_some("page")] { (name) }
                 } }
                 form role="search" action="/trace" {
-                    input type="search" name="id" required aria-label="Trace id, ticket or time"
-                        placeholder="Trace id, ticket, or 2025-03-04 10:05";
+                    input type="search" name="id" required aria-label="Time in UTC, ticket or trace id"
+                        placeholder="2025-03-04 10:05, or a ticket"
+                        value=[searched.map(|search| printable(&search.id))];
                     button { "Why?" }
                 }
+                (visitor(scene))
             }
-            p #lost .banner.bad role="alert" hidden {
-                "The console does not answer. What you see may be out of date."
+            div #truth {
+                p #lost .banner.bad role="alert" hidden {
+                    strong { "Not live. " } "The console does not answer. " span aria-live="off" {}
+                }
+                (condition(scene))
             }
-            main data-live[self.is_live || !model.is_loaded] {
-                div #condition { (condition(model)) }
-                (self.body)
-            }
+            main data-live[self.is_live] { (self.body) }
         };
         document(self.title, body)
     }
 }
 
-/// How far what is shown can be trusted to be current.
-fn condition(model: &Model) -> Markup {
-    let (class, words) = match model.grew_at.map(|time| time.elapsed()) {
-        _ if !model.is_loaded => ("loading", "Reading the log".to_owned()),
-        None => ("resting", "At rest".to_owned()),
-        Some(quiet) if quiet < QUIET_MAX => ("live", "Live".to_owned()),
-        Some(quiet) => {
-            let minutes = u32::try_from(quiet.as_secs() / 60).unwrap_or(u32::MAX);
-            ("quiet", format!("Nothing new for {}", Span::minutes(minutes)))
-        }
-    };
-    html! {
-        p.muted {
-            b class={ "pulse " (class) } { (words) }
-            @if model.now.records > 0 {
-                " · " span #records { (count(model.now.records)) } " records, to "
-                time { (short_time(model.now.at)) " UTC" }
+/// An open page loads again when `data-rights` changes.
+fn visitor(scene: &Scene<'_>) -> Markup {
+    let here = scene.uri.path_and_query().map_or("/", |path| path.as_str());
+    let rights = scene.visitor.signed_in.as_ref().map(|(_, rights)| rights);
+    let scope = rights.map(|rights| if rights.may_operate { "operate" } else { "read" });
+    html! { div #visitor data-rights=(scope.unwrap_or_default()) {
+        @if let Some(rights) = rights {
+            form method="post" action="/sign-out" {
+                span.minor.muted { (printable(rights.name.as_str())) " · " }
+                button.plain { "Sign out" }
             }
-            @if let Some(started) = &model.history.started { " · " (printable(&started.source)) }
+        } @else if scene.takes_tokens {
+            a href={ "/sign-in?next=" (encoded(here)) } { "Sign in" }
         }
-        @if let Some(problem) = &model.problem {
-            p.banner.bad role="alert" { strong { "The log cannot be read on: " } (printable(problem)) }
-        }
-    }
-}
-
-pub(crate) fn sign_in(why: &str) -> Markup {
-    let body = html! {
-        main.narrow {
-            h1 { "RickBrain" }
-            p { (why) }
-            form method="post" action="/sign-in" {
-                input type="password" name="token" required autofocus aria-label="Token"
-                    autocomplete="current-password" placeholder="rb_…";
-                button { "Sign in" }
-            }
-            p.muted { code { "rickbrain token create --scope read" } " makes one." }
-        }
-    };
-    document("Sign in", body)
+    } }
 }

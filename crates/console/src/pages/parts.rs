@@ -3,10 +3,40 @@
 use std::fmt::Display;
 
 use maud::{Markup, html};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rickbrain_audit::{Trade, describe, is_unprintable};
-use rickbrain_events::{Event, Record, Timestamp};
+use rickbrain_bridge::Bridge;
+use rickbrain_events::{Event, Price, Record, Symbol, Timestamp, counted};
 use rickbrain_report::figures::short_time;
 use serde::Serialize;
+
+use super::Scene;
+
+/// As one value in an address.
+pub(super) fn encoded(text: &str) -> impl Display {
+    utf8_percent_encode(text, NON_ALPHANUMERIC)
+}
+
+/// With all of its symbol's digits, so that a column of them lines up.
+pub(super) fn price(bridge: &Bridge, symbol: Symbol, price: Price) -> String {
+    match bridge.config().spec(symbol) {
+        Some(spec) => format!("{price:.*}", spec.digits as usize),
+        None => price.to_string(),
+    }
+}
+
+pub(super) fn no_account(scene: &Scene<'_>) -> Markup {
+    let runs = scene.model.lab.runs().len();
+    html! { p #no-account .banner {
+        @if !scene.model.is_loaded {
+            "The log is still being read. The account appears when that is done."
+        } @else if runs > 0 {
+            "This log holds no backtest and no account, only " a href="/lab" { (counted(runs, "lab run")) } "."
+        } @else {
+            "This log holds no run yet. It will appear here as soon as one starts."
+        }
+    } }
+}
 
 pub(super) fn trace_link(trace: impl Display) -> String {
     format!("/trace?id={trace}")

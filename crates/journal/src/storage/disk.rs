@@ -9,13 +9,16 @@ use super::{Listed, Lock, ReadFile, Storage, WriteFile, patient, private, replac
 use crate::StreamName;
 
 /// What is kept beside a log's streams, but for the index, whose name has a version.
-const BESIDE_STREAMS: [&str; 11] = [
+const BESIDE_STREAMS: [&str; 14] = [
     ".lab.lock",
     ".nats-cursor",
     "brain.pub",
+    "brain.vitals",
     "lab-data",
     "mirror.pub",
+    "mirror.vitals",
     "muscle.pub",
+    "muscle.vitals",
     "outlines",
     "requests",
     "snapshots",

@@ -1,0 +1,62 @@
+//! A command's two steps: a GET asks whether it is meant, and a POST gives it.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::extract::rejection::FormRejection;
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, get};
+use axum::{Extension, Form};
+
+use super::drawing::answer;
+use super::sign_in::refuse;
+use crate::access::{Denial, Visitor};
+use crate::muscle::NotDone;
+use crate::pages::{self, Order, Verb};
+use crate::{Shared, muscle};
+
+pub(super) fn route(verb: Verb) -> MethodRouter<Arc<Shared>> {
+    let ask = async move |State(shared): State<Arc<Shared>>,
+                          Extension(visitor): Extension<Visitor>,
+                          uri: Uri,
+                          headers| {
+        if let Err(denial) = visitor.operator() {
+            return refuse(&shared, denial, &uri);
+        }
+        answer(shared, visitor, uri, headers, move |scene, order| {
+            pages::confirm(scene, verb, order)
+        })
+        .await
+    };
+    get(ask).post(async move |State(shared), Extension(visitor), uri: Uri, form| {
+        let given = give(Arc::clone(&shared), visitor, verb, form).await;
+        given.unwrap_or_else(|denial| refuse(&shared, denial, &uri))
+    })
+}
+
+/// The outcome is on a page of its own, so that reloading it gives no second command.
+async fn give(
+    shared: Arc<Shared>,
+    visitor: Visitor,
+    verb: Verb,
+    form: Result<Form<Order>, FormRejection>,
+) -> Result<Response, Denial> {
+    let session = visitor.operator()?;
+    let read = form.ok().and_then(|Form(order)| Some((verb.command(&order)?, order)));
+    let Some((command, order)) = read else {
+        return Ok(
+            (StatusCode::BAD_REQUEST, "That is no command. Nothing was done.").into_response()
+        );
+    };
+    let token = visitor.token_for_command(&order.key)?;
+    let muscle = shared.console.muscle.clone().ok_or(Denial::MayNotOperate)?;
+    let log = shared.log.clone();
+    let given = tokio::task::spawn_blocking(move || {
+        muscle::command(&*muscle, &token, &log, command, &order.reason)
+    });
+    let outcome = given.await.unwrap_or_else(|error| Err(NotDone::InDoubt(error.to_string())));
+    let words = outcome.map(|recorded| recorded.in_words()).map_err(|why| why.to_string());
+    shared.console.access.note_outcome(session, words);
+    Ok(Redirect::to("/outcome").into_response())
+}

@@ -1,0 +1,197 @@
+"""Whatever stops the figures, every open page says so, and says how old they are."""
+
+import queue
+import re
+import shutil
+import signal
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from browser import PHONE, chromium
+from conftest import Rickbrain
+from consoles import SERVED, Account, Start, console
+from live import Home, pair, until
+from playwright.sync_api import Page, expect
+from stand import HOUR_MS, SECOND_MS, Stand, milliseconds
+
+PROMISED_SECONDS = 15
+PATHS = ["", "symbols", "trades", "day", "alerts", "lab", "trace?id=100001", "nowhere"]
+AGE = re.compile(r"figures of \d{4}-\d\d-\d\d \d\d:\d\d UTC, \d+ (s|min|h|d)\b.* ago")
+
+
+@contextmanager
+def opened(*urls: str) -> Iterator[list[list[Page]]]:
+    """For each console, a tab for each of its pages, all of which say that it is live."""
+    with chromium(PHONE) as first:
+        tabs = [[first.context.new_page() for _ in PATHS] for _ in urls]
+        for url, pages in zip(urls, tabs, strict=True):
+            for path, page in zip(PATHS, pages, strict=True):
+                page.goto(url + path)
+                expect(page.locator(".pulse")).to_have_text("Live")
+        yield tabs
+
+
+def all_say(pages: list[Page], words: str, since: float) -> None:
+    for page in pages:
+        left = since + PROMISED_SECONDS - time.monotonic()
+        said = page.locator("#truth [role=alert]:visible", has_text=words)
+        expect(said).to_be_in_viewport(timeout=max(left * 1_000, 1))
+        assert not page.locator(".pulse.live").is_visible()
+    print(f"{len(pages)} pages said {words!r} within {time.monotonic() - since:.1f} s")
+
+
+def are_stale(pages: list[Page]) -> None:
+    for page in pages:
+        expect(page.locator(".pulse")).to_have_text("Not live")
+        expect(page.locator("#condition")).to_contain_text(AGE)
+
+
+def are_live_again(pages: list[Page]) -> None:
+    for page in pages:
+        expect(page.locator(".pulse")).to_have_text("Live")
+        expect(page.locator("#truth [role=alert]:visible")).to_have_count(0)
+
+
+def test_a_killed_muscle(rickbrain: Rickbrain, tmp_path: Path, start: Start) -> None:
+    account = Account(rickbrain, tmp_path, start, paired=True)
+    account.buy("swing")
+    with (
+        console(rickbrain, account.home.log) as beside_it,
+        console(rickbrain, account.brain_home.log) as beside_the_brain,
+        opened(account.url, beside_it, beside_the_brain) as (of_brain, of_log, of_copy),
+    ):
+        of_brain[0].mouse.wheel(0, 2_000)
+        killed_at = time.monotonic()
+        account.muscle.kill()
+        all_say(of_brain + of_copy, "The muscle does not answer", killed_at)
+        all_say(of_log, "The muscle is not running", killed_at)
+        are_stale(of_brain + of_log + of_copy)
+        expect(of_brain[0].locator("#positions .price")).to_contain_text(re.compile(r"\d+ s old"))
+        account.start_muscle()
+        are_live_again(of_brain + of_log + of_copy)
+
+
+def test_a_link_that_is_cut_without_a_word(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start, paired=True)
+    account.buy("swing")
+    mirror = Home(rickbrain, tmp_path / "mirror")
+    (mirror.path / "host.toml").write_text(SERVED)
+    pair(account.home, mirror, account.relay.address, "--mirror")
+    mirrored = start(mirror, "mirror").wait_for("console")["url"]
+    with (
+        console(rickbrain, account.home.log) as beside_it,
+        opened(account.url, mirrored, beside_it) as (of_brain, of_mirror, of_muscle),
+    ):
+        cut_at = time.monotonic()
+        account.relay.flowing.clear()
+        all_say(of_brain + of_mirror, "The muscle does not answer", cut_at)
+        all_say(of_muscle, "The brain does not answer", cut_at)
+        are_stale(of_brain + of_mirror)
+        # There the figures still move.
+        expect(of_muscle[0].locator("#condition")).to_contain_text("last price")
+        account.relay.flowing.set()
+        are_live_again(of_brain + of_mirror + of_muscle)
+
+
+@pytest.mark.parametrize("mishap", ["set connected 0", "kill", "set terminal_allows 0"])
+def test_a_terminal_that_is_off_line(rickbrain: Rickbrain, stand: Stand, mishap: str) -> None:
+    start_ms, account = milliseconds("2025-06-03T08:00:05Z"), {"server": "Test Broker-Demo"}
+    stand.configure(mode="active", symbols=["BTCUSD"], backfill_hours=1, login=5001, **account)
+    stand.approve_active()
+    brain = stand.pair_brain()
+    with (brain / "host.toml").open("a") as settings:
+        settings.write(SERVED)
+    stand.open_terminal(start_ms)
+    stand.tell("symbol BTCUSD")
+    times = range(start_ms - HOUR_MS, start_ms + HOUR_MS, SECOND_MS)
+    stand.tape("BTCUSD", ((time_ms, 60_000, 60_015) for time_ms in times))
+    stand.tell(f"start {stand.terminal_port}")
+    stand.start("brain", brain)
+    stand.start_muscle("--waive-shadow", "a test terminal")
+    stand.await_terminal()
+    [url] = until(lambda: re.findall(r'"url":"(.+?)"', stand.output("brain")))
+
+    with (
+        console(rickbrain, stand.home / "log") as beside_it,
+        in_real_time(stand) as tell,
+        opened(url, beside_it) as (of_brain, of_muscle),
+    ):
+        expect(of_brain[0].locator("#mode")).to_have_text("real orders")
+        lost_at = time.monotonic()
+        tell(mishap)
+        if "allows" in mishap:
+            all_say(of_brain + of_muscle, "Algo trading is off", lost_at)
+            tell("set terminal_allows 1")
+        else:
+            all_say(of_brain + of_muscle, "The broker is away", lost_at)
+            are_stale(of_brain + of_muscle)
+            tell(f"start {stand.terminal_port}" if mishap == "kill" else "set connected 1")
+        are_live_again(of_brain + of_muscle)
+
+
+@contextmanager
+def in_real_time(stand: Stand) -> Iterator[Callable[[str], None]]:
+    """The terminal's clock runs no faster than the wall's. Gives what tells it something."""
+    commands: queue.Queue[str | None] = queue.Queue()
+
+    def run() -> None:
+        while True:
+            try:
+                command = commands.get(timeout=0.25)
+            except queue.Empty:
+                command = "step 250"
+            if command is None:
+                return
+            stand.tell(command)
+
+    with ThreadPoolExecutor(1) as pool:
+        ran = pool.submit(run)
+        try:
+            yield commands.put
+        finally:
+            commands.put(None)
+        ran.result()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])
+def test_a_host_that_takes_its_console_with_it(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start, how: signal.Signals
+) -> None:
+    account = Account(rickbrain, tmp_path, start)
+    account.buy("swing")
+    with console(rickbrain, account.home.log) as apart, opened(account.url, apart) as (its, other):
+        gone_at = time.monotonic()
+        account.muscle.process.send_signal(how)
+        all_say(its, "The console does not answer", gone_at)
+        for page in its:
+            expect(page.locator("#lost")).to_contain_text(re.compile(r"It last did \d+ s ago"))
+            expect(page.locator(".pulse")).to_be_hidden()
+        is_orderly = how == signal.SIGTERM
+        all_say(other, "No host runs" if is_orderly else "The muscle is not running", gone_at)
+        are_stale(other)
+
+
+def test_neither_a_lab_run_nor_a_copy_brings_a_dead_log_to_life(
+    rickbrain: Rickbrain, shared: Path, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start)
+    account.muscle.kill()
+    log = shutil.copytree(account.home.log, tmp_path / "copy")
+    prices = [shared / "data/market/btcusd_m5_2025.csv", "--symbol", "BTCUSD", "--to", "2025-02-15"]
+    with console(rickbrain, log) as url, chromium(PHONE) as page:
+        page.goto(f"{url}lab")
+        page.evaluate("""() => {
+            window.pulses = new Set();
+            setInterval(() => pulses.add(document.querySelector(".pulse").textContent), 20);
+        }""")
+        are_stale([page])
+        rickbrain.run("lab", "challenge", *prices, "--log", log)
+        expect(page.locator("#runs tbody")).to_contain_text("pass")
+        are_stale([page])
+        assert "Live" not in page.evaluate("[...pulses]")
