@@ -30,8 +30,8 @@ def rfc3339(time_ms: int) -> str:
     return datetime.fromtimestamp(time_ms / 1_000, UTC).isoformat(timespec="milliseconds")
 
 
-def wait_until(is_done: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_until(is_done: Callable[[], object], what: str, seconds: int = PATIENCE_SECONDS) -> None:
+    deadline = time.monotonic() + seconds
     while not is_done():
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.002)
@@ -149,14 +149,18 @@ class Stand:
     def start(self, command: str, home: Path, *arguments: object) -> subprocess.Popen[str]:
         return self.spawn(command, "--config", home, *arguments)
 
+    def clock(self) -> dict[str, str]:
+        """The variables that put a process on the terminal's clock."""
+        paths = {"LD_PRELOAD": self.built / "preload.so", "TERMINAL_CLOCK": self.root / "clock"}
+        return {name: str(path) for name, path in paths.items()}
+
     def spawn(self, command: str, *arguments: object) -> subprocess.Popen[str]:
         """What it prints goes to COMMAND.log."""
-        clock = {"LD_PRELOAD": self.built / "preload.so", "TERMINAL_CLOCK": self.root / "clock"}
         with (self.root / f"{command}.log").open("w") as log:
             process = subprocess.Popen(
                 [str(part) for part in (self.binary, command, *arguments)],
                 stdin=subprocess.DEVNULL,
-                env=os.environ | {name: str(path) for name, path in clock.items()},
+                env=os.environ | self.clock(),
                 stdout=log,
                 stderr=log,
                 text=True,

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from components import ROOT, run
+from manual_pages import build_command
 from newcomer import try_out
 
 
@@ -32,6 +33,10 @@ def test_cargo_installs_it_from_git(tmp_path: Path) -> None:
         *("--root", tmp_path, "--target-dir", target),
         cwd=tmp_path,
     )
+    # The README's first command, while other people's crates are at hand.
+    places = {"CARGO_TARGET_DIR": str(target), "TMPDIR": str(tmp_path)}
+    demo = run(*build_command("cargo run"), cwd=repository, env=places)
+    assert "Replay is identical" in demo.stdout
     shutil.rmtree(target)
     clones = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo")) / "git"
     assert try_out(tmp_path / "bin/rickbrain", tmp_path, ROOT, repository, clones) == commit

@@ -1,13 +1,13 @@
 """The wheel, in a fresh virtual environment outside the checkout."""
 
 import os
-import re
 import shutil
 import sys
 import zipfile
 from pathlib import Path
 
 from components import OPS, ROOT, run
+from manual_pages import README, ROAD, blocks, build_command
 from newcomer import Alone
 
 NOTEBOOK = [
@@ -17,7 +17,7 @@ times = pd.date_range("2025-01-01", periods=4_000, freq="h", tz="UTC")
 close = 60_000 + 3_000 * np.sin(np.arange(4_000) / 150)
 frame = pd.DataFrame({"Open": close, "High": close + 40, "Low": close - 40, "Close": close}, times)
 """,
-    re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[0],
+    next(block for block in blocks(ROAD[0], "python") if block.startswith("# mine.py")),
     """
 result = rickbrain.backtest(Breakout, {"BTCUSD": frame}, params={"lookback": 30}, log="run")
 assert len(result.trades) == result.summary["trades"] > 10 and len(result.equity) > 100
@@ -48,7 +48,11 @@ def test_the_wheel_runs_a_notebooks_backtest(tmp_path: Path) -> None:
     page = alone(*bare, programs / "python", "-c", RUN_IT, *NOTEBOOK)
     assert page.startswith("<iframe") and "By strategy and symbol" in page
 
-    first_screen = (ROOT / "README.md").read_text().split("```python\n")[1].split("```")[0]
-    (tmp_path / "mine.py").write_text(first_screen)
+    # The README's way to install, into an environment that has nothing.
+    programs = tmp_path / "fresh/bin"
+    run(Path(sys.base_prefix, "bin/python3"), "-m", "venv", programs.parent)
+    path = {"PATH": f"{programs}:{os.environ['PATH']}"}
+    run(*build_command("pip install"), cwd=ROOT, env=path)
+    (tmp_path / "mine.py").write_text(blocks(README, "python")[0])
     command = ("backtest", "btc.csv", "--symbol", "BTCUSD", "--strategy", "mine.py")
     assert "mine BTCUSD" in alone(*bare, programs / "rickbrain", *command)

@@ -17,7 +17,7 @@ LISTED, SHARE = "XAUUSD", "ACME"
 
 
 class Trader:
-    """Has followed docs/guard.md up to the start of the host."""
+    """Has followed docs/road/3-guard.md up to the start of the host."""
 
     def __init__(self, stand: Stand, console_port: int) -> None:
         self.stand, self.console_port = stand, console_port
