@@ -126,7 +126,8 @@ class Reader:
         output = stand.root / f"{len(stand.processes)}.log"
         with output.open("w") as log:
             process = subprocess.Popen(
-                ["bash", "-c", f"exec {line}"],
+                # Tests that run in the background would hand on an ignored Ctrl-C.
+                ["env", "--default-signal=INT", "bash", "-c", f"exec {line}"],
                 cwd=self.folder,
                 env=variables,
                 stdin=subprocess.DEVNULL,
