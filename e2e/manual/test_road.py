@@ -65,6 +65,8 @@ def test_the_road(reader: Reader, phone: list[bytes]) -> None:
         reader.follow(page)
     assert any(b"Paper: Bought BTCUSD" in alert for alert in phone), phone
 
+    assert ",mine," in (reader.folder / "shadow.csv").read_text()
+
     # It ends with real orders.
     stand = reader.stand
     reader.pass_hours(4)
