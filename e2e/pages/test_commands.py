@@ -14,6 +14,7 @@ from consoles import CALLERS, MARKUP, Account, Start, ask, console, sign_in
 from live import is_trading, until
 from playwright.sync_api import Page, expect
 
+KEY = "localStorage.getItem('own-key')"
 VERBS = ("halt", "resume", "close", "flatten")
 
 
@@ -35,7 +36,7 @@ def confirm(page: Page, button: str, reason: str = "") -> str:
     return said
 
 
-def post(page: Page, verb: str, ticket: int, key: str = "localStorage.key") -> int:
+def post(page: Page, verb: str, ticket: int, key: str = KEY) -> int:
     """As the form would, from the console's own origin."""
     fields = f"{{key: {key}}}" if verb != "close" else f"{{key: {key}, ticket: {ticket}}}"
     return page.evaluate(
@@ -69,7 +70,9 @@ def test_each_command_is_confirmed_done_and_recorded_under_its_tokens_name(
         assert account.muscle.status()["halts"] == []
 
         page.get_by_role("link", name="Halt").click()
-        page.get_by_label("For").select_option("trend")
+        offered = page.locator("option").all_inner_texts()
+        assert offered == ["the whole account", *sorted(CALLERS)]
+        page.locator("select").select_option("trend")
         assert "the operator for trend" in confirm(page, "Halt")
         expect(page.locator("#warnings")).to_contain_text("Halted: trend")
         page.get_by_role("link", name="Resume").click()
@@ -114,7 +117,7 @@ def test_no_command_is_taken_without_the_muscles_operate_token(
     ticket, url = account.buy("swing")["ticket"], account.url
     served_from = account.brain_home if paired else account.home
 
-    def is_refused(page: Page, status: int, key: str = "localStorage.key") -> None:
+    def is_refused(page: Page, status: int, key: str = KEY) -> None:
         page.goto(url)
         expect(page.locator("#positions li")).to_have_count(1)
         assert [post(page, verb, ticket, key) for verb in VERBS] == [status] * 4
@@ -178,7 +181,7 @@ def test_no_other_site_can_cause_a_command(
     html += f'<a href="{flatten}">Link</a><iframe src="{flatten}"></iframe>'
     with other_site(html) as (port, cookies), chromium(PHONE) as page:
         signed_in(page, account.url, account.home.token("read,operate", "phone"))
-        key = page.evaluate("localStorage.key")
+        key = page.evaluate(KEY)
         # To a browser the first is another site, and the second is the same site on another port.
         for host in ("localhost", "127.0.0.1"):
             page.goto(f"http://{host}:{port}/")

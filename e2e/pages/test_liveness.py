@@ -19,29 +19,49 @@ from playwright.sync_api import Page, expect
 from stand import HOUR_MS, SECOND_MS, Stand, milliseconds
 
 PROMISED_SECONDS = 15
-PATHS = ["", "symbols", "trades", "day", "alerts", "lab", "trace?id=100001", "nowhere"]
+PATHS = ["", "trace?id=100001", "symbols", "trades", "day", "alerts", "lab", "nowhere"]
 AGE = re.compile(r"figures of \d{4}-\d\d-\d\d \d\d:\d\d UTC, \d+ (s|min|h|d)\b.* ago")
+
+
+# Each page notes for itself when a banner first shows, so the test's own pace does not count.
+WATCH = """
+    window.firstShown = {};
+    new MutationObserver(() => {
+        for (const headline of document.querySelectorAll("#truth [role=alert]:not([hidden])")) {
+            firstShown[headline.textContent] ??= Date.now() / 1000;
+        }
+    }).observe(document, { subtree: true, childList: true, attributes: true });
+"""
 
 
 @contextmanager
 def opened(*urls: str) -> Iterator[list[list[Page]]]:
-    """For each console, a tab for each of its pages, all of which say that it is live."""
+    """A tab for each page of the first console, and two for each other. All say that it is live."""
     with chromium(PHONE) as first:
-        tabs = [[first.context.new_page() for _ in PATHS] for _ in urls]
-        for url, pages in zip(urls, tabs, strict=True):
-            for path, page in zip(PATHS, pages, strict=True):
-                page.goto(url + path)
-                expect(page.locator(".pulse")).to_have_text("Live")
-        yield tabs
+        first.context.add_init_script(WATCH)
+
+        def open_tab(address: str) -> Page:
+            page = first.context.new_page()
+            page.goto(address)
+            expect(page.locator(".pulse")).to_have_text("Live")
+            page.evaluate("firstShown = {}")
+            return page
+
+        yield [
+            [open_tab(url + path) for path in PATHS[: 2 if at else None]]
+            for at, url in enumerate(urls)
+        ]
 
 
 def all_say(pages: list[Page], words: str, since: float) -> None:
+    delays = []
     for page in pages:
-        left = since + PROMISED_SECONDS - time.monotonic()
-        said = page.locator("#truth [role=alert]:visible", has_text=words)
-        expect(said).to_be_in_viewport(timeout=max(left * 1_000, 1))
+        expect(page.locator("#truth [role=alert]:visible", has_text=words)).to_be_in_viewport()
         assert not page.locator(".pulse.live").is_visible()
-    print(f"{len(pages)} pages said {words!r} within {time.monotonic() - since:.1f} s")
+        shown = page.evaluate("firstShown")
+        delays.append(min(at for text, at in shown.items() if words in text) - since)
+    print(f"{len(pages)} pages said {words!r} within {max(delays):.1f} s")
+    assert min(delays) > 0 and max(delays) < PROMISED_SECONDS
 
 
 def are_stale(pages: list[Page]) -> None:
@@ -65,7 +85,7 @@ def test_a_killed_muscle(rickbrain: Rickbrain, tmp_path: Path, start: Start) -> 
         opened(account.url, beside_it, beside_the_brain) as (of_brain, of_log, of_copy),
     ):
         of_brain[0].mouse.wheel(0, 2_000)
-        killed_at = time.monotonic()
+        killed_at = time.time()
         account.muscle.kill()
         all_say(of_brain + of_copy, "The muscle does not answer", killed_at)
         all_say(of_log, "The muscle is not running", killed_at)
@@ -88,7 +108,7 @@ def test_a_link_that_is_cut_without_a_word(
         console(rickbrain, account.home.log) as beside_it,
         opened(account.url, mirrored, beside_it) as (of_brain, of_mirror, of_muscle),
     ):
-        cut_at = time.monotonic()
+        cut_at = time.time()
         account.relay.flowing.clear()
         all_say(of_brain + of_mirror, "The muscle does not answer", cut_at)
         all_say(of_muscle, "The brain does not answer", cut_at)
@@ -123,7 +143,7 @@ def test_a_terminal_that_is_off_line(rickbrain: Rickbrain, stand: Stand, mishap:
         opened(url, beside_it) as (of_brain, of_muscle),
     ):
         expect(of_brain[0].locator("#mode")).to_have_text("real orders")
-        lost_at = time.monotonic()
+        lost_at = time.time()
         tell(mishap)
         if "allows" in mishap:
             all_say(of_brain + of_muscle, "Algo trading is off", lost_at)
@@ -166,7 +186,7 @@ def test_a_host_that_takes_its_console_with_it(
     account = Account(rickbrain, tmp_path, start)
     account.buy("swing")
     with console(rickbrain, account.home.log) as apart, opened(account.url, apart) as (its, other):
-        gone_at = time.monotonic()
+        gone_at = time.time()
         account.muscle.process.send_signal(how)
         all_say(its, "The console does not answer", gone_at)
         for page in its:

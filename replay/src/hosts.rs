@@ -153,6 +153,10 @@ impl<'a> Hosts<'a> {
         if self.detail == Detail::Account { (self.sink)(&[end]) } else { Ok(()) }
     }
 
+    pub(crate) fn has_brain(&self) -> bool {
+        self.brain.is_some()
+    }
+
     pub(crate) fn tell_brain(&mut self, at: Timestamp, event: Event) -> Result<(), Error> {
         self.step_brain(|brain| brain.input(at, event))
     }

@@ -76,8 +76,10 @@ impl Secrets {
             Err(_) if path.exists() => read_text(&path)?,
             Err(_) => {
                 let directory = self.config_directory.display();
-                let cause =
-                    format!("it is missing; run `rickbrain init {directory}`, or set {variable}");
+                let cause = format!(
+                    "it is missing; name your folder with --config, run `rickbrain init {directory}`, \
+                     or set {variable}"
+                );
                 return Err(ConfigError::new(path.display(), None, cause));
             }
         };

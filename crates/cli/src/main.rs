@@ -35,6 +35,9 @@ use crate::output::Output;
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("RICKBRAIN_COMMIT"));
 
+/// How a run's start names made-up prices, so that whatever reads them again can tell.
+const SYNTHETIC_MARKET: &str = "a synthetic market";
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut out = Output::new(cli.json);

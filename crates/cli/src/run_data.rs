@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use rickbrain_audit::Warning;
 use rickbrain_config::Config;
-use rickbrain_events::{Span, Symbol, Timestamp, Zone};
+use rickbrain_events::{Event, Record, Span, Symbol, Timestamp, Zone};
 use rickbrain_journal::Log;
 use rickbrain_market_data::files::{Stamped, read_calendar, read_vix};
 use rickbrain_market_data::{BACKFILL, Spill, Stored, Survey, stored_of};
 use rickbrain_replay::{Backtest, Whereabouts};
 
+use crate::SYNTHETIC_MARKET;
 use crate::failure::{Failure, Outcome};
 use crate::options::ConfigOption;
 use crate::statement::PriceOptions;
@@ -179,7 +180,21 @@ fn from_log(directory: &Path, symbols: &[Symbol]) -> Outcome<Stored> {
             "{log} holds no prices{of}; `rickbrain import` adds some"
         )));
     }
+    if is_synthetic(&Log::on_disk(directory)) {
+        eprintln!(
+            "{} holds {SYNTHETIC_MARKET}, which proves nothing about real ones",
+            directory.display()
+        );
+    }
     Ok(found)
+}
+
+fn is_synthetic(log: &Log) -> bool {
+    let says_so = |record: Record| matches!(record.event, Event::Started(started) if started.source.contains(SYNTHETIC_MARKET));
+    let streams = log.streams().unwrap_or_default();
+    let mut readers = streams.iter().filter_map(|name| log.records(name, 1).ok());
+    // A stream begins with its config, its mode and its start.
+    readers.any(|records| records.take(3).flatten().any(says_so))
 }
 
 /// Without a value in the period, the run would only be the plain one at a smaller size.

@@ -4,8 +4,8 @@
 
 function ownKey() {
   const drawn = () => crypto.getRandomValues(new Uint32Array(8)).join("-");
-  const key = localStorage.getItem("key") ?? drawn();
-  localStorage.setItem("key", key);
+  const key = localStorage.getItem("own-key") ?? drawn();
+  localStorage.setItem("own-key", key);
   return key;
 }
 

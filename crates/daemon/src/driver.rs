@@ -243,7 +243,7 @@ impl<'a, D: HostTask> Driver<'a, D> {
         let until = now.wall + STOP_STEP_MAX;
         match self.phase {
             Phase::Running if self.context.inbox.must_stop() => {
-                info!(event = "stopping", "Stopping: no new signal is taken");
+                info!(event = "stopping", "The {} is stopping", self.context.side.name());
                 self.finish(now);
             }
             Phase::Finishing { until: due } if self.task.is_quiet() || now.wall >= due => {
@@ -283,7 +283,7 @@ impl<'a, D: HostTask> Driver<'a, D> {
             HostKind::Muscle | HostKind::Brain => link.joined().is_some(),
         };
         if status.link.connected && !self.is_connected {
-            info!(event = "link_up", "Link: connected");
+            info!(event = "link_up", "The {} is linked", self.context.side.name());
             self.link_problem = None;
         }
         self.is_connected = status.link.connected;

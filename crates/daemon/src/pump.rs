@@ -1,7 +1,9 @@
 //! Moving the link's frames between one WebSocket and the host's thread.
 
 use std::convert::Infallible;
+use std::error::Error;
 use std::fmt::Display;
+use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,6 +22,7 @@ const FRAMES_QUEUED_MAX: usize = 4;
 /// What a WebSocket's close frame has room for.
 const REASON_BYTES_MAX: usize = 123;
 const POLICY_VIOLATION: u16 = 1008;
+const HUNG_UP: &str = "the other host has hung up";
 const HOST_AWAY: &str = "this host is starting again or stopping";
 
 /// What the link needs of a WebSocket library's messages.
@@ -58,7 +61,7 @@ wire!(axum::extract::ws::Message, ServerClose, POLICY_VIOLATION);
 wire!(tokio_tungstenite::tungstenite::Message, ClientClose, POLICY_VIOLATION.into());
 
 /// Serves one connection, and says why it ended.
-pub(crate) async fn pump<M: Wire, E: Display>(
+pub(crate) async fn pump<M: Wire, E: Error + 'static>(
     socket: impl Stream<Item = Result<M, E>> + Sink<M, Error = E>,
     sender: &InboxSender,
     paired: PairedAs,
@@ -101,7 +104,7 @@ async fn write<M: Wire>(
     Err(HOST_AWAY.into())
 }
 
-async fn read<M: Wire, E: Display>(
+async fn read<M: Wire, E: Error + 'static>(
     stream: impl Stream<Item = Result<M, E>>,
     id: ConnectionId,
     sender: &InboxSender,
@@ -110,12 +113,20 @@ async fn read<M: Wire, E: Display>(
     let room = Arc::new(Semaphore::new(FRAMES_QUEUED_MAX));
     loop {
         let permit = Arc::clone(&room).acquire_owned().await.map_err(|_| HOST_AWAY)?;
-        let message = stream.next().await.ok_or("the other host has hung up")?;
-        let message = message.map_err(|error| format!("the other host is gone: {error}"))?;
+        let message = stream.next().await.ok_or(HUNG_UP)?.map_err(|error| in_words(&error))?;
         if let Some(bytes) = message.read().transpose()?
             && !sender.post(Message::Frame(id, bytes, permit))
         {
             return Err(HOST_AWAY.into());
         }
+    }
+}
+
+/// A process that ends says no goodbye in TLS, which its library tells at great length.
+fn in_words(error: &(dyn Error + 'static)) -> String {
+    let mut causes = std::iter::successors(Some(error), |&cause| cause.source());
+    match causes.find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind) {
+        Some(io::ErrorKind::UnexpectedEof) => HUNG_UP.to_owned(),
+        _ => format!("the other host is gone: {error}"),
     }
 }

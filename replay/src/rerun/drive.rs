@@ -1,7 +1,9 @@
 //! Giving a simulation the inputs of a recording.
 
+use std::collections::BTreeSet;
+
 use rickbrain_config::Config;
-use rickbrain_events::{BrokerQueried, Event, Heartbeat, Record, Role, Timestamp};
+use rickbrain_events::{BrokerQueried, Event, Heartbeat, Record, Role, Strategy, Timestamp};
 
 use crate::Error;
 use crate::simulation::Simulation;
@@ -27,14 +29,18 @@ impl Simulation<'_> {
         self.settle(at, Some(Timestamp::NEVER))
     }
 
-    /// Has every strategy that the muscle doubts speak up, with the muscle's own config.
+    /// Has every strategy that the muscle doubts speak up, with the muscle's own config. A live muscle
+    /// also doubts a brain that it has yet to hear, and recorded heartbeats are not played.
     fn end_suspensions(&mut self, at: Timestamp) -> Result<(), Error> {
         let bridge = self.hosts.muscle.state().bridge();
         let config_hash = bridge.config().hash();
-        let doubted: Vec<_> =
-            bridge.strategies().filter(|one| one.suspended || !one.config_matches).collect();
-        doubted.into_iter().try_for_each(|one| {
-            let heartbeat = Heartbeat { strategy: one.strategy, config_hash, states: Vec::new() };
+        let is_brain_heard =
+            bridge.strategies().any(|one| one.strategy == Strategy::BRAIN && one.heard);
+        let unheard = (self.hosts.has_brain() && !is_brain_heard).then_some(Strategy::BRAIN);
+        let doubted = bridge.strategies().filter(|one| one.suspended || !one.config_matches);
+        let doubted: BTreeSet<_> = doubted.map(|one| one.strategy).chain(unheard).collect();
+        doubted.into_iter().try_for_each(|strategy| {
+            let heartbeat = Heartbeat { strategy, config_hash, states: Vec::new() };
             self.hosts.tell_muscle(at, Event::Heartbeat(heartbeat))
         })
     }

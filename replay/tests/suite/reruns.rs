@@ -95,6 +95,16 @@ fn a_faithful_recording_differs_in_nothing() {
 }
 
 #[test]
+fn a_live_account_that_opened_before_its_brain_was_heard_loses_no_trade() {
+    let found = compared(|record| {
+        if let Event::Started(started) = &mut record.event {
+            started.mode = Mode::Live;
+        }
+    });
+    assert!(found.matched_trades >= 2, "{found:?}");
+}
+
+#[test]
 fn a_dearer_commission_and_a_worse_fill_are_told_apart() {
     let (commission, slippage) = (Money::new(-7, 0), Money::new(-30, 0));
     let (entry, close) = (first("deal").id, first("position_closed").id);

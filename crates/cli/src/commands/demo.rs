@@ -57,8 +57,11 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
     let mut run =
         Backtest::new(config, vec![market.until(Synthetic::START + Span::days(options.days))]);
     run.from = Some(Synthetic::START);
-    run.label =
-        format!("a synthetic market (seed {}), which proves nothing about real ones", options.seed);
+    run.label = format!(
+        "{} (seed {}), which proves nothing about real ones",
+        crate::SYNTHETIC_MARKET,
+        options.seed
+    );
     let (history, summary) = backtest::execute(run, Some(&directory))?;
     report.write(|file| file.write_all(html(&history, &summary).as_bytes()))?;
 

@@ -98,7 +98,7 @@ impl Options {
         }
         let mut symbols: Vec<_> = sources.iter().map(|one| one.about.symbol.to_string()).collect();
         symbols.dedup();
-        let kind = if is_synthetic { "a synthetic market" } else { "files" };
+        let kind = if is_synthetic { crate::SYNTHETIC_MARKET } else { "files" };
         let label = format!("{} from {kind}, on the simulated broker", symbols.join(", "));
         let calendars = self.calendar.iter().map(|file| read_calendar(file, &config.rules));
         let calendars = calendars.collect::<Result<_, _>>()?;

@@ -105,8 +105,13 @@ pub(crate) fn confirm(scene: &Scene<'_>, verb: Verb, order: Order) -> Page {
 }
 
 fn halt(bridge: Option<&Bridge>) -> Markup {
+    // The brain is watched as if it were a strategy, and is one only where the scientist has no name.
+    let trades =
+        |bridge: &Bridge, name| name != Strategy::BRAIN || bridge.config().roster().is_none();
+    let known =
+        bridge.into_iter().flat_map(|it| it.strategies().map(move |one| (it, one.strategy)));
     let strategies: Vec<_> =
-        bridge.iter().flat_map(|it| it.strategies()).map(|it| it.strategy).collect();
+        known.filter(|&(it, name)| trades(it, name)).map(|(_, name)| name).collect();
     html! {
         p { "Nothing opens until you resume. Open positions stay open, and their stops are still managed." }
         @if strategies.len() > 1 { (whose(&strategies, None)) }

@@ -7,6 +7,7 @@ use rickbrain_events::{ExecutionMode, counted};
 use rickbrain_report::figures::{count, short_time};
 
 use super::Scene;
+use super::parts::brief;
 use crate::condition::{Condition, Trouble};
 
 pub(super) fn condition(scene: &Scene<'_>) -> Markup {
@@ -29,7 +30,7 @@ pub(super) fn condition(scene: &Scene<'_>) -> Markup {
             }
             span.minor {
                 @if model.now.records > 0 { " · " span #records { (count(model.now.records)) } " records" }
-                @if let Some(started) = &model.history.started { " · " (printable(&started.source)) }
+                @if let Some(started) = &model.history.started { " · " (brief(&printable(&started.source), 60)) }
             }
         }
         @for trouble in scene.condition.troubles() {

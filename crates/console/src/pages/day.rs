@@ -136,8 +136,6 @@ fn place(text: &str) -> Option<RecordId> {
 
 pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
     let model = scene.model;
-    let bridge = model.now.beliefs.bridge().filter(|_| model.is_loaded || asked.date.is_some());
-    let Some(bridge) = bridge else { return Page::live(TITLE, no_account(scene)) };
     // A log that ends at midnight has nothing to tell of the day that then begins.
     let last_day = (model.now.at - Span::from_millis(1)).floor_to(DAY);
     let (time, day) = match asked.date.as_deref().map_or(Ok(last_day), moment) {
@@ -148,6 +146,8 @@ pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
         Some(None) => return Page::failed(TITLE, StatusCode::BAD_REQUEST, "`at` names no record"),
         wanted => wanted.flatten(),
     };
+    let bridge = model.now.beliefs.bridge().filter(|_| model.is_loaded || asked.date.is_some());
+    let Some(bridge) = bridge else { return Page::live(TITLE, no_account(scene)) };
     // Without its bookmark, a late day would take as long as the whole log.
     if !model.is_loaded && day + DAY > model.now.at {
         return Page::live(TITLE, html! { p.banner { "This day has not been read yet." } });

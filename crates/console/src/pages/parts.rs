@@ -12,6 +12,9 @@ use serde::Serialize;
 
 use super::Scene;
 
+/// The whole record is a link away.
+const NOTICE_CHARACTERS_MAX: usize = 400;
+
 /// As one value in an address.
 pub(super) fn encoded(text: &str) -> impl Display {
     utf8_percent_encode(text, NON_ALPHANUMERIC)
@@ -22,6 +25,14 @@ pub(super) fn price(bridge: &Bridge, symbol: Symbol, price: Price) -> String {
     match bridge.config().spec(symbol) {
         Some(spec) => format!("{price:.*}", spec.digits as usize),
         None => price.to_string(),
+    }
+}
+
+/// A run on a whole catalogue names every symbol in its start.
+pub(super) fn brief(text: &str, characters_max: usize) -> String {
+    match text.char_indices().nth(characters_max) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }
 
@@ -67,7 +78,7 @@ pub(super) fn notices<'a>(records: impl Iterator<Item = &'a Record>) -> Markup {
             tr {
                 td { a href=(step_link(record)) { time { (short_time(record.at)) } } }
                 td.minor.muted { (record.id.stream.role().name()) }
-                td.wide.loss[matches!(record.event, Event::Alert(_))] { (describe(&record.event)) }
+                td.wide.loss[matches!(record.event, Event::Alert(_))] { (brief(&describe(&record.event), NOTICE_CHARACTERS_MAX)) }
             }
         } } }
     }
