@@ -92,15 +92,16 @@ fn common() -> [Route; 7] {
             "All that `status` shows",
         ),
         Route {
+            query: Some(inline_schema::<read::TraceWanted>()),
             problems: &[
-                (404, "No such trace"),
-                (422, "The id fits several traces"),
+                (404, "No such trace, or nothing at that time"),
+                (422, "The id fits several traces, or a bad query"),
                 (500, "The log cannot be read"),
             ],
             ..get::<serde_json::Value>(
                 "/api/v1/traces/{id}",
                 Scoped(Scope::Read, |call| read::trace(call).boxed()),
-                "The story of a trace id, alias, ticket or position",
+                "The story of a trace id, alias, ticket, position or time",
             )
         },
         Route {

@@ -146,8 +146,8 @@ impl From<TraceError> for Failure {
     fn from(error: TraceError) -> Self {
         match error {
             TraceError::Log(error) => error.into(),
-            TraceError::NotFound(_) | TraceError::NoBar(_) => Self::run(error),
-            TraceError::Ambiguous(..) | TraceError::SeveralBars(_) => Self::input(error),
+            TraceError::NotFound(_) | TraceError::NoBar { .. } => Self::run(error),
+            TraceError::Ambiguous(..) | TraceError::BadTime(_) => Self::input(error),
         }
     }
 }

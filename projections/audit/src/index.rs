@@ -1,16 +1,22 @@
-//! Finds the records of a trade without reading the whole log.
+//! Finds the records of a trade, or of a time, without reading the whole log.
 //!
 //! The index is a set of keys, kept on disk between queries. Whatever that lacks is read from the
 //! log, so an index that is missing, stale, locked or unwritable costs time and nothing else.
 
+mod times;
+mod turns;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rickbrain_events::{Event, Origin, Part, Record, RecordId, StreamId, Timestamp, TraceId};
+use rickbrain_events::{Event, Origin, Part, Record, RecordId, Role, StreamId, Timestamp, TraceId};
 use rickbrain_journal::{Error, Log, PartReader, StreamName};
 
 use crate::host_streams;
 use crate::stored_keys::{Heads, StoredKeys};
+
+pub(crate) use times::Tenure;
+pub(crate) use turns::{Turn, Turning};
 
 /// One copy in this many records is indexed, as a place to start reading from.
 const WAYPOINT_RECORDS: u64 = 1_024;
@@ -24,6 +30,8 @@ pub struct Index {
     stored: StoredKeys,
     fresh: BTreeSet<String>,
     next_waypoints: BTreeMap<StreamId, u64>,
+    /// Those that have a key and still hold, so that a repeat needs none.
+    routine_turns: BTreeMap<StreamId, Vec<Turn>>,
 }
 
 impl Index {
@@ -73,6 +81,9 @@ impl Index {
         }
         if concerns_a_trade(record) {
             self.add(record);
+        }
+        if stream.role() == Role::Muscle && record.event.quote().is_none() {
+            self.add_times(record);
         }
     }
 
@@ -130,15 +141,12 @@ impl Index {
         self.traces(&format!("whole/{part}/"))
     }
 
-    pub(crate) fn records_of(
-        &self,
-        trace: TraceId,
-    ) -> impl Iterator<Item = (StreamName, u64)> + use<> {
+    pub(crate) fn records_of(&self, trace: TraceId) -> impl Iterator<Item = RecordId> + use<> {
         self.scan(&format!("record/{trace}/")).into_iter().filter_map(|rest| place(&rest))
     }
 
     /// Where to start reading in order to come upon the copy of `original`.
-    pub(crate) fn waypoint_before(&self, original: RecordId) -> Option<(StreamName, u64)> {
+    pub(crate) fn waypoint_before(&self, original: RecordId) -> Option<RecordId> {
         let prefix = format!("copy/{}/", original.stream);
         let range = prefix.clone()..format!("{prefix}{:020}0", original.seq);
         let stored = self.stored.key_before(&range.end).filter(|key| key.starts_with(&prefix));
@@ -147,9 +155,9 @@ impl Index {
     }
 }
 
-fn place(text: &str) -> Option<(StreamName, u64)> {
-    let (name, seq) = text.split_once('/')?;
-    name.parse().ok().zip(seq.parse().ok())
+fn place(text: &str) -> Option<RecordId> {
+    let (stream, seq) = text.split_once('/')?;
+    Some(RecordId { stream: stream.parse().ok()?, seq: seq.parse().ok()? })
 }
 
 /// A reader of what is new in each stream, if they all still hold the history that was indexed.

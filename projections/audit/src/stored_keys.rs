@@ -12,7 +12,7 @@ use rickbrain_journal::storage::{patient, private};
 use rickbrain_journal::{Head, StreamName};
 
 /// Part of the directory's name, so that a change of keys starts a new index.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const EXTRACT: &str = "extract";
 /// It ends each key in an extract, and no UTF-8 holds it.
 const END: u8 = 0xff;
@@ -80,7 +80,7 @@ impl StoredKeys {
     }
 
     /// In order.
-    pub(crate) fn keys_from(&self, first: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn keys_from<'a>(&'a self, first: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let keys = self.keys[self.offset_of(first)..].split(|&byte| byte == END);
         keys.filter_map(|key| str::from_utf8(key).ok()).filter(|key| !key.is_empty())
     }

@@ -1,19 +1,26 @@
 //! One trace as a tree of causes, from the price that began it to the last fill.
 
+mod exits;
+mod finding;
+mod printed;
+
 use std::collections::BTreeMap;
-use std::fmt;
 
 use rickbrain_events::{
-    Event, Origin, Outcome, Record, RecordId, RecordView, Span, Symbol, Timeframe, TraceId,
+    Event, Origin, Outcome, Record, RecordId, RecordView, Symbol, Timeframe, Timestamp, TraceId,
 };
 use serde::{Serialize, Serializer};
 
+use self::exits::can_cause_an_exit;
 use crate::why_not::why_not;
 use crate::{concerns_a_trade, describe};
+
+pub(crate) use finding::{Finding, strategy_of};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Story {
+    /// For a time, that of its weightiest happening, or else of its bar.
     #[serde(rename = "trace_id")]
     pub trace: TraceId,
     /// In reading order: each record after its cause.
@@ -21,6 +28,20 @@ pub struct Story {
     pub lines: Vec<Line>,
     /// For each symbol that was not bought, the condition that failed.
     pub why_not: Vec<String>,
+    /// The time, if one was asked about.
+    pub asked_at: Option<Timestamp>,
+    /// What would have stopped an entry then, the weightiest first.
+    pub obstacles: Vec<Finding>,
+    /// Every strategy's entries, exits and refusals then.
+    pub happened: Vec<Finding>,
+    /// Why each strategy did not enter each symbol.
+    pub reasons: Vec<Finding>,
+    /// The positions and waiting entries from before.
+    pub open: Vec<Finding>,
+    /// Those that the answer about a time covers.
+    pub symbols: Vec<Symbol>,
+    /// The signal, instruction, command or halt behind each exit among the records.
+    pub exit_causes: Vec<Finding>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,13 +73,16 @@ pub struct Gathering {
     /// Those of the instructions that a bar led to, each of which began its own.
     branches: Vec<TraceId>,
     records: Records,
-    /// The latest instruction of another trace, which belongs here if it acts on the position.
+    /// The latest record of another trace, which belongs here if it makes the position leave.
     outside: Option<Record>,
+    /// For a plan to leave, what led to it, oldest first.
+    causes: BTreeMap<RecordId, Vec<Record>>,
 }
 
 impl Gathering {
     pub fn new(trace: TraceId) -> Self {
-        Self { trace, branches: Vec::new(), records: Records::new(), outside: None }
+        let (branches, records, outside, causes) = Default::default();
+        Self { trace, branches, records, outside, causes }
     }
 
     pub fn offer(&mut self, record: Record) {
@@ -69,7 +93,7 @@ impl Gathering {
             None => record.cause.is_some_and(follows),
         };
         if !is_ours(record.trace) && !is_later_action {
-            self.outside = matches!(record.event, Event::Instruction(_)).then_some(record);
+            self.outside = can_cause_an_exit(&record.event).then_some(record);
             return;
         }
         if record.origin == Origin::Decided
@@ -78,8 +102,12 @@ impl Gathering {
         {
             self.branches.push(record.trace);
         }
-        let reason = self.outside.take().filter(|told| Some(told.id) == record.cause);
-        self.records.extend(reason.into_iter().chain([record]).map(|one| (one.id, one)));
+        if let Some(cause) = self.outside.take().filter(|cause| Some(cause.id) == record.cause)
+            && matches!(record.event, Event::ExitPlanned(_))
+        {
+            self.causes.insert(record.id, vec![cause]);
+        }
+        self.records.insert(record.id, record);
     }
 
     /// A record of another trace that led to this one.
@@ -100,9 +128,22 @@ impl Gathering {
         if let Some(symbol) = symbol.or(told.and_then(|told| told.event.symbol())) {
             self.records.retain(|_, one| narrow(&mut one.event, symbol));
         }
-        let lines = arrange(&self.records);
-        let why_not = why_not(lines.iter().map(|line| &line.record));
-        (!lines.is_empty()).then_some(Story { trace: self.trace, lines, why_not })
+        let own = arrange(&self.records);
+        let why_not = why_not(own.iter().map(|line| &line.record));
+        let (exit_causes, lines) = (self.exit_causes(), self.with_causes(own));
+        let (asked_at, obstacles, happened, reasons, open, symbols) = Default::default();
+        (!lines.is_empty()).then_some(Story {
+            trace: self.trace,
+            lines,
+            why_not,
+            asked_at,
+            obstacles,
+            happened,
+            reasons,
+            open,
+            symbols,
+            exit_causes,
+        })
     }
 }
 
@@ -140,17 +181,10 @@ fn arrange(records: &Records) -> Vec<Line> {
     let told: Vec<&Record> = records.values().filter(|record| is_told(record, records)).collect();
     let mut children: BTreeMap<Option<RecordId>, Vec<&Record>> = BTreeMap::new();
     for &record in &told {
-        let acted_on = |one: &Record| match &one.event {
+        let position = match &record.event {
             Event::ExitPlanned(plan) => Some(plan.position),
             Event::PositionClosed(closed) => Some(closed.position),
             _ => None,
-        };
-        let position = match record.event {
-            Event::Instruction(_) => told
-                .iter()
-                .filter(|one| one.trace == record.trace && one.cause == Some(record.id))
-                .find_map(|one| acted_on(one)),
-            _ => acted_on(record),
         };
         let opening = told.iter().find(|one| matches!(&one.event, Event::PositionOpened(opened) if Some(opened.position) == position));
         let causes = std::iter::successors(Some(record), |one| records.get(&one.cause?));
@@ -170,18 +204,4 @@ fn arrange(records: &Records) -> Vec<Line> {
         lines.extend(record.map(|record| Line { depth, record: record.clone() }));
     }
     lines
-}
-
-impl fmt::Display for Story {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "Trace {}", self.trace)?;
-        let mut shown = None;
-        for Line { depth, record } in &self.lines {
-            let time = record.at.floor_to(Span::seconds(1));
-            let stamp =
-                if shown.replace(time) == Some(time) { String::new() } else { time.to_string() };
-            writeln!(out, "{stamp:20}  {}{}", "│ ".repeat(*depth), describe(&record.event))?;
-        }
-        self.why_not.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
-    }
 }

@@ -1,14 +1,12 @@
 //! A log's streams read as one, in order of time.
 
-use rickbrain_events::{Origin, ParseError, Part, Record, RecordId, Role, Timestamp};
+mod typed;
+
+use rickbrain_events::{Origin, Part, Record, RecordId, Role, Timestamp};
 use rickbrain_journal::{Error, Log, PartReader, RecordReader, StreamName};
 
-/// RFC 3339, or as people type it: `2025-03-04 10:05` is in UTC, and a date is its first instant.
-pub fn moment(text: &str) -> Result<Timestamp, ParseError> {
-    let text = text.trim();
-    let completed = ["Z", ":00Z"].map(|rest| format!("{}{rest}", text.trim_end_matches('Z')));
-    text.parse().or_else(|error| completed.iter().find_map(|full| full.parse().ok()).ok_or(error))
-}
+pub(crate) use typed::looks_like_a_time;
+pub use typed::moment;
 
 /// The hosts' streams that tell the account's story: no imports, and no branch that a fork left.
 pub fn host_streams(log: &Log) -> Result<Vec<StreamName>, Error> {

@@ -1,5 +1,7 @@
 //! The one condition that kept a bar or a signal from becoming a trade, and by how much.
 
+mod spells;
+
 use rickbrain_events::{
     Change, Event, Fusion, GateEvaluated, Objection, Reading, Record, State, Symbol, Timeframe,
     Wakefulness, counted,
@@ -7,21 +9,36 @@ use rickbrain_events::{
 
 use crate::{drop_in_words, printable};
 
+pub(crate) use spells::{Obstacle, Spell, spells};
+
+/// The way from a bar to a position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    Silent,
+    Considered,
+    Weighed,
+    Managing,
+    Wished,
+    Sent,
+    Refused,
+    Entered,
+}
+
 /// A sentence for each symbol of a story that did not open a position.
 pub(crate) fn why_not<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
     // The record that got furthest toward a trade has the last word.
-    let mut furthest: Vec<(Symbol, u8, Option<String>)> = Vec::new();
+    let mut furthest: Vec<(Symbol, Stage, Option<String>)> = Vec::new();
     for event in records.map(|record| &record.event) {
         if let Event::Consulted(asked) = event {
             let reason = Some(format!("{} asked for none on this bar", asked.strategy));
             for bar in &asked.bars {
-                furthest.retain(|known| known.0 != bar.symbol || known.1 > 0);
+                furthest.retain(|known| known.0 != bar.symbol || known.1 > Stage::Silent);
                 if furthest.iter().all(|known| known.0 != bar.symbol) {
-                    furthest.push((bar.symbol, 1, reason.clone()));
+                    furthest.push((bar.symbol, Stage::Considered, reason.clone()));
                 }
             }
         }
-        let (Some(symbol), Some((stage, reason))) = (event.symbol(), obstacle(event)) else {
+        let (Some(symbol), Some((stage, reason))) = (event.symbol(), progress(event)) else {
             continue;
         };
         match furthest.iter_mut().find(|known| known.0 == symbol) {
@@ -30,56 +47,79 @@ pub(crate) fn why_not<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Stri
             None => furthest.push((symbol, stage, reason)),
         }
     }
-    let sentence = |(symbol, _, reason): (_, _, Option<String>)| {
-        Some(printable(&format!("No entry in {symbol}: {}.", reason?)))
-    };
-    furthest.into_iter().filter_map(sentence).collect()
+    furthest
+        .into_iter()
+        .filter_map(|(symbol, _, reason)| Some(no_entry(symbol, &reason?)))
+        .collect()
+}
+
+fn opening_words(symbol: Symbol) -> String {
+    printable(&format!("No entry in {symbol}: "))
+}
+
+pub(crate) fn no_entry(symbol: Symbol, reason: &str) -> String {
+    format!("{}{}.", opening_words(symbol), printable(reason))
+}
+
+/// For a symbol that another trace did enter.
+pub(crate) fn confine_to_its_trace(sentences: &mut [String], symbol: Symbol) {
+    for sentence in sentences {
+        if let Some(reason) = sentence.strip_prefix(&opening_words(symbol)) {
+            *sentence = printable(&format!("This trace opened nothing in {symbol}: {reason}"));
+        }
+    }
 }
 
 /// How far along the way to a trade this event is, and what stands in the way if it is the last.
-fn obstacle(event: &Event) -> Option<(u8, Option<String>)> {
+pub(crate) fn progress(event: &Event) -> Option<(Stage, Option<String>)> {
     let said = |stage, reason: &str| Some((stage, Some(reason.to_owned())));
     match event {
         Event::BarClosed(closed) if closed.bar.timeframe != Timeframe::M5 => None,
-        Event::BarClosed(closed) if closed.backfill => said(0, "backfill never trades"),
-        Event::BarClosed(_) => said(0, "this log shows no word of the scientist's on the bar"),
-        Event::GateEvaluated(gate) if gate.agents == Wakefulness::Managing => {
-            said(3, "a position was already open")
+        Event::BarClosed(closed) if closed.backfill => said(Stage::Silent, "backfill never trades"),
+        Event::BarClosed(_) => {
+            said(Stage::Silent, "this log shows no word of the scientist's on the bar")
         }
-        Event::GateEvaluated(gate) => said(1, &shut_gate(gate)),
+        Event::GateEvaluated(gate) if gate.agents == Wakefulness::Managing => {
+            said(Stage::Managing, "a position was already open")
+        }
+        Event::GateEvaluated(gate) => said(Stage::Considered, &shut_gate(gate)),
         Event::Forecast(forecast) if !forecast.danger.passed => {
             let danger = missed("the danger of a sharp fall", forecast.danger, "may be at most");
-            said(1, &format!("the learned gate was shut, as {danger}"))
+            said(Stage::Considered, &format!("the learned gate was shut, as {danger}"))
         }
-        Event::Asked(asked) if !asked.shadow => {
-            said(2, &format!("this log shows no fusion after the question to {}", asked.service))
-        }
-        Event::Fusion(fusion) => said(2, &held_back(fusion)),
+        Event::Asked(asked) if !asked.shadow => said(
+            Stage::Weighed,
+            &format!("this log shows no fusion after the question to {}", asked.service),
+        ),
+        Event::Fusion(fusion) => said(Stage::Weighed, &held_back(fusion)),
         Event::Signal(signal) if signal.state == State::Long => {
-            said(4, "this log shows no answer of the muscle's to the signal")
+            said(Stage::Wished, "this log shows no answer of the muscle's to the signal")
         }
-        Event::Signal(_) => Some((4, None)),
+        Event::Signal(_) => Some((Stage::Wished, None)),
         Event::SignalIgnored(ignored) if ignored.state == State::Long => {
-            said(5, "a position was already open")
+            said(Stage::Sent, "a position was already open")
         }
-        Event::RiskApproved(_) => said(5, "the order was sent, and this log shows no fill"),
+        Event::RiskApproved(_) => {
+            said(Stage::Sent, "the order was sent, and this log shows no fill")
+        }
         Event::SignalRefused(refused) if refused.state == State::Long => {
-            said(6, &refused.reason.to_string())
+            said(Stage::Refused, &refused.reason.to_string())
         }
         Event::Instruction(told) if told.directive.verb().opens() => {
-            said(4, "this log shows no answer of the muscle's to the instruction")
+            said(Stage::Wished, "this log shows no answer of the muscle's to the instruction")
         }
-        Event::Instruction(_) => Some((3, None)),
+        Event::Instruction(_) => Some((Stage::Managing, None)),
         Event::EntryWaiting(waiting) => {
-            said(5, &format!("the entry is waiting for {}", waiting.waits_for))
+            said(Stage::Sent, &format!("the entry is waiting for {}", waiting.waits_for))
         }
-        Event::EntryDropped(gone) => {
-            said(6, &format!("the waiting entry was dropped, as {}", drop_in_words(gone.reason)))
-        }
+        Event::EntryDropped(gone) => said(
+            Stage::Refused,
+            &format!("the waiting entry was dropped, as {}", drop_in_words(gone.reason)),
+        ),
         Event::InstructionRefused(refused) if refused.action.opens() => {
-            said(6, &refused.reason.to_string())
+            said(Stage::Refused, &refused.reason.to_string())
         }
-        Event::PositionOpened(_) => Some((7, None)),
+        Event::PositionOpened(_) => Some((Stage::Entered, None)),
         _ => None,
     }
 }

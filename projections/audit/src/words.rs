@@ -1,6 +1,7 @@
 //! Each event as a sentence that a trader reads.
 
 mod instructions;
+mod obstacles;
 mod outside;
 mod strategy;
 mod trading;
@@ -8,11 +9,15 @@ mod trading;
 use rickbrain_events::{Bar, Command, Event, Imported, Tick, counted};
 
 pub use instructions::{and_target, drop_in_words, plan_in_words};
+pub(crate) use obstacles::{spell_in_words, time_in_words};
 pub use trading::exit_in_words;
 
 /// One line, safe to print: text from outside cannot move the cursor or start another line.
 pub fn describe(event: &Event) -> String {
-    printable(&sentence(event))
+    let sentence = sentence(event);
+    // Where a reason was left empty, nothing follows its colon.
+    let cut_short = sentence.trim_end().strip_suffix(':').filter(|_| !sentence.ends_with(':'));
+    printable(cut_short.unwrap_or(&sentence))
 }
 
 /// Control characters, and those that break or reverse a line.
@@ -112,14 +117,13 @@ fn sentence(event: &Event) -> String {
         Event::BarsDelivered(_) => "The feed has delivered every bar that ends now".to_owned(),
         Event::PeriodEnded(ended) => format!("Every bar that ends by {} has closed", ended.time),
         Event::ChartWanted(one) => {
-            format!("Asking the terminal for {} {} bars of {}", one.bars, one.timeframe, one.symbol)
+            let bars = counted(one.bars, &format!("{} bar", one.timeframe));
+            format!("Asking the terminal for {bars} of {}", one.symbol)
         }
-        Event::ChartHistory(one) => format!(
-            "The terminal gives {} {} bars of {}",
-            one.bars.len(),
-            one.timeframe,
-            one.symbol
-        ),
+        Event::ChartHistory(one) => {
+            let bars = counted(one.bars.len(), &format!("{} bar", one.timeframe));
+            format!("The terminal gives {bars} of {}", one.symbol)
+        }
         Event::Declared(declared) => instructions::declared(declared),
         Event::Consulted(consulted) => instructions::consulted(consulted),
         Event::Answered(answered) => instructions::answered(answered),
@@ -153,8 +157,10 @@ fn sentence(event: &Event) -> String {
         Event::Deal(deal) => trading::deal(deal),
         Event::PositionOpened(opened) => trading::opened(opened),
         Event::PositionGrew(grew) => format!(
-            "Position {} is now {} lots at a mean of {}",
-            grew.position, grew.volume, grew.entry_price
+            "Position {} is now {} at a mean of {}",
+            grew.position,
+            counted(grew.volume, "lot"),
+            grew.entry_price
         ),
         Event::ExitPlanned(plan) => trading::plan(plan),
         Event::PositionClosed(closed) => trading::closed(closed),
@@ -246,4 +252,8 @@ fn sentence(event: &Event) -> String {
 
 fn quote(tick: &Tick) -> String {
     format!("{} bid {} ask {}", tick.symbol, tick.bid, tick.ask)
+}
+
+fn and_quoted(reason: &str) -> String {
+    if reason.trim().is_empty() { String::new() } else { format!(", \"{reason}\"") }
 }

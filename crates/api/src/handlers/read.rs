@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use rickbrain_audit::TraceError;
-use rickbrain_events::ConfigHash;
-use serde::Serialize;
+use rickbrain_audit::{TraceError, explain};
+use rickbrain_events::{ConfigHash, Symbol};
+use serde::{Deserialize, Serialize};
 
 use crate::call::{Answered, Call, Problem};
 use crate::{Health, Status};
@@ -58,13 +58,21 @@ pub(crate) async fn with_changed_files(call: &mut Call) -> Status {
     Status { changed_files: changed.unwrap_or_default(), ..Status::clone(&call.status()) }
 }
 
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct TraceWanted {
+    /// Tell only of this symbol.
+    symbol: Option<Symbol>,
+}
+
 /// The index is open for this call alone, on a thread that decides nothing.
 pub(crate) async fn trace(mut call: Call) -> Answered {
     let Path(id): Path<String> = call.extract().await?;
+    let Query(TraceWanted { symbol }) = call.extract().await?;
     let api = call.api().clone();
     let _place = call.admission(&api.limits.traces)?;
     let (log, index) = (api.backend.log.clone(), api.backend.index_directory.clone());
-    let told = api.limits.read_log(move || rickbrain_audit::trace(&log, Some(&index), &id)).await;
+    let told = api.limits.read_log(move || explain(&log, &index, &id, symbol)).await;
     match told.ok_or_else(Problem::unavailable)? {
         Ok(story) => Ok(Json(story).into_response()),
         Err(error @ TraceError::Ambiguous(..)) => Err(Problem::malformed(error)),

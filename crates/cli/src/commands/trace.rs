@@ -1,18 +1,18 @@
 //! `rickbrain trace`
 
 use clap::Args;
-use rickbrain_audit::explain;
+use rickbrain_audit::{TraceError, explain};
 use rickbrain_events::Symbol;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::options::LogOption;
 use crate::output::Output;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// A trace id or the start of one, a caller's own id, a ticket, a position, or a bar's time
+    /// A trace id or the start of one, a caller's own id, a ticket, a position, or a time in UTC
     id: String,
-    /// With a time, whose bar is meant
+    /// Tell only of this symbol
     #[arg(long)]
     symbol: Option<Symbol>,
     #[command(flatten)]
@@ -20,6 +20,11 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
-    let story = explain(&options.log.open(), &options.log.log, &options.id, options.symbol)?;
+    let story = match explain(&options.log.open(), &options.log.log, &options.id, options.symbol) {
+        Err(error @ TraceError::NotFound(_)) => {
+            return Err(Failure::run(format_args!("{error}. {}", TraceError::HINT)));
+        }
+        told => told?,
+    };
     out.either(&story, story.to_string().trim_end())
 }

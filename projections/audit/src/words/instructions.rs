@@ -6,7 +6,8 @@ use rickbrain_events::{
 };
 
 pub(super) fn declared(Declared { strategy, charts, params }: &Declared) -> String {
-    let charts = charts.iter().map(|need| format!("{} {} bars", need.history, need.timeframe));
+    let charts =
+        charts.iter().map(|need| counted(need.history, &format!("{} bar", need.timeframe)));
     format!(
         "Strategy {strategy} starts on {}, with {params:.300}",
         charts.collect::<Vec<_>>().join(" and ")
@@ -60,7 +61,7 @@ pub fn plan_in_words(plan: &EntryPlan) -> String {
     };
     let size = match plan.size {
         None => String::new(),
-        Some(Size::Lots(lots)) => format!(", {lots} lots at most"),
+        Some(Size::Lots(lots)) => format!(", {} at most", counted(lots, "lot")),
         Some(Size::RiskPct(share)) => format!(", risking {:.2}% at most", share.to_f64() * 100.0),
     };
     let expires = plan.expires.map(|time| format!(", until {time}")).unwrap_or_default();

@@ -5,6 +5,8 @@ use rickbrain_events::{
     counted,
 };
 
+use super::and_quoted;
+
 const FACTS_SHOWN: usize = 4;
 
 pub(super) fn chosen(chosen: &ServicesChosen) -> String {
@@ -45,15 +47,16 @@ pub(super) fn asked(Asked { agent, service, within, shadow, .. }: &Asked) -> Str
 pub(super) fn replied(replied: &Replied) -> String {
     let Replied { service, latency, .. } = replied;
     let tokens = Some(replied.tokens()).filter(|&tokens| tokens > 0);
-    let tokens = tokens.map(|tokens| format!(" and {tokens} tokens")).unwrap_or_default();
+    let tokens =
+        tokens.map(|tokens| format!(" and {}", counted(tokens, "token"))).unwrap_or_default();
     let late = if replied.late { ", too late to count" } else { "" };
     let said = match &replied.outcome {
         Heard::Failed(fault) => fault.to_string(),
         Heard::Valid(said) if said.decision == Decision::Abstain => {
-            format!("abstains, \"{}\"", said.reasoning)
+            format!("abstains{}", and_quoted(&said.reasoning))
         }
         Heard::Valid(said) => {
-            format!("{} {:.2}, \"{}\"", said.decision, said.confidence, said.reasoning)
+            format!("{} {:.2}{}", said.decision, said.confidence, and_quoted(&said.reasoning))
         }
     };
     format!("From {service} after {latency}{tokens}{late}: {said}")

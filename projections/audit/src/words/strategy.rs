@@ -48,6 +48,9 @@ pub(super) fn verdict(verdict: &Verdict) -> String {
         }
         Reasoning::Vix(vix) => format!("the VIX is {vix:.1}; low is calm"),
         Reasoning::NoContext => "it has no current context".to_owned(),
+        Reasoning::Said(ref words) if words.trim().is_empty() => {
+            "it says, with no reason".to_owned()
+        }
         Reasoning::Said(ref words) => format!("it says \"{words}\""),
         Reasoning::Unanswered(error) => format!("{} ({error})", error.meaning()),
     };

@@ -3,6 +3,7 @@
 use rickbrain_events::{
     AccountOpened, Action, Allocated, Deal, DealKind, DealReason, ExitPlanned, ExitReason, Lots,
     Money, Opening, OrderRequested, PositionClosed, PositionOpened, Retarget, RiskApproved, Side,
+    counted,
 };
 
 use super::and_target;
@@ -59,8 +60,9 @@ pub(super) fn approval(approved: &RiskApproved) -> String {
         .map(|yearly| format!(", at a volatility of {:.1}% a year", 100.0 * yearly))
         .unwrap_or_default();
     format!(
-        "Risk check passed: {volume} lots{shrunk} with the stop at {stop}, risking {risk:.2} ({:.2}% of \
+        "Risk check passed: {}{shrunk} with the stop at {stop}, risking {risk:.2} ({:.2}% of \
          equity); sized by {limited_by}{volatility}; headroom {headroom:.2}",
+        counted(volume, "lot"),
         risk.ratio(*equity).to_f64() * 100.0
     )
 }
@@ -151,18 +153,26 @@ pub(super) fn plan(plan: &ExitPlanned) -> String {
     match (plan.reason, plan.keep) {
         (reason, Some(Lots::ZERO)) => format!("Close now, because of {}", exit_in_words(reason)),
         (ExitReason::BreakEven, Some(keep)) => {
-            format!("First target reached: keep {keep} lots, stop to break-even at {stop}")
+            format!(
+                "First target reached: keep {}, stop to break-even at {stop}",
+                counted(keep, "lot")
+            )
         }
         (ExitReason::BreakEven, None) => {
             format!("First target reached: too small to split, stop to break-even at {stop}")
         }
         (ExitReason::GapRule, Some(keep)) => {
-            format!("Too large to survive a gap over the coming break: keep {keep} lots")
+            format!(
+                "Too large to survive a gap over the coming break: keep {}",
+                counted(keep, "lot")
+            )
         }
-        (ExitReason::PartialClose, Some(keep)) => format!("First target reached: keep {keep} lots"),
+        (ExitReason::PartialClose, Some(keep)) => {
+            format!("First target reached: keep {}", counted(keep, "lot"))
+        }
         (ExitReason::PartialClose, None) => "First target reached".to_owned(),
         (ExitReason::Strategy, Some(keep)) => {
-            format!("Close a part, as its strategy says: keep {keep} lots")
+            format!("Close a part, as its strategy says: keep {}", counted(keep, "lot"))
         }
         (ExitReason::MovedStop, _) => {
             format!("As its strategy says: stop {stop}{}", and_target(plan.target))
