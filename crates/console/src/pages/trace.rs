@@ -138,7 +138,12 @@ fn answer(story: &Story, id: &str) -> Markup {
     let [happened, open, reasons] = lists.map(|(name, title, findings)| {
         html! { @if !findings.is_empty() { div id=(name) {
             h3 { (title) }
-            ul { @for one in findings { li { a href=(link(one.trace, one.symbol)) { (one.text) } } } }
+            ul { @for one in findings { li {
+                (one.text) " "
+                a href=(link(one.trace, one.symbol)) {
+                    @match one.position { Some(position) => { "Position " (position) } None => "Trace" }
+                }
+            } } }
         } } }
     });
     let why_not = html! { @for sentence in &story.why_not { p.banner.why-not { (sentence) } } };

@@ -25,8 +25,7 @@ pub(super) fn story(
     }
     let shelf = &mut Shelf::new(log);
     let mut scene = Scene::at(index, shelf, time, symbol)?;
-    let mut thoughts = bars::programs(log, &scene.config, time, symbol)?;
-    thoughts.extend(bars::scientists(log, time, symbol)?);
+    let thoughts = bars::thoughts(log, &scene.config, time, symbol)?;
     let wishes =
         thoughts.iter().filter(|one| matches!(one.event, Event::Signal(_) | Event::Instruction(_)));
     let wishes: Vec<_> = wishes.filter_map(|one| Some((one.trace, one.event.symbol()?))).collect();

@@ -6,9 +6,9 @@ use rickbrain_config::Config;
 use rickbrain_events::{
     Event, Origin, Record, RecordId, Role, Span, Strategy, Symbol, Timeframe, Timestamp,
 };
-use rickbrain_journal::{Error, Log};
+use rickbrain_journal::{Error, Log, StreamName};
 
-use crate::{Timeline, host_streams};
+use crate::{Timeline, host_streams, seq_at};
 
 /// How long after its start a bar's close is looked for.
 const BAR_DELAY_MAX: Span = Span::minutes(30);
@@ -17,15 +17,41 @@ const QUESTION_DELAY_MAX: Span = Span::hours(2);
 /// A program has no longer than this to answer.
 const ANSWER_DELAY_MAX: Span = Span::minutes(5);
 
-/// The close of each M5 bar that holds `time`, and the scientist's steps on it.
-pub(super) fn scientists(
+/// Each host's stream, and its first record in the M5 bar in progress.
+type Starts = BTreeMap<StreamName, u64>;
+
+/// The programs' records first, those of the shortest bar leading, and then the scientist's.
+pub(super) fn thoughts(
     log: &Log,
+    config: &Config,
+    time: Timestamp,
+    symbol: Option<Symbol>,
+) -> Result<Vec<Record>, Error> {
+    let mut starts = Starts::new();
+    for stream in host_streams(log)? {
+        let seq = seq_at(log, &stream, time.floor_to(Timeframe::M5.span()))?;
+        starts.insert(stream, seq);
+    }
+    let scientists = scientists(log, &starts, time, symbol)?;
+    starts.retain(|stream, _| stream.id().role() == Role::Brain);
+    Ok([programs(log, &starts, config, time, symbol)?, scientists].concat())
+}
+
+fn timeline(log: &Log, starts: &Starts, to: Timestamp) -> Result<Timeline, Error> {
+    let streams: Vec<_> = starts.keys().cloned().collect();
+    Timeline::starting_at(log, &streams, |stream| Ok(starts.get(stream).copied().unwrap_or(1)), to)
+}
+
+/// The close of each M5 bar that holds `time`, and the scientist's steps on it.
+fn scientists(
+    log: &Log,
+    starts: &Starts,
     time: Timestamp,
     symbol: Option<Symbol>,
 ) -> Result<Vec<Record>, Error> {
     let start = time.floor_to(Timeframe::M5.span());
     let (mut traces, mut found) = (BTreeMap::new(), Vec::new());
-    for record in Timeline::open(log, &host_streams(log)?, start, start + BAR_DELAY_MAX)? {
+    for record in timeline(log, starts, start + BAR_DELAY_MAX)? {
         let record = record?;
         let Some(of) = record.event.symbol().filter(|_| record.origin == Origin::Decided) else {
             continue;
@@ -54,8 +80,9 @@ pub(super) fn scientists(
 
 /// The question to each program about its bar that holds `time`, narrowed to such bars, and then
 /// its instructions on them.
-pub(super) fn programs(
+fn programs(
     log: &Log,
+    brains: &Starts,
     config: &Config,
     time: Timestamp,
     symbol: Option<Symbol>,
@@ -70,13 +97,11 @@ pub(super) fn programs(
     if awaited.is_empty() {
         return Ok(Vec::new());
     }
-    let mut brains = host_streams(log)?;
-    brains.retain(|name| name.id().role() == Role::Brain);
     // For each question, and then its answer, the symbols that matter.
     let mut followed = BTreeMap::<RecordId, Vec<Symbol>>::new();
     let (mut found, mut last_asked) = (Vec::new(), time);
     let horizon = time + Timeframe::D1.span() + QUESTION_DELAY_MAX;
-    for record in Timeline::open(log, &brains, time, horizon)? {
+    for record in timeline(log, brains, horizon)? {
         let mut record = record?;
         if awaited.is_empty() && record.at > last_asked + ANSWER_DELAY_MAX {
             break;

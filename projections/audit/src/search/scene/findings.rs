@@ -1,6 +1,6 @@
 //! A scene in sentences.
 
-use rickbrain_events::{Event, HaltKind, Record, Side, Strategy, Ticket};
+use rickbrain_events::{Event, HaltKind, Lots, Record, Side, Strategy, Ticket};
 use rickbrain_journal::Error;
 
 use super::Scene;
@@ -38,11 +38,16 @@ impl Scene {
     pub(crate) fn happenings(&self) -> Vec<Finding> {
         let is_overtaken = |step: &Record| {
             let mut later = self.deeds.iter().filter(|one| one.id > step.id);
-            matches!(step.event, Event::RiskApproved(_) | Event::EntryWaiting(_))
-                && later.any(|one| {
-                    (one.trace, one.event.symbol()) == (step.trace, step.event.symbol())
-                        && (one.at == step.at || matches!(step.event, Event::RiskApproved(_)))
-                })
+            let is_of_its_wish =
+                |one: &Record| (one.trace, one.event.symbol()) == (step.trace, step.event.symbol());
+            match step.event {
+                Event::RiskApproved(_) => later.any(is_of_its_wish),
+                Event::EntryWaiting(_) => later.any(|one| is_of_its_wish(one) && one.at == step.at),
+                Event::ExitPlanned(plan) if plan.keep == Some(Lots::ZERO) => later.any(|one| {
+                    matches!(one.event, Event::PositionClosed(end) if end.position == plan.position)
+                }),
+                _ => false,
+            }
         };
         let told = self.deeds.iter().filter(|deed| !is_overtaken(deed));
         let mut findings: Vec<_> = told.map(|deed| self.happening(deed)).collect();
