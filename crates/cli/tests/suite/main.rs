@@ -20,3 +20,4 @@ mod stored;
 mod support;
 mod upgrade;
 mod warnings;
+mod why;
