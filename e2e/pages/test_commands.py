@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import socket
 import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +14,7 @@ from conftest import Rickbrain
 from consoles import CALLERS, MARKUP, Account, Start, ask, console, sign_in
 from live import is_trading, until
 from playwright.sync_api import Page, expect
+from relay import HANDSHAKE
 
 KEY = "localStorage.getItem('own-key')"
 VERBS = ("halt", "resume", "close", "flatten")
@@ -75,7 +77,10 @@ def test_each_command_is_confirmed_done_and_recorded_under_its_tokens_name(
         page.locator("select").select_option("trend")
         assert "the operator for trend" in confirm(page, "Halt")
         expect(page.locator("#warnings")).to_contain_text("Halted: trend")
-        page.get_by_role("link", name="Resume").click()
+        for verb in ("halt", "resume"):
+            page.goto(f"{account.url}{verb}?strategy=swing")
+            expect(page.locator("select")).to_have_value("swing")
+        page.goto(f"{account.url}resume")
         assert "No halt is in force" in confirm(page, "Resume")
 
         page.get_by_role("link", name=f"Close position {tickets['trend']}").click()
@@ -178,14 +183,13 @@ def test_no_other_site_can_cause_a_command(
     account.buy("swing")
     flatten = f"{account.url}flatten"
     html = f'<form method="post" action="{flatten}"><input name="key"><button>Post</button></form>'
-    html += f'<a href="{flatten}">Link</a><iframe src="{flatten}"></iframe>'
+    html += f'<a href="{flatten}">Link</a>'
     with other_site(html) as (port, cookies), chromium(PHONE) as page:
         signed_in(page, account.url, account.home.token("read,operate", "phone"))
         key = page.evaluate(KEY)
         # To a browser the first is another site, and the second is the same site on another port.
         for host in ("localhost", "127.0.0.1"):
             page.goto(f"http://{host}:{port}/")
-            assert page.frames[1].locator("#command").count() == 0
             page.locator("input").fill(key)
             page.get_by_role("button", name="Post").click()
             expect(page.locator("body")).to_contain_text("Other sites may not call the console")
@@ -195,6 +199,7 @@ def test_no_other_site_can_cause_a_command(
 
         # The second was sent the cookie, which commands nothing by itself.
         form = ask(flatten, Cookie=cookies[-1])
+        assert "frame-ancestors 'none'" in form.headers["Content-Security-Policy"]
         assert form.status == 200 and key not in form.read().decode()
         assert ask(flatten, "POST", "key=", Cookie=cookies[-1]).status == 403
     assert (account.commands(), list(account.held())) == ([], ["swing"])
@@ -232,7 +237,9 @@ def test_a_console_apart_commands_the_account_that_it_shows_and_no_other(
         assert "Halted" in confirm(page, "Halt")
         account.muscle.kill()
         expect(page.locator("#commands")).to_contain_text("A command would not get through now")
+        expect(page.locator(".pulse")).to_have_text("Not live")
         page.get_by_role("link", name="Flatten").click()
+        expect(page.get_by_label("Close now")).to_be_visible()
         assert "Nothing was done" in confirm(page, "Flatten")
     assert [one["command"] for one in account.commands()] == ["halt"]
 
@@ -262,6 +269,9 @@ def test_a_close_waits_out_a_ban_unless_it_is_insisted_on(
         assert "so those positions close then" in confirm(page, "Flatten")
         expect(page.locator("#warnings")).to_contain_text("Flatten waits")
         assert len(account.held()) == 2
+        page.get_by_role("link", name="Resume").click()
+        expect(page.locator("#command")).to_contain_text("Flatten has not finished")
+        page.get_by_role("link", name="Cancel").click()
 
         page.get_by_role("link", name=f"Close position {second}").click()
         page.get_by_label("Close now").check()
@@ -271,3 +281,58 @@ def test_a_close_waits_out_a_ban_unless_it_is_insisted_on(
         page.get_by_label("Close now").check()
         confirm(page, "Flatten")
         until(lambda: not account.held())
+
+
+def test_a_position_can_be_closed_after_its_strategy_is_taken_off_the_list(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start)
+    ticket = account.buy("swing")["ticket"]
+    account.muscle.stop()
+    (account.home.path / "strategies.yaml").write_text("[]")
+    account.muscle = start(account.home, "run", *account.feed)
+    account.muscle.wait_for_status(is_trading)
+    with chromium(PHONE) as page:
+        signed_in(page, account.muscle.wait_for("console")["url"], account.home.token("operate"))
+        expect(page.locator(".pulse")).to_have_text("Live")
+        expect(page.get_by_role("link", name="Flatten")).to_be_visible()
+        page.get_by_role("link", name=f"Close position {ticket}").click()
+        confirm(page, "Close it")
+        until(lambda: not account.held())
+        expect(page.get_by_role("link", name="Flatten")).to_be_hidden()
+
+
+def test_a_browser_that_hangs_up_finds_what_became_of_its_command(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start, paired=True)
+    with chromium(PHONE) as page:
+        signed_in(page, account.url, account.home.token("operate", "phone"))
+        page.get_by_role("link", name="Halt").click()
+        confirm(page, "Halt")
+        account.relay.flowing.clear()
+        page.evaluate(f"""fetch("/resume", {{
+            method: "POST", body: new URLSearchParams({{key: {KEY}}}),
+            signal: AbortSignal.timeout(500)
+        }}).catch(() => {{}})""")
+        page.goto(f"{account.url}outcome")
+        expect(page.locator("#outcome")).to_contain_text("Your last command: resume")
+        account.relay.flowing.set()
+        expect(page.locator("#outcome h1")).not_to_have_text("Sent")
+        is_taken = page.locator("#outcome h1").inner_text() == "Recorded"
+    assert account.muscle.status()["halts"] == ([] if is_taken else ["operator"])
+
+
+def test_whatever_takes_the_muscles_port_is_sent_no_token(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start)
+    token, port = account.home.token("operate"), int(account.muscle.address.split(":")[1])
+    with console(rickbrain, account.home.log, "--config", account.home.path) as url:
+        assert ask(f"{url}sign-in", "POST", f"token={token}").status == 303
+        account.muscle.stop()
+        with socket.create_server(("127.0.0.1", port)) as squatter:
+            squatter.settimeout(60)
+            with squatter.accept()[0] as call:
+                heard = call.recv(1 << 16)
+    assert heard[0] == HANDSHAKE and token.encode() not in heard

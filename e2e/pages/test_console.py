@@ -100,6 +100,7 @@ def test_foreign_hosts_and_origins_are_refused_and_nothing_is_written(
 
     before = files()
     with console(rickbrain, demo[0]) as url:
+        until(lambda: ask(f"{url}trace?id=nothing").status == 404)
         answers = [
             (200, ask(url)),
             (403, ask(url, Host="other.example")),

@@ -16,6 +16,7 @@ from conftest import Rickbrain
 from consoles import SERVED, Account, Start, console
 from live import Home, pair, until
 from playwright.sync_api import Page, expect
+from relay import Relay
 from stand import HOUR_MS, SECOND_MS, Stand, milliseconds
 
 PROMISED_SECONDS = 15
@@ -100,26 +101,63 @@ def test_a_link_that_is_cut_without_a_word(
 ) -> None:
     account = Account(rickbrain, tmp_path, start, paired=True)
     account.buy("swing")
-    mirror = Home(rickbrain, tmp_path / "mirror")
-    (mirror.path / "host.toml").write_text(SERVED)
-    pair(account.home, mirror, account.relay.address, "--mirror")
-    mirrored = start(mirror, "mirror").wait_for("console")["url"]
+    mirrors_relay = Relay(account.muscle.address)
     with (
         console(rickbrain, account.home.log) as beside_it,
-        opened(account.url, mirrored, beside_it) as (of_brain, of_mirror, of_muscle),
+        opened(account.url, mirror_of(account, mirrors_relay), beside_it) as tabs,
     ):
+        of_brain, of_mirror, of_muscle = tabs
         cut_at = time.time()
         account.relay.flowing.clear()
-        all_say(of_brain + of_mirror, "The muscle does not answer", cut_at)
-        all_say(of_muscle, "The brain does not answer", cut_at)
-        are_stale(of_brain + of_mirror)
+        all_say(of_brain, "The muscle does not answer", cut_at)
+        all_say(of_muscle + of_mirror, "The brain does not answer", cut_at)
+        are_stale(of_brain)
         # There the figures still move.
         expect(of_muscle[0].locator("#condition")).to_contain_text("last price")
         account.relay.flowing.set()
         are_live_again(of_brain + of_mirror + of_muscle)
 
+        cut_at = time.time()
+        mirrors_relay.flowing.clear()
+        all_say(of_mirror, "The muscle does not answer", cut_at)
+        are_stale(of_mirror)
 
-@pytest.mark.parametrize("mishap", ["set connected 0", "kill", "set terminal_allows 0"])
+
+def mirror_of(account: Account, relay: Relay) -> str:
+    """Gives its console's address."""
+    mirror = Home(account.home.rickbrain, account.home.path.with_name("mirror"))
+    (mirror.path / "host.toml").write_text(SERVED)
+    pair(account.home, mirror, relay.address, "--mirror")
+    return account.start(mirror, "mirror").wait_for("console")["url"]
+
+
+def test_a_log_that_lags_behind_the_muscle_is_not_live(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    """The host's word is current and its records are not, as behind a slow link."""
+    account = Account(rickbrain, tmp_path, start, paired=True)
+    account.buy("swing")
+    account.brain.stop()
+    vitals = account.brain_home.log / "muscle.vitals"
+    vitals.symlink_to(account.home.log / vitals.name)
+    with console(rickbrain, account.brain_home.log) as url, chromium(PHONE) as page:
+        page.goto(url)
+        expect(page.locator("#condition")).to_contain_text("Catching up")
+        are_stale([page])
+
+
+def test_a_muscle_that_needs_no_brain_is_live_without_one(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start)
+    account.muscle.stop()
+    start(account.home, "muscle", *account.feed)
+    with console(rickbrain, account.home.log) as url, chromium(PHONE) as page:
+        page.goto(url)
+        are_live_again([page])
+
+
+@pytest.mark.parametrize("mishap", ["set connected 0", "kill", "hang", "set terminal_allows 0"])
 def test_a_terminal_that_is_off_line(rickbrain: Rickbrain, stand: Stand, mishap: str) -> None:
     start_ms, account = milliseconds("2025-06-03T08:00:05Z"), {"server": "Test Broker-Demo"}
     stand.configure(mode="active", symbols=["BTCUSD"], backfill_hours=1, login=5001, **account)
@@ -144,11 +182,18 @@ def test_a_terminal_that_is_off_line(rickbrain: Rickbrain, stand: Stand, mishap:
     ):
         expect(of_brain[0].locator("#mode")).to_have_text("real orders")
         lost_at = time.time()
-        tell(mishap)
-        if "allows" in mishap:
+        if mishap == "hang":
+            stand.terminal.send_signal(signal.SIGSTOP)
+            try:
+                all_say(of_brain + of_muscle, "The terminal has fallen silent", lost_at)
+            finally:
+                stand.terminal.send_signal(signal.SIGCONT)
+        elif "allows" in mishap:
+            tell(mishap)
             all_say(of_brain + of_muscle, "Algo trading is off", lost_at)
             tell("set terminal_allows 1")
         else:
+            tell(mishap)
             all_say(of_brain + of_muscle, "The broker is away", lost_at)
             are_stale(of_brain + of_muscle)
             tell(f"start {stand.terminal_port}" if mishap == "kill" else "set connected 1")

@@ -13,10 +13,10 @@ from urllib.parse import quote
 import pytest
 from browser import DESK, PHONE, chromium, fits_its_width
 from conftest import Rickbrain
+from consoles import console, search
 from live import Home, Host, is_trading, tick_feed, until
 from playwright.sync_api import Page, expect
 from programs import TRADER, write_bars, write_program
-from test_console import console, search
 
 BAR = timedelta(minutes=5)
 REFUSALS = ("signal_refused", "instruction_refused")

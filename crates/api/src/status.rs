@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rickbrain_events::{
-    ConfigHash, HaltKind, Lots, Money, Outside, Position, Price, Side, Standing, Strategy,
-    StreamId, Symbol, Tag, Ticket, Timestamp, TraceId, WaitingEntry,
+    ConfigHash, HaltKind, Lots, Money, Outside, Position, Price, RecordId, Side, Standing,
+    Strategy, StreamId, Symbol, Tag, Ticket, Timestamp, TraceId, WaitingEntry,
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -47,6 +47,9 @@ views! {
         /// The Expert Advisor talks to this muscle, whether or not its broker is on line.
         #[serde(default)]
         pub expert_connected: bool,
+        /// It is connected, and has said nothing for seconds. Every host tells what the muscle knows.
+        #[serde(default)]
+        pub expert_silent: bool,
         pub mt5_connected: bool,
         pub algo_trading_allowed: bool,
         pub suspend_active: bool,
@@ -125,6 +128,12 @@ views! {
         pub lag_ms: Option<i64>,
         /// Records that the other host has written and this one has not yet read.
         pub behind_records: u64,
+        /// The muscle is paired or has had a brain, and has none now. Every host tells what the muscle knows.
+        #[serde(default)]
+        pub brain_missing: bool,
+        /// The last record that the muscle is known to have written, which may not be here yet.
+        #[serde(default)]
+        pub muscle_at: Option<RecordId>,
         pub mirrors: usize,
         /// Why the last connection ended, or could not be made.
         pub problem: Option<String>,

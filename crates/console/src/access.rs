@@ -14,6 +14,7 @@ use rickbrain_journal::Log;
 use secrecy::SecretString;
 
 use self::place::Place;
+pub(crate) use self::sessions::Outcome;
 use self::sessions::{Session, Sessions, id_of};
 use crate::muscle::{check_way, operator};
 use crate::{Muscle, Shared, Unanswered};
@@ -187,7 +188,7 @@ impl AccessControl {
         self.sessions.end(headers)
     }
 
-    pub(crate) fn note_outcome(&self, session: &Session, outcome: Result<[String; 2], String>) {
+    pub(crate) fn note_outcome(&self, session: &Session, outcome: Outcome) {
         self.sessions.note(session.id, outcome);
     }
 

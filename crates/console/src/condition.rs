@@ -1,15 +1,15 @@
 //! How far what the console shows can be trusted to be so now.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rickbrain_api::{Stage, Status};
-use rickbrain_events::{ExecutionMode, Mode, Span, Timestamp};
+use rickbrain_events::{ExecutionMode, Mode, RecordId, Span, Timestamp};
 use rickbrain_node::link::HostKind;
 
 use crate::hosts::Hosts;
 use crate::model::Model;
 
-/// A brain that keeps up is never further behind than a few commits.
+/// Being this far behind is no matter of a moment.
 const BEHIND_RECORDS_MAX: u64 = 20_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +33,7 @@ pub(crate) enum Trouble {
     MuscleUnreachable(Option<String>),
     Behind(u64),
     BrokerAway(Option<String>),
+    TerminalSilent,
     BrainUnreachable(Option<String>),
     AlgoTradingOff,
 }
@@ -97,13 +98,17 @@ fn troubles(model: &Model, hosts: &Hosts) -> Vec<Trouble> {
     // With execution off there is no broker to show an account, and the terminal is all.
     let only_records = model.feed.terminal == Some(ExecutionMode::Off);
     let is_away = if only_records { model.feed.lost_for.is_some() } else { shown.is_none() };
-    let has_brain = model.now.beliefs.brain().is_some() && !model.history.config.only_guards();
-    let is_behind = !is_muscle && link.behind_records > BEHIND_RECORDS_MAX;
-    let is_cut_off = is_muscle && has_brain && !link.connected;
+    let lacking = |end: Option<RecordId>| {
+        let read = |end: RecordId| model.now.last_seqs.get(&end.stream).copied().unwrap_or(0);
+        end.map_or(0, |end| end.seq.saturating_sub(read(end)))
+    };
+    let behind = lacking(link.muscle_at);
+    let is_behind = behind > BEHIND_RECORDS_MAX || (behind > 0 && lacking(hosts.due) > 0);
     let troubles = [
-        is_behind.then_some(Trouble::Behind(link.behind_records)),
+        is_behind.then_some(Trouble::Behind(behind)),
         is_away.then(|| Trouble::BrokerAway(model.feed.lost_for.clone())),
-        is_cut_off.then(|| Trouble::BrainUnreachable(link.problem.clone())),
+        (status.expert_silent && !is_away).then_some(Trouble::TerminalSilent),
+        link.brain_missing.then(|| Trouble::BrainUnreachable(link.problem.clone())),
         shown.is_some_and(|it| !it.trading_allowed).then_some(Trouble::AlgoTradingOff),
     ];
     troubles.into_iter().flatten().collect()
@@ -115,13 +120,18 @@ pub(crate) fn present(model: &Model, hosts: &Hosts) -> Timestamp {
         status.stage == Stage::Running
             && (side == HostKind::Muscle || (side == HostKind::Brain && status.link.connected))
     };
-    let span = |passed: std::time::Duration| Span::from_millis(passed.as_millis() as i64);
     let reckoned = match (hosts.best().filter(keeps_it), model.grew_at) {
         (Some((_, status)), _) => status.clock,
-        (None, Some(grew_at)) => model.now.at + span(grew_at.elapsed()),
-        (None, None) => {
-            Timestamp::EPOCH + span(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
-        }
+        (None, Some(grew_at)) if model.feed.is_paper => model.now.at + span(grew_at.elapsed()),
+        (None, _) => world_time(),
     };
     reckoned.max(model.now.at)
+}
+
+pub(crate) fn world_time() -> Timestamp {
+    Timestamp::EPOCH + span(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+fn span(passed: Duration) -> Span {
+    Span::from_millis(passed.as_millis() as i64)
 }

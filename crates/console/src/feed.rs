@@ -12,6 +12,8 @@ pub(crate) struct Feed {
     pub(crate) lost_for: Option<String>,
     /// None on a paper feed, and until a terminal has been on line since the start.
     pub(crate) terminal: Option<ExecutionMode>,
+    /// Then records carry the feed's time, and not the world's.
+    pub(crate) is_paper: bool,
 }
 
 impl Feed {
@@ -26,7 +28,10 @@ impl Feed {
             }
             Event::TerminalLost(TerminalLost { reason })
             | Event::BrokerLost(BrokerLost { reason }) => self.lost_for = Some(reason.clone()),
-            Event::BrokerSnapshot(_) => (self.heard_at, self.lost_for) = (Some(record.at), None),
+            Event::BrokerSnapshot(_) => {
+                (self.heard_at, self.lost_for) = (Some(record.at), None);
+                self.is_paper = self.terminal.is_none();
+            }
             Event::Tick(_) | Event::PathQuote(_) | Event::Bar(_) => self.heard_at = Some(record.at),
             _ => {}
         }

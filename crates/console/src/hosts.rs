@@ -1,15 +1,19 @@
 //! Which hosts run on the log, by their [`Vitals`].
 
+use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rickbrain_api::{Status, Vitals};
+use rickbrain_events::RecordId;
 use rickbrain_node::link::HostKind;
 use tokio::sync::watch;
 
 /// Eight beats.
 const SILENCE_MAX: Duration = Duration::from_secs(4);
+/// From the muscle's disk to a page, over the link and through the follower.
+const DELAY_MAX: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(200);
 /// The muscle's own word is the best.
 const SIDES: [HostKind; 3] = [HostKind::Muscle, HostKind::Brain, HostKind::Mirror];
@@ -21,6 +25,8 @@ pub(crate) struct Hosts {
     pub(crate) dead: Vec<HostKind>,
     /// False while a file may be either's.
     pub(crate) are_known: bool,
+    /// What the muscle had written a few seconds ago. Figures without it are not current.
+    pub(crate) due: Option<RecordId>,
 }
 
 impl Hosts {
@@ -44,13 +50,20 @@ struct Heard {
 pub(crate) fn watch(log: PathBuf) -> std::io::Result<watch::Receiver<Hosts>> {
     let (sender, receiver) = watch::channel(Hosts::default());
     let look = move || {
-        let mut heard = [None, None, None];
+        let (mut heard, mut announced) = ([None, None, None], VecDeque::new());
         loop {
             let now = Instant::now();
             for (side, last) in SIDES.into_iter().zip(&mut heard) {
                 hear(last, Vitals::read(&Vitals::path(&log, side)), now);
             }
-            if sender.send(judge(&heard, now)).is_err() {
+            let hosts = judge(&heard, now);
+            announced.push_back((now, hosts.best().and_then(|(_, status)| status.link.muscle_at)));
+            while announced.get(1).is_some_and(|&(at, _)| now - at >= DELAY_MAX) {
+                announced.pop_front();
+            }
+            let due =
+                announced.front().filter(|&&(at, _)| now - at >= DELAY_MAX).and_then(|it| it.1);
+            if sender.send(Hosts { due, ..hosts }).is_err() {
                 return;
             }
             std::thread::sleep(PAUSE);

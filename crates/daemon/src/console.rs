@@ -9,6 +9,7 @@ use rickbrain_auth::{Peers, Tokens};
 use rickbrain_config::ConfigError;
 use rickbrain_console::{AccessControl, Console, Muscle, Unanswered};
 use rickbrain_journal::SigningKey;
+use rickbrain_node::link::HostKind;
 use secrecy::SecretString;
 use serde_json::Value;
 use tokio::net::TcpListener;
@@ -68,10 +69,13 @@ impl MuscleOf {
     }
 
     fn client(&self, token: &SecretString) -> Result<Client, ClientError> {
-        let destination = match &self.address {
-            Some(address) => Destination::sealed(address, self.settings.known_hosts())?,
-            None => self.settings.muscle()?,
+        let peers = Peers::load(self.settings.directory())?;
+        let address = match self.address.as_deref().or(peers.muscle_address()) {
+            Some(address) => address.to_owned(),
+            None => self.settings.local_address(HostKind::Muscle)?.to_string(),
         };
+        // On loopback too: the console calls unasked, and another program may have taken the port.
+        let destination = Destination::sealed(&address, self.settings.known_hosts())?;
         Ok(Client::new(destination, token.clone()))
     }
 }
@@ -99,7 +103,10 @@ impl From<ClientError> for Unanswered {
                 status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN,
                 ..
             } => Self::NotItsToken,
-            ClientError::Refused { detail, .. } => Self::Refused(detail),
+            // A host that fails between recording and replying answers as one that is starting.
+            ClientError::Refused { status, detail } if !status.is_server_error() => {
+                Self::Refused(detail)
+            }
             _ => Self::Unreachable(error.to_string()),
         }
     }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use rickbrain_api::{Health, Published, Stage, Status, StreamEnd};
-use rickbrain_events::{Alert, Event, Span, Timestamp};
+use rickbrain_events::{Alert, Event, RecordId, Span, Timestamp};
 use rickbrain_muscle::paper::Progress;
-use rickbrain_node::link::{Comparison, HostKind};
+use rickbrain_node::link::{Ailments, Comparison, HostKind};
 use rickbrain_node::{Now, Setup};
 use tracing::{error, info, warn};
 
@@ -93,6 +93,7 @@ struct Driver<'a, D> {
     hush: Hush,
     phase: Phase,
     is_connected: bool,
+    has_been_connected: bool,
     link_problem: Option<String>,
     disk_due: Timestamp,
 }
@@ -107,6 +108,7 @@ impl<'a, D: HostTask> Driver<'a, D> {
             hush: Hush::default(),
             phase: Phase::Running,
             is_connected: false,
+            has_been_connected: false,
             link_problem: None,
             disk_due: Timestamp::EPOCH,
         }
@@ -287,10 +289,28 @@ impl<'a, D: HostTask> Driver<'a, D> {
             self.link_problem = None;
         }
         self.is_connected = status.link.connected;
+        self.has_been_connected |= self.is_connected;
         status.link.problem.clone_from(&self.link_problem);
         self.task.describe(&mut status, now);
+        self.share_ailments(&mut status);
         status.health = health(&status, self.task.needs_link());
         self.context.status.send_replace(Published::now(status));
+    }
+
+    /// A muscle tells them over the link, so that the console of any host shows them at once.
+    fn share_ailments(&mut self, status: &mut Status) {
+        if self.context.side == HostKind::Muscle {
+            let has_brain =
+                (self.task.needs_link() || self.has_been_connected) && !status.only_guards;
+            self.task.link_mut().set_ailments(Ailments {
+                brain_is_missing: has_brain && !self.is_connected,
+                expert_is_silent: status.expert_silent,
+            });
+        }
+        let (tip, ailments) = self.task.link().muscles_word().unwrap_or_default();
+        status.link.muscle_at = tip.map(|tip| RecordId { stream: tip.stream, seq: tip.head.seq });
+        status.link.brain_missing = ailments.brain_is_missing;
+        status.expert_silent = ailments.expert_is_silent;
     }
 }
 

@@ -49,7 +49,7 @@ pub trait Venue {
     fn take_config(&mut self, config: &Config);
 
     /// Corrects what the bridge alone would report.
-    fn describe(&self, _: &mut Status) {}
+    fn describe(&self, _: &mut Status, _: Now) {}
 }
 
 /// A paper market is whatever can give its programme, as often as it is asked.

@@ -2,7 +2,7 @@
 
 use rickbrain_config::Config;
 use rickbrain_events::{
-    Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived, Symbol, Timestamp,
+    Alert, BrokerQueried, Event, ExecutionMode, ShadowWaived, Span, Symbol, Timestamp,
 };
 use rickbrain_muscle::{Broker, BrokerRequest, MuscleHost};
 use rickbrain_node::Now;
@@ -108,6 +108,11 @@ impl TerminalDriver {
     /// Even while its terminal has no broker.
     pub fn hears_expert(&self) -> bool {
         self.gateway.hears_expert()
+    }
+
+    /// For how long a connected Expert Advisor has said nothing.
+    pub fn silence(&self, machine: Now) -> Option<Span> {
+        self.gateway.silence(machine)
     }
 
     /// Starts the host when it may start, records what the terminal has said, and serves the

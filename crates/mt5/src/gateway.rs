@@ -186,6 +186,10 @@ impl Gateway {
         self.session.status.is_some()
     }
 
+    pub(crate) fn silence(&self, machine: Now) -> Option<Span> {
+        self.wire.silence(machine.wall)
+    }
+
     /// Why `active` turned away the terminal, if it has yet to meet one that it accepts.
     pub(crate) fn wrong_terminal(&self) -> Option<&str> {
         self.objection.as_deref().filter(|_| !self.has_met_terminal)

@@ -113,6 +113,11 @@ impl Wire {
         }
     }
 
+    /// For how long a trusted peer has said nothing.
+    pub(crate) fn silence(&self, now: Timestamp) -> Option<Span> {
+        matches!(self.stage, Stage::Trusted).then(|| now + SILENCE_MAX - self.deadline)
+    }
+
     /// Whether a heartbeat has come since this was last asked.
     pub(crate) fn take_beat(&mut self) -> bool {
         std::mem::take(&mut self.has_beaten)

@@ -14,5 +14,5 @@ mod session;
 
 pub use endpoint::{Comparison, ConnectionId, Frame, Link, Partner};
 pub use hello::{HostKind, PairedAs};
-pub use message::{FRAME_BYTES_MAX, PROTOCOL, Pulse, Tip};
+pub use message::{Ailments, FRAME_BYTES_MAX, PROTOCOL, Pulse, Tip};
 pub use session::{Breach, SILENCE_MAX};

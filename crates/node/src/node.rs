@@ -232,6 +232,7 @@ impl<H: Host> Node<H> {
         let (tip, answered_seq, on_feed_clock) =
             (Some(self.tip()), self.taken_seq(), self.on_feed_clock);
         self.link.announce(Pulse {
+            ailments: self.link.ailments(),
             clock,
             on_feed_clock,
             tip,

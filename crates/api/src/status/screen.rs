@@ -98,7 +98,8 @@ impl Display for Status {
 impl Status {
     /// An account that is only guarded need have no brain.
     pub fn minds_link(&self) -> bool {
-        !self.only_guards || self.link != LinkStatus::default()
+        !self.only_guards
+            || self.link != LinkStatus { muscle_at: self.link.muscle_at, ..LinkStatus::default() }
     }
 
     /// It is there only to guard, and could not close a real position now.

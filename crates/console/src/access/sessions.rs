@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use rickbrain_auth::{TokenId, random};
+use rickbrain_events::{Command, Timestamp};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{Denial, Rights, text};
@@ -30,8 +31,16 @@ pub(crate) struct Session {
     pub(crate) obstacle: Option<Obstacle>,
     /// Not by the steady clock, which stands still while a machine sleeps.
     began: SystemTime,
-    /// Of its last command.
-    pub(crate) outcome: Option<Result<[String; 2], String>>,
+    pub(crate) outcome: Option<Outcome>,
+}
+
+/// Of a session's last command.
+#[derive(Clone)]
+pub(crate) struct Outcome {
+    pub(crate) command: Command,
+    pub(crate) at: Timestamp,
+    /// In words. None while the muscle is being asked.
+    pub(crate) answer: Option<Result<[String; 2], String>>,
 }
 
 pub(super) struct Sessions {
@@ -87,7 +96,7 @@ impl Sessions {
         self.current().iter().find(|session| session.id == id).cloned().ok_or(Denial::Ended)
     }
 
-    pub(super) fn note(&self, id: TokenId, outcome: Result<[String; 2], String>) {
+    pub(super) fn note(&self, id: TokenId, outcome: Outcome) {
         if let Some(session) = self.current().iter_mut().find(|session| session.id == id) {
             session.outcome = Some(outcome);
         }

@@ -4,12 +4,14 @@ use axum::http::StatusCode;
 use maud::{Markup, html};
 use rickbrain_audit::printable;
 use rickbrain_bridge::Bridge;
-use rickbrain_events::{Command, HaltKind, Strategy, Ticket, Timestamp};
+use rickbrain_events::{Command, HaltKind, Strategy, Ticket};
 use rickbrain_report::figures::short_time;
 use serde::Deserialize;
 
 use super::positions::{Held, list, others, ours};
 use super::{Nothing, Page, Scene};
+use crate::access::Outcome;
+use crate::condition::Condition;
 
 const TITLE: &str = "Command";
 
@@ -59,11 +61,21 @@ impl Verb {
     }
 }
 
-/// No button depends on the account's state, since what the console shows of that may be old.
+/// The account, if what the log shows of it is known to be so now.
+fn current<'a>(scene: &Scene<'a>) -> Option<&'a Bridge> {
+    let is_current =
+        matches!(scene.condition, Condition::Account(_)) && !scene.condition.is_stale();
+    scene.model.now.beliefs.bridge().filter(|_| is_current)
+}
+
 pub(super) fn buttons(scene: &Scene<'_>) -> Markup {
     // None of them touches a position that was opened by hand.
-    let operator =
-        scene.visitor.operator().ok().filter(|_| !scene.model.history.config.only_guards());
+    let is_idle = |bridge: &Bridge| {
+        bridge.config().only_guards()
+            && bridge.open_trades().next().is_none()
+            && bridge.halts().all(|kind| kind != HaltKind::Operator)
+    };
+    let operator = scene.visitor.operator().ok().filter(|_| !current(scene).is_some_and(is_idle));
     html! { div #commands { @if let Some(session) = operator {
         nav aria-label="Commands" {
             a.button href=(Verb::Halt.path()) { "Halt" }
@@ -84,8 +96,14 @@ pub(crate) fn confirm(scene: &Scene<'_>, verb: Verb, order: Order) -> Page {
         Command::Close { position, .. } => {
             (format!("Close position {position}?"), "Close it", close(scene, bridge, position))
         }
-        _ if verb == Verb::Halt => ("Halt entries?".to_owned(), "Halt", halt(bridge)),
-        _ if verb == Verb::Resume => ("Resume entries?".to_owned(), "Resume", resume(bridge)),
+        Command::Halt => ("Halt entries?".to_owned(), "Halt", halt(bridge, None)),
+        Command::HaltStrategy(name) => {
+            ("Halt entries?".to_owned(), "Halt", halt(bridge, Some(name)))
+        }
+        Command::Resume => ("Resume entries?".to_owned(), "Resume", resume(bridge, None)),
+        Command::ResumeStrategy(name) => {
+            ("Resume entries?".to_owned(), "Resume", resume(bridge, Some(name)))
+        }
         _ => ("Close every position, and halt?".to_owned(), "Flatten", flatten(scene, bridge)),
     };
     let account = bridge.and_then(Bridge::opened_account);
@@ -104,7 +122,7 @@ pub(crate) fn confirm(scene: &Scene<'_>, verb: Verb, order: Order) -> Page {
     Page::still(TITLE, body)
 }
 
-fn halt(bridge: Option<&Bridge>) -> Markup {
+fn halt(bridge: Option<&Bridge>, named: Option<Strategy>) -> Markup {
     // The brain is watched as if it were a strategy, and is one only where the scientist has no name.
     let trades =
         |bridge: &Bridge, name| name != Strategy::BRAIN || bridge.config().roster().is_none();
@@ -114,11 +132,11 @@ fn halt(bridge: Option<&Bridge>) -> Markup {
         known.filter(|&(it, name)| trades(it, name)).map(|(_, name)| name).collect();
     html! {
         p { "Nothing opens until you resume. Open positions stay open, and their stops are still managed." }
-        @if strategies.len() > 1 { (whose(&strategies, None)) }
+        @if strategies.len() > 1 || named.is_some() { (whose(&strategies, named)) }
     }
 }
 
-fn resume(bridge: Option<&Bridge>) -> Markup {
+fn resume(bridge: Option<&Bridge>, named: Option<Strategy>) -> Markup {
     let known = bridge.iter().flat_map(|it| it.strategies());
     let halted: Vec<_> = known.filter(|it| it.halted).map(|it| it.strategy).collect();
     let halts = || bridge.iter().flat_map(|it| it.halts());
@@ -128,17 +146,28 @@ fn resume(bridge: Option<&Bridge>) -> Markup {
         @for kind in halts().filter(|&kind| kind != HaltKind::Operator) {
             p.banner { "The halt by " (kind) " stays." }
         }
-        @if bridge.is_some_and(|it| it.is_flattening() && it.open_trades().next().is_some()) {
-            p.banner.bad { "Flatten has not finished." }
+        @if bridge.is_some_and(is_flattening) {
+            p.banner.bad {
+                strong { "Flatten has not finished. " }
+                "Resuming ends it. Closes that are on their way go on, but wait for any ban on closing."
+            }
         }
-        @if !halted.is_empty() { (whose(&halted, halted.first().filter(|_| !is_account_halted))) }
+        @if !halted.is_empty() || named.is_some() {
+            (whose(&halted, named.or(halted.first().copied().filter(|_| !is_account_halted))))
+        }
     }
 }
 
-fn whose(strategies: &[Strategy], chosen: Option<&Strategy>) -> Markup {
+fn is_flattening(bridge: &Bridge) -> bool {
+    let has_strays = bridge.other_positions().any(|open| open.magic.looks_ours());
+    bridge.is_flattening() && (has_strays || bridge.open_trades().next().is_some())
+}
+
+fn whose(strategies: &[Strategy], chosen: Option<Strategy>) -> Markup {
+    let unknown = chosen.filter(|chosen| !strategies.contains(chosen));
     html! { label { "For" select name="strategy" {
         option value="" { "the whole account" }
-        @for strategy in strategies {
+        @for strategy in strategies.iter().copied().chain(unknown) {
             option value=(strategy) selected[chosen == Some(strategy)] { (printable(strategy.as_str())) }
         }
     } } }
@@ -151,53 +180,73 @@ fn close(scene: &Scene<'_>, bridge: Option<&Bridge>, ticket: Ticket) -> Markup {
         p { "It closes at the market, as soon as that is open. Its strategy may enter again." }
         @match bridge {
             Some(_) if held.is_empty() => p.banner { "The log shows no open position of ours with that ticket." },
-            Some(bridge) => (closing(scene, bridge, &held)),
+            Some(bridge) => (list(scene, bridge, &held, false)),
             None => {}
         }
+        (insisting(scene, &held))
     }
 }
 
 fn flatten(scene: &Scene<'_>, bridge: Option<&Bridge>) -> Markup {
+    let held: Vec<_> = bridge.into_iter().flat_map(ours).collect();
     html! {
         p { "Every strategy's positions close at the market, and nothing opens until you resume." }
         @if let Some(bridge) = bridge {
-            (closing(scene, bridge, &ours(bridge).collect::<Vec<_>>()))
+            (list(scene, bridge, &held, false))
             @if others(bridge).next().is_some() {
                 p.banner.bad { strong { "Your own positions stay open." } " Close them in the terminal." }
             }
         }
+        (insisting(scene, &held))
     }
 }
 
-fn closing(scene: &Scene<'_>, bridge: &Bridge, held: &[Held]) -> Markup {
-    let bans =
-        held.iter().filter_map(|open| bridge.closing_banned_until(open.symbol, scene.present));
-    let banned_until: Option<Timestamp> = bans.max();
+/// Offered during a ban on closing, and whenever the console cannot tell whether there is one.
+fn insisting(scene: &Scene<'_>, held: &[Held]) -> Markup {
+    let banned_until = |bridge: &Bridge| {
+        held.iter().filter_map(|open| bridge.closing_banned_until(open.symbol, scene.present)).max()
+    };
+    let ban = current(scene).map(banned_until);
     html! {
-        (list(scene, bridge, held, false))
-        @if let Some(until) = banned_until {
+        @if let Some(until) = ban.flatten() {
             p.banner { "The firm bans closing for news until " (short_time(until)) " UTC, so it waits until then." }
-            label.check { input type="checkbox" name="force" value="true"; " Close now, which may end the account" }
+        }
+        @if ban != Some(None) {
+            label.check {
+                input type="checkbox" name="force" value="true";
+                " Close now even during a ban for news, which may end the account"
+            }
         }
     }
 }
 
 pub(crate) fn outcome(scene: &Scene<'_>, _: Nothing) -> Page {
     let session = scene.visitor.signed_in.as_ref().map(|(session, _)| session);
-    let said = match session.and_then(|session| session.outcome.as_ref()) {
-        Some(Ok([done, standing])) => html! {
-            h1 { "Recorded" } p.banner role="status" { (printable(done)) br; (printable(standing)) }
-        },
-        Some(Err(why)) => {
-            html! { h1 { "Not confirmed" } p.banner.bad role="alert" { (printable(why)) } }
-        }
-        None => return Page::failed(TITLE, StatusCode::NOT_FOUND, "You have given no command."),
+    let Some(Outcome { command, at, answer }) = session.and_then(|it| it.outcome.as_ref()) else {
+        return Page::failed(TITLE, StatusCode::NOT_FOUND, "You have given no command.");
     };
     let body = html! { section #outcome {
-        (said)
+        @match answer {
+            Some(Ok([done, standing])) => {
+                h1 { "Recorded" } p.banner role="status" { (printable(done)) br; (printable(standing)) }
+            }
+            Some(Err(why)) => { h1 { "Not confirmed" } p.banner.bad role="alert" { (printable(why)) } }
+            None => { h1 { "Sent" } p.banner role="status" { "The muscle has not answered yet." } }
+        }
+        p.muted { "Your last command: " (printable(&named(*command))) ", at " (short_time(*at)) " UTC." }
         div.choices { a href="/" { "Overview" } a href="/alerts" { "Alerts" } }
     } };
-    Page::still(TITLE, body)
+    Page { is_live: answer.is_none(), ..Page::still(TITLE, body) }
+}
+
+fn named(command: Command) -> String {
+    match command {
+        Command::Close { position, .. } => format!("close {position}"),
+        Command::HaltStrategy(name) => format!("halt {name}"),
+        Command::ResumeStrategy(name) => format!("resume {name}"),
+        Command::FlattenNow => Command::Flatten.to_string(),
+        _ => command.to_string(),
+    }
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ fn pulse(scene: &Scene<'_>) -> (&'static str, &'static str) {
         Condition::Empty => ("resting", "No account"),
         Condition::Backtest => ("resting", "Backtest"),
         Condition::Account(_) if scene.condition.is_stale() => ("stale", "Not live"),
-        Condition::Account(troubles) if !troubles.is_empty() => ("hampered", "Not trading"),
+        Condition::Account(troubles) if !troubles.is_empty() => ("hampered", "Impaired"),
         Condition::Account(_) if is_halted => ("hampered", "Halted"),
         Condition::Account(_) => ("live", "Live"),
     }
@@ -86,9 +86,10 @@ fn in_words(trouble: &Trouble) -> (String, String) {
         Trouble::MuscleUnreachable(_) => {
             said("The muscle does not answer.", "It is down, or the link is cut.")
         }
-        Trouble::Behind(records) => {
-            said("Catching up.", &format!("The muscle is {} ahead.", counted(*records, "record")))
-        }
+        Trouble::Behind(records) => said(
+            "Catching up.",
+            &format!("This page lacks the muscle's last {}.", counted(*records, "record")),
+        ),
         Trouble::BrokerAway(_) => {
             said("The broker is away.", "No price comes in, and no order goes out.")
         }
@@ -96,6 +97,9 @@ fn in_words(trouble: &Trouble) -> (String, String) {
             "The brain does not answer.",
             "It is down, or the link is cut. Stops are still managed.",
         ),
+        Trouble::TerminalSilent => {
+            said("The terminal has fallen silent.", "It is busy, or it hangs.")
+        }
         Trouble::AlgoTradingOff => {
             said("Algo trading is off in the terminal.", "Nothing can be opened, moved or closed.")
         }

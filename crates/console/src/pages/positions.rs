@@ -59,7 +59,7 @@ pub(super) fn positions(scene: &Scene<'_>, bridge: &Bridge) -> Markup {
     let (only_guards, may_close) = (bridge.config().only_guards(), scene.visitor.may_operate());
     let waiting: Vec<_> = bridge.waiting_entries().collect();
     html! {
-        @if !only_guards { h2 { "Open positions" } (list(scene, bridge, &ours, may_close)) }
+        @if !only_guards || !ours.is_empty() { h2 { "Open positions" } (list(scene, bridge, &ours, may_close)) }
         @if only_guards || !others.is_empty() {
             h2 { "Your own positions" } (list(scene, bridge, &others, false))
         }

@@ -11,8 +11,8 @@ use axum::{Extension, Form};
 
 use super::drawing::answer;
 use super::sign_in::refuse;
-use crate::access::{Denial, Visitor};
-use crate::muscle::NotDone;
+use crate::access::{Denial, Outcome, Visitor};
+use crate::condition::world_time;
 use crate::pages::{self, Order, Verb};
 use crate::{Shared, muscle};
 
@@ -51,12 +51,14 @@ async fn give(
     };
     let token = visitor.token_for_command(&order.key)?;
     let muscle = shared.console.muscle.clone().ok_or(Denial::MayNotOperate)?;
-    let log = shared.log.clone();
+    let (session, at) = (session.clone(), world_time());
+    shared.console.access.note_outcome(&session, Outcome { command, at, answer: None });
+    // It goes on, and notes the answer, even if the browser hangs up.
     let given = tokio::task::spawn_blocking(move || {
-        muscle::command(&*muscle, &token, &log, command, &order.reason)
+        let answer = muscle::command(&*muscle, &token, &shared.log, command, &order.reason);
+        let answer = answer.map(|recorded| recorded.in_words()).map_err(|why| why.to_string());
+        shared.console.access.note_outcome(&session, Outcome { command, at, answer: Some(answer) });
     });
-    let outcome = given.await.unwrap_or_else(|error| Err(NotDone::InDoubt(error.to_string())));
-    let words = outcome.map(|recorded| recorded.in_words()).map_err(|why| why.to_string());
-    shared.console.access.note_outcome(session, words);
+    let _ = given.await;
     Ok(Redirect::to("/outcome").into_response())
 }

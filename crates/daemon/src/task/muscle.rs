@@ -172,7 +172,7 @@ impl HostTask for MuscleTask {
         status.waiting = bridge.waiting_entries().collect();
         status.channels = self.dispatch.states();
         self.describe_strategies(status);
-        self.venue.describe(status);
+        self.venue.describe(status, now);
     }
 
     fn needs_link(&self) -> bool {

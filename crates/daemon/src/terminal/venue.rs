@@ -18,6 +18,8 @@ use crate::{Error, Venue, VenueSource, Wake};
 
 /// The socket wakes the host, so this only paces deadlines.
 const PERIOD: Span = Span::from_millis(100);
+/// The Expert Advisor beats every second, unless an order or a chart keeps it waiting.
+const SILENCE_SHOWN: Span = Span::seconds(8);
 
 impl VenueSource for Terminal {
     fn has_own_clock(&self) -> bool {
@@ -130,7 +132,8 @@ impl Venue for TerminalVenue {
         self.calendars.iter_mut().for_each(CalendarReader::read_again);
     }
 
-    fn describe(&self, status: &mut Status) {
+    fn describe(&self, status: &mut Status, now: Now) {
+        status.expert_silent = self.driver.silence(now).is_some_and(|it| it >= SILENCE_SHOWN);
         status.expert_connected = self.driver.hears_expert();
         let terminal = self.driver.status();
         status.terminal = terminal.map(|terminal| {

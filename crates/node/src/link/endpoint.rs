@@ -10,7 +10,7 @@ use rickbrain_journal::{Error, Head, Log};
 use crate::link::copies::Copies;
 use crate::link::message::Message;
 use crate::link::session::{Session, Trouble};
-use crate::link::{Breach, HostKind, PairedAs, Pulse, Tip};
+use crate::link::{Ailments, Breach, HostKind, PairedAs, Pulse, Tip};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ConnectionId(pub u64);
@@ -122,6 +122,21 @@ impl Link {
     /// Says where this host stands. Its tip must be durable: followers are sent all up to it.
     pub fn announce(&mut self, pulse: Pulse) {
         self.pulse = pulse;
+    }
+
+    pub fn ailments(&self) -> Ailments {
+        self.pulse.ailments
+    }
+
+    pub fn set_ailments(&mut self, ailments: Ailments) {
+        self.pulse.ailments = ailments;
+    }
+
+    /// The muscle's durable end and its ailments, as far as this host has heard.
+    pub fn muscles_word(&self) -> Option<(Option<Tip>, Ailments)> {
+        let of_muscle = self.sessions.values().find(|one| one.side() == Some(HostKind::Muscle));
+        let own = (self.side == HostKind::Muscle).then_some((self.pulse.tip, self.pulse.ailments));
+        own.or_else(|| of_muscle?.word)
     }
 
     /// Puts in place the copies' segments that the log's chores have compressed.

@@ -71,6 +71,15 @@ pub struct Pulse {
     /// The sender awaits an outside answer, and a sped-up feed stands still meanwhile.
     pub is_asking: bool,
     pub heartbeat: Option<Heartbeat>,
+    /// A change of these waits for the next second's pulse.
+    pub ailments: Ailments,
+}
+
+/// What a muscle knows long before its log does. It is for people to see, and decides nothing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ailments {
+    pub brain_is_missing: bool,
+    pub expert_is_silent: bool,
 }
 
 impl Pulse {

@@ -7,7 +7,7 @@ use rickbrain_journal::{Error, Head, Log, StreamName};
 
 use crate::link::message::Message;
 use crate::link::sending::Sending;
-use crate::link::{HostKind, PROTOCOL, PairedAs, Pulse, Tip, hello};
+use crate::link::{Ailments, HostKind, PROTOCOL, PairedAs, Pulse, Tip, hello};
 
 /// A connection that has said nothing for this long is dead, whatever TCP believes.
 pub const SILENCE_MAX: Span = Span::seconds(10);
@@ -66,6 +66,8 @@ pub(crate) struct Session {
     queue: VecDeque<Vec<u8>>,
     heard_at: Timestamp,
     pulsed: Option<(Pulse, Timestamp)>,
+    /// From the other end's last pulse.
+    pub(crate) word: Option<(Option<Tip>, Ailments)>,
     pub(crate) offered: Vec<StreamId>,
     sending: Vec<Sending>,
     follows: u32,
@@ -82,6 +84,7 @@ impl Session {
             queue: [hello::encode(own)].into(),
             heard_at: wall,
             pulsed: None,
+            word: None,
             offered: Vec::new(),
             sending: Vec::new(),
             follows: 0,

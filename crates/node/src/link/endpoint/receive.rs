@@ -35,6 +35,7 @@ impl Link {
                 self.store(session, &batch)
             }
             (Message::Pulse(pulse), partner) => {
+                session.word = Some((pulse.tip, pulse.ailments));
                 if let Some(partner) = partner {
                     (partner.clock, partner.pulse) = (pulse.clock, Some(pulse));
                 }
