@@ -86,8 +86,9 @@ def backtest(
 
 
 def framed(page: str) -> str:
+    """Its charts run, but it has an origin of its own, and so cannot reach the notebook."""
     style = "width:100%;height:80vh;border:0"
-    return f'<iframe sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 def run(

@@ -10,24 +10,20 @@ use crate::backtest::Stops;
 use crate::{Backtest, Detail, Error, hindsight, warnings};
 
 impl Backtest {
-    /// Only the first run is recorded. `on_day` hears each of its days begin.
+    /// Only the first run is recorded, and `watch` sees each of its steps.
     pub fn examine(
         &self,
         log: Option<Log>,
-        on_day: &mut dyn FnMut(Timestamp),
+        watch: &mut dyn FnMut(&[Record]),
     ) -> Result<(History, Summary), Error> {
-        let (mut said, mut next_day) = (Vec::new(), Timestamp::EPOCH);
+        let mut said = Vec::new();
         let detail = if log.is_some() { Detail::Records } else { Detail::Figures };
         let first = Self { detail, ..self.clone() };
         let (history, stops) = first.trade_telling(log, |step| {
-            let Some(input) = step.first() else { return };
-            if is_brains_wish(input) {
+            if let Some(input) = step.first().filter(|input| is_brains_wish(input)) {
                 said.push((input.at, input.event.clone()));
             }
-            if input.at >= next_day {
-                next_day = input.at + Span::days(1);
-                on_day(input.at);
-            }
+            watch(step);
         })?;
         let mut summary = history.summary();
         summary.warnings.extend(warnings::of(self, &history, &summary));

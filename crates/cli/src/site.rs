@@ -6,6 +6,7 @@ use clap::Args;
 use rickbrain_auth::approvals::Ledger;
 use rickbrain_daemon::Settings;
 use rickbrain_events::Timestamp;
+pub(crate) use rickbrain_report::quoted;
 
 use crate::failure::{Failure, Outcome};
 
@@ -58,15 +59,6 @@ impl Site {
             .filter_map(|(name, path)| Some(format!(" --{name} {}", quoted(path.as_ref()?))))
             .collect()
     }
-}
-
-/// So that a suggested command can be pasted into a shell.
-pub(crate) fn quoted(path: &Path) -> String {
-    let text = path.display().to_string();
-    let is_separator = |letter| std::path::is_separator(letter);
-    let is_plain =
-        |letter: char| letter.is_alphanumeric() || "-_.:".contains(letter) || is_separator(letter);
-    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 #[expect(clippy::disallowed_methods, reason = "the lab's records get their time from here")]

@@ -61,17 +61,18 @@ pub(crate) fn stages(funnel: &Funnel) -> Vec<Stage> {
     if !instructs || funnel.scouted + funnel.entry_signals > 0 {
         stages.push(stage(
             funnel.entry_signals,
-            "entry signals",
+            if funnel.entry_signals == 1 { "entry signal" } else { "entry signals" },
             listed("held back", &funnel.held_back),
         ));
     }
     if instructs {
         stages.push(stage(
             funnel.entry_instructions,
-            "entries asked for",
+            if funnel.entry_instructions == 1 { "entry asked for" } else { "entries asked for" },
             listed("dropped", &funnel.dropped),
         ));
     }
-    stages.push(stage(funnel.trades, "trades", listed("refused", &refusals)));
+    let trades = if funnel.trades == 1 { "trade" } else { "trades" };
+    stages.push(stage(funnel.trades, trades, listed("refused", &refusals)));
     stages
 }

@@ -2,56 +2,44 @@
 
 mod account;
 mod market;
+mod markets;
+mod page;
+mod results;
 mod standing;
 mod tables;
+mod trades;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-use rickbrain_audit::{History, Summary, Trade, WarningCode};
-use rickbrain_events::{HaltKind, Money, Timestamp};
+use maud::{Markup, html};
+use rickbrain_audit::charts::Charts;
+use rickbrain_audit::{History, Summary, Trade, WarningCode, printable};
+use rickbrain_events::{Money, Timestamp};
 
 pub use account::{curve_chart, equity_chart};
-pub use market::{entropy_chart, price_chart};
+pub use market::{Focus, Framing, price_chart};
+pub use markets::charts_for_a_report;
+pub use page::{SCRIPT, STYLE, page};
+pub use results::results_tables;
 pub use standing::{card, standing_cards};
-pub use tables::{funnel_table, strategies_table, trades_table};
+pub use tables::funnel_table;
+pub use trades::{all_trades_table, trades_table};
 
 use crate::assumptions::assumptions;
 use crate::figures::{count, money, percent, short_time, signed_money, signed_percent};
 use crate::{Period, text};
 
-pub const STYLE: &str = include_str!("html/style.css");
-pub const SCRIPT: &str = include_str!("html/script.js");
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+/// With more, what is said of each symbol is folded away.
+const FEW_SYMBOLS: usize = 4;
 
 /// Where a click on a trade leads.
 pub type TradeLink = fn(&Trade) -> String;
 
-pub fn html(history: &History, summary: &Summary) -> String {
-    let title = format!("RickBrain backtest of {}", summary.source);
-    page(&title, html! { (headline(history, summary)) (sections(history, summary)) })
+pub fn html(history: &History, summary: &Summary, charts: &Charts) -> String {
+    let title = format!("RickBrain backtest of {}", printable(&summary.source));
+    page(&title, html! { (headline(history, summary)) (sections(history, summary, charts)) })
 }
 
-/// A whole document, which loads nothing and runs nothing.
-pub fn page(title: &str, content: Markup) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                style { (PreEscaped(STYLE)) }
-            }
-            body { main { (content) } }
-        }
-    };
-    page.into_string()
-}
-
-fn sections(history: &History, summary: &Summary) -> Markup {
+fn sections(history: &History, summary: &Summary, charts: &Charts) -> Markup {
     let period = Period { from: summary.from, to: summary.to };
-    let link: TradeLink = |trade| format!("#position-{}", trade.position);
     html! {
         section #equity { h2 { "Equity and the firm's floors" } (equity_chart(history, summary, period)) }
         section #drawdown { h2 { "Drawdown" } (account::drawdown_chart(history, period)) }
@@ -62,25 +50,19 @@ fn sections(history: &History, summary: &Summary) -> Markup {
         }
         section #strategies {
             h2 { "By strategy and symbol" }
-            (strategies_table(summary))
+            (results_tables(summary))
         }
         section #months { h2 { "Monthly returns" } (tables::months_table(&history.months())) }
-        @for one in history.symbols.values() {
-            @let trades = history.trades().iter().filter(|trade| trade.symbol == one.symbol);
-            section.market {
-                h2 { (one.symbol) ": price" @if !one.gates.is_empty() { ", regime" } " and trades" }
-                (price_chart(&one.prices, &one.gates, trades, period, link))
-            }
-        }
+        section #markets { (markets::markets(history, summary, charts)) }
+        section #trades { h2 { "Trades" } (all_trades_table(history.trades(), None)) }
         section #tester {
             h2 { "As MetaTrader's tester counts" }
             dl { @for (label, value) in text::tester(summary) { dt { (label) } dd { (value) } } }
         }
         section #costs { h2 { "Costs" } (tables::costs_table(summary)) }
         section #funnel { h2 { "From bars to trades" } (funnel_table(&summary.funnel)) }
-        section #trades { h2 { "Trades" } (trades_table(history.trades(), None)) }
-        section #assumed {
-            h2 { "Assumed" }
+        details #assumed open[history.symbols.len() <= FEW_SYMBOLS] {
+            summary { h2 { "Assumed" } }
             dl {
                 @for (label, value) in assumptions(history, summary) {
                     dt { (label) } dd { (value) }
@@ -99,7 +81,7 @@ fn headline(history: &History, summary: &Summary) -> Markup {
     html! {
         header {
             p.muted { "RickBrain backtest, " time { (short_time(summary.from)) } " to " time { (short_time(summary.to)) " UTC" } }
-            h1 { (summary.source) }
+            h1 { (printable(&summary.source)) }
         }
         @if let Some(first) = summary.breaches.first() {
             p.banner.bad {
@@ -107,7 +89,7 @@ fn headline(history: &History, summary: &Summary) -> Markup {
                 "On " (short_time(first.at)) " " (text::breach_in_words(first))
                 ". Nothing after that would count."
             }
-        } @else if let Some(halt) = summary.halts.iter().find(|halt| halt.kind == HaltKind::Overall) {
+        } @else if let Some(halt) = summary.final_halt() {
             p.banner {
                 "Our overall loss guard ended trading on " (short_time(halt.at))
                 ". The firm's floor was not crossed."
@@ -126,7 +108,14 @@ fn headline(history: &History, summary: &Summary) -> Markup {
                 @let growth = run.profit.ratio(summary.initial_balance).to_f64();
                 (card(name, tone(run.profit), &signed_percent(growth), html! { (how) }))
             }
-            @for held in &summary.buy_and_hold {
+            @if summary.buy_and_hold.len() > FEW_SYMBOLS {
+                @let (all, symbols) = (summary.buy_and_hold.iter(), summary.buy_and_hold.len());
+                @let mean = all.map(|held| held.total_return).sum::<f64>() / symbols as f64;
+                (card("Buy and hold", "", &signed_percent(mean), html! {
+                    "the mean of " (symbols) " symbols, before costs"
+                }))
+            }
+            @for held in summary.buy_and_hold.iter().filter(|_| summary.buy_and_hold.len() <= FEW_SYMBOLS) {
                 (card(&format!("Buy and hold {}", held.symbol), "", &signed_percent(held.total_return), html! {
                     (held.first_price) " to " (held.last_price) ", before costs"
                 }))
@@ -154,7 +143,7 @@ pub fn tone(amount: Money) -> &'static str {
 }
 
 /// The points inside `period`, of a series in order of time.
-fn within<T>(points: &[T], period: Period, time: fn(&T) -> Timestamp) -> &[T] {
-    let points = &points[points.partition_point(|point| time(point) < period.from)..];
-    &points[..points.partition_point(|point| time(point) <= period.to)]
+fn within<T>(points: &[(Timestamp, T)], period: Period) -> &[(Timestamp, T)] {
+    let points = &points[points.partition_point(|point| point.0 < period.from)..];
+    &points[..points.partition_point(|point| point.0 <= period.to)]
 }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_audit::{
-    Interventions, StrategyResult, Tally, drop_in_words, exit_in_words, printable,
-};
+use rickbrain_audit::{Interventions, Summary, Tally, drop_in_words, exit_in_words, printable};
 
 pub(crate) struct ResultRow {
     pub(crate) strategy: String,
@@ -12,15 +10,22 @@ pub(crate) struct ResultRow {
     pub(crate) tally: Tally,
 }
 
-pub(crate) fn results(strategies: &[StrategyResult]) -> Vec<ResultRow> {
+pub(crate) fn results(summary: &Summary) -> Vec<ResultRow> {
     let mut rows = Vec::new();
-    for one in strategies {
+    for one in &summary.strategies {
         let row =
             |symbol: String, tally| ResultRow { strategy: one.strategy.to_string(), symbol, tally };
         if one.symbols.len() != 1 {
             rows.push(row("all".to_owned(), one.total));
         }
         rows.extend(one.symbols.iter().map(|(symbol, &tally)| row(symbol.to_string(), tally)));
+    }
+    if summary.strategies.len() > 1 {
+        rows.extend(summary.by_symbol.iter().map(|(symbol, &tally)| ResultRow {
+            strategy: "all on".to_owned(),
+            symbol: symbol.to_string(),
+            tally,
+        }));
     }
     rows
 }

@@ -48,7 +48,7 @@ fn write_summary(history: &History, summary: &Summary, out: &mut String) -> fmt:
 }
 
 fn write_strategies(summary: &Summary, out: &mut String) -> fmt::Result {
-    let rows = strategies::results(&summary.strategies);
+    let rows = strategies::results(summary);
     let width = rows.iter().map(|row| row.strategy.len() + row.symbol.len() + 1).max();
     if let Some(width) = width {
         writeln!(out, "\nBy strategy and symbol")?;
@@ -204,7 +204,7 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
         format!("{last} it at the end, {closest} at the closest")
     };
     let daily = summary.halts.iter().filter(|halt| halt.kind == HaltKind::Daily).count();
-    let halts = match summary.halts.iter().find(|halt| halt.kind == HaltKind::Overall) {
+    let halts = match summary.final_halt() {
         Some(halt) => {
             format!("{daily} daily; the overall guard ended trading at {}", minute(halt.at))
         }
@@ -224,9 +224,9 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
             format!("{} of {}; not passed", signed_money(standing.profit), money(target))
         }
     };
-    let share = standing.best_day_share.map_or("no profit yet".to_owned(), |share| {
-        format!("{} of profit", percent(share.to_f64()))
-    });
+    let share = standing
+        .best_day_share
+        .map_or("no profit".to_owned(), |share| format!("{} of profit", percent(share.to_f64())));
     let cap = standing
         .best_day_cap
         .map_or("no cap".to_owned(), |cap| format!("cap {}", percent(cap.to_f64())));

@@ -74,7 +74,7 @@ impl Sheet {
             .push(Block::Table([heads].into_iter().chain(rows.into_iter().map(R::into)).collect()));
     }
 
-    /// Self-contained, with no script.
+    /// Self-contained.
     pub fn html(&self) -> String {
         page(&self.title, self.markup())
     }
@@ -98,23 +98,26 @@ impl Block {
             Self::Warning(text) => html! { p.banner { (text) } },
             Self::Table(rows) => {
                 let is_number = |column: usize| !rows[0][column].starts_with('<');
-                html! { div.scroll { table {
-                    thead { tr { @for (column, head) in rows[0].iter().enumerate() {
-                        th.number[is_number(column)] { (head.trim_start_matches('<')) }
+                let head = |column: usize| rows[0][column].trim_start_matches('<');
+                // A phone folds each row, and so gives each cell its own head.
+                html! { div.scroll { table.sheet.folds[rows[0].len() > 2] {
+                    thead { tr { @for column in 0..rows[0].len() {
+                        th.number[is_number(column)] { (head(column)) }
                     } } }
                     tbody { @for row in &rows[1..] { tr { @for (column, cell) in row.iter().enumerate() {
-                        td.number[is_number(column)].loss[cell == FAILED || cell == DRIFTED] { (cell) }
+                        td.number[is_number(column)].loss[cell == FAILED || cell == DRIFTED]
+                            data-head=[Some(head(column)).filter(|head| !head.is_empty())] { (cell) }
                     } } } }
                 } } }
             }
             Self::Curve(points) => {
                 let line = |level: fn(&(Timestamp, f64, f64)) -> f64| {
-                    points.iter().map(|point| (point.0, 100.0 * level(point))).collect()
+                    points.iter().map(|point| (point.0, 100.0 * level(point))).collect::<Vec<_>>()
                 };
                 // Each has its own scale, or a market that went up tenfold would flatten the other.
                 html! {
-                    (curve_chart("equity", "tall", "the strategy on its test days, from 100", line(|point| point.1)))
-                    (curve_chart("price", "short", "buy and hold, from 100", line(|point| point.2)))
+                    (curve_chart("equity", "tall", "the strategy on its test days, from 100", &line(|point| point.1)))
+                    (curve_chart("price", "short", "buy and hold, from 100", &line(|point| point.2)))
                 }
             }
         }

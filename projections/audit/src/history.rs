@@ -7,11 +7,11 @@ use rickbrain_config::InForce;
 use rickbrain_events::UnreadableConfig;
 use rickbrain_events::{
     Alert, Deal, DealKind, DealReason, Event, ExecutionMode, Found, HaltKind, Money, Origin,
-    Polled, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol, Tick, Timestamp,
+    Polled, PositionOpened, Record, Role, RulesRevision, Side, Span, Standing, Started, Symbol,
+    Tick, Timestamp,
 };
 use rickbrain_events::{
-    Bar, BarClosed, BySymbol, CalendarAdded, Declared, GateEvaluated, Price, Strategy, Stretch,
-    Timeframe,
+    Bar, BarClosed, BySymbol, CalendarAdded, Declared, Price, Strategy, Stretch, Timeframe,
 };
 use serde::Serialize;
 
@@ -65,6 +65,9 @@ pub struct Halt {
     pub at: Timestamp,
     pub kind: HaltKind,
     pub equity: Money,
+    /// How many positions of ours it found open.
+    pub open_positions: usize,
+    pub lifted_at: Option<Timestamp>,
 }
 
 impl History {
@@ -82,6 +85,10 @@ impl History {
         &self.trades.closed
     }
 
+    pub fn open_positions(&self) -> impl Iterator<Item = &PositionOpened> {
+        self.trades.still_open()
+    }
+
     /// Each stream's records must come in order. How the streams interleave changes no figure.
     #[inline(always)]
     pub fn observe(&mut self, record: &Record) -> Result<(), UnreadableConfig> {
@@ -89,7 +96,9 @@ impl History {
             Event::Tick(tick) | Event::PathQuote(tick) => self.observe_quote(record, tick),
             Event::Verdict(_) => {}
             Event::Bar(_) | Event::BarClosed(_) => self.observe_bar(record),
-            Event::GateEvaluated(gate) if record.origin != Origin::Peer => self.read_gate(gate),
+            Event::GateEvaluated(gate) if record.origin != Origin::Peer => {
+                self.funnel.count_gate(gate)
+            }
             Event::ConfigLoaded(_) => return self.observe_config(record),
             _ => self.observe_other(record),
         }
@@ -106,11 +115,6 @@ impl History {
         }
         self.observe_other(record);
         Ok(())
-    }
-
-    fn read_gate(&mut self, gate: &GateEvaluated) {
-        self.funnel.count_gate(gate);
-        self.symbol(gate.symbol).read_gate(gate);
     }
 
     fn observe_bar(&mut self, record: &Record) {
@@ -275,7 +279,14 @@ impl History {
                 }
             }
             Event::Halted(halted) if matches!(halted.kind, HaltKind::Daily | HaltKind::Overall) => {
-                self.halts.push(Halt { at, kind: halted.kind, equity: halted.equity });
+                let (kind, equity) = (halted.kind, halted.equity);
+                let open_positions = self.open_positions().count();
+                self.halts.push(Halt { at, kind, equity, open_positions, lifted_at: None });
+            }
+            Event::HaltLifted(lifted) => {
+                if let Some(halt) = self.halts.iter_mut().rfind(|halt| halt.kind == lifted.kind) {
+                    halt.lifted_at.get_or_insert(at);
+                }
             }
             Event::Breached(one) => self.breaches.push(Breach::of_floor(at, one)),
             _ => {}

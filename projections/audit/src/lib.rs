@@ -3,6 +3,7 @@
 //! It imports no other projection, so what it says rests on the log alone.
 
 mod breaches;
+pub mod charts;
 mod days;
 mod decisions;
 mod drawdown;
@@ -27,7 +28,7 @@ pub use drawdown::Drawdown;
 pub use funnel::Funnel;
 pub use history::{Halt, History};
 pub use index::{Index, concerns_a_trade};
-pub use market::{GatePoint, PricePoint, SymbolHistory};
+pub use market::SymbolHistory;
 pub use search::{TraceError, explain, trace, trace_bar};
 pub use story::{Gathering, Line, Story};
 pub use strategies::{Interventions, StrategyResult, Tally};

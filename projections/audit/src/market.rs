@@ -1,9 +1,7 @@
-//! One symbol's course: its price, and what the gate made of it.
+//! One symbol's course: what prices it had, and from when it could trade.
 
 use rickbrain_config::Period;
-use rickbrain_events::{
-    Bar, BarClosed, GateEvaluated, Price, Quality, Regime, Span, Symbol, Tick, Timeframe, Timestamp,
-};
+use rickbrain_events::{Bar, BarClosed, Price, Quality, Span, Symbol, Tick, Timeframe, Timestamp};
 
 const HOUR: Span = Span::hours(1);
 /// Fourteen true ranges, and the close before them.
@@ -13,10 +11,6 @@ const ATR_BARS: u64 = 15;
 #[non_exhaustive]
 pub struct SymbolHistory {
     pub symbol: Symbol,
-    /// One an hour, without backfill.
-    pub prices: Vec<PricePoint>,
-    /// One an hour; none where a file of signals stood in for the scientist.
-    pub gates: Vec<GatePoint>,
     pub backfill_bars: u64,
     /// Bars that were not of `ok` quality, on which no trade could open.
     pub unsound_bars: u64,
@@ -37,49 +31,10 @@ pub struct SymbolHistory {
     pub(crate) bid_time: Timestamp,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct PricePoint {
-    pub end: Timestamp,
-    pub low: Price,
-    pub high: Price,
-    pub close: Price,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct GatePoint {
-    pub end: Timestamp,
-    pub regime: Regime,
-    /// The least of the period.
-    pub entropy: Option<f64>,
-    /// What entropy had to exceed for an entry.
-    pub entropy_limit: f64,
-}
-
-impl From<&Bar> for PricePoint {
-    fn from(bar: &Bar) -> Self {
-        Self { end: bar.end(), low: bar.low, high: bar.high, close: bar.close }
-    }
-}
-
-impl From<&GateEvaluated> for GatePoint {
-    fn from(gate: &GateEvaluated) -> Self {
-        let (entropy, entropy_limit) = (gate.entropy.value, gate.entropy.limit);
-        Self { end: gate.bar_end, regime: gate.regime, entropy, entropy_limit }
-    }
-}
-
-/// A period belongs to the hour of its last instant.
-fn same_hour(end: Timestamp, other_end: Timestamp) -> bool {
-    let hour = |end: Timestamp| (end - Span::from_millis(1)).floor_to(HOUR);
-    hour(end) == hour(other_end)
-}
-
 impl SymbolHistory {
     pub(crate) fn new(symbol: Symbol) -> Self {
         Self {
             symbol,
-            prices: Vec::new(),
-            gates: Vec::new(),
             backfill_bars: 0,
             unsound_bars: 0,
             coarse: None,
@@ -144,21 +99,5 @@ impl SymbolHistory {
             return;
         }
         self.unsound_bars += u64::from(closed.quality != Quality::Ok);
-        let point = PricePoint::from(&closed.bar);
-        match self.prices.last_mut().filter(|last| same_hour(last.end, point.end)) {
-            Some(hour) => {
-                let (low, high) = (point.low.min(hour.low), point.high.max(hour.high));
-                *hour = PricePoint { low, high, ..point };
-            }
-            None => self.prices.push(point),
-        }
-    }
-
-    pub(crate) fn read_gate(&mut self, gate: &GateEvaluated) {
-        let mut point = GatePoint::from(gate);
-        if let Some(hour) = self.gates.pop_if(|last| same_hour(last.end, point.end)) {
-            point.entropy = point.entropy.into_iter().chain(hour.entropy).reduce(f64::min);
-        }
-        self.gates.push(point);
     }
 }

@@ -21,7 +21,7 @@ pub struct StrategyResult {
     pub bridge: Interventions,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Tally {
     pub trades: usize,
@@ -113,6 +113,12 @@ impl Doings {
 }
 
 impl Tally {
+    pub(crate) fn by_symbol<'a>(trades: impl Iterator<Item = &'a Trade>) -> BTreeMap<Symbol, Self> {
+        let mut by_symbol = BTreeMap::<Symbol, Vec<&Trade>>::new();
+        trades.for_each(|trade| by_symbol.entry(trade.symbol).or_default().push(trade));
+        by_symbol.iter().map(|(&symbol, trades)| (symbol, Self::of(trades))).collect()
+    }
+
     fn of(trades: &[&Trade]) -> Self {
         let results: Vec<f64> = trades.iter().filter_map(|trade| trade.r_multiple).collect();
         Self {
@@ -130,10 +136,7 @@ impl History {
         let result = |(&strategy, bridge): (&Strategy, &Interventions)| {
             let own: Vec<&Trade> =
                 self.trades().iter().filter(|one| one.strategy == strategy).collect();
-            let mut by_symbol = BTreeMap::<Symbol, Vec<&Trade>>::new();
-            own.iter().for_each(|&trade| by_symbol.entry(trade.symbol).or_default().push(trade));
-            let symbols =
-                by_symbol.iter().map(|(&symbol, trades)| (symbol, Tally::of(trades))).collect();
+            let symbols = Tally::by_symbol(own.iter().copied());
             StrategyResult { strategy, total: Tally::of(&own), symbols, bridge: bridge.clone() }
         };
         self.doings.of.iter().map(result).collect()

@@ -1,11 +1,13 @@
 //! A run's results in figures. This is what `backtest --json` prints.
 
-use crate::metrics::Metrics;
+use std::collections::BTreeMap;
+
 use chrono::Datelike;
-use rickbrain_events::{ConfigHash, Money, Price, Span, Standing, Symbol, Timestamp};
+use rickbrain_events::{ConfigHash, HaltKind, Money, Price, Span, Standing, Symbol, Timestamp};
 use serde::Serialize;
 
-use crate::{Breach, Costs, Funnel, Halt, History, StrategyResult, TesterFigures, Trade};
+use crate::metrics::Metrics;
+use crate::{Breach, Costs, Funnel, Halt, History, StrategyResult, Tally, TesterFigures, Trade};
 
 /// The account is marked every day of the week.
 const DAYS_A_YEAR: f64 = 365.0;
@@ -53,6 +55,8 @@ pub struct Summary {
     pub passed_at: Option<Timestamp>,
     pub standing: Option<Standing>,
     pub strategies: Vec<StrategyResult>,
+    /// Of all strategies together, for each symbol that was traded.
+    pub by_symbol: BTreeMap<Symbol, Tally>,
     /// Bars in which the assumed order of the high and the low decided a trade.
     pub ambiguous_bars: u64,
     pub funnel: Funnel,
@@ -96,6 +100,13 @@ pub struct StepLater {
     pub step_seconds: f64,
     #[serde(flatten)]
     pub run: SecondRun,
+}
+
+impl Summary {
+    /// The overall guard's halt, if that still stands: nothing trades after it.
+    pub fn final_halt(&self) -> Option<&Halt> {
+        self.halts.iter().find(|halt| halt.kind == HaltKind::Overall && halt.lifted_at.is_none())
+    }
 }
 
 impl From<&Summary> for SecondRun {
@@ -171,6 +182,7 @@ impl History {
             closest_to_overall_floor: self.closest_to(|standing| standing.overall.floor),
             standing,
             strategies: self.strategies(),
+            by_symbol: Tally::by_symbol(self.trades().iter()),
             ambiguous_bars: self.trades.ambiguous_bars,
             funnel: self.funnel.clone(),
             config_hash: self.config.hash(),

@@ -1,4 +1,5 @@
 use rickbrain_audit::History;
+use rickbrain_audit::charts::Charts;
 use rickbrain_config::Config;
 use rickbrain_events::{Bar, Price, Span, State, Symbol, Timeframe, Timestamp, Volume};
 use rickbrain_market_data::Source;
@@ -45,7 +46,9 @@ fn run(after: Option<i64>) -> History {
 }
 
 fn html(history: &History) -> String {
-    rickbrain_report::html(history, &history.summary())
+    let page = rickbrain_report::html(history, &history.summary(), &Charts::default());
+    page.replace(&rickbrain_report::html::SCRIPT.replace('\r', ""), "")
+        .replace("<script></script>", "")
 }
 
 fn summary_text(history: &History) -> String {
@@ -56,11 +59,24 @@ fn summary_text(history: &History) -> String {
 fn a_halt_is_told_from_a_breach() {
     let (halted, breached) = (run(Some(56_100)), run(Some(50_000)));
     let (page, text) = (html(&halted), summary_text(&halted));
-    assert!(page.contains("mark halt") && !page.contains("mark breach"), "{text}");
+    assert!(page.contains("&quot;halt&quot;") && !page.contains("&quot;breach&quot;"), "{text}");
     assert!(!page.contains("The account is lost") && text.contains("Breaches        none"));
     let (page, text) = (html(&breached), summary_text(&breached));
-    assert!(page.contains("mark breach") && page.contains("The account is lost"));
+    assert!(page.contains("&quot;breach&quot;") && page.contains("The account is lost"));
     assert!(text.contains("THE ACCOUNT IS LOST") && text.contains("below at the closest"));
+}
+
+#[test]
+fn an_account_that_has_ended_is_not_said_to_go_on() {
+    let (going, lost) = (html(&run(Some(60_000))), html(&run(Some(50_000))));
+    assert!(going.contains("not passed as of 2030-01-12") && !lost.contains("not passed"));
+    assert!(lost.contains("lost on 2030-01-10"));
+}
+
+#[test]
+fn one_trade_is_not_in_the_plural() {
+    let text = summary_text(&run(Some(60_000)));
+    assert!(text.contains("1  trade\n") && text.contains("1  entry signal\n"), "{text}");
 }
 
 #[test]

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use rickbrain_audit::charts::Charts;
 use rickbrain_audit::{History, Summary, Warning, WarningCode};
-use rickbrain_events::{Role, Timestamp};
+use rickbrain_events::{Role, Span, Timestamp};
 use rickbrain_journal::Log;
 use rickbrain_replay::Backtest;
-use rickbrain_report::{html, summary_text, write_equity, write_trades};
+use rickbrain_report::{charts_for_a_report, html, summary_text, write_equity, write_trades};
 use rickbrain_research::{Period, training_flags};
 
 use crate::VERSION;
@@ -53,7 +54,9 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
     let trades = options.trades.as_deref().map(ResultFile::claim).transpose()?;
     let equity = options.equity.as_deref().map(ResultFile::claim).transpose()?;
     let report = options.report.as_deref().map(ResultFile::claim).transpose()?;
-    let (history, mut summary) = execute(backtest, options.log.as_deref())?;
+    let mut charts = charts_for_a_report(backtest.config.rules.server_zone);
+    let (history, mut summary) =
+        execute(backtest, options.log.as_deref(), report.is_some().then_some(&mut charts))?;
     for message in training_flags(&history.config, Period { from: summary.from, to: summary.to }) {
         eprintln!("warning: {message}");
         summary.warnings.push(Warning { code: WarningCode::TrainedOnTheseDays, message });
@@ -67,7 +70,7 @@ pub(crate) fn run(options: &Options, out: &mut Output) -> Outcome {
         file.write(|file| write_equity(&history, file))?;
     }
     if let Some(file) = report {
-        file.write(|file| file.write_all(html(&history, &summary).as_bytes()))?;
+        file.write(|file| file.write_all(html(&history, &summary, &charts).as_bytes()))?;
     }
     if out.json {
         return out.json_line(&summary);
@@ -117,16 +120,27 @@ pub(crate) fn require_no_run(directory: &Path) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn execute(mut backtest: Backtest, log: Option<&Path>) -> Outcome<(History, Summary)> {
+pub(crate) fn execute(
+    mut backtest: Backtest,
+    log: Option<&Path>,
+    mut charts: Option<&mut Charts>,
+) -> Outcome<(History, Summary)> {
     backtest.version = VERSION.to_owned();
     let (first, last) = period(&backtest);
     let elapsed_ms = |time: Timestamp| (time - first).millis().max(0) as u64;
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta}");
     let progress = ProgressBar::new(elapsed_ms(last)).with_style(style.map_err(Failure::run)?);
 
-    let outcome = backtest.examine(log.map(Log::on_disk), &mut |time| {
-        progress.set_message(time.max(first).to_utc().date_naive().to_string());
-        progress.set_position(elapsed_ms(time));
+    let mut next_day = Timestamp::EPOCH;
+    let outcome = backtest.examine(log.map(Log::on_disk), &mut |step| {
+        if let Some(charts) = &mut charts {
+            step.iter().for_each(|record| charts.observe(record));
+        }
+        if let Some(time) = step.first().map(|input| input.at).filter(|&time| time >= next_day) {
+            next_day = time + Span::days(1);
+            progress.set_message(time.max(first).to_utc().date_naive().to_string());
+            progress.set_position(elapsed_ms(time));
+        }
     });
     progress.finish_and_clear();
     Ok(outcome?)

@@ -9,7 +9,7 @@ use rickbrain_journal::Log;
 use rickbrain_market_data::{BACKFILL, Synthetic};
 use rickbrain_operations::verification::Verification;
 use rickbrain_replay::{Backtest, replay};
-use rickbrain_report::{html, summary_text};
+use rickbrain_report::{charts_for_a_report, html, summary_text};
 use serde_json::json;
 
 use crate::commands::{self, backtest};
@@ -59,8 +59,9 @@ pub(crate) fn run(options: Options, out: &mut Output) -> Outcome {
     run.from = Some(Synthetic::START);
     run.label =
         format!("a synthetic market (seed {}), which proves nothing about real ones", options.seed);
-    let (history, summary) = backtest::execute(run, Some(&directory))?;
-    report.write(|file| file.write_all(html(&history, &summary).as_bytes()))?;
+    let mut charts = charts_for_a_report(run.config.rules.server_zone);
+    let (history, summary) = backtest::execute(run, Some(&directory), Some(&mut charts))?;
+    report.write(|file| file.write_all(html(&history, &summary, &charts).as_bytes()))?;
 
     let log = Log::on_disk(&directory);
     let verified = Verification::of(&log)?;

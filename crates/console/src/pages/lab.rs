@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use rickbrain_audit::printable;
 use rickbrain_lab::Run;
 use rickbrain_report::figures::short_time;
+use rickbrain_report::quoted;
 use rickbrain_research::RunSummary;
 use rickbrain_research::Sheet;
 use serde::Deserialize;
@@ -29,10 +30,11 @@ pub(crate) fn lab(scene: &Scene<'_>, asked: Asked) -> Page {
     {
         Err(error) => Page::failed(TITLE, StatusCode::NOT_FOUND, error),
         Ok((id, sheet)) => {
+            let log = scene.log.storage().describe("");
             let body = html! {
                 section #report { (sheet.markup()) }
                 p.muted {
-                    code { "rickbrain lab runs show " (id.short()) }
+                    code { "rickbrain lab runs show " (id.short()) " --log " (printable(&quoted(log.as_ref()))) }
                     " also says how it stands with the evidence gate today."
                 }
             };

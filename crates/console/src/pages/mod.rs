@@ -21,6 +21,7 @@ pub(crate) use alerts::alerts;
 pub(crate) use day::day;
 pub(crate) use frame::sign_in;
 pub(crate) use lab::lab;
+pub(crate) use market::chart;
 pub(crate) use overview::overview;
 pub(crate) use trace::trace;
 pub(crate) use trades::trades;

@@ -1,30 +1,26 @@
 //! Fewer points, the same picture.
 
-/// Grid units. At any usual width, a column is about two pixels.
-const COLUMN: i32 = 4;
-
-/// Of each column of points, ordered by x, keeps the lowest, the highest and the last. So a line
-/// has a bounded size, and no spike is lost however long the series.
-pub(super) fn keeping_extremes(points: impl Iterator<Item = (i32, i32)>) -> Vec<(i32, i32)> {
-    let points: Vec<_> = points.collect();
-    let mut kept: Vec<(i32, i32)> = points.first().copied().into_iter().collect();
-    for column in points.chunk_by(|a, b| a.0 / COLUMN == b.0 / COLUMN) {
-        let height = |&index: &usize| column[index].1;
-        let (lowest, highest) =
-            ((0..column.len()).min_by_key(height), (0..column.len()).max_by_key(height));
-        let mut chosen = [lowest, highest, Some(column.len() - 1)];
-        chosen.sort_unstable();
-        for point in chosen.into_iter().flatten().map(|index| column[index]) {
-            if let [.., before, last] = kept[..]
-                && before.1 == last.1
-                && last.1 == point.1
-            {
-                kept.pop();
-            }
-            if kept.last() != Some(&point) {
-                kept.push(point);
-            }
+/// At most about `most` of the points, in order: of each run of them the lowest, the highest and
+/// the last. So no spike is lost, and each point that is left is a true one.
+pub(crate) fn keeping_extremes<T: Copy>(
+    points: &[T],
+    most: usize,
+    low_and_high: impl Fn(&T) -> (f64, f64),
+) -> Vec<T> {
+    let [first, rest @ ..] = points else { return Vec::new() };
+    if points.len() <= most {
+        return points.to_vec();
+    }
+    let mut kept = vec![*first];
+    for run in rest.chunks((3 * rest.len()).div_ceil(most)) {
+        let (mut lowest, mut highest) = ((0, f64::INFINITY), (0, f64::NEG_INFINITY));
+        for (index, (low, high)) in run.iter().map(&low_and_high).enumerate() {
+            lowest = if low < lowest.1 { (index, low) } else { lowest };
+            highest = if high > highest.1 { (index, high) } else { highest };
         }
+        let mut chosen = [lowest.0, highest.0, run.len() - 1];
+        chosen.sort_unstable();
+        kept.extend(chosen.chunk_by(|a, b| a == b).map(|same| run[same[0]]));
     }
     kept
 }
@@ -34,20 +30,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_series_shrinks_and_keeps_its_spikes() {
+    fn a_long_series_shrinks_and_keeps_its_spikes_and_ends() {
         let height = |index| match index {
             123_456 => 0,
             123_457 => 2_000,
             _ => 900 + index * 37 % 200,
         };
-        let kept = keeping_extremes((0..500_000).map(|index| (index / 250, height(index))));
+        let points: Vec<(i32, i32)> = (0..500_000).map(|index| (index, height(index))).collect();
+        let kept = keeping_extremes(&points, 1_500, |one| (one.1.into(), one.1.into()));
         assert!(kept.len() <= 1_501, "{}", kept.len());
-        assert!(kept.contains(&(493, 0)) && kept.contains(&(493, 2_000)));
-        assert!(kept.is_sorted_by_key(|point| point.0));
-    }
-
-    #[test]
-    fn a_level_line_is_its_two_ends() {
-        assert_eq!(keeping_extremes((0..=2_000).map(|x| (x, 7))), [(0, 7), (2_000, 7)]);
+        assert!(kept.contains(&(123_456, 0)) && kept.contains(&(123_457, 2_000)));
+        assert_eq!((kept.first(), kept.last()), (points.first(), points.last()));
+        assert!(kept.is_sorted_by(|a, b| a.0 < b.0));
     }
 }

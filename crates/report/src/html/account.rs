@@ -2,90 +2,79 @@
 
 use maud::Markup;
 use rickbrain_audit::{History, Summary};
-use rickbrain_events::{Money, Standing};
+use rickbrain_events::{Money, Standing, Timestamp};
+use serde_json::json;
 
+use super::standing::halt_in_words;
 use super::within;
-use crate::Period;
-use crate::chart::{Chart, Key, Mark, Point, Scale, Shape};
-use crate::figures::{money, short_time};
+use crate::chart::thin::keeping_extremes;
+use crate::chart::{Figure, Point, Shape, line, seconds};
+use crate::{Period, breach_in_words};
+
+const POINTS_MAX: usize = 3_000;
 
 type Level = fn(&Standing) -> Money;
 
-const LEVELS: [(&str, &str, Level); 4] = [
-    ("daily kill", "daily kill level", |standing| standing.daily.kill),
-    ("daily", "daily floor", |standing| standing.daily.floor),
-    ("overall kill", "overall kill level", |standing| standing.overall.kill),
-    ("overall", "overall floor", |standing| standing.overall.floor),
+const LEVELS: [(&str, &str, Shape, Level); 7] = [
+    ("equity", "equity", Shape::Line, |standing| standing.equity),
+    ("its low since the point before", "lows", Shape::Line, |standing| standing.lowest_equity),
+    ("balance", "balance", Shape::Unseen, |standing| standing.balance),
+    ("daily kill level", "daily kill", Shape::Steps, |standing| standing.daily.kill),
+    ("daily floor", "daily", Shape::Steps, |standing| standing.daily.floor),
+    ("overall kill level", "overall kill", Shape::Steps, |standing| standing.overall.kill),
+    ("overall floor", "overall", Shape::Steps, |standing| standing.overall.floor),
 ];
 
 pub fn equity_chart(history: &History, summary: &Summary, period: Period) -> Markup {
     // A standing holds until the next, so the one before the period is its first.
     let earlier = history.standings.partition_point(|&(time, _)| time <= period.from);
     let from = history.standings[..earlier].last().map_or(period.from, |&(time, _)| time);
-    let standings = within(&history.standings, Period { from, ..period }, |&(time, _)| time);
-    let end = standings.last().map(|&(_, standing)| (period.to, standing));
-    let series = |level: Level| {
-        let all = standings.iter().copied().chain(end);
-        all.map(move |(time, standing)| (time, level(&standing).to_f64()))
-    };
-    let reach = standings.iter().flat_map(|(_, one)| {
-        [one.equity, one.lowest_equity, one.daily.floor, one.overall.floor].map(Money::to_f64)
+    let standings = within(&history.standings, Period { from, ..period });
+    let mut standings = keeping_extremes(standings, POINTS_MAX, |(_, one)| {
+        (one.lowest_equity.to_f64(), one.equity.to_f64())
     });
-    let mut chart = Chart::new(period, Scale::of(reach, ""));
-    let mut legend = vec![(Key::Line, "equity", "equity, with its lows")];
-    for (class, name, level) in LEVELS {
-        chart.steps(class, series(level));
-        legend.push((Key::Line, class, name));
+    // The caller's may be newer than the log's last.
+    if let Some(now) = summary.standing.filter(|_| period.contains(summary.to))
+        && standings.last().is_some_and(|&(time, _)| time < summary.to)
+    {
+        let is_new = standings.last().is_some_and(|(_, last)| *last != now);
+        let lowest_equity = if is_new { now.lowest_equity } else { now.equity };
+        standings.push((summary.to, Standing { lowest_equity, ..now }));
     }
-    let lows = series(|standing| standing.lowest_equity).take(standings.len());
-    let mut equity = series(|standing| standing.equity);
-    let mut points: Vec<_> = lows.zip(&mut equity).flat_map(<[_; 2]>::from).collect();
-    points.extend(equity);
-    chart.line("equity", points);
+    let points = |level: Level| -> Vec<Point> {
+        standings.iter().map(|(time, standing)| (*time, level(standing).to_f64())).collect()
+    };
+    let lines = LEVELS.map(|(name, class, shape, level)| line(name, class, shape, &points(level)));
 
-    for halt in summary.halts.iter().filter(|halt| period.contains(halt.at)) {
-        let (time, equity) = (short_time(halt.at), money(halt.equity));
-        chart.mark(Mark {
-            at: (halt.at, halt.equity.to_f64()),
-            shape: Shape::Diamond,
-            class: "halt",
-            title: format!("{time}: halted by {} at {equity}", halt.kind),
-            link: None,
-        });
-    }
-    for breach in summary.breaches.iter().filter(|breach| period.contains(breach.at)) {
-        chart.mark(Mark {
-            at: (breach.at, breach.equity.to_f64()),
-            shape: Shape::Cross,
-            class: "breach",
-            title: format!("{}: BREACH, {}", short_time(breach.at), crate::breach_in_words(breach)),
-            link: None,
-        });
-    }
-    if !summary.halts.is_empty() {
-        legend.push((Key::Mark(Shape::Diamond), "halt", "halt: our guard fired"));
-    }
-    if !summary.breaches.is_empty() {
-        legend.push((Key::Mark(Shape::Cross), "breach", "breach: a rule of the firm's was broken"));
-    }
-    chart.draw("Equity against the firm's floors", "tall", &legend)
+    let halts = summary.halts.iter().map(|one| (one.at, one.equity, "halt", halt_in_words(one)));
+    let breaches =
+        summary.breaches.iter().map(|one| (one.at, one.equity, "breach", breach_in_words(one)));
+    let mark = |(time, equity, class, words): (Timestamp, Money, &str, String)| json!({ "time": seconds(time), "value": equity.to_f64(), "class": class, "words": rickbrain_audit::printable(&words) });
+    let marks: Vec<_> =
+        halts.chain(breaches).filter(|one| period.contains(one.0)).map(mark).collect();
+
+    let outline = &points(|standing| standing.equity);
+    Figure { id: "equity-chart", name: "Equity", size: "tall", period, outline }
+        .of(json!({ "lines": lines, "marks": marks }))
+}
+
+fn thinned(points: &[Point]) -> Vec<Point> {
+    keeping_extremes(points, POINTS_MAX, |point| (point.1, point.1))
 }
 
 /// One line, in order of time. `class` and `size` are the style sheet's.
-pub fn curve_chart(class: &'static str, size: &str, name: &str, points: Vec<Point>) -> Markup {
+pub fn curve_chart(class: &str, size: &str, name: &str, points: &[Point]) -> Markup {
     let time = |point: Option<&Point>| point.map(|&(time, _)| time).unwrap_or_default();
     let period = Period { from: time(points.first()), to: time(points.last()) };
-    let mut chart = Chart::new(period, Scale::of(points.iter().map(|&(_, value)| value), ""));
-    chart.line(class, points);
-    chart.draw(name, size, &[(Key::Line, class, name)])
+    let outline = &thinned(points);
+    Figure { id: &format!("{class}-curve"), name, size, period, outline }
+        .of(json!({ "lines": [line(name, class, Shape::Line, outline)] }))
 }
 
 pub(super) fn drawdown_chart(history: &History, period: Period) -> Markup {
     let depths: Vec<_> = history.drawdowns().map(|(time, depth)| (time, depth * 100.0)).collect();
-    let scale = Scale::of(depths.iter().map(|&(_, depth)| depth).chain([0.0, -1.0]), "%");
-    let mut chart = Chart::new(period, scale);
-    let end = depths.last().map(|&(_, depth)| (period.to, depth));
-    let outline = [(period.from, 0.0)].into_iter().chain(depths).chain(end);
-    chart.line("drawdown", outline.chain([(period.to, 0.0)]));
-    chart.draw("Drawdown", "short", &[(Key::Line, "drawdown", "below the highest equity so far")])
+    let outline = &thinned(&depths);
+    let depth = line("below the highest equity so far", "drawdown", Shape::Area, outline);
+    Figure { id: "drawdown-chart", name: "Drawdown in percent", size: "short", period, outline }
+        .of(json!({ "lines": [depth], "unit": "%" }))
 }

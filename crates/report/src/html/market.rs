@@ -1,128 +1,142 @@
-//! Charts of one symbol.
+//! The chart of one symbol: candles, notes and positions.
 
-use std::cmp::Reverse;
+mod notes;
+mod positions;
 
-use maud::Markup;
-use rickbrain_audit::{GatePoint, PricePoint, Trade, exit_in_words};
-use rickbrain_events::{Price, Regime, Side, Span};
+use maud::{Markup, html};
+use rickbrain_audit::History;
+use rickbrain_audit::charts::{Candle, Charts, SymbolChart, last_of_each};
+use rickbrain_events::{Price, Strategy, Symbol, Timeframe, Timestamp, Zone};
+use serde_json::{Value, json};
 
-use super::{TradeLink, tone, within};
+use super::TradeLink;
 use crate::Period;
-use crate::chart::{Chart, Key, Mark, Scale, Shape};
-use crate::figures::{short_time, signed_money};
+use crate::chart::detail::{self, Detail};
+use crate::chart::{Figure, packed, seconds};
+use positions::Position;
 
-/// More would cover the line.
-const MARKED_TRADES_MAX: usize = 300;
-/// The strip of regimes has this many cells at most.
-const STRIP_CELLS: i64 = 400;
-const REGIMES: [(Regime, &str, &str); 3] = [
-    (Regime::Bull, "regime bull", "bull"),
-    (Regime::Neutral, "regime neutral", "neutral"),
-    (Regime::Bear, "regime bear", "bear"),
-];
+const DECIMALS_MAX: u32 = 8;
 
-pub fn price_chart<'a>(
-    prices: &[PricePoint],
-    gates: &[GatePoint],
-    trades: impl Iterator<Item = &'a Trade>,
-    period: Period,
-    link: TradeLink,
-) -> Markup {
-    let prices = within(prices, period, |point| point.end);
-    let path = |price: fn(&PricePoint) -> Price| -> Vec<_> {
-        prices.iter().map(|point| (point.end, price(point).to_f64())).collect()
-    };
-    let range = [path(|point| point.low), path(|point| point.high)];
-    let scale = Scale::of(range.iter().flatten().map(|&(_, price)| price), "");
-    let mut chart = Chart::new(period, scale);
-    chart.band("range", range);
-    chart.line("price", path(|point| point.close));
-    let name = if scale.is_logarithmic() { "bid, on a log scale" } else { "bid" };
-    let mut legend = vec![(Key::Line, "price", name)];
-
-    let spans = regime_spans(within(gates, period, |point| point.end), period);
-    for (regime, class, name) in REGIMES.into_iter().filter(|_| !spans.is_empty()) {
-        chart.strip(class, spans.iter().filter(|span| span.0 == regime).map(|span| span.1));
-        legend.push((Key::Fill, class, name));
-    }
-
-    let mut trades: Vec<_> = trades
-        .filter(|trade| period.contains(trade.opened_at) || period.contains(trade.closed_at))
-        .collect();
-    let entries = if trades.len() > MARKED_TRADES_MAX {
-        trades.sort_by_key(|trade| Reverse(trade.net_profit.abs()));
-        trades.truncate(MARKED_TRADES_MAX);
-        format!("entry (the {MARKED_TRADES_MAX} largest results only)")
-    } else {
-        "entry".to_owned()
-    };
-    let marks = trades.iter().flat_map(|trade| marks(trade, link));
-    marks.filter(|mark| period.contains(mark.at.0)).for_each(|mark| chart.mark(mark));
-    if !trades.is_empty() {
-        legend.push((Key::Mark(Shape::Up), "entry", entries.as_str()));
-        let has_shorts = trades.iter().any(|trade| trade.side == Side::Short);
-        legend.extend(has_shorts.then_some((Key::Mark(Shape::Down), "entry", "short entry")));
-        legend.extend([
-            (Key::Mark(Shape::Dot), "gain", "exit with a gain"),
-            (Key::Mark(Shape::Dot), "loss", "exit with a loss"),
-        ]);
-    }
-    chart.draw("Price, regime and trades", "tall", &legend)
+/// What a chart shows, and how much it may carry.
+#[derive(Clone, Copy)]
+pub struct Framing<'a> {
+    pub period: Period,
+    pub focus: Focus,
+    /// Notes count against it too.
+    pub candles_max: usize,
+    /// An instant to mark.
+    pub present: Option<Timestamp>,
+    pub link: Option<TradeLink>,
+    /// A page with this chart, to which the script adds `&focus_from=` and `&focus_to=` in seconds.
+    pub finer_at: Option<&'a str>,
 }
 
-fn marks(trade: &Trade, link: TradeLink) -> [Mark<'static>; 2] {
-    let Trade { opened_at, closed_at, volume, entry_price, exit_price, net_profit, .. } = *trade;
-    let (reason, result) = (exit_in_words(trade.exit_reason), signed_money(net_profit));
-    let (shape, verb) = match trade.side {
-        Side::Long => (Shape::Up, "bought"),
-        Side::Short => (Shape::Down, "sold"),
+/// Where the finer candles go, if there is no room for them throughout.
+#[derive(Clone, Copy)]
+pub enum Focus {
+    Nowhere,
+    OnTrades,
+    On(Period),
+}
+
+pub fn price_chart(history: &History, charts: &Charts, symbol: Symbol, framing: Framing) -> Markup {
+    let Framing { period, present, .. } = framing;
+    let chart = charts.of(symbol).filter(|one| !detail::within(&one.candles, period).is_empty());
+    let Some(chart) = chart else { return html! { p.muted { "No bar closed in this period." } } };
+    let mut held = positions::of(history, charts, symbol);
+    let timeframe = own_timeframe(history, chart, &held);
+    held.retain(|one| one.span().overlaps(period));
+    let all_held = held.len();
+    positions::keep_the_foremost(&mut held, framing);
+    let focus = match framing.focus {
+        Focus::Nowhere => Vec::new(),
+        Focus::OnTrades => held.iter().map(Position::span).collect(),
+        Focus::On(period) => vec![period],
     };
-    [
-        Mark {
-            at: (opened_at, entry_price.to_f64()),
-            shape,
-            class: "entry",
-            title: format!("{}: {verb} {volume} at {entry_price}", short_time(opened_at)),
-            link: Some(link(trade)),
-        },
-        Mark {
-            at: (closed_at, exit_price.to_f64()),
-            shape: Shape::Dot,
-            class: tone(net_profit),
-            title: format!("{}: {result}, by {reason} at {exit_price}", short_time(closed_at)),
-            link: Some(link(trade)),
-        },
-    ]
+    let server = history.config.rules.server_zone;
+    let candles_max = notes::room_for_candles(chart, period, framing.candles_max);
+    let candles =
+        Detail { period, focus: &focus, timeframe, candles_max, server }.choose(&chart.candles);
+    let is_whole = candles == detail::within(&chart.candles, period) && held.len() == all_held;
+    let stated = history.config.spec(symbol).map(|spec| spec.digits as u32);
+    let digits = digits(&candles).max(stated.unwrap_or(0)).min(DECIMALS_MAX);
+
+    let outline: Vec<_> = candles.iter().map(|one| (one.end(), one.close.to_f64())).collect();
+    let (id, name) = (format!("price-{symbol}"), format!("{symbol}, bid"));
+    Figure { id: &id, name: &name, size: "tall", period, outline: &outline }.of(json!({
+        "digits": digits,
+        "minutes": timeframe.0,
+        "candles": packed_candles(&candles, digits),
+        "offsets": offsets(&candles, server),
+        "lines": notes::lines(history, chart, &candles),
+        "texts": notes::texts(chart, &candles),
+        "has_more_notes": chart.notes.has_more_names,
+        "regimes": regimes(chart, &candles),
+        "positions": positions::data(&held, framing),
+        "positions_left_out": all_held - held.len(),
+        "present": present.map(seconds),
+        "finer_at": framing.finer_at.filter(|_| !is_whole),
+    }))
 }
 
-/// Each cell of the strip shows the regime that held for most of it.
-fn regime_spans(gates: &[GatePoint], period: Period) -> Vec<(Regime, Period)> {
-    let cell_ms = ((period.to - period.from).millis() / STRIP_CELLS).max(1);
-    let cell = |point: &GatePoint| (point.end - period.from).millis() / cell_ms;
-    let mut spans: Vec<(Regime, Period)> = Vec::new();
-    for points in gates.chunk_by(|a, b| cell(a) == cell(b)) {
-        let share = |regime: &Regime| points.iter().filter(|one| one.regime == *regime).count();
-        let regime = REGIMES.map(|one| one.0).into_iter().max_by_key(share);
-        let (regime, to) = (regime.unwrap_or(Regime::Neutral), points[points.len() - 1].end);
-        // The first cell reaches back by the hour that its point stands for.
-        let from = spans.last().map_or(points[0].end - Span::hours(1), |last| last.1.to);
-        match spans.last_mut().filter(|last| last.0 == regime) {
-            Some(last) => last.1.to = to,
-            None => spans.push((regime, Period { from, to })),
-        }
-    }
-    spans
+/// What a program has declared. All else decides on M5 bars.
+fn timeframe_of(history: &History, strategy: Strategy) -> Timeframe {
+    let need = history.declared.get(&strategy).and_then(|declared| declared.charts.first());
+    need.map_or(Timeframe::M5, |need| need.timeframe)
 }
 
-pub fn entropy_chart(gates: &[GatePoint], period: Period) -> Markup {
-    let gates = within(gates, period, |point| point.end);
-    let entropy = || gates.iter().filter_map(|point| Some((point.end, point.entropy?)));
-    let limit = || gates.iter().map(|point| (point.end, point.entropy_limit));
-    let scale = Scale::of(entropy().chain(limit()).map(|(_, value)| value).chain([1.0]), "");
-    let mut chart = Chart::new(period, scale);
-    chart.line("entropy", entropy());
-    chart.steps("daily kill", limit());
-    let legend =
-        [(Key::Line, "entropy", "entropy"), (Key::Line, "daily kill", "least for an entry")];
-    chart.draw("Entropy", "short", &legend)
+/// The shortest among the strategies that did anything here, or else among all.
+fn own_timeframe(history: &History, chart: &SymbolChart, held: &[Position]) -> Timeframe {
+    let of = |strategy| timeframe_of(history, strategy);
+    let noting = chart.notes.named.iter().map(|note| note.strategy);
+    let active = held.iter().map(|one| one.course.opened.strategy).chain(noting).map(of);
+    let scientist = (!chart.regimes.is_empty()).then_some(Timeframe::M5);
+    let any = || history.declared.keys().copied().map(of).min();
+    active.min().or(scientist).or_else(any).unwrap_or(Timeframe::M5)
+}
+
+fn unit(digits: u32) -> i64 {
+    Price::new(1, digits).raw()
+}
+
+/// The fewest decimals that lose nothing.
+fn digits(candles: &[Candle]) -> u32 {
+    let prices = candles.iter().flat_map(|one| [one.open, one.high, one.low, one.close]);
+    prices.fold(0, |digits, price| {
+        (digits..DECIMALS_MAX).find(|&more| price.raw() % unit(more) == 0).unwrap_or(DECIMALS_MAX)
+    })
+}
+
+/// Six numbers for each, all small: the seconds since the last one ended, the change of its
+/// minutes, its open from the last close, and its high, low and close from its open.
+fn packed_candles(candles: &[Candle], digits: u32) -> String {
+    let (mut ended, mut minutes, mut closed) = (0, 0, Price::ZERO);
+    packed::numbers(candles.iter().flat_map(|one| {
+        let [open, high, low, close] =
+            [one.open - closed, one.high - one.open, one.open - one.low, one.close - one.open]
+                .map(|change| change.raw() / unit(digits));
+        let (pause, longer) = (seconds(one.start) - ended, i64::from(one.timeframe.0) - minutes);
+        (ended, minutes, closed) = (seconds(one.end()), one.timeframe.0.into(), one.close);
+        [pause, longer, open, high, low, close]
+    }))
+}
+
+/// From when the server's clock is how many seconds ahead, so that the script can merge by it.
+fn offsets(candles: &[Candle], server: Zone) -> Vec<[i64; 2]> {
+    let offset = |one: &Candle| [seconds(one.start), server.offset(one.start).millis() / 1_000];
+    let mut offsets: Vec<_> = candles.iter().map(offset).collect();
+    offsets.dedup_by_key(|one| one[1]);
+    offsets
+}
+
+fn regimes(chart: &SymbolChart, candles: &[Candle]) -> Vec<Value> {
+    let changes = last_of_each(held_during(&chart.regimes, candles), candles);
+    changes.map(|(time, regime)| json!([seconds(*time), regime.to_string()])).collect()
+}
+
+/// Of values that hold until their next.
+fn held_during<'a, T>(changes: &'a [(Timestamp, T)], candles: &[Candle]) -> &'a [(Timestamp, T)] {
+    let Some((first, last)) = candles.first().zip(candles.last()) else { return &[] };
+    let until = |time| changes.partition_point(|one| one.0 <= time);
+    &changes[until(first.start).saturating_sub(1)..until(last.end())]
 }

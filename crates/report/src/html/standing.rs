@@ -1,8 +1,8 @@
 //! Where the account stands with the firm.
 
 use maud::{Markup, html};
-use rickbrain_audit::Summary;
-use rickbrain_events::{LossLimit, Money, Standing};
+use rickbrain_audit::{Halt, Summary};
+use rickbrain_events::{HaltKind, LossLimit, Money, Standing, counted};
 
 use crate::figures::{distance, money, percent, short_time, signed_money};
 
@@ -16,12 +16,6 @@ pub fn standing_cards(summary: &Summary) -> Markup {
         return html! { p.muted { "The broker has not yet reported an account." } };
     };
     let Standing { equity, days_traded, days_required, .. } = standing;
-    let outcome = match (summary.breaches.first(), summary.passed_at) {
-        (_, Some(at)) => format!("passed on {}", short_time(at)),
-        (Some(breach), None) => format!("lost on {}", short_time(breach.at)),
-        (None, None) if standing.profit_target.is_some() => "not passed yet".to_owned(),
-        (None, None) => "in good standing".to_owned(),
-    };
     let share = standing.best_day_share.map_or("n/a".to_owned(), |share| percent(share.to_f64()));
     let over_cap = standing.best_day_share.zip(standing.best_day_cap).is_some_and(|(a, b)| a > b);
     html! {
@@ -29,16 +23,43 @@ pub fn standing_cards(summary: &Summary) -> Markup {
             (floor("Daily floor", equity, standing.daily, summary.closest_to_daily_floor))
             (floor("Overall floor", equity, standing.overall, summary.closest_to_overall_floor))
             (target(&standing))
-            (card("Phase", "", &standing.phase.to_string(), html! { (outcome) }))
+            (card("Phase", "", &standing.phase.to_string(), html! { (outcome(summary, &standing)) }))
             (card("Days traded", "", &days_traded.to_string(), html! { (days_required) " required" }))
             (card("Best day's share", if over_cap { "loss" } else { "" }, &share, html! {
-                @if standing.best_day_share.is_none() { "no profit yet; " }
+                @if standing.best_day_share.is_none() { "no profit; " }
                 @match standing.best_day_cap {
                     Some(cap) => { "the cap is " (percent(cap.to_f64())) }
                     None => "no cap",
                 }
             }))
         }
+    }
+}
+
+fn outcome(summary: &Summary, standing: &Standing) -> String {
+    let lost = summary.breaches.first().map(|breach| format!("lost on {}", short_time(breach.at)));
+    let halted = summary.final_halt().map(|halt| short_time(halt.at));
+    let ended = lost.or(halted.map(|at| format!("ended by our overall guard on {at}")));
+    match (summary.passed_at.map(short_time), ended) {
+        (Some(at), Some(ended)) => format!("passed on {at}, then {ended}"),
+        (Some(at), None) => format!("passed on {at}"),
+        (None, Some(ended)) => ended,
+        (None, None) if standing.profit_target.is_some() => {
+            format!("not passed as of {}", short_time(summary.to))
+        }
+        (None, None) => "in good standing".to_owned(),
+    }
+}
+
+/// What the guard did, as part of a sentence.
+pub(super) fn halt_in_words(halt: &Halt) -> String {
+    let did = match halt.kind {
+        HaltKind::Daily => "our daily guard stopped trading for the day",
+        _ => "our overall guard ended trading",
+    };
+    match halt.open_positions {
+        0 => format!("{did}, with no position open"),
+        open => format!("{did}, with {} to close", counted(open, "position")),
     }
 }
 

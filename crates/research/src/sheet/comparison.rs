@@ -69,7 +69,11 @@ impl RunSummary for Run {
             }
             Ok(Report::Ablate(found)) => {
                 let earning = found.parts.iter().filter(|part| part.sign() > 0).count();
-                format!("{earning} of {} parts earn", found.parts.len())
+                let verb = if earning == 1 { "earns" } else { "earn" };
+                format!(
+                    "{earning} of {} {verb}",
+                    rickbrain_events::counted(found.parts.len(), "part")
+                )
             }
             Ok(Report::Train(trained)) => {
                 format!("{} model {}", trained.model.kind(), trained.digest.short())

@@ -1,6 +1,7 @@
 //! A whole run's figures must add up, and agree with its records.
 
-use rickbrain_events::{Event, Money, Origin, Role};
+use rickbrain_audit::charts::{Charts, merged};
+use rickbrain_events::{Event, Money, Origin, Role, Timeframe, Zone};
 
 use crate::audit::{RUN, history_of};
 
@@ -59,6 +60,35 @@ fn the_order_in_which_streams_are_read_changes_nothing() {
     let of = |role| RUN.records.iter().filter(move |record| record.id.stream.role() == role);
     let apart = history_of(of(Role::Brain).chain(of(Role::Muscle)));
     assert_eq!(apart.summary(), RUN.history.summary());
-    assert_eq!(apart.symbols[0].gates.len(), RUN.history.symbols[0].gates.len());
-    assert_eq!(apart.symbols[0].prices.len(), 40 * 24);
+}
+
+fn charted(mut charts: Charts) -> Charts {
+    RUN.records.iter().for_each(|record| charts.observe(record));
+    charts
+}
+
+#[test]
+fn charts_hold_each_bar_and_the_course_of_each_trade() {
+    let charts = charted(Charts::default());
+    let chart = charts.of(RUN.history.symbols[0].symbol).unwrap();
+    assert_eq!(chart.candles.len(), 40 * 288);
+    assert!(!chart.entropy.is_empty() && !chart.regimes.is_empty());
+    let mut moves = 0;
+    for trade in RUN.history.trades() {
+        let course = charts.course(trade.position, trade.opened_at).unwrap();
+        assert_eq!(course.levels[0].stop, trade.initial_stop);
+        assert_eq!(course.exits.last().map(|exit| exit.1), Some(trade.exit_price));
+        moves += course.levels.len() - 1;
+    }
+    assert!(moves > 0);
+}
+
+#[test]
+fn charts_that_run_out_of_room_merge_their_candles_and_lose_no_price() {
+    let symbol = RUN.history.symbols[0].symbol;
+    let [whole, bounded] = [Charts::default(), Charts::holding_at_most(1_000, Zone::UTC)]
+        .map(|charts| charted(charts).of(symbol).unwrap().candles.clone());
+    assert!(bounded.len() <= 1_000);
+    let days = |candles| merged(candles, Timeframe::D1, Zone::UTC).collect::<Vec<_>>();
+    assert_eq!(days(&bounded), days(&whole));
 }
