@@ -50,6 +50,7 @@ pub(crate) fn router(console: Console, model: Arc<RwLock<Model>>) -> Router {
         .route("/trades", page(pages::trades))
         .route("/trace", page(pages::trace))
         .route("/day", page(pages::day))
+        .route("/chart", page(pages::chart))
         .route("/alerts", page(pages::alerts))
         .route("/lab", page(pages::lab))
         .fallback(async || plain(StatusCode::NOT_FOUND, "There is no such page."))
