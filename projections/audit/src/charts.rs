@@ -66,6 +66,14 @@ pub struct Levels {
     pub target: Option<Price>,
 }
 
+impl SymbolChart {
+    /// A file's long bar may end after the server's day does, but is merged by where it starts.
+    fn date_of_note(&self, bar_end: Timestamp) -> Timestamp {
+        let own = self.candles.last().filter(|last| last.start < bar_end && bar_end <= last.end());
+        own.map_or(bar_end, |own| bar_end.min(own.start + Timeframe::M5.span()))
+    }
+}
+
 impl Charts {
     /// Keeps no entropy, and merges candles into longer ones whenever it holds more than this many.
     pub fn holding_at_most(held_max: usize, server: Zone) -> Self {
@@ -145,7 +153,9 @@ impl Charts {
                 let asked = asked.filter(|(id, _)| *id == answer.consulted);
                 let time = asked.map_or(record.at, |&(_, time)| time);
                 for (symbol, json) in &answer.notes {
-                    self.held += self.symbol(*symbol).notes.take(answer.strategy, time, json);
+                    let chart = self.symbol(*symbol);
+                    let time = chart.date_of_note(time);
+                    self.held += chart.notes.take(answer.strategy, time, json);
                 }
             }
             _ => {}

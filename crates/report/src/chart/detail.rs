@@ -5,8 +5,8 @@ use rickbrain_events::{Timeframe, Timestamp, Zone};
 
 use super::Period;
 
-/// How many of the finer candles lie on each side of what is in focus.
-const MARGIN: i64 = 36;
+/// How many of the finer candles lie on each side of what is in focus: the first that fits.
+const MARGINS: [i64; 2] = [36, 12];
 
 pub(crate) struct Detail<'a> {
     pub(crate) period: Period,
@@ -45,8 +45,13 @@ impl Detail<'_> {
         // The first may begin before the period, and would be false without that part.
         let parts = starting_before(starting_from(all, long[0].start), self.period.to);
         long[0] = merged(parts, timeframe, self.server).next().unwrap_or(long[0]);
-        let mut finer = TIMEFRAMES.into_iter().filter(|&one| one < timeframe);
-        finer.find_map(|finer| self.refined(&long, parts, finer)).unwrap_or(long)
+        if self.focus.is_empty() {
+            return long;
+        }
+        let finest = parts.iter().map(|one| one.timeframe).min().unwrap_or(timeframe);
+        let finer = TIMEFRAMES.into_iter().filter(|one| (finest..timeframe).contains(one));
+        let mut ways = finer.flat_map(|finer| MARGINS.map(|margin| (finer, margin)));
+        ways.find_map(|way| self.refined(&long, parts, way)).unwrap_or(long)
     }
 
     /// Half of the room, or more if that gives the strategy's own timeframe.
@@ -60,8 +65,13 @@ impl Detail<'_> {
         fitting.unwrap_or_else(|| (longest, merged(candles, longest, self.server).collect()))
     }
 
-    fn refined(&self, long: &[Candle], parts: &[Candle], finer: Timeframe) -> Option<Vec<Candle>> {
-        let margin = finer.span().times(MARGIN);
+    fn refined(
+        &self,
+        long: &[Candle],
+        parts: &[Candle],
+        (finer, margin): (Timeframe, i64),
+    ) -> Option<Vec<Candle>> {
+        let margin = finer.span().times(margin);
         let (mut focus, mut focus_ends) = (self.focus.iter().peekable(), Timestamp::EPOCH);
         let mut chosen = Vec::new();
         for (index, candle) in long.iter().enumerate() {

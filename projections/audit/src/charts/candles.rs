@@ -73,7 +73,7 @@ pub fn merged(
     })
 }
 
-/// Of points that are dated as bars end, the last of each candle.
+/// For each candle, the last point that is dated after its start and by the start of the next.
 pub fn last_of_each<'a, T>(
     mut points: &'a [(Timestamp, T)],
     candles: &'a [Candle],

@@ -16,7 +16,7 @@ pub struct Notes {
     pub has_more_names: bool,
 }
 
-/// Each value is dated as its bar ends.
+/// Each value is dated after its bar's last candle starts, and by the time that the next does.
 #[derive(Debug)]
 pub struct Note {
     pub strategy: Strategy,

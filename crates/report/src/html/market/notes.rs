@@ -25,9 +25,16 @@ pub(super) fn room_for_candles(chart: &SymbolChart, period: Period, room: usize)
     (room * room / (room + taken).max(1)).max(10)
 }
 
-fn of_each<'a, T>(points: &'a [(Timestamp, T)], candles: &'a [Candle]) -> Vec<&'a (Timestamp, T)> {
+/// A bar may end long after its last candle, if the market closes.
+fn of_each<'a, T>(
+    points: &'a [(Timestamp, T)],
+    chart: &SymbolChart,
+    candles: &'a [Candle],
+) -> Vec<&'a (Timestamp, T)> {
     let Some((first, last)) = candles.first().zip(candles.last()) else { return Vec::new() };
-    let period = Period { from: first.start + Span::from_millis(1), to: last.end() };
+    let next = chart.candles.get(chart.candles.partition_point(|one| one.start < last.end()));
+    let to = next.map_or(Timestamp::NEVER, |next| next.start);
+    let period = Period { from: first.start + Span::from_millis(1), to };
     last_of_each(within(points, period), candles).collect()
 }
 
@@ -53,14 +60,14 @@ fn series(name: &str, shape: Shape, points: &[&(Timestamp, f64)]) -> Value {
 pub(super) fn lines(history: &History, chart: &SymbolChart, candles: &[Candle]) -> Vec<Value> {
     let mut lines = Vec::new();
     for note in &chart.notes.named {
-        let points = of_each(&note.numbers, candles);
+        let points = of_each(&note.numbers, chart, candles);
         if !points.is_empty() {
             let mut line = series(&name(chart, note), Shape::Line, &points);
             line["minutes"] = timeframe_of(history, note.strategy).0.into();
             lines.push(line);
         }
     }
-    let entropy = of_each(&chart.entropy, candles);
+    let entropy = of_each(&chart.entropy, chart, candles);
     if !entropy.is_empty() {
         let limits: Vec<_> =
             last_of_each(held_during(&chart.entropy_limits, candles), candles).collect();
@@ -78,7 +85,8 @@ pub(super) fn lines(history: &History, chart: &SymbolChart, candles: &[Candle]) 
 
 pub(super) fn texts(chart: &SymbolChart, candles: &[Candle]) -> Vec<Value> {
     let texts = |note: &Note| {
-        let points = Some(of_each(&note.texts, candles)).filter(|points| !points.is_empty())?;
+        let points =
+            Some(of_each(&note.texts, chart, candles)).filter(|points| !points.is_empty())?;
         Some(json!({
             "name": name(chart, note),
             "times": packed::times(points.iter().map(|point| point.0)),

@@ -107,6 +107,7 @@ function mergedTo(data, minutes) {
       merged.push({ ...part, ...period, minutes: Math.max(minutes, part.minutes) });
     }
   }
+  merged.forEach((candle, index) => (candle.next = merged[index + 1]?.start ?? Infinity));
   data.merged.set(minutes, merged);
   return merged;
 }

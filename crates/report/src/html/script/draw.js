@@ -133,7 +133,7 @@ function drawPane(name, lines, view, data, { top, height, times }) {
       lines.flatMap((line, index) => drawLine(line, points[index], view, y)).reverse(),
       isMain && drawPositions(view, data, y),
       isMain && present !== null && svg("line", { class: "present", x1: present, x2: present, y2: height }),
-      title && svg("text", { x: 6, y: 16 }, title)),
+      title && svg("text", { class: "title", x: 6, y: 16 }, title)),
     marks.map((one) => mark(one.class, one.class, view.x(one.time), y(one.value))));
 }
 

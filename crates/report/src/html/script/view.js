@@ -56,9 +56,9 @@ function candlesInView(data, left, right, width) {
   return inView(minutes);
 }
 
-// Notes are dated as their bars end. This is the last of the candle's.
+// The candle's last. A bar may end long after its last candle, if the market closes.
 function notedIn(series, candle) {
-  const point = lastWhere(series.points, (one) => one.time <= candle.end);
+  const point = lastWhere(series.points, (one) => one.time <= candle.next);
   return point && (series.shape === "steps" || point.time > candle.start) ? point : null;
 }
 
