@@ -37,8 +37,8 @@ def test_from_the_chart_to_a_trade_its_trace_and_its_day(
             expect(page.locator("#floors .card", has_text=f"{floor} floor")).to_contain_text(
                 f"{room:,.2f}"
             )
-        for series in ("price", "entropy", "equity", "regime.bull"):
-            drawn = page.locator(f".chart path.series.{series}").bounding_box()
+        for series in (".candles", "path.series.equity"):
+            drawn = page.locator(f".chart {series}").first.bounding_box()
             assert drawn and drawn["width"] > width / 3
         assert page.locator(".chart .mark.entry").count() == summary["trades"]
         assert fits_its_width(page)
@@ -213,5 +213,9 @@ def test_a_day_steps_in_place_and_loses_no_key(
             page.keyboard.press("Enter")
         expect(page.locator("#number")).to_contain_text(re.compile("^14 of"))
         assert page.evaluate("scrollY") == scrolled > 0
+        marked_at = page.locator(".market .present").first.bounding_box()["x"]
         page.reload()
         expect(page.locator("#number")).to_contain_text(re.compile("^14 of"))
+        page.get_by_role("link", name="Last").click()
+        expect(page.locator("#next")).not_to_have_attribute("href", re.compile("."))
+        assert page.locator(".market .present").first.bounding_box()["x"] > marked_at + width / 3

@@ -54,6 +54,7 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
         .route("/trades", page(pages::trades))
         .route("/trace", page(pages::trace))
         .route("/day", page(pages::day))
+        .route("/chart", page(pages::chart))
         .route("/alerts", page(pages::alerts))
         .route("/lab", page(pages::lab))
         .route("/condition", urgent_page(pages::condition_alone))

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rickbrain_audit::{
-    Interventions, StrategyResult, Tally, drop_in_words, exit_in_words, printable,
-};
+use rickbrain_audit::{Interventions, Summary, Tally, drop_in_words, exit_in_words, printable};
 
 pub(crate) struct ResultRow {
     pub(crate) strategy: String,
@@ -12,15 +10,22 @@ pub(crate) struct ResultRow {
     pub(crate) tally: Tally,
 }
 
-pub(crate) fn results(strategies: &[StrategyResult]) -> Vec<ResultRow> {
+pub(crate) fn results(summary: &Summary) -> Vec<ResultRow> {
     let mut rows = Vec::new();
-    for one in strategies {
+    for one in &summary.strategies {
         let row =
             |symbol: String, tally| ResultRow { strategy: one.strategy.to_string(), symbol, tally };
         if one.symbols.len() != 1 {
             rows.push(row("all".to_owned(), one.total));
         }
         rows.extend(one.symbols.iter().map(|(symbol, &tally)| row(symbol.to_string(), tally)));
+    }
+    if summary.strategies.len() > 1 {
+        rows.extend(summary.by_symbol.iter().map(|(symbol, &tally)| ResultRow {
+            strategy: "all on".to_owned(),
+            symbol: symbol.to_string(),
+            tally,
+        }));
     }
     rows
 }
@@ -43,7 +48,7 @@ pub(crate) fn changes(bridge: &Interventions) -> Vec<(u64, String)> {
         let first = bridge.first_refusals.get(code).map(ToString::to_string).unwrap_or_default();
         // The figures and times are those of the first alone.
         let lead = match bridge.refused.get(code) {
-            Some(2..) => "refused alike, the first as",
+            Some(2..) => "refused for one reason; the first time, as",
             _ => "refused, as",
         };
         format!("{lead} {}", printable(&first))
@@ -71,7 +76,8 @@ mod tests {
     #[test]
     fn the_time_of_one_refusal_is_not_given_for_all() {
         let first = Refusal::LossCooldown { until: "2025-03-01".parse().unwrap() };
-        for (times, lead) in [(1, "refused, as"), (7, "refused alike, the first as")] {
+        for (times, lead) in [(1, "refused, as"), (7, "refused for one reason; the first time, as")]
+        {
             let mut bridge = Interventions::default();
             bridge.refused.insert(first.code(), times);
             bridge.first_refusals.insert(first.code(), first.clone());

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use rickbrain_audit::{
     Breach, Broken, Held, History, SecondRun, StepLater, Summary, WarningCode, printable,
 };
-use rickbrain_events::{HaltKind, Money, Span, counted};
+use rickbrain_events::{HaltKind, Money, Refusal, SizeLimit, Span, counted};
 
 use crate::assumptions::assumptions;
 use crate::figures::{count, distance, minute, money, percent, signed_money, signed_percent};
@@ -48,7 +48,7 @@ fn write_summary(history: &History, summary: &Summary, out: &mut String) -> fmt:
 }
 
 fn write_strategies(summary: &Summary, out: &mut String) -> fmt::Result {
-    let rows = strategies::results(&summary.strategies);
+    let rows = strategies::results(summary);
     let width = rows.iter().map(|row| row.strategy.len() + row.symbol.len() + 1).max();
     if let Some(width) = width {
         writeln!(out, "\nBy strategy and symbol")?;
@@ -204,12 +204,23 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
         format!("{last} it at the end, {closest} at the closest")
     };
     let daily = summary.halts.iter().filter(|halt| halt.kind == HaltKind::Daily).count();
-    let halts = match summary.halts.iter().find(|halt| halt.kind == HaltKind::Overall) {
+    let halts = match summary.final_halt() {
         Some(halt) => {
             format!("{daily} daily; the overall guard ended trading at {}", minute(halt.at))
         }
         None if daily > 0 => format!("{daily} daily (our own guard, short of the floor)"),
         None => "none".to_owned(),
+    };
+    let is_out_of_room = |refusal: &Refusal| {
+        matches!(refusal, Refusal::BelowMinimumLot { limited_by: SizeLimit::OverallHeadroom, .. })
+    };
+    let mut refusals = summary.strategies.iter().flat_map(|one| one.bridge.first_refusals.values());
+    let halts = match summary.final_halt().is_none() && refusals.any(is_out_of_room) {
+        true => {
+            halts
+                + "; but it ran out of room above the overall kill level, and entries were refused"
+        }
+        false => halts,
     };
     let breaches = summary.breaches.first().map_or("none".to_owned(), |first| {
         let (count, time) = (summary.breaches.len(), minute(first.at));
@@ -224,9 +235,9 @@ pub(crate) fn rules(history: &History, summary: &Summary) -> Rows {
             format!("{} of {}; not passed", signed_money(standing.profit), money(target))
         }
     };
-    let share = standing.best_day_share.map_or("no profit yet".to_owned(), |share| {
-        format!("{} of profit", percent(share.to_f64()))
-    });
+    let share = standing
+        .best_day_share
+        .map_or("no profit".to_owned(), |share| format!("{} of profit", percent(share.to_f64())));
     let cap = standing
         .best_day_cap
         .map_or("no cap".to_owned(), |cap| format!("cap {}", percent(cap.to_f64())));

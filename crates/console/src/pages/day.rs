@@ -12,7 +12,7 @@ use rickbrain_report::Period;
 use rickbrain_report::figures::{count, short_time};
 use serde::Deserialize;
 
-use super::market::markets;
+use super::market::market;
 use super::parts::{date, json, no_account, time_of_day, trace_link};
 use super::symbols::ranked;
 use super::{Page, Scene};
@@ -157,13 +157,15 @@ pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
         Err(error) => return Page::failed(TITLE, StatusCode::INTERNAL_SERVER_ERROR, error),
     };
     let address = Address { day, detail: asked.show };
+    let (period, present) =
+        (Period { from: day, to: day + DAY }, step.present.as_ref().map(|it| it.at));
     let nearest = step.present.iter().chain(step.before.iter().rev()).chain(&step.after);
     let drawn = (nearest.filter_map(|record| record.event.symbol()).next())
         .or_else(|| ranked(scene, bridge).first().map(|first| first.0));
     let body = html! {
         h1 { (date(day)) }
         (chooser(address, step.present.as_ref().filter(|_| step.number > 1)))
-        div #market { @if drawn.is_some() { (markets(model, drawn, Period { from: day, to: day + DAY })) } }
+        div #market { @if let Some(symbol) = drawn { (market(model, symbol, period, present)) } }
         @match &step.present {
             Some(present) => (stepper(&step, present, address)),
             None if wanted.is_some() => p.banner { "That record is not of this day." },

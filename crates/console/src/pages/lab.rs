@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use rickbrain_audit::printable;
 use rickbrain_lab::Run;
 use rickbrain_report::figures::short_time;
+use rickbrain_report::quoted;
 use rickbrain_research::RunSummary;
 use rickbrain_research::Sheet;
 use serde::Deserialize;
@@ -32,7 +33,7 @@ pub(crate) fn lab(scene: &Scene<'_>, asked: Asked) -> Page {
             let body = html! {
                 section #report { (sheet.markup()) }
                 p.muted {
-                    code { "rickbrain lab runs show " (id.short()) }
+                    code { "rickbrain lab runs show " (id.short()) " --log " (printable(&quoted(scene.directory))) }
                     " also says how it stands with the evidence gate today."
                 }
             };

@@ -28,6 +28,7 @@ pub(crate) use alerts::alerts;
 pub(crate) use command::{Order, Verb, confirm, outcome};
 pub(crate) use day::day;
 pub(crate) use lab::lab;
+pub(crate) use market::chart;
 pub(crate) use overview::overview;
 pub(crate) use sign_in::sign_in;
 pub(crate) use symbols::symbols;

@@ -6,10 +6,10 @@ use rickbrain_bridge::Bridge;
 use rickbrain_events::{Freshness, Outside, Span, Standing, Symbol, counted};
 use rickbrain_report::Period;
 use rickbrain_report::figures::{short_time, signed_money};
-use rickbrain_report::html::{card, equity_chart, standing_cards, tone, trades_table};
+use rickbrain_report::html::{card, equity_chart, progress_cards, tone, trades_table};
 use serde::Deserialize;
 
-use super::market::markets;
+use super::market::market;
 use super::parts::{encoded, no_account, notices, trace_link, trade_link};
 use super::positions::positions;
 use super::{Page, Scene, account, command, symbols};
@@ -52,9 +52,9 @@ pub(crate) fn overview(scene: &Scene<'_>, Asked { days, symbol }: Asked) -> Page
         section #floors .cards { (account::floors(&summary)) }
         (command::buttons(scene))
         section #positions { (positions(scene, bridge)) }
-        section #status .cards { (results(bridge, &summary)) (standing_cards(&summary)) }
+        section #status .cards { (results(bridge, &summary)) }
         div #chart .toolbar { (choosers(scene, days, symbol, drawn)) }
-        div #market { @if drawn.is_some() { (markets(model, drawn, period)) } }
+        div #market { @if let Some(symbol) = drawn { (market(model, symbol, period, None)) } }
         section #decisions { @if let Some(symbol) = drawn { (last_bar(scene, symbol)) } }
         section #equity { h2 { "Equity and the firm's floors" } (equity_chart(history, &summary, period)) }
         section #symbols { @if ranked.len() > 1 {
@@ -99,6 +99,7 @@ fn results(bridge: &Bridge, summary: &Summary) -> Markup {
         @if let Some(account) = bridge.opened_account() {
             (card("Account", "", &account.login.to_string(), html! { (printable(&account.server)) }))
         }
+        @if let Some(standing) = &summary.standing { (progress_cards(summary, standing)) }
     }
 }
 

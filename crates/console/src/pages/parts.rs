@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use maud::{Markup, html};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rickbrain_audit::{Trade, describe, is_unprintable};
 use rickbrain_bridge::Bridge;
 use rickbrain_events::{Event, Price, Record, Symbol, Timestamp, counted};
@@ -17,7 +17,8 @@ const NOTICE_CHARACTERS_MAX: usize = 400;
 
 /// As one value in an address.
 pub(super) fn encoded(text: &str) -> impl Display {
-    utf8_percent_encode(text, NON_ALPHANUMERIC)
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, ENCODED)
 }
 
 /// With all of its symbol's digits, so that a column of them lines up.

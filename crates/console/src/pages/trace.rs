@@ -8,8 +8,8 @@ use rickbrain_report::Period;
 use rickbrain_report::figures::short_time;
 use serde::Deserialize;
 
-use super::market::markets;
-use super::parts::{json, step_link, trace_link};
+use super::market::market;
+use super::parts::{encoded, json, step_link, trace_link};
 use super::{Page, Scene};
 
 const TITLE: &str = "Trace";
@@ -80,13 +80,6 @@ fn opened(story: &Story) -> Option<PositionOpened> {
 
 /// One timer can close the bars of several symbols, so a trace alone may not say which is meant.
 fn link(id: impl ToString, symbol: Option<Symbol>) -> String {
-    let encoded = |text: &str| -> String {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
-        let one = |byte| {
-            if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") }
-        };
-        text.bytes().map(one).collect()
-    };
     let symbol = symbol.map(|symbol| format!("&symbol={}", encoded(symbol.as_str())));
     trace_link(encoded(&id.to_string())) + &symbol.unwrap_or_default()
 }
@@ -119,7 +112,7 @@ fn told(scene: &Scene<'_>, story: &Story, id: &str) -> Markup {
                 (summary) (answer(story, id))
             }
         }
-        @if symbol.is_some() { (markets(scene.model, symbol, period)) }
+        @if let Some(symbol) = symbol { (market(scene.model, symbol, period, story.asked_at)) }
         section {
             h2 { "Each record under its cause" }
             ol.story { @for (line, before) in story.lines.iter().zip(earlier) { (step(line, before)) } }
@@ -191,6 +184,7 @@ mod tests {
     use rickbrain_journal::Log;
 
     use super::*;
+    use crate::condition::Condition;
     use crate::model::Model;
 
     fn page(id: Option<&str>, is_loaded: bool) -> Page {
@@ -198,7 +192,19 @@ mod tests {
         let (log, mut model) = (Log::on_disk(directory.path()), Model::default());
         model.is_loaded = is_loaded;
         let asked = Asked { id: id.map(str::to_owned), symbol: None };
-        trace(&Scene { log: &log, model: &model, host: None }, asked)
+        let (hosts, visitor, uri) = Default::default();
+        let scene = Scene {
+            log: &log,
+            directory: directory.path(),
+            model: &model,
+            hosts: &hosts,
+            condition: Condition::of(&model, &hosts),
+            present: model.now.at,
+            visitor: &visitor,
+            takes_tokens: false,
+            uri: &uri,
+        };
+        trace(&scene, asked)
     }
 
     #[test]
