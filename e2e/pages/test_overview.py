@@ -47,6 +47,7 @@ def test_the_first_screen_has_life_both_floors_and_each_position_whole(
         for width in (PHONE, FIRST_SCREEN["width"], 800, DESK):
             page.set_viewport_size({"width": width, "height": 900})
             assert not overlap(page.locator("#positions li > *")), width
+            assert fits_its_width(page)
 
         # Once the host has stopped, the page and the log speak of the same instant.
         account.muscle.stop()
