@@ -58,7 +58,7 @@ pub fn price_chart(history: &History, charts: &Charts, symbol: Symbol, framing: 
     let candles =
         Detail { period, focus: &focus, timeframe, candles_max, server }.choose(&chart.candles);
     let is_whole = candles == detail::within(&chart.candles, period) && held.len() == all_held;
-    let stated = history.config.spec(symbol).map(|spec| spec.digits as u32);
+    let stated = history.config.spec(symbol).map(|spec| spec.digits);
     let digits = digits(&candles).max(stated.unwrap_or(0)).min(DECIMALS_MAX);
 
     let outline: Vec<_> = candles.iter().map(|one| (one.end(), one.close.to_f64())).collect();
