@@ -1,11 +1,10 @@
 //! How far what the console shows can be trusted to be so now.
 
-use std::time::{Duration, SystemTime};
-
 use rickbrain_api::{Stage, Status};
-use rickbrain_events::{ExecutionMode, Mode, RecordId, Span, Timestamp};
+use rickbrain_events::{ExecutionMode, Mode, RecordId, Timestamp};
 use rickbrain_node::link::HostKind;
 
+use crate::clock::{span, world_time};
 use crate::hosts::Hosts;
 use crate::model::Model;
 
@@ -126,12 +125,4 @@ pub(crate) fn present(model: &Model, hosts: &Hosts) -> Timestamp {
         (None, _) => world_time(),
     };
     reckoned.max(model.now.at)
-}
-
-pub(crate) fn world_time() -> Timestamp {
-    Timestamp::EPOCH + span(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
-}
-
-fn span(passed: Duration) -> Span {
-    Span::from_millis(passed.as_millis() as i64)
 }

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rickbrain_api::{Status, Vitals};
 use rickbrain_events::RecordId;
 use rickbrain_node::link::HostKind;
 use tokio::sync::watch;
+use tokio::time::Instant;
 
 /// Eight beats.
 const SILENCE_MAX: Duration = Duration::from_secs(4);

@@ -5,6 +5,7 @@
 //! token, so the console can do nothing that its visitor could not.
 
 mod access;
+mod clock;
 mod condition;
 mod feed;
 mod follow;

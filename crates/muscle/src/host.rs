@@ -160,6 +160,7 @@ impl MuscleHost {
                 && pulse.tip.is_some_and(|tip| tip.head.seq <= self.node.taken_seq())
         });
         self.liveness.expects(Strategy::BRAIN)
+            && self.bridge().expects_heartbeat_of(Strategy::BRAIN)
             && !self.bridge().is_suspended(Strategy::BRAIN)
             && !has_answered
     }

@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use rickbrain_auth::{TokenId, random};
-use rickbrain_events::{Command, Timestamp};
+use rickbrain_events::{Command, Span, Timestamp};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{Denial, Rights, text};
 use crate::Unanswered;
+use crate::clock::{span, world_time};
 use crate::muscle::Obstacle;
 
 /// Beyond this the oldest browser must sign in again.
@@ -30,7 +31,7 @@ pub(crate) struct Session {
     /// Why a command would not get through, as of the last time that the muscle was asked.
     pub(crate) obstacle: Option<Obstacle>,
     /// Not by the steady clock, which stands still while a machine sleeps.
-    began: SystemTime,
+    began: Timestamp,
     pub(crate) outcome: Option<Outcome>,
 }
 
@@ -44,18 +45,18 @@ pub(crate) struct Outcome {
 }
 
 pub(super) struct Sessions {
-    life: Duration,
+    life: Span,
     open: Mutex<VecDeque<Session>>,
 }
 
 impl Sessions {
     pub(super) fn new(life: Duration) -> Self {
-        Self { life, open: Mutex::default() }
+        Self { life: span(life), open: Mutex::default() }
     }
 
     fn current(&self) -> MutexGuard<'_, VecDeque<Session>> {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-        open.retain(|session| session.began.elapsed().unwrap_or_default() < self.life);
+        open.retain(|session| world_time() - session.began < self.life);
         open
     }
 
@@ -76,7 +77,7 @@ impl Sessions {
             key,
             token,
             vouched,
-            began: SystemTime::now(),
+            began: world_time(),
             outcome: None,
             obstacle: None,
         });

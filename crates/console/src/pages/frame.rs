@@ -40,6 +40,16 @@ struct Search {
 }
 
 impl Page {
+    /// The frame changes with each record, and is kept current apart. So it counts only when alone.
+    pub(crate) fn tag(&self, scene: &Scene<'_>) -> String {
+        let frame = self.body.0.is_empty().then(|| html! { (visitor(scene)) (condition(scene)) });
+        let mut hasher = blake3::Hasher::new();
+        hasher
+            .update(&[self.is_live.into()])
+            .update(frame.as_ref().unwrap_or(&self.body).0.as_bytes());
+        format!("\"{:.32}\"", hasher.finalize().to_hex().as_str())
+    }
+
     pub(crate) fn in_frame(self, scene: &Scene<'_>) -> Markup {
         let searched = Query::<Search>::try_from_uri(scene.uri).ok();
         let body = html! {

@@ -12,7 +12,7 @@ use axum::{Extension, Form};
 use super::drawing::answer;
 use super::sign_in::refuse;
 use crate::access::{Denial, Outcome, Visitor};
-use crate::condition::world_time;
+use crate::clock::world_time;
 use crate::pages::{self, Order, Verb};
 use crate::{Shared, muscle};
 

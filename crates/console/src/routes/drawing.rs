@@ -54,12 +54,11 @@ pub(super) async fn answer<Asked: DeserializeOwned>(
             Ok(Query(asked)) => draw(&scene, asked),
             Err(_) => Page::misaddressed(),
         };
-        (page.status, page.in_frame(&scene).into_string())
+        (page.status, page.tag(&scene), page.in_frame(&scene).into_string())
     });
-    let Ok((status, body)) = drawn.await else {
+    let Ok((status, tag, body)) = drawn.await else {
         return (StatusCode::INTERNAL_SERVER_ERROR, "The page could not be drawn.").into_response();
     };
-    let tag = format!("\"{:.32}\"", blake3::hash(body.as_bytes()).to_hex().as_str());
     if headers.get(header::IF_NONE_MATCH).is_some_and(|known| *known == *tag) {
         return StatusCode::NOT_MODIFIED.into_response();
     }

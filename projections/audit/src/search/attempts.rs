@@ -56,7 +56,7 @@ impl<'a> Attempts<'a> {
                 let closed = time_in_words(asked.time);
                 for bar in &asked.bars {
                     let reason = format!(
-                        "it asked for none on its {} bar that closed at {closed}",
+                        "none was asked for on its {} bar that closed at {closed}",
                         bar.timeframe
                     );
                     note(bar.symbol, asked.strategy, Stage::Considered, Some(reason));
