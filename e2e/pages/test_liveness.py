@@ -131,6 +131,22 @@ def mirror_of(account: Account, relay: Relay) -> str:
     return account.start(mirror, "mirror").wait_for("console")["url"]
 
 
+def test_a_mirror_tells_of_a_muscle_that_waits_to_start(
+    rickbrain: Rickbrain, tmp_path: Path, start: Start
+) -> None:
+    account = Account(rickbrain, tmp_path, start, paired=True)
+    account.buy("swing")
+    with chromium(PHONE) as page:
+        page.goto(mirror_of(account, account.relay))
+        are_live_again([page])
+        account.brain.kill()
+        account.muscle.kill()
+        shutil.rmtree(account.home.log)
+        account.start_muscle()
+        expect(page.locator("#condition")).to_contain_text("The muscle is starting")
+        are_stale([page])
+
+
 def test_a_log_that_lags_behind_the_muscle_is_not_live(
     rickbrain: Rickbrain, tmp_path: Path, start: Start
 ) -> None:

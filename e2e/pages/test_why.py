@@ -352,6 +352,26 @@ def test_halts_outlast_a_restart_and_end_when_lifted(paper: Paper) -> None:
     assert paper.obstacles(free) == []
 
 
+def test_a_halt_is_not_blamed_for_a_refusal_that_came_before_it(paper: Paper) -> None:
+    def refuse_then_halt(name: int) -> tuple[datetime, datetime]:
+        order = {"trace_id": str(name), "symbol": "BTCUSD", "action": "buy", "stop": 90_000}
+        paper.operate("resume")
+        paper.now()
+        assert paper.host.http("/api/v1/orders", paper.token, order)[0] == 403
+        paper.now()
+        paper.operate("halt")
+        at = (paper.run.records(kind)[-1]["at"] for kind in ("instruction_refused", "halted"))
+        return tuple(map(when, at))
+
+    def bar(time: datetime) -> float:
+        return time.timestamp() // BAR.total_seconds()
+
+    refused, _ = next(at for at in map(refuse_then_halt, range(9)) if bar(at[0]) == bar(at[1]))
+    until(lambda: when(paper.run.records("bar_closed")[-1]["at"]) > refused + BAR)
+    [why_not] = paper.run.ask(refused.isoformat())["why_not"]
+    assert "stop" in why_not and "halted" not in why_not
+
+
 def test_a_host_that_only_guards_says_so(paper: Paper) -> None:
     paper.host.stop()
     (paper.home.path / "strategies.yaml").write_text("[]")

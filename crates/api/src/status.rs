@@ -131,6 +131,9 @@ views! {
         /// The muscle is paired or has had a brain, and has none now. Every host tells what the muscle knows.
         #[serde(default)]
         pub brain_missing: bool,
+        /// The muscle says that it is starting, restoring or stopping.
+        #[serde(default)]
+        pub muscle_not_running: bool,
         /// The last record that the muscle is known to have written, which may not be here yet.
         #[serde(default)]
         pub muscle_at: Option<RecordId>,

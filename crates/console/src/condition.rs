@@ -30,6 +30,8 @@ pub(crate) enum Trouble {
     NotRunning(HostKind, Stage),
     /// With why the link ended, if it was ever up.
     MuscleUnreachable(Option<String>),
+    /// As it has told another host.
+    MuscleNotRunning,
     Behind(u64),
     BrokerAway(Option<String>),
     TerminalSilent,
@@ -92,6 +94,9 @@ fn troubles(model: &Model, hosts: &Hosts) -> Vec<Trouble> {
     }
     if status.stage != Stage::Running {
         return vec![Trouble::NotRunning(side, status.stage)];
+    }
+    if link.muscle_not_running {
+        return vec![Trouble::MuscleNotRunning];
     }
     let shown = model.now.beliefs.bridge().and_then(|bridge| bridge.connection());
     // With execution off there is no broker to show an account, and the terminal is all.

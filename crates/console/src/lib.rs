@@ -47,6 +47,8 @@ struct Shared {
     hosts: watch::Receiver<Hosts>,
     /// Drawing takes one core at most, however many ask.
     drawing: Arc<Semaphore>,
+    /// And so does reading a day's ticks.
+    searching: Arc<Semaphore>,
     /// Anyone may try to sign in, so the muscle is asked about one token at a time.
     signing_in: Arc<Semaphore>,
 }
@@ -63,8 +65,9 @@ impl Console {
         let (log, model) = (Log::on_disk(&self.log), Arc::default());
         follow::start(log.clone(), Arc::downgrade(&model))?;
         let hosts = hosts::watch(self.log.clone())?;
-        let [drawing, signing_in] = [1, 1].map(|places| Arc::new(Semaphore::new(places)));
-        let shared = Arc::new(Shared { console: self, log, model, hosts, drawing, signing_in });
+        let [drawing, searching, signing_in] = std::array::from_fn(|_| Arc::new(Semaphore::new(1)));
+        let shared =
+            Arc::new(Shared { console: self, log, model, hosts, drawing, searching, signing_in });
         access::mind_operators(Arc::downgrade(&shared))?;
         rickbrain_api::serve_routes(listener, acceptor, routes::router(shared)).await;
         Ok(())

@@ -15,7 +15,7 @@ use axum::routing::{get, post};
 use rickbrain_auth::tls::Channel;
 use rickbrain_report::html::{SCRIPT, STYLE};
 
-use self::drawing::{page, urgent_page};
+use self::drawing::{page, searched_page, urgent_page};
 use crate::Shared;
 use crate::pages::{self, Verb};
 
@@ -53,7 +53,7 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
         .route("/symbols", page(pages::symbols))
         .route("/trades", page(pages::trades))
         .route("/trace", page(pages::trace))
-        .route("/day", page(pages::day))
+        .route("/day", searched_page(pages::find_day, pages::day))
         .route("/chart", page(pages::chart))
         .route("/alerts", page(pages::alerts))
         .route("/lab", page(pages::lab))

@@ -303,12 +303,14 @@ impl<'a, D: HostTask> Driver<'a, D> {
             let has_brain =
                 (self.task.needs_link() || self.has_been_connected) && !status.only_guards;
             self.task.link_mut().set_ailments(Ailments {
+                is_not_running: status.stage != Stage::Running,
                 brain_is_missing: has_brain && !self.is_connected,
                 expert_is_silent: status.expert_silent,
             });
         }
         let (tip, ailments) = self.task.link().muscles_word().unwrap_or_default();
         status.link.muscle_at = tip.map(|tip| RecordId { stream: tip.stream, seq: tip.head.seq });
+        status.link.muscle_not_running = ailments.is_not_running;
         status.link.brain_missing = ailments.brain_is_missing;
         status.expert_silent = ailments.expert_is_silent;
     }

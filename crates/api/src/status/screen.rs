@@ -98,8 +98,8 @@ impl Display for Status {
 impl Status {
     /// An account that is only guarded need have no brain.
     pub fn minds_link(&self) -> bool {
-        !self.only_guards
-            || self.link != LinkStatus { muscle_at: self.link.muscle_at, ..LinkStatus::default() }
+        let LinkStatus { connected, mirrors, problem, .. } = &self.link;
+        !self.only_guards || *connected || *mirrors > 0 || problem.is_some()
     }
 
     /// It is there only to guard, and could not close a real position now.

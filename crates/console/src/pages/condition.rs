@@ -86,6 +86,9 @@ fn in_words(trouble: &Trouble) -> (String, String) {
         Trouble::MuscleUnreachable(_) => {
             said("The muscle does not answer.", "It is down, or the link is cut.")
         }
+        Trouble::MuscleNotRunning => {
+            said("The muscle is starting or stopping.", "It manages no stop meanwhile.")
+        }
         Trouble::Behind(records) => said(
             "Catching up.",
             &format!("This page lacks the muscle's last {}.", counted(*records, "record")),

@@ -1,12 +1,13 @@
 //! A day, one record at a time, with what both hosts believed after it.
 
 use std::collections::VecDeque;
+use std::sync::PoisonError;
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
 use rickbrain_audit::{Timeline, concerns_a_trade, describe, host_streams, moment, printable};
 use rickbrain_events::{Event, Origin, Record, RecordId, Span, Timestamp};
-use rickbrain_journal::{Error, StreamName};
+use rickbrain_journal::{Error, Log, StreamName};
 use rickbrain_replay::Beliefs;
 use rickbrain_report::Period;
 use rickbrain_report::figures::{count, short_time};
@@ -16,6 +17,7 @@ use super::market::market;
 use super::parts::{date, json, no_account, time_of_day, trace_link};
 use super::symbols::ranked;
 use super::{Page, Scene};
+use crate::Shared;
 use crate::model::{Bookmark, DAY, is_alerting};
 
 const TITLE: &str = "Day";
@@ -80,17 +82,17 @@ struct Step {
 
 impl Step {
     fn find(
-        scene: &Scene<'_>,
+        log: &Log,
+        Bookmark { beliefs, last_seqs, .. }: Bookmark,
         time: Timestamp,
         wanted: Option<RecordId>,
         detail: Detail,
     ) -> Result<Self, Error> {
         let day = time.floor_to(DAY);
-        let Bookmark { beliefs, last_seqs, .. } = scene.model.bookmark_before(day);
         let first_seq = |name: &StreamName| Ok(last_seqs.get(&name.id()).map_or(1, |seq| seq + 1));
         let mut step = Self { beliefs, ..Self::default() };
-        let streams = host_streams(scene.log)?;
-        for record in Timeline::starting_at(scene.log, &streams, first_seq, day + DAY)? {
+        let streams = host_streams(log)?;
+        for record in Timeline::starting_at(log, &streams, first_seq, day + DAY)? {
             let record = record?;
             if step.present.is_none() {
                 step.beliefs.observe(&record)?;
@@ -134,29 +136,47 @@ fn place(text: &str) -> Option<RecordId> {
     Some(RecordId { stream: stream.parse().ok()?, seq: seq.parse().ok()? })
 }
 
-pub(crate) fn day(scene: &Scene<'_>, asked: Asked) -> Page {
-    let model = scene.model;
+pub(crate) struct Found {
+    address: Address,
+    wanted: Option<RecordId>,
+    step: Step,
+}
+
+/// None while the log shows no account. A day's ticks take long to read, so the model is let go
+/// first: the follower would wait for it, and every page and command behind the follower.
+pub(crate) fn find(shared: &Shared, asked: Asked) -> Result<Option<Found>, Page> {
+    let bad = |why: String| Page::failed(TITLE, StatusCode::BAD_REQUEST, why);
+    let time = asked.date.as_deref().map(moment).transpose().map_err(|it| bad(it.to_string()))?;
+    let wanted = asked.at.as_deref().map(|at| place(at).ok_or("`at` names no record"));
+    let wanted = wanted.transpose().map_err(|why| bad(why.to_owned()))?;
+
+    let model = shared.model.read().unwrap_or_else(PoisonError::into_inner);
+    if model.now.beliefs.bridge().is_none() || (time.is_none() && !model.is_loaded) {
+        return Ok(None);
+    }
     // A log that ends at midnight has nothing to tell of the day that then begins.
-    let last_day = (model.now.at - Span::from_millis(1)).floor_to(DAY);
-    let (time, day) = match asked.date.as_deref().map_or(Ok(last_day), moment) {
-        Ok(time) => (time, time.floor_to(DAY)),
-        Err(error) => return Page::failed(TITLE, StatusCode::BAD_REQUEST, error),
-    };
-    let wanted = match asked.at.as_deref().map(place) {
-        Some(None) => return Page::failed(TITLE, StatusCode::BAD_REQUEST, "`at` names no record"),
-        wanted => wanted.flatten(),
-    };
-    let bridge = model.now.beliefs.bridge().filter(|_| model.is_loaded || asked.date.is_some());
-    let Some(bridge) = bridge else { return Page::live(TITLE, no_account(scene)) };
+    let time = time.unwrap_or((model.now.at - Span::from_millis(1)).floor_to(DAY));
+    let day = time.floor_to(DAY);
     // Without its bookmark, a late day would take as long as the whole log.
     if !model.is_loaded && day + DAY > model.now.at {
-        return Page::live(TITLE, html! { p.banner { "This day has not been read yet." } });
+        return Err(Page::live(TITLE, html! { p.banner { "This day has not been read yet." } }));
     }
-    let step = match Step::find(scene, time, wanted, asked.show) {
-        Ok(step) => step,
-        Err(error) => return Page::failed(TITLE, StatusCode::INTERNAL_SERVER_ERROR, error),
+    let bookmark = model.bookmark_before(day);
+    drop(model);
+
+    let step = Step::find(&shared.log, bookmark, time, wanted, asked.show);
+    let step =
+        step.map_err(|error| Page::failed(TITLE, StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    Ok(Some(Found { address: Address { day, detail: asked.show }, wanted, step }))
+}
+
+pub(crate) fn day(scene: &Scene<'_>, found: Option<Found>) -> Page {
+    let model = scene.model;
+    let Some((Found { address, wanted, step }, bridge)) = found.zip(model.now.beliefs.bridge())
+    else {
+        return Page::live(TITLE, no_account(scene));
     };
-    let address = Address { day, detail: asked.show };
+    let day = address.day;
     let (period, present) =
         (Period { from: day, to: day + DAY }, step.present.as_ref().map(|it| it.at));
     let nearest = step.present.iter().chain(step.before.iter().rev()).chain(&step.after);

@@ -26,7 +26,7 @@ use rickbrain_journal::Log;
 
 pub(crate) use alerts::alerts;
 pub(crate) use command::{Order, Verb, confirm, outcome};
-pub(crate) use day::day;
+pub(crate) use day::{day, find as find_day};
 pub(crate) use lab::lab;
 pub(crate) use market::chart;
 pub(crate) use overview::overview;

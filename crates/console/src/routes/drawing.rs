@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::Shared;
 use crate::access::Visitor;
-use crate::pages::{Page, Scene};
+use crate::pages::{Nothing, Page, Scene};
 
 type Draw<Asked> = fn(&Scene<'_>, Asked) -> Page;
 
@@ -26,6 +26,27 @@ pub(super) fn page<Asked: DeserializeOwned + 'static>(
             draw(scene, asked)
         };
         answer(shared, visitor, uri, headers, in_turn).await
+    })
+}
+
+/// For one that must first read much of the log. It waits only behind its like, and none for it.
+pub(super) fn searched_page<Asked: DeserializeOwned + Send + 'static, Found: Send + 'static>(
+    search: fn(&Shared, Asked) -> Result<Found, Page>,
+    draw: Draw<Found>,
+) -> MethodRouter<Arc<Shared>> {
+    get(async move |State(shared): State<Arc<Shared>>, Extension(visitor), uri: Uri, headers| {
+        let turn = Arc::clone(&shared.searching).acquire_owned().await;
+        let (own, asked) = (Arc::clone(&shared), Query::try_from_uri(&uri));
+        let searched = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            search(&own, asked.map_err(|_| Page::misaddressed())?.0)
+        });
+        let Ok(found) = searched.await else { return undrawn() };
+        let draw = move |scene: &Scene<'_>, _: Nothing| match found {
+            Ok(found) => draw(scene, found),
+            Err(page) => page,
+        };
+        answer(shared, visitor, uri, headers, draw).await
     })
 }
 
@@ -56,11 +77,13 @@ pub(super) async fn answer<Asked: DeserializeOwned>(
         };
         (page.status, page.tag(&scene), page.in_frame(&scene).into_string())
     });
-    let Ok((status, tag, body)) = drawn.await else {
-        return (StatusCode::INTERNAL_SERVER_ERROR, "The page could not be drawn.").into_response();
-    };
+    let Ok((status, tag, body)) = drawn.await else { return undrawn() };
     if headers.get(header::IF_NONE_MATCH).is_some_and(|known| *known == *tag) {
         return StatusCode::NOT_MODIFIED.into_response();
     }
     (status, [(header::ETAG, tag)], Html(body)).into_response()
+}
+
+fn undrawn() -> Response {
+    (StatusCode::INTERNAL_SERVER_ERROR, "The page could not be drawn.").into_response()
 }

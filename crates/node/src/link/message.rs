@@ -78,6 +78,7 @@ pub struct Pulse {
 /// What a muscle knows long before its log does. It is for people to see, and decides nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ailments {
+    pub is_not_running: bool,
     pub brain_is_missing: bool,
     pub expert_is_silent: bool,
 }

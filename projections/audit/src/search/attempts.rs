@@ -87,7 +87,15 @@ impl<'a> Attempts<'a> {
 
     /// What stopped everybody, or else the strategy that came furthest.
     pub(super) fn chief_reason(&self, symbol: Symbol) -> Option<String> {
-        if let Some(obstacle) = self.scene.obstacle_to(None) {
+        // An obstacle that came and went within the bar did not stop what was refused outside it.
+        let is_refused_otherwise = |Attempt { record, .. }: &Attempt| {
+            matches!(record.event, Event::SignalRefused(_) | Event::InstructionRefused(_))
+                && !self.scene.stopped_all_at(record.at)
+        };
+        let mut own = self.furthest.get(&symbol).into_iter().flat_map(BTreeMap::values);
+        if let Some(obstacle) =
+            self.scene.obstacle_to(None).filter(|_| !own.any(is_refused_otherwise))
+        {
             return Some(obstacle.clause());
         }
         let Some(attempts) = self.furthest.get(&symbol) else {

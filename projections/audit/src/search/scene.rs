@@ -164,6 +164,12 @@ impl Scene {
             && (spell.covers(self.time) || spell.covers(*self.bar.end()))
     }
 
+    pub(super) fn stopped_all_at(&self, time: Timestamp) -> bool {
+        let of_all =
+            |spell: &&Spell| self.is_decisive(spell) && spell.obstacle.strategy().is_none();
+        self.spells.iter().filter(of_all).any(|spell| spell.covers(time))
+    }
+
     /// What held back one strategy or, without a name, all of them.
     pub(super) fn obstacle_to(&self, strategy: Option<Strategy>) -> Option<Obstacle> {
         let decisive = self.spells.iter().filter(|spell| self.is_decisive(spell));

@@ -91,6 +91,8 @@ impl Course {
             }
             Turn::Configured { hash, only_guards } => {
                 if self.config.replace(hash) != Some(hash) {
+                    // If the new rules need a calendar too, their first refusal says so again.
+                    self.set(now, Obstacle::CalendarMissing, false);
                     self.set(now, Obstacle::ConfigDoubted, false);
                 }
                 self.set(now, Obstacle::GuardOnly, only_guards);
@@ -236,6 +238,14 @@ mod tests {
         assert_eq!(spans(&turns, Obstacle::BrokerAway), [(0, Some(2)), (3, Some(4))]);
         assert_eq!(spans(&turns, Obstacle::OtherAccount), [(4, Some(5))]);
         assert_eq!(spans(&turns, Obstacle::TradingDisabled), [(4, Some(5))]);
+    }
+
+    #[test]
+    fn a_calendar_is_missed_only_under_the_rules_that_needed_it() {
+        let configured =
+            |byte| Turn::Configured { hash: ConfigHash([byte; 6]), only_guards: false };
+        let turns = [configured(1), Turn::CalendarMissed, configured(1), configured(2)];
+        assert_eq!(spans(&turns, Obstacle::CalendarMissing), [(1, Some(3))]);
     }
 
     #[test]

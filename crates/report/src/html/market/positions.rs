@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rickbrain_audit::charts::{Charts, Course, Levels};
 use rickbrain_audit::{History, Trade, exit_in_words, printable};
-use rickbrain_events::{Money, Price, Symbol, Timestamp};
+use rickbrain_events::{ExitReason, Money, Price, Symbol, Timestamp};
 use serde_json::{Value, json};
 
 use super::{Focus, Framing};
@@ -40,7 +40,9 @@ impl Position<'_> {
         };
         let levels: Vec<_> =
             levels.iter().enumerate().filter(|one| is_kept(one.0)).map(level).collect();
-        let parts = &exits[..exits.len().saturating_sub(usize::from(self.closed.is_some()))];
+        // The last deal is drawn as the exit, unless the position went without one.
+        let has_exit_deal = self.closed.is_some_and(|it| it.exit_reason != ExitReason::Vanished);
+        let parts = &exits[..exits.len().saturating_sub(usize::from(has_exit_deal))];
         let parts = parts
             .iter()
             .map(|(at, price, lots)| json!([seconds(*at), price.to_f64(), lots.to_f64()]));
@@ -51,7 +53,11 @@ impl Position<'_> {
                 seconds(trade.closed_at),
                 trade.exit_price.to_f64(),
                 net,
-                reason.to_string(),
+                if has_exit_deal {
+                    reason.to_string()
+                } else {
+                    format!("{reason}, at a guessed price")
+                },
                 link
             ])
         });
