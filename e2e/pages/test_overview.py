@@ -124,7 +124,7 @@ def test_an_overview_of_166_symbols_is_as_short_as_one_of_a_few(
         assert page.evaluate("document.documentElement.scrollHeight") < 4 * 900
 
         page.get_by_label("Symbol", exact=True).select_option("SHARE101")
-        page.get_by_role("button", name="Show").click()
+        page.get_by_role("button", name="Show", exact=True).click()
         page.get_by_role("link", name="Week").click()
         expect(page.locator(".market h2")).to_contain_text("SHARE101")
 
