@@ -1,7 +1,10 @@
 use rickbrain_audit::History;
 use rickbrain_audit::charts::Charts;
 use rickbrain_config::Config;
-use rickbrain_events::{Bar, Price, Span, State, Symbol, Timeframe, Timestamp, Volume};
+use rickbrain_events::{
+    Bar, DealKind, Event, ExitReason, Price, Record, Span, State, Symbol, Timeframe, Timestamp,
+    Volume,
+};
 use rickbrain_market_data::Source;
 use rickbrain_replay::{Backtest, ScriptedSignal};
 use rickbrain_report::{as_text, write_trades};
@@ -12,7 +15,7 @@ const START: Timestamp = Timestamp::from_millis(1_893_974_400_000);
 const MARKUP: &str = "<script>alert(1)</script>\u{1b}[2J";
 
 /// Five level days at 60,000 and a buy on the fourth. An hour later the price gaps to `after`.
-fn run(after: Option<i64>) -> History {
+fn records(after: Option<i64>) -> Vec<Record> {
     let bought = START + Span::hours(84);
     let bar = |index| {
         let time = START + Timeframe::M5.span().times(index);
@@ -37,12 +40,22 @@ fn run(after: Option<i64>) -> History {
     let scripted = ScriptedSignal::new(bought, BTC, State::Long, 1.0);
     backtest.signals = Some(after.map(|_| scripted).into_iter().collect());
     backtest.label = MARKUP.to_owned();
-    let mut history = History::default();
+    let mut records = Vec::new();
     let ran = backtest.run(|step| {
-        step.iter().try_for_each(|record| history.observe(record))?;
+        records.extend_from_slice(step);
         Ok(())
     });
-    ran.map(|()| history).unwrap()
+    ran.map(|()| records).unwrap()
+}
+
+fn history_of(records: &[Record]) -> History {
+    let mut history = History::default();
+    records.iter().for_each(|record| history.observe(record).unwrap());
+    history
+}
+
+fn run(after: Option<i64>) -> History {
+    history_of(&records(after))
 }
 
 fn html(history: &History) -> String {
@@ -64,6 +77,29 @@ fn a_halt_is_told_from_a_breach() {
     let (page, text) = (html(&breached), summary_text(&breached));
     assert!(page.contains("&quot;breach&quot;") && page.contains("The account is lost"));
     assert!(text.contains("THE ACCOUNT IS LOST") && text.contains("below at the closest"));
+}
+
+#[test]
+fn the_last_deal_of_a_position_that_vanished_is_drawn_as_a_partial_close() {
+    let page_of = |records: &[Record]| {
+        let (history, mut charts) = (history_of(records), Charts::default());
+        records.iter().for_each(|record| charts.observe(record));
+        rickbrain_report::html(&history, &history.summary(), &charts)
+    };
+    let mut records = records(Some(56_100));
+    let part = records.iter().find_map(|record| {
+        let Event::Deal(deal) = &record.event else { return None };
+        let DealKind::Exit(fill) = &deal.kind else { return None };
+        Some(format!(",{:?},{:?}]]", fill.price.to_f64(), fill.volume.to_f64()))
+    });
+    let signs = [&part.unwrap(), "at a guessed price"];
+    assert_eq!(signs.map(|sign| page_of(&records).contains(sign)), [false, false]);
+    for record in &mut records {
+        if let Event::PositionClosed(closed) = &mut record.event {
+            closed.reason = ExitReason::Vanished;
+        }
+    }
+    assert_eq!(signs.map(|sign| page_of(&records).contains(sign)), [true, true]);
 }
 
 #[test]
