@@ -29,14 +29,12 @@ impl Simulation<'_> {
         self.settle(at, Some(Timestamp::NEVER))
     }
 
-    /// Has every strategy that the muscle doubts speak up, with the muscle's own config. A live muscle
-    /// also doubts a brain that it has yet to hear, and recorded heartbeats are not played.
+    /// Has every strategy that the muscle doubts speak up, with the muscle's own config. Recorded
+    /// heartbeats are not played, and a needless one would shift every later trace id.
     fn end_suspensions(&mut self, at: Timestamp) -> Result<(), Error> {
         let bridge = self.hosts.muscle.state().bridge();
         let config_hash = bridge.config().hash();
-        let is_brain_heard =
-            bridge.strategies().any(|one| one.strategy == Strategy::BRAIN && one.heard);
-        let unheard = (self.hosts.has_brain() && !is_brain_heard).then_some(Strategy::BRAIN);
+        let unheard = (self.hosts.has_brain() && bridge.awaits_brain()).then_some(Strategy::BRAIN);
         let doubted = bridge.strategies().filter(|one| one.suspended || !one.config_matches);
         let doubted: BTreeSet<_> = doubted.map(|one| one.strategy).chain(unheard).collect();
         doubted.into_iter().try_for_each(|strategy| {

@@ -1,6 +1,6 @@
 //! Which strategies there are, and whether each is alive.
 
-use rickbrain_events::{Strategy, Symbol, Timestamp};
+use rickbrain_events::{Mode, Strategy, Symbol, Timestamp};
 
 use crate::Bridge;
 use crate::state::strategies::Watch;
@@ -30,6 +30,12 @@ impl Bridge {
                 config_matches: heard.is_none_or(|theirs| theirs == self.config.hash()),
             }
         })
+    }
+
+    /// A live muscle opens nothing for the brain's strategies until it has heard the brain.
+    pub fn awaits_brain(&self) -> bool {
+        let brain = self.strategies.get(&Strategy::BRAIN);
+        self.mode == Mode::Live && brain.is_none_or(|watch| watch.config_hash.is_none())
     }
 
     pub fn is_suspended(&self, strategy: Strategy) -> bool {

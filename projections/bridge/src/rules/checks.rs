@@ -40,8 +40,7 @@ pub(super) fn permission(bridge: &Bridge, sender: Sender) -> Check {
     halts(bridge, sender)?;
     listing(bridge, sender)?;
     // A host cannot know that it was restored from an old copy until the brain has compared heads.
-    let heard = bridge.voucher(sender.strategy).is_some_and(|on| on.config_hash.is_some());
-    let unproven = bridge.mode == Mode::Live && bridge.config.is_hosted(sender.strategy) && !heard;
+    let unproven = bridge.awaits_brain() && bridge.config.is_hosted(sender.strategy);
     refuse_if(unproven || bridge.is_suspended(sender.strategy), Refusal::Suspended)
 }
 
