@@ -164,7 +164,10 @@ def test_timeouts_open_the_breaker_a_late_answer_is_ignored_and_a_restart_forget
         until(lambda: sum(one["late"] for one in data(site, "replied")) == 2)
         host.stop()
         host = start(site, *synthetic(1))
-        host.wait_for_status(lambda status: status["outside"])
+        # Until it has heard the muscle, the brain goes by today's date and not by the feed's.
+        host.wait_for_status(
+            lambda status: status["outside"] and status["outside"]["services"][0]["barred"]
+        )
         screen = rickbrain.run("status", "--config", site.path).stdout
         host.stop()
 
