@@ -37,6 +37,10 @@ impl Copies {
         self.tips().find(|tip| tip.stream.role() == role)
     }
 
+    pub(crate) fn is_open(&self, name: &StreamName) -> bool {
+        self.writers.iter().any(|(known, _)| known == name)
+    }
+
     /// Starts the copy if there is none.
     pub(crate) fn head(&mut self, name: &StreamName) -> Result<Head, Error> {
         Ok(self.writer(name)?.head())

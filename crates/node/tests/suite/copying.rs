@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use rickbrain_events::Role;
-use rickbrain_node::link::{Breach, HostKind, branches};
+use rickbrain_events::{Role, StreamId, binary};
+use rickbrain_node::link::{Breach, Comparison, HostKind, branches};
 
 use crate::support::*;
 
@@ -136,6 +136,47 @@ fn a_new_connection_resumes_after_the_last_record_stored() {
     let sent = ["delivered", "lost on the way", "written apart"].map(|text| find(&speech, text));
     assert_eq!(sent.map(|place| place.is_some()), [false, true, true]);
     assert_eq!(muscle.head_of(HostKind::Brain), brain.head_of(HostKind::Brain));
+}
+
+const OFFER: u8 = 1;
+const NOT_ON_CHAIN: u8 = 3;
+
+/// A message that a sound host would not send just now.
+fn out_of_turn(message: u8, stream: StreamId) -> Vec<u8> {
+    let mut frame = Vec::new();
+    binary::append(&(message, stream), &mut frame);
+    frame
+}
+
+#[test]
+fn a_word_about_a_copy_that_was_given_up_closes_the_connection_and_no_more() {
+    let (first, second) = (stream_of(HostKind::Muscle), StreamId::new(Role::Muscle, 2));
+    let speech = meet(&mut Host::new(HostKind::Mirror), &mut Host::new(HostKind::Muscle), FIRST);
+    let commits = speech.iter().find(|frame| find(frame, "started").is_some()).unwrap();
+    for late in [out_of_turn(NOT_ON_CHAIN, first), commits.clone()] {
+        let mut mirror = Host::new(HostKind::Mirror);
+        mirror.connect(FIRST, HostKind::Muscle);
+        let [one, other] = [first, second].map(|stream| out_of_turn(OFFER, stream));
+        mirror.hear(FIRST, &[speech[0].clone(), one, other, late], NOW);
+        mirror.speak(FIRST, NOW);
+        assert_eq!(mirror.breach, Some(Breach::Malformed));
+        assert_eq!(mirror.log.streams().unwrap(), [second.into()]);
+    }
+}
+
+#[test]
+fn a_recovered_history_is_not_fetched_again() {
+    let (mut lost, mut brain) = joined();
+    lost.write("only the brain has this");
+    talk(&mut lost, &mut brain, FIRST, NOW);
+    brain.link.disconnect(FIRST);
+    let mut muscle = Host::new(HostKind::Muscle);
+    meet(&mut muscle, &mut brain, FIRST);
+    let streams = muscle.log.streams().unwrap();
+
+    muscle.hear(FIRST, &[out_of_turn(NOT_ON_CHAIN, stream_of(HostKind::Muscle))], NOW);
+    assert_eq!(muscle.link.comparison(), Comparison::Recovered);
+    assert_eq!(muscle.log.streams().unwrap(), streams);
 }
 
 proptest! {

@@ -112,7 +112,7 @@ impl Link {
 
     /// A partner's stream was compared before it was offered, so that one never starts over.
     fn start_over(&mut self, session: &mut Session, stream: StreamId) -> Handled {
-        let name = stored_as(session, stream)?;
+        let name = self.stored_as(session, stream)?;
         if name.branch().is_some() {
             self.discard(&name)?;
         } else if self.side == HostKind::Mirror {
@@ -134,7 +134,7 @@ impl Link {
         if self.comparison == Comparison::Recovered {
             return Ok(());
         }
-        let name = stored_as(session, batch.stream)?;
+        let name = self.stored_as(session, batch.stream)?;
         let head = self.copies.store(&name, batch)?;
         if name.branch().is_some() && self.comparison == Comparison::Recovering(head) {
             self.copies.release(&name);
@@ -143,8 +143,10 @@ impl Link {
         }
         Ok(())
     }
-}
 
-fn stored_as(session: &Session, stream: StreamId) -> Result<StreamName, Breach> {
-    session.following.iter().find(|name| name.id() == stream).cloned().ok_or(Breach::Malformed)
+    /// A copy may have been discarded or renamed since it was asked for.
+    fn stored_as(&self, session: &Session, stream: StreamId) -> Result<StreamName, Breach> {
+        let asked = session.following.iter().find(|name| name.id() == stream);
+        asked.filter(|name| self.copies.is_open(name)).cloned().ok_or(Breach::Malformed)
+    }
 }
